@@ -1,0 +1,118 @@
+//! Whether a pod spec can be a pod. The API server has the last word, in a dry run before each update.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use k8s_openapi::api::core::v1::PodSpec;
+use serde_json::Value;
+
+use super::AssignmentKind;
+use crate::{
+    fault::{Findings, is_within, quote},
+    naming::is_dns_label,
+    shape::Shape,
+};
+
+static POD_SPEC: LazyLock<Shape> = LazyLock::new(Shape::of::<PodSpec>);
+
+pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findings: &mut Findings) {
+    let mut spec = spec.clone();
+    let mismatches = POD_SPEC.conform(&mut spec, field);
+    for fault in mismatches.findings.faults {
+        findings.deny(fault.field, fault.message);
+    }
+    // An unknown field may just be newer than our types, so it is kept.
+    for unknown in mismatches.findings.warnings {
+        findings.warn(unknown.field, unknown.message);
+    }
+    let mut deny = |inner: &str, message: String| {
+        let field = format!("{field}.{inner}");
+        if !mismatches.removed.iter().any(|gone| is_within(&field, gone)) {
+            findings.deny(field, message);
+        }
+    };
+    check_containers(&spec, &mut deny);
+    check_choice(&spec, "restartPolicy", &["Always", "OnFailure", "Never"], &mut deny);
+    if !items(&spec["ephemeralContainers"]).is_empty() {
+        deny("ephemeralContainers", "cannot be set on a new pod: remove them, and use kubectl debug".into());
+    }
+    match spec["terminationGracePeriodSeconds"].as_i64() {
+        Some(seconds @ ..0) => {
+            deny("terminationGracePeriodSeconds", format!("{seconds} is negative: write 1 or more"));
+        }
+        Some(0) if assignment == AssignmentKind::PerPartition => deny(
+            "terminationGracePeriodSeconds",
+            "0 frees the pod's name while its process still runs, so a partition could have two readers: \
+             write 1 or more"
+                .into(),
+        ),
+        _ => {}
+    }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn check_containers(spec: &Value, deny: &mut impl FnMut(&str, String)) {
+    if items(&spec["containers"]).is_empty() {
+        deny("containers", "is missing: a pod needs at least one container, with a name and an image".into());
+    }
+    let mut names = HashSet::new();
+    for list in ["containers", "initContainers"] {
+        for (index, container) in items(&spec[list]).iter().enumerate() {
+            let deny = &mut |inner: &str, message| deny(&format!("{list}[{index}].{inner}"), message);
+            match container["name"].as_str() {
+                None => deny("name", "is missing: name the container".into()),
+                Some(name) if !is_dns_label(name) => deny(
+                    "name",
+                    format!(
+                        "{} cannot name a container: use lower-case letters, digits and '-'",
+                        quote(name)
+                    ),
+                ),
+                Some(name) if !names.insert(name) => {
+                    deny("name", format!("{} names two containers: rename one", quote(name)));
+                }
+                Some(_) => {}
+            }
+            check_container(container, deny);
+        }
+    }
+}
+
+fn check_container(container: &Value, deny: &mut impl FnMut(&str, String)) {
+    match container["image"].as_str() {
+        None | Some("") => deny("image", "is missing: name the image to run".into()),
+        Some(image) if image.trim() != image => {
+            deny("image", format!("{} has white space around it: remove that", quote(image)));
+        }
+        Some(_) => {}
+    }
+    check_choice(container, "imagePullPolicy", &["Always", "IfNotPresent", "Never"], deny);
+    for (list, required) in [("env", "name"), ("ports", "containerPort"), ("volumeMounts", "mountPath")] {
+        for (index, _) in items(&container[list]).iter().enumerate().filter(|(_, it)| it[required].is_null())
+        {
+            deny(&format!("{list}[{index}].{required}"), "is missing: set it, or remove the item".into());
+        }
+    }
+}
+
+fn check_choice(object: &Value, field: &str, choices: &[&str], deny: &mut impl FnMut(&str, String)) {
+    if let Some(text) = object[field].as_str().filter(|text| !text.is_empty() && !choices.contains(text)) {
+        deny(field, format!("{} is not a choice here: write {}", quote(text), choices.join(" or ")));
+    }
+}
+
+/// The containers that keep a HorizontalPodAutoscaler from computing a utilisation of `resource`.
+/// Kubernetes takes a limit as the request where there is none.
+pub(super) fn containers_without_request<'a>(spec: &'a Value, resource: &str) -> Vec<&'a str> {
+    let lacks = |resources: &Value| {
+        resources["requests"][resource].is_null() && resources["limits"][resource].is_null()
+    };
+    if !lacks(&spec["resources"]) {
+        return Vec::new();
+    }
+    let sidecars = items(&spec["initContainers"]).iter().filter(|it| it["restartPolicy"] == "Always");
+    let containers = items(&spec["containers"]).iter().chain(sidecars);
+    containers.filter(|it| lacks(&it["resources"])).filter_map(|it| it["name"].as_str()).collect()
+}

@@ -1,0 +1,212 @@
+//! A SuperStreamConsumer's spec as users write it. The doc comments become `kubectl explain` and the
+//! reference.
+
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+
+use kube::CustomResource;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::SuperStreamConsumerStatus;
+use crate::units::Scalar;
+
+/// The pods that should read a super stream.
+#[derive(CustomResource, Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[kube(
+    group = "weir.dev",
+    version = "v1alpha1",
+    kind = "SuperStreamConsumer",
+    namespaced,
+    status = "SuperStreamConsumerStatus",
+    shortname = "ssc",
+    category = "weir",
+    doc = "The pods that read a SuperStream, with one reader at a time on each partition.",
+    scale(
+        spec_replicas_path = ".spec.replicas",
+        status_replicas_path = ".status.replicas",
+        label_selector_path = ".status.selector"
+    ),
+    printcolumn = r#"{"name":"Stream","type":"string","jsonPath":".spec.superStreamReference.name"}"#,
+    printcolumn = r#"{"name":"Desired","type":"integer","jsonPath":".status.desiredReplicas"}"#,
+    printcolumn = r#"{"name":"Ready","type":"integer","jsonPath":".status.readyReplicas"}"#,
+    printcolumn = r#"{"name":"Updated","type":"integer","jsonPath":".status.updatedReplicas"}"#,
+    printcolumn = r#"{"name":"Lag","type":"integer","jsonPath":".status.lag"}"#,
+    printcolumn = r#"{"name":"Status","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#,
+    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name":"Consuming","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Consuming\")].status"}"#,
+    printcolumn = r#"{"name":"Message","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Ready\")].message"}"#
+)]
+#[serde(rename_all = "camelCase")]
+pub struct SuperStreamConsumerSpec {
+    /// The SuperStream to read. Required. Immutable.
+    pub super_stream_reference: Option<StreamReferenceSpec>,
+    /// How partitions are shared out. PerPartition, the default, runs one pod for each. Balanced runs equal
+    /// pods, among which the broker picks each partition's single active consumer. Immutable.
+    pub assignment: Option<AssignmentKind>,
+    /// The name that offsets are stored under. Defaults to "namespace.name". Immutable.
+    pub consumer_name: Option<String>,
+    /// Whether to run no pods at all. It outranks strategy, groups, budgets and autoscaling. Defaults to false.
+    pub suspend: Option<bool>,
+    /// What the pods run. Required.
+    pub consumer_pod_spec: Option<PodSpecs>,
+    /// Labels and annotations for the pods. A change restarts them.
+    pub pod_metadata: Option<PodMetadata>,
+    /// How a change reaches the pods.
+    pub update_strategy: Option<StrategySpec>,
+    /// How many pods a drain may evict. On by default, as maxUnavailable: 1.
+    pub pod_disruption_budget: Option<BudgetSpec>,
+    /// A ClusterIP Service over the pods, named as this resource.
+    pub service: Option<ServiceSpec>,
+    /// The number of pods, from 0 to 1000. Balanced only. Defaults to 2; left out of an update, it keeps its
+    /// value. Ignored while autoscaling is on.
+    pub replicas: Option<i32>,
+    /// Sets replicas from load or from lag. Balanced only.
+    pub autoscaling: Option<AutoscalingSpec>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+pub struct StreamReferenceSpec {
+    /// The name of the SuperStream resource.
+    pub name: Option<String>,
+    /// Its namespace. Defaults to this resource's. In another namespace, the SuperStream needs the annotation
+    /// rabbitmq.com/topology-allowed-namespaces.
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum AssignmentKind {
+    #[default]
+    PerPartition,
+    Balanced,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PodSpecs {
+    /// A Kubernetes PodSpec, for every pod that has none of its own.
+    pub default: Option<PodSpec>,
+    /// A PodSpec for the partition of each routing key listed, which replaces default whole. PerPartition only.
+    pub per_routing_key: Option<BTreeMap<String, PodSpec>>,
+}
+
+/// A pod spec, carried as the user's JSON so that fields newer than our types survive. Kubernetes' own
+/// schema for it would also make the definition too large for a client-side apply.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(transparent)]
+pub struct PodSpec(pub Arc<Value>);
+
+impl JsonSchema for PodSpec {
+    fn schema_name() -> Cow<'static, str> {
+        "PodSpec".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct PodMetadata {
+    /// Labels for the pods, beside Weir's own.
+    pub labels: Option<BTreeMap<String, String>>,
+    /// Annotations for the pods.
+    pub annotations: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StrategySpec {
+    /// RollingRecreate, the default, stops an outdated pod and then starts its successor. OnDelete stops
+    /// nothing, and ignores the other fields.
+    pub r#type: Option<StrategyKind>,
+    /// How many pods an update may have down, and how many of its new pods may be unproven: a count, or a
+    /// percentage that rounds down to at least 1. Defaults to 1.
+    pub max_unavailable: Option<Scalar>,
+    /// How long a new pod must stay Ready to count as available. Defaults to 0.
+    pub min_ready_seconds: Option<i32>,
+    /// How long a release may go without progress before it is reported as stalled. Defaults to 600.
+    pub progress_deadline_seconds: Option<i32>,
+    /// Whether a new pod counts as available only once the broker shows its subscription. Defaults to false.
+    pub wait_for_reader: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum StrategyKind {
+    #[default]
+    RollingRecreate,
+    OnDelete,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BudgetSpec {
+    /// Whether to keep a PodDisruptionBudget. Defaults to true.
+    pub enabled: Option<bool>,
+    /// How many pods must stay: a count, or a percentage that rounds up. Excludes maxUnavailable.
+    pub min_available: Option<Scalar>,
+    /// How many pods may be down: a count, or a percentage that rounds up. Excludes minAvailable.
+    pub max_unavailable: Option<Scalar>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+pub struct ServiceSpec {
+    /// The ports to serve; at least one.
+    pub ports: Option<Vec<PortSpec>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PortSpec {
+    /// The port's name. Required when there are several.
+    pub name: Option<String>,
+    /// The Service's port. Required.
+    pub port: Option<i32>,
+    /// The pods' port, by number or by name. Defaults to port.
+    pub target_port: Option<Scalar>,
+    /// The protocol. Defaults to TCP.
+    pub protocol: Option<Protocol>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Protocol {
+    #[default]
+    Tcp,
+    Udp,
+    Sctp,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AutoscalingSpec {
+    /// Whether autoscaling is on. Defaults to true when this block is present.
+    pub enabled: Option<bool>,
+    /// The fewest pods. Defaults to 2.
+    pub min_replicas: Option<i32>,
+    /// The most pods; the number of partitions caps it further. Defaults to 4.
+    pub max_replicas: Option<i32>,
+    /// The resource whose use is held at its target by a HorizontalPodAutoscaler. Defaults to cpu.
+    pub resource_name: Option<ResourceName>,
+    /// That target, as a percentage of the pods' requests. Defaults to 90.
+    pub resource_utilization: Option<i32>,
+    /// Scales on lag instead of on a resource: the number of messages that each pod may be behind.
+    pub target_lag: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ResourceName {
+    #[default]
+    Cpu,
+    Memory,
+}
+
+impl ResourceName {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Memory => "memory",
+        }
+    }
+}

@@ -1,0 +1,137 @@
+use std::{borrow::Cow, collections::BTreeSet};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::condition::Condition;
+
+/// The state of the pods, of their release, and of their reading.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct SuperStreamConsumerStatus {
+    /// The generation of the spec that this status describes; -1 until the controller has seen it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// The number of pods there should be.
+    pub desired_replicas: i32,
+    /// The number of pods that are neither terminating nor finished.
+    pub replicas: i32,
+    /// How many of those are Ready.
+    pub ready_replicas: i32,
+    /// How many of those run the newest spec.
+    pub updated_replicas: i32,
+    /// The label selector of the pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
+    /// The latest release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub update_progress: Option<UpdateProgress>,
+    /// Messages not yet delivered, summed over the partitions. Absent when that is unknown for any of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<i64>,
+    /// Up to five partitions that need attention most: those without exactly one reader, then those furthest
+    /// behind.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub worst_partitions: Vec<PartitionReport>,
+    /// Ready and Consuming; Reconciling, Stalled and Suspended while they are true.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct UpdateProgress {
+    /// A hash of what the pods should be. A new value begins a release.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub release: String,
+    /// When the release began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub update_started_at: Option<Time>,
+    /// When it ended. Absent while it is under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub update_ended_at: Option<Time>,
+    /// Up to ten pods that the release has stopped and whose successors are not yet available.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub currently_updating: Vec<String>,
+    /// The numbers of the pods that the release has moved, as ranges: "0-4,7". Written before each stop.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub moved: Numbers,
+    /// The most pods that were both updated and available at one time in this release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_available: Option<i32>,
+    /// When the release last made progress, which the deadline counts from. Absent while it waits its turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_progress_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct PartitionReport {
+    /// The partition's name on the broker.
+    pub partition: String,
+    /// The pod that reads it, or should.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod: Option<String>,
+    /// Messages not yet delivered to its reader. Absent when unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<i64>,
+    /// NoReader, SeveralReaders or Behind.
+    pub reason: String,
+}
+
+/// Pod numbers, stored as ranges so that a status stays small however many pods there are.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(from = "String", into = "String")]
+pub struct Numbers(pub BTreeSet<u32>);
+
+impl Numbers {
+    /// Far above any number that Weir gives; it bounds what a status edited by hand can make us allocate.
+    const LARGEST: u32 = 65_535;
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl From<String> for Numbers {
+    fn from(text: String) -> Self {
+        let ranges = text.split(',').filter_map(|range| {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            Some(first.parse().ok()?..=last.parse::<u32>().ok()?.min(Self::LARGEST))
+        });
+        Self(ranges.flatten().take(Self::LARGEST as usize).collect())
+    }
+}
+
+impl From<Numbers> for String {
+    fn from(numbers: Numbers) -> Self {
+        let numbers = Vec::from_iter(numbers.0);
+        let ranges = numbers.chunk_by(|a, b| b - a == 1).map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            alone => alone.iter().map(u32::to_string).collect(),
+        });
+        ranges.collect::<Vec<_>>().join(",")
+    }
+}
+
+impl JsonSchema for Numbers {
+    fn schema_name() -> Cow<'static, str> {
+        "Numbers".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string"})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_stored_as_ranges() {
+        let numbers = Numbers((0..1000).chain([1002, 1004, 1005]).collect());
+        assert_eq!(String::from(numbers.clone()), "0-999,1002,1004-1005");
+        assert_eq!(Numbers::from("0-999,1002,1004-1005".to_owned()), numbers);
+    }
+}

@@ -1,0 +1,21 @@
+//! Weir's two resources, their defaults and their rules. Nothing here does I/O.
+//!
+//! A spec arrives as any JSON at all. [`stream::Stream::parse`] and [`consumer::Consumer::parse`] turn it
+//! into a type that cannot be invalid, or into every fault it has. The webhook reports the faults through
+//! [`admission`]; the controller plans from the types.
+
+pub mod admission;
+pub mod condition;
+pub mod consumer;
+pub mod crd;
+mod defaults;
+pub mod digest;
+mod draft;
+pub mod fault;
+pub mod metadata;
+pub mod naming;
+pub mod object;
+pub mod shape;
+pub mod stream;
+pub mod units;
+pub mod usage;

@@ -1,0 +1,41 @@
+//! Kubernetes' rules for labels and annotations.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    fault::{Findings, quote, word},
+    naming::{is_label_value, is_qualified_name},
+};
+
+const LARGEST_ANNOTATIONS: usize = 256 * 1024;
+const FORM: &str = "use at most 63 letters, digits, '-', '_' and '.', with a letter or a digit at each end";
+
+pub fn check_labels(field: &str, labels: &BTreeMap<String, String>, findings: &mut Findings) {
+    for (key, value) in labels {
+        check_key(field, key, is_qualified_name(key), findings);
+        if !is_label_value(value) {
+            let message = format_args!("{} is not a label value: {FORM}", quote(value));
+            findings.deny(format_args!("{field}[{}]", word(key)), message);
+        }
+    }
+}
+
+pub fn check_annotations(field: &str, annotations: &BTreeMap<String, String>, findings: &mut Findings) {
+    for key in annotations.keys() {
+        check_key(field, key, is_qualified_name(&key.to_ascii_lowercase()), findings);
+    }
+    let size: usize = annotations.iter().map(|(key, value)| key.len() + value.len()).sum();
+    if size > LARGEST_ANNOTATIONS {
+        findings.deny(
+            field,
+            format!("hold {size} bytes and Kubernetes takes {LARGEST_ANNOTATIONS}: shorten them"),
+        );
+    }
+}
+
+fn check_key(field: &str, key: &str, is_valid: bool, findings: &mut Findings) {
+    if !is_valid {
+        let message = format_args!("{} is not a key: after an optional domain and '/', {FORM}", quote(key));
+        findings.deny(format_args!("{field}[{}]", word(key)), message);
+    }
+}

@@ -1,0 +1,127 @@
+//! The names that Weir gives, and the names that Kubernetes and the broker accept.
+
+use std::collections::BTreeMap;
+
+use crate::fault::quote;
+
+pub const CONSUMER_LABEL: &str = "weir.dev/consumer";
+pub const REVISION_LABEL: &str = "weir.dev/revision";
+pub const SUPER_STREAM_LABEL: &str = "rabbitmq.com/super-stream";
+pub const PARTITION_LABEL: &str = "rabbitmq.com/super-stream-partition";
+/// What a pod reads, exactly: its partition, or a hash of the partition list. A label cannot hold every name.
+pub const READS_ANNOTATION: &str = "weir.dev/reads";
+pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-namespaces";
+/// The argument that marks an exchange or a stream as made by a SuperStream.
+pub const OWNER_ARGUMENT: &str = "x-weir-owner";
+
+const LONGEST_BROKER_NAME: usize = 255;
+
+pub fn partition_name(super_stream: &str, routing_key: &str) -> String {
+    format!("{super_stream}-{routing_key}")
+}
+
+pub fn pod_name(consumer: &str, number: u32) -> String {
+    format!("{consumer}-{number}")
+}
+
+/// The inverse of [`pod_name`].
+pub fn pod_number(consumer: &str, pod: &str) -> Option<u32> {
+    let digits = pod.strip_prefix(consumer)?.strip_prefix('-')?;
+    digits.parse().ok().filter(|number: &u32| number.to_string() == digits)
+}
+
+/// Whether Weir sets this label or annotation on pods, or may in future.
+pub fn is_reserved(key: &str) -> bool {
+    key.starts_with("weir.dev/") || key == SUPER_STREAM_LABEL || key == PARTITION_LABEL
+}
+
+/// Whether an object in `home` with these annotations may be referred to from the namespace `from`.
+pub fn allows_reference(annotations: Option<&BTreeMap<String, String>>, home: &str, from: &str) -> bool {
+    let allowed = annotations.and_then(|annotations| annotations.get(ALLOWED_NAMESPACES_ANNOTATION));
+    home == from || allowed.is_some_and(|list| list.split(',').any(|it| [from, "*"].contains(&it.trim())))
+}
+
+/// Checks that the broker would take `name` as it is.
+pub fn check_broker_name(name: &str) -> Result<(), String> {
+    let problem = if name.is_empty() {
+        "is empty: write a name, or leave the field out".to_owned()
+    } else if name.len() > LONGEST_BROKER_NAME {
+        format!("has {} bytes and the broker takes {LONGEST_BROKER_NAME}: shorten it", name.len())
+    } else if name.contains(char::is_control) {
+        "holds a line break or another control character, which the broker may drop: remove it".to_owned()
+    } else if name == "." || name == ".." {
+        "cannot be written in the broker's URLs: choose another name".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(format!("{} {problem}", quote(name)))
+}
+
+fn is_bounded_by_alphanumerics(text: &str, allowed: impl Fn(char) -> bool) -> bool {
+    let alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(alphanumeric) && text.ends_with(alphanumeric) && text.chars().all(allowed)
+}
+
+fn is_dns_word(text: &str) -> bool {
+    is_bounded_by_alphanumerics(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// The form of a namespace's, a container's or a port's name.
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && is_dns_word(text)
+}
+
+/// The form of most objects' names.
+pub fn is_dns_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_word)
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    text.is_empty() || (text.len() <= 63 && is_bounded_by_alphanumerics(text, allowed))
+}
+
+/// The form of a label's or an annotation's key.
+pub fn is_qualified_name(text: &str) -> bool {
+    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
+}
+
+/// Checks a name by which a spec refers to an object.
+pub fn check_object_name(name: &str) -> Result<(), String> {
+    if is_dns_subdomain(name) {
+        return Ok(());
+    }
+    Err(format!("{} cannot name an object: use lower-case letters, digits, '-' and '.'", quote(name)))
+}
+
+pub fn check_namespace(name: &str) -> Result<(), String> {
+    if is_dns_label(name) {
+        return Ok(());
+    }
+    Err(format!("{} cannot name a namespace: use at most 63 lower-case letters, digits and '-'", quote(name)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_names_that_weir_gives_have_a_number() {
+        assert_eq!(pod_number("a", &pod_name("a", 12)), Some(12));
+        for name in ["a-012", "a-+1", "a-1-0", "a-", "b-1", "a1"] {
+            assert_eq!(pod_number("a", name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn another_namespace_must_be_listed_whole() {
+        let allows = |list: &str| {
+            let annotations = BTreeMap::from([(ALLOWED_NAMESPACES_ANNOTATION.to_owned(), list.to_owned())]);
+            allows_reference(Some(&annotations), "home", "team")
+        };
+        assert!(allows("*") && allows("other, team"));
+        assert!(!allows("teams") && !allows("") && !allows("te*"));
+        assert!(allows_reference(None, "home", "home"));
+    }
+}

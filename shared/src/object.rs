@@ -1,0 +1,164 @@
+//! Objects as the API server stores them, with spec and status left as JSON.
+
+use std::{borrow::Cow, collections::BTreeMap, marker::PhantomData};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
+use kube::{Resource, core::ObjectMeta};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser::SerializeMap};
+use serde_json::{Value, value::RawValue};
+
+/// An object of kind `K` that deserializes whatever its spec holds.
+///
+/// One object that fails to deserialize would stop the watch of all, and a typed round trip would drop
+/// the fields that are newer than our types.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(bound = "")]
+pub struct Stored<K> {
+    #[serde(default, deserialize_with = "lean_metadata")]
+    pub metadata: ObjectMeta,
+    #[serde(default, deserialize_with = "any_json")]
+    pub spec: Value,
+    #[serde(default)]
+    pub status: Value,
+    #[serde(skip)]
+    kind: PhantomData<fn() -> K>,
+}
+
+/// Reads metadata without `managedFields`, which is large, and nested as deeply as the spec.
+pub fn lean_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Lean {
+        name: Option<String>,
+        namespace: Option<String>,
+        uid: Option<String>,
+        resource_version: Option<String>,
+        generation: Option<i64>,
+        creation_timestamp: Option<Time>,
+        deletion_timestamp: Option<Time>,
+        labels: Option<BTreeMap<String, String>>,
+        annotations: Option<BTreeMap<String, String>>,
+        finalizers: Option<Vec<String>>,
+        owner_references: Option<Vec<OwnerReference>>,
+    }
+    let lean = Lean::deserialize(deserializer)?;
+    Ok(ObjectMeta {
+        name: lean.name,
+        namespace: lean.namespace,
+        uid: lean.uid,
+        resource_version: lean.resource_version,
+        generation: lean.generation,
+        creation_timestamp: lean.creation_timestamp,
+        deletion_timestamp: lean.deletion_timestamp,
+        labels: lean.labels,
+        annotations: lean.annotations,
+        finalizers: lean.finalizers,
+        owner_references: lean.owner_references,
+        ..ObjectMeta::default()
+    })
+}
+
+/// The API server stores JSON that is nested too deeply for us to parse. Such a spec becomes the
+/// parser's complaint, which the rules then report as a fault of this one object.
+fn any_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    let raw = Box::<RawValue>::deserialize(deserializer)?;
+    Ok(serde_json::from_str(raw.get()).unwrap_or_else(|error| error.to_string().into()))
+}
+
+impl<K> Stored<K> {
+    pub fn new(metadata: ObjectMeta, spec: Value) -> Self {
+        Self { metadata, spec, status: Value::Null, kind: PhantomData }
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject {
+            name: self.metadata.name.as_deref(),
+            namespace: self.metadata.namespace.as_deref().unwrap_or_default(),
+            spec: &self.spec,
+            status: &self.status,
+        }
+    }
+}
+
+impl<K: Resource<DynamicType = ()>> Serialize for Stored<K> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("apiVersion", &K::api_version(&()))?;
+        map.serialize_entry("kind", &K::kind(&()))?;
+        map.serialize_entry("metadata", &self.metadata)?;
+        map.serialize_entry("spec", &self.spec)?;
+        if !self.status.is_null() {
+            map.serialize_entry("status", &self.status)?;
+        }
+        map.end()
+    }
+}
+
+impl<K: Resource<DynamicType = ()>> Resource for Stored<K> {
+    type DynamicType = ();
+    type Scope = K::Scope;
+
+    fn kind(dynamic: &()) -> Cow<'_, str> {
+        K::kind(dynamic)
+    }
+
+    fn group(dynamic: &()) -> Cow<'_, str> {
+        K::group(dynamic)
+    }
+
+    fn version(dynamic: &()) -> Cow<'_, str> {
+        K::version(dynamic)
+    }
+
+    fn plural(dynamic: &()) -> Cow<'_, str> {
+        K::plural(dynamic)
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+/// The parts of an object that the rules read.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    /// Absent while the API server has yet to generate it.
+    pub name: Option<&'a str>,
+    pub namespace: &'a str,
+    pub spec: &'a Value,
+    pub status: &'a Value,
+}
+
+impl Subject<'_> {
+    /// The status, or an empty one if there is none or it is unreadable.
+    pub fn status<T: DeserializeOwned + Default>(&self) -> T {
+        T::deserialize(self.status).unwrap_or_default()
+    }
+}
+
+/// Where a namespaced object lives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Address {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Address {
+    pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn of(metadata: &ObjectMeta) -> Self {
+        Self::new(metadata.namespace.clone().unwrap_or_default(), metadata.name.clone().unwrap_or_default())
+    }
+}
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}

@@ -1,0 +1,196 @@
+//! Checks JSON against the types of a schema, to say which value is of the wrong kind and what to write.
+
+use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
+
+use schemars::JsonSchema;
+use serde_json::Value;
+
+use crate::{
+    fault::{Findings, quote, shorten, word},
+    units::parse_quantity,
+};
+
+/// The part of a schema that says what kind of value goes where.
+#[derive(Debug)]
+pub enum Shape {
+    Any,
+    Flag,
+    Integer(RangeInclusive<i64>),
+    Text,
+    OneOf(Vec<String>),
+    IntegerOrText,
+    Quantity,
+    List(Box<Shape>),
+    Map(Box<Shape>),
+    Object(BTreeMap<String, Shape>),
+}
+
+/// How a value departs from its shape.
+#[derive(Debug, Default)]
+pub struct Mismatches {
+    /// Faults are values of the wrong kind; warnings are fields that the shape does not know.
+    pub findings: Findings,
+    /// The fields that [`Shape::conform`] removed for their faults.
+    pub removed: Vec<String>,
+}
+
+impl Shape {
+    /// The shape of a Kubernetes type.
+    pub fn of<T: JsonSchema>() -> Self {
+        let schema = schemars::schema_for!(T).to_value();
+        Self::from_schema(&schema, &schema["$defs"])
+    }
+
+    pub(crate) fn from_schema(schema: &Value, definitions: &Value) -> Self {
+        let nested = |schema| Self::from_schema(schema, definitions);
+        if let Some(name) = schema["$ref"].as_str().and_then(|path| path.strip_prefix("#/$defs/")) {
+            return if name.ends_with(".Quantity") { Self::Quantity } else { nested(&definitions[name]) };
+        }
+        if schema["x-kubernetes-int-or-string"] == true {
+            return Self::IntegerOrText;
+        }
+        if let Some(choices) = schema["enum"].as_array() {
+            return Self::OneOf(choices.iter().filter_map(Value::as_str).map(str::to_owned).collect());
+        }
+        match (schema["type"].as_str(), schema["properties"].as_object()) {
+            (Some("boolean"), _) => Self::Flag,
+            (Some("string"), _) => Self::Text,
+            (Some("integer"), _) if schema["format"] == "int32" => {
+                Self::Integer(i32::MIN.into()..=i32::MAX.into())
+            }
+            (Some("integer"), _) => Self::Integer(i64::MIN..=i64::MAX),
+            (Some("array"), _) => Self::List(Box::new(nested(&schema["items"]))),
+            (Some("object"), Some(fields)) => {
+                Self::Object(fields.iter().map(|(name, field)| (name.clone(), nested(field))).collect())
+            }
+            (Some("object"), None) => Self::Map(Box::new(nested(&schema["additionalProperties"]))),
+            _ => Self::Any,
+        }
+    }
+
+    /// Reports every mismatch in `value`, which sits at `field`, and removes nulls and misshapen values, so
+    /// that what is left deserializes.
+    pub fn conform(&self, value: &mut Value, field: &str) -> Mismatches {
+        let mut found = Mismatches::default();
+        if !value.is_null() && !self.visit(value, &Path::Root(field), &mut found) {
+            *value = Value::Null;
+            found.removed.push(field.to_owned());
+        }
+        found
+    }
+
+    fn visit(&self, value: &mut Value, path: &Path, found: &mut Mismatches) -> bool {
+        match (self, value) {
+            (Self::List(shape), Value::Array(items)) => {
+                // Positions matter, so one bad item takes the whole list with it.
+                let mut sound = true;
+                for (index, item) in items.iter_mut().enumerate() {
+                    sound &= shape.visit(item, &Path::Index(path, index), found);
+                }
+                sound
+            }
+            (Self::Map(shape), Value::Object(entries)) => {
+                entries.retain(|key, entry| shape.keeps(entry, &Path::Key(path, key), found));
+                true
+            }
+            (Self::Object(shapes), Value::Object(fields)) => {
+                fields.retain(|name, field| {
+                    let path = Path::Field(path, name);
+                    let Some(shape) = shapes.get(name) else {
+                        found.findings.warn(path, unknown_field(name, shapes));
+                        return false;
+                    };
+                    shape.keeps(field, &path, found)
+                });
+                true
+            }
+            (_, value) if self.admits(value) => true,
+            (_, value) => {
+                found.findings.deny(path, self.explain(value));
+                false
+            }
+        }
+    }
+
+    fn keeps(&self, value: &mut Value, path: &Path, found: &mut Mismatches) -> bool {
+        if value.is_null() {
+            return false;
+        }
+        let sound = self.visit(value, path, found);
+        if !sound && !found.findings.is_full() {
+            found.removed.push(path.to_string());
+        }
+        sound
+    }
+
+    fn admits(&self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Any, _) | (Self::Flag, Value::Bool(_)) | (Self::Quantity, Value::Number(_)) => true,
+            (Self::Text | Self::IntegerOrText, Value::String(_)) => true,
+            (Self::Quantity, Value::String(text)) => parse_quantity(text).is_some(),
+            (Self::OneOf(choices), Value::String(text)) => choices.contains(text),
+            (Self::Integer(range), value) => value.as_i64().is_some_and(|number| range.contains(&number)),
+            (Self::IntegerOrText, value) => value.is_i64(),
+            _ => false,
+        }
+    }
+
+    fn explain(&self, value: &Value) -> String {
+        let found = match value {
+            Value::String(text) => quote(text),
+            Value::Array(_) => "a list".to_owned(),
+            Value::Object(_) => "a block of fields".to_owned(),
+            Value::Null => "an empty value".to_owned(),
+            scalar => scalar.to_string(),
+        };
+        let advice = match (self, value) {
+            (Self::Text, Value::Bool(_)) => {
+                "is not text: YAML reads y, n, yes, no, on, off, true and false as switches; put it in quotes"
+            }
+            (Self::Text, Value::Number(_)) => "is a number, not text: put it in quotes",
+            (Self::Text, _) => "is not text: write one string",
+            (Self::OneOf(choices), _) => {
+                return format!("{found} is not a choice here: write {}", choices.join(" or "));
+            }
+            (Self::Flag, _) => "is not a switch: write true or false, without quotes",
+            (Self::Integer(range), Value::Number(_)) => {
+                return format!("{found} is not a whole number of at most {}: write one", range.end());
+            }
+            (Self::Integer(_), _) => "is not a number: write a whole number, without quotes",
+            (Self::IntegerOrText, _) => "is neither a whole number nor text: write one of the two",
+            (Self::Quantity, _) => "is not a quantity: write a number with a unit, such as 500m or 256Mi",
+            (Self::List(_), _) => "is not a list: write [a, b], or one item per line after a dash",
+            (Self::Map(_) | Self::Object(_) | Self::Any, _) => "is not a block: write `name: value` pairs",
+        };
+        format!("{found} {advice}")
+    }
+}
+
+fn unknown_field(name: &str, known: &BTreeMap<String, Shape>) -> String {
+    let name = shorten(name, 64).to_lowercase();
+    let distances = known.keys().map(|field| (strsim::osa_distance(&name, &field.to_lowercase()), field));
+    match distances.min() {
+        Some((0..=2, nearest)) => format!("unknown field: did you mean {nearest}?"),
+        _ => "unknown field: check its spelling and its indentation".to_owned(),
+    }
+}
+
+/// A field path that costs nothing until it is printed.
+#[derive(Clone, Copy)]
+enum Path<'a> {
+    Root(&'a str),
+    Field(&'a Path<'a>, &'a str),
+    Key(&'a Path<'a>, &'a str),
+    Index(&'a Path<'a>, usize),
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root(root) => f.write_str(root),
+            Self::Field(parent, name) => write!(f, "{parent}.{}", word(name)),
+            Self::Key(parent, key) => write!(f, "{parent}[{}]", word(key)),
+            Self::Index(parent, index) => write!(f, "{parent}[{index}]"),
+        }
+    }
+}

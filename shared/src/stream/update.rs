@@ -1,0 +1,187 @@
+//! The rules for a change to a SuperStream.
+
+use super::{
+    BrokerReference, DeletionPolicy, Retention, SuperStreamSpec, SuperStreamStatus,
+    rules::{Parts, REFERENCE},
+};
+use crate::{
+    draft::Draft,
+    fault::{Findings, quote, some_of, word},
+    object::Subject,
+};
+
+/// What a new spec is compared with. A part that was never valid is absent, and free to be repaired.
+#[derive(Default)]
+pub(super) struct Baseline {
+    name: Option<String>,
+    vhost: Option<String>,
+    routing_keys: Option<Vec<String>>,
+    broker: Option<BrokerReference>,
+    retention: Retention,
+    adopt: bool,
+    deletion_policy: DeletionPolicy,
+}
+
+impl Baseline {
+    pub fn confirmed(subject: Subject) -> Self {
+        let Some(topology) = subject.status::<SuperStreamStatus>().confirmed() else {
+            return Self::default();
+        };
+        let (name, vhost) = (Some(topology.name), Some(topology.vhost));
+        Self { name, vhost, routing_keys: Some(topology.routing_keys), ..Self::default() }
+    }
+
+    /// The stored spec, except where it contradicts what the broker has confirmed: an edit that got in while
+    /// the webhook was away must be revertible.
+    pub fn stored(subject: Subject, parts: Parts, spec: &SuperStreamSpec) -> Self {
+        let confirmed = Self::confirmed(subject);
+        let extends_confirmed =
+            |keys: &Vec<String>| keys.starts_with(confirmed.routing_keys.as_deref().unwrap_or(&[]));
+        Self {
+            routing_keys: parts.routing_keys.filter(extends_confirmed).or(confirmed.routing_keys),
+            name: confirmed.name.or(parts.name),
+            vhost: confirmed.vhost.or(parts.vhost),
+            broker: parts.broker,
+            retention: parts.retention,
+            adopt: spec.adopt.unwrap_or(false),
+            deletion_policy: spec.deletion_policy.unwrap_or_default(),
+        }
+    }
+}
+
+pub(super) fn check(old: &Baseline, new: &Parts, draft: &Draft<SuperStreamSpec>, findings: &mut Findings) {
+    check_topology(old, new, draft, findings);
+    if let Some((old, new)) = changed(&old.broker, &new.broker) {
+        let way_out = "the messages would stay behind; create a new SuperStream for that broker";
+        findings.deny(REFERENCE, format!("cannot change from {old} to {new}: {way_out}"));
+    }
+    warn_of_growth(old, new, &draft.spec, findings);
+    warn_of_shorter_retention(old.retention, new.retention, findings);
+    if old.deletion_policy == DeletionPolicy::Retain
+        && draft.spec.deletion_policy == Some(DeletionPolicy::Delete)
+    {
+        let message =
+            "with delete, deleting or pruning this resource deletes every message in the super stream";
+        findings.warn("spec.deletionPolicy", message);
+    }
+}
+
+pub(super) fn check_topology(
+    old: &Baseline,
+    new: &Parts,
+    draft: &Draft<SuperStreamSpec>,
+    findings: &mut Findings,
+) {
+    if let Some((old, new)) = changed(&old.name, &new.name) {
+        let way_out = "the broker cannot rename streams; create a new SuperStream with that name";
+        findings.deny("spec.name", format!("cannot change from {} to {}: {way_out}", quote(old), quote(new)));
+    }
+    if let Some((old, new)) = changed(&old.vhost, &new.vhost) {
+        let way_out = "create a new SuperStream in that vhost";
+        findings
+            .deny("spec.vhost", format!("cannot change from {} to {}: {way_out}", quote(old), quote(new)));
+    }
+    if let Some((old, new)) = changed(&old.routing_keys, &new.routing_keys) {
+        check_appended(old, new, has_written_keys(&draft.spec), findings);
+    }
+}
+
+fn changed<'a, T: PartialEq>(old: &'a Option<T>, new: &'a Option<T>) -> Option<(&'a T, &'a T)> {
+    old.as_ref().zip(new.as_ref()).filter(|(old, new)| old != new)
+}
+
+fn has_written_keys(spec: &SuperStreamSpec) -> bool {
+    spec.routing_keys.as_ref().is_some_and(|keys| !keys.is_empty())
+}
+
+fn check_appended(old: &[String], new: &[String], keys_are_written: bool, findings: &mut Findings) {
+    let listed = |keys: &[String]| some_of(keys.iter().map(|key| word(key)));
+    let keep = format!("keys can only be appended; keep [{}] first", listed(old));
+    let moved = old.iter().zip(new).enumerate().find(|(_, (old, new))| old != new);
+    match (moved, keys_are_written) {
+        (Some((index, (was, is))), true) => findings.deny(
+            format_args!("spec.routingKeys[{index}]"),
+            format_args!(
+                "{} was {}: a key's position decides where hashed messages go, so {keep}",
+                quote(is),
+                quote(was)
+            ),
+        ),
+        (Some(_), false) => findings.deny("spec.routingKeys", format!("cannot be left out once set: {keep}")),
+        (None, _) if new.len() >= old.len() => {}
+        (None, true) => {
+            let removed = listed(&old[new.len()..]);
+            let message = format!("removing [{removed}] would leave their messages unread, so {keep}");
+            findings.deny("spec.routingKeys", message);
+        }
+        (None, false) => findings.deny(
+            "spec.partitions",
+            format_args!(
+                "cannot shrink from {0} to {1}: the messages of the removed partitions would be left unread; \
+                 keep at least {0}",
+                old.len(),
+                new.len()
+            ),
+        ),
+    }
+}
+
+fn warn_of_growth(old: &Baseline, new: &Parts, spec: &SuperStreamSpec, findings: &mut Findings) {
+    let Some((old, new)) =
+        changed(&old.routing_keys, &new.routing_keys).filter(|(old, new)| new.starts_with(old))
+    else {
+        return;
+    };
+    let (from, to) = (old.len(), new.len());
+    let field = if has_written_keys(spec) { "spec.routingKeys" } else { "spec.partitions" };
+    let message = format!(
+        "growing from {from} to {to} partitions moves {}% of hashed keys, whose order is lost across the change; \
+         restart producers, as they cache the partition list",
+        percent_moved(from, to)
+    );
+    findings.warn(field, message);
+}
+
+/// A hash keeps its partition when it leaves the same remainder by both counts: one in `to / gcd` does.
+fn percent_moved(from: usize, to: usize) -> usize {
+    let gcd = (1..=from).rev().find(|n| from.is_multiple_of(*n) && to.is_multiple_of(*n)).unwrap_or(1);
+    (100 * (to - gcd) + to / 2) / to
+}
+
+fn warn_of_shorter_retention(old: Retention, new: Retention, findings: &mut Findings) {
+    fn warn<T: Ord + ToString>(field: &str, old: Option<T>, new: Option<T>, findings: &mut Findings) {
+        if let Some(new) = new.filter(|new| old.as_ref().is_none_or(|old| new < old)) {
+            let old = old.map_or("no limit".to_owned(), |old| old.to_string());
+            let cost = "the broker deletes the messages beyond it, read or not";
+            findings.warn(field, format!("shortened from {old} to {}: {cost}", new.to_string()));
+        }
+    }
+    warn("spec.retention.maxAge", old.max_age, new.max_age, findings);
+    warn("spec.retention.maxLengthBytes", old.max_length_bytes, new.max_length_bytes, findings);
+}
+
+pub(super) fn warn_of_adoption(
+    old: Option<&Baseline>,
+    new: &Parts,
+    spec: &SuperStreamSpec,
+    findings: &mut Findings,
+) {
+    if spec.adopt == Some(true) && new.retention.is_set() && !old.is_some_and(|old| old.adopt) {
+        let message = "is set on adoption: the broker deletes the existing messages beyond it, read or not";
+        findings.warn("spec.retention", message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::percent_moved;
+
+    #[test]
+    fn the_share_that_moves_equals_a_count_over_all_hashes() {
+        for (from, to) in [(3, 4), (4, 8), (1, 2), (6, 9), (10, 11)] {
+            let hashes = from * to;
+            let moved = (0..hashes).filter(|hash| hash % from != hash % to).count();
+            assert_eq!(percent_moved(from, to), (100.0 * moved as f64 / hashes as f64).round() as usize);
+        }
+    }
+}
