@@ -1,0 +1,147 @@
+//! What a cluster with Weir installed would say to each object, in turn.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::{Value, json};
+use weir_shared::{
+    admission::{self, Kind},
+    crd::{API_VERSION, GROUP},
+    fault::{Findings, quote, word},
+    metadata::{check_annotations, check_labels},
+    naming::{check_namespace, check_object_name},
+    object::{Address, Subject},
+    shape::Shape,
+};
+
+use crate::limits::check_bulk;
+
+static METADATA: LazyLock<Shape> = LazyLock::new(Shape::of::<ObjectMeta>);
+
+pub enum Verdict {
+    /// Not one of Weir's objects, though there may be something to say about it.
+    Skipped(Findings),
+    Judged(Findings),
+}
+
+pub struct Cluster<'a> {
+    default_namespace: &'a str,
+    stored: HashMap<(Kind, Address), Value>,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(default_namespace: &'a str) -> Self {
+        Self { default_namespace, stored: HashMap::new() }
+    }
+
+    /// Takes `object` as already there, valid or not.
+    pub fn store(&mut self, object: &Value) {
+        if let Ok(kind) = kind_of(object) {
+            let address = self.address(object);
+            let stored = with_defaults(kind, &address, object, None).0;
+            self.stored.insert((kind, address), stored);
+        }
+    }
+
+    pub fn apply(&mut self, object: &Value) -> Verdict {
+        let kind = match kind_of(object) {
+            Ok(kind) => kind,
+            Err(verdict) => return verdict,
+        };
+        let mut findings = Findings::default();
+        check_envelope(object, &mut findings);
+        findings.faults.extend(admission::unknown_fields(kind, &object["spec"]));
+        if findings.accept("spec", check_bulk(&object["spec"].to_string())).is_none() {
+            return Verdict::Judged(findings);
+        }
+        let key = (kind, self.address(object));
+        let old = self.stored.get(&key).filter(|_| object["metadata"]["name"].is_string());
+        let (mut defaulted, mut judged) = with_defaults(kind, &key.1, object, old);
+        if judged.faults.is_empty() {
+            findings.warnings.append(&mut judged.warnings);
+            judged = admission::judge(kind, subject(&key.1, &defaulted), old.map(|old| subject(&key.1, old)));
+        }
+        findings.faults.extend(judged.faults);
+        findings.warnings.extend(judged.warnings);
+        if findings.faults.is_empty() {
+            defaulted["status"] = old.map_or(Value::Null, |old| old["status"].clone());
+            self.stored.insert(key, defaulted);
+        }
+        Verdict::Judged(findings)
+    }
+
+    fn address(&self, object: &Value) -> Address {
+        let text = |field: &str| object["metadata"][field].as_str().filter(|text| !text.is_empty());
+        // The API server keeps 58 characters of the prefix, and adds five.
+        let generated = || Some(format!("{:.58}xxxxx", text("generateName")?));
+        let name = text("name").map(str::to_owned).or_else(generated).unwrap_or_default();
+        Address::new(text("namespace").unwrap_or(self.default_namespace), name)
+    }
+}
+
+fn subject<'a>(address: &'a Address, object: &'a Value) -> Subject<'a> {
+    let name = Some(address.name.as_str()).filter(|name| !name.is_empty());
+    Subject { name, namespace: &address.namespace, spec: &object["spec"], status: &object["status"] }
+}
+
+fn with_defaults(kind: Kind, address: &Address, object: &Value, old: Option<&Value>) -> (Value, Findings) {
+    let mut defaulted =
+        admission::default(kind, subject(address, object), old.map(|old| subject(address, old)));
+    let mut object = json!({"spec": object["spec"], "status": object["status"]});
+    let patched = json_patch::patch(&mut object, &defaulted.patch);
+    defaulted.findings.accept("spec", patched.map_err(|error| error.to_string()));
+    (object, defaulted.findings)
+}
+
+fn kind_of(object: &Value) -> Result<Kind, Verdict> {
+    let [version, name] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
+    let group = version.split('/').next().unwrap_or_default();
+    let mut findings = Findings::default();
+    match (Kind::named(name), group) {
+        (Some(kind), _) if version == API_VERSION => return Ok(kind),
+        (Some(_), "rabbitmq.com") => {
+            let message = format!(
+                "this {name} belongs to RabbitMQ's own operators, and was not checked; Weir's is {API_VERSION}, \
+                 but read docs/migrating.md first, as deleting theirs deletes the messages"
+            );
+            findings.warn("apiVersion", message);
+        }
+        (Some(_), _) => {
+            findings.deny("apiVersion", format!("{} is not Weir's: write {API_VERSION}", quote(version)))
+        }
+        (None, GROUP) => {
+            findings.deny(
+                "kind",
+                format!("{} is not Weir's: write SuperStream or SuperStreamConsumer", quote(name)),
+            );
+        }
+        (None, _) => {}
+    }
+    Err(if findings.faults.is_empty() { Verdict::Skipped(findings) } else { Verdict::Judged(findings) })
+}
+
+/// What kubectl and the API server check themselves, outside the spec.
+fn check_envelope(object: &Value, findings: &mut Findings) {
+    let known = ["apiVersion", "kind", "metadata", "spec", "status"];
+    for field in
+        object.as_object().into_iter().flat_map(|it| it.keys()).filter(|it| !known.contains(&it.as_str()))
+    {
+        findings.deny(word(field), "unknown field: check its spelling and its indentation");
+    }
+    let mut metadata = object["metadata"].clone();
+    let mismatches = METADATA.conform(&mut metadata, "metadata").findings;
+    findings.faults.extend(mismatches.faults.into_iter().chain(mismatches.warnings));
+    let name = match (metadata["name"].as_str(), metadata["generateName"].as_str()) {
+        (Some(name), _) => check_object_name(name),
+        (None, Some(prefix)) => check_object_name(&format!("{prefix:.58}xxxxx")),
+        (None, None) if findings.denies("metadata.name") => Ok(()),
+        (None, None) => Err("is missing: name the object".to_owned()),
+    };
+    findings.accept("metadata.name", name);
+    if let Some(namespace) = metadata["namespace"].as_str().filter(|namespace| !namespace.is_empty()) {
+        findings.accept("metadata.namespace", check_namespace(namespace));
+    }
+    let entries = |field: &str| serde_json::from_value(metadata[field].clone()).unwrap_or_default();
+    check_labels("metadata.labels", &entries("labels"), findings);
+    check_annotations("metadata.annotations", &entries("annotations"), findings);
+}

@@ -1,0 +1,62 @@
+//! `weir-webhook check`: the cluster's verdict on files, without the cluster.
+
+mod cluster;
+mod document;
+mod report;
+mod scalar;
+mod sources;
+mod yaml;
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use cluster::Cluster;
+use report::Report;
+
+use crate::cli::CheckOptions;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {0}: {1}")]
+    Read(PathBuf, io::Error),
+    #[error("cannot use {file} as previous manifests: line {line}: {message}")]
+    Against { file: String, line: usize, message: String },
+    #[error("standard input can be read only once: give - in one place")]
+    StdinTwice,
+    #[error("cannot write the report: {0}")]
+    Write(#[from] io::Error),
+}
+
+pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
+    if options.files.iter().chain(&options.against).filter(|path| sources::is_stdin(path)).count() > 1 {
+        return Err(Error::StdinTwice);
+    }
+    let mut cluster = Cluster::new(&options.namespace);
+    for source in sources::read(&options.against)? {
+        let unreadable = |error: document::SyntaxError| Error::Against {
+            file: source.name.clone(),
+            line: error.line,
+            message: error.message,
+        };
+        document::objects(&source.bytes)
+            .map_err(unreadable)?
+            .iter()
+            .for_each(|it| cluster.store(&it.to_json()));
+    }
+    let mut report = Report::default();
+    for source in sources::read(&options.files)? {
+        match document::objects(&source.bytes) {
+            Ok(objects) => {
+                objects.iter().for_each(|it| report.add(&source.name, it, cluster.apply(&it.to_json())))
+            }
+            Err(error) => report.add_unreadable(&source.name, error),
+        }
+    }
+    match io::stdout().write_all(report.render(options.output).as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(if report.is_admitted() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+    }
+}

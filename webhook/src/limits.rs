@@ -1,0 +1,62 @@
+//! What bounds the time and the memory that a client can take.
+
+use std::time::Duration;
+
+/// A review holds two objects of up to 3 MiB each.
+pub const LARGEST_BODY: usize = 7 << 20;
+pub const LARGEST_HEAD: usize = 64 << 10;
+/// How long a client has for the handshake, then for its first request's head, then for each body.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const MOST_CONNECTIONS: usize = 4096;
+pub const DEEPEST: usize = 64;
+/// A parsed value takes many times the bytes of its text, so the body's size alone bounds memory poorly.
+pub const MOST_VALUES: usize = 200_000;
+
+/// Checks the depth and the number of values of a JSON text without building it.
+pub fn check_bulk(json: &str) -> Result<(), String> {
+    let (mut depth, mut values) = (0_usize, 0_usize);
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => skip_string(&mut bytes),
+            b'{' | b'[' if depth == DEEPEST => {
+                return Err(format!(
+                    "is nested more than {DEEPEST} levels deep: no pod spec needs that; flatten it"
+                ));
+            }
+            b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            b',' => values += 1,
+            _ => {}
+        }
+    }
+    if values > MOST_VALUES {
+        return Err(format!(
+            "holds {values} values and at most {MOST_VALUES} are read: divide it among several objects"
+        ));
+    }
+    Ok(())
+}
+
+fn skip_string(bytes: &mut impl Iterator<Item = u8>) {
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => return,
+            b'\\' => drop(bytes.next()),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_is_counted_outside_strings_only() {
+        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        assert_eq!(check_bulk(&nested(DEEPEST)), Ok(()));
+        assert!(check_bulk(&nested(DEEPEST + 1)).unwrap_err().contains("64 levels"));
+        assert_eq!(check_bulk(&format!(r#"["\"{}"]"#, nested(500))), Ok(()));
+    }
+}

@@ -1,0 +1,16 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use weir_webhook::cli::Cli;
+
+fn main() -> ExitCode {
+    match Cli::try_parse().map(weir_webhook::run) {
+        Ok(Ok(code)) => return code,
+        Ok(Err(error)) => eprintln!("error: {error}"),
+        Err(mistake) if mistake.use_stderr() => {
+            eprintln!("{}", weir_shared::usage::one_line(&mistake.to_string()))
+        }
+        Err(help) => help.exit(),
+    }
+    ExitCode::from(2)
+}
