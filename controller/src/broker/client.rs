@@ -1,0 +1,224 @@
+//! Calls to a broker whose address comes from a tenant: bounded in time, size and number, and never
+//! repeated to anyone but for the broker's own short reason.
+
+use std::{
+    collections::HashMap,
+    fmt::Write,
+    net::{IpAddr, SocketAddr},
+    sync::{Arc, Mutex, PoisonError, Weak},
+    time::Duration,
+};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Certificate, Method, StatusCode, Url, redirect::Policy};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, timeout},
+};
+use weir_shared::fault::shorten;
+
+use crate::{kubernetes::root_cause, metrics::Metrics};
+
+const MOST_CALLS: usize = 8;
+const CALL_DEADLINE: Duration = Duration::from_secs(10);
+const QUEUE_DEADLINE: Duration = Duration::from_secs(30);
+const LARGEST_REPLY: usize = 16 << 20;
+const LONGEST_REASON: usize = 200;
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Unreachable(String),
+    #[error("it does not answer as RabbitMQ's management API does")]
+    NotABroker,
+    #[error("it answered 401{0}")]
+    Unauthorized(Reason),
+    #[error("it answered 404")]
+    NotFound,
+    #[error("it answered {}{}", .0.as_u16(), .1)]
+    Failed(StatusCode, Reason),
+}
+
+/// The broker's own words for a failure, if it gave any.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reason(Option<String>);
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.as_ref().map_or(Ok(()), |reason| write!(f, " ({reason})"))
+    }
+}
+
+/// How to reach a broker, and as whom. It holds a password, so it is not `Debug`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Connection {
+    pub endpoint: Endpoint,
+    pub username: String,
+    pub password: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Endpoint {
+    /// Up to, and without, `/api`.
+    pub url: Url,
+    /// Where the URL's host is, if that is known without DNS.
+    pub address: Option<IpAddr>,
+    /// PEM certificates to trust in place of the system's.
+    pub authority: Option<Vec<u8>>,
+}
+
+/// The open connections to one broker, and its share of calls.
+struct Line {
+    http: reqwest::Client,
+    calls: Semaphore,
+}
+
+/// Gives everything that talks to one broker the same line, for as long as anything uses it.
+pub struct Pool {
+    lines: Mutex<HashMap<Endpoint, Weak<Line>>>,
+    metrics: Arc<Metrics>,
+}
+
+impl Pool {
+    pub fn new(metrics: Arc<Metrics>) -> Self {
+        Self { lines: Mutex::default(), metrics }
+    }
+
+    pub fn broker(&self, connection: Connection) -> Result<Broker, String> {
+        let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let line = match lines.get(&connection.endpoint).and_then(Weak::upgrade) {
+            Some(line) => line,
+            None => {
+                let line = Arc::new(Line {
+                    http: http_client(&connection.endpoint)?,
+                    calls: Semaphore::new(MOST_CALLS),
+                });
+                lines.retain(|_, line| line.strong_count() > 0);
+                lines.insert(connection.endpoint.clone(), Arc::downgrade(&line));
+                line
+            }
+        };
+        Ok(Broker { connection: Arc::new(connection), line, metrics: self.metrics.clone() })
+    }
+}
+
+fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
+    let mut builder = reqwest::Client::builder()
+        .redirect(Policy::none())
+        .no_proxy()
+        .timeout(CALL_DEADLINE)
+        // Below the broker's 60 s, so that we never send on a connection as it closes.
+        .pool_idle_timeout(Duration::from_secs(50));
+    if let Some((host, address)) = endpoint.url.domain().zip(endpoint.address) {
+        builder = builder.resolve(host, SocketAddr::new(address, 0));
+    }
+    if endpoint.url.scheme() == "http" {
+        builder = builder.tls_certs_only([]);
+    } else if let Some(pem) = &endpoint.authority {
+        let authorities = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
+        builder = builder.tls_certs_only(authorities.ok_or("its ca.crt holds no PEM certificate")?);
+    }
+    builder
+        .build()
+        .map_err(|error| format!("TLS cannot be set up ({}); give it a ca.crt", root_cause(&error)))
+}
+
+#[derive(Clone)]
+pub struct Broker {
+    pub connection: Arc<Connection>,
+    line: Arc<Line>,
+    metrics: Arc<Metrics>,
+}
+
+impl Broker {
+    /// How many calls it is worth making at once.
+    pub const PARALLEL: usize = MOST_CALLS;
+
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &str) -> Result<T, Error> {
+        serde_json::from_slice(&self.call(Method::GET, path, query, None).await?).or(Err(Error::NotABroker))
+    }
+
+    pub(super) async fn write(
+        &self,
+        method: Method,
+        path: &[&str],
+        body: Option<&Value>,
+    ) -> Result<(), Error> {
+        self.call(method, path, "", body).await.map(drop)
+    }
+
+    async fn call(
+        &self,
+        method: Method,
+        path: &[&str],
+        query: &str,
+        body: Option<&Value>,
+    ) -> Result<Vec<u8>, Error> {
+        let Connection { endpoint, username, password } = &*self.connection;
+        let mut url = format!("{}/api", endpoint.url.as_str().trim_end_matches('/'));
+        for segment in path {
+            write!(url, "/{}", utf8_percent_encode(segment, SEGMENT)).unwrap_or_default();
+        }
+        let mut request =
+            self.line.http.request(method.clone(), url + query).basic_auth(username, Some(password));
+        if let Some(body) = body {
+            request = request.json(body);
+        }
+        let _turn = timeout(QUEUE_DEADLINE, self.line.calls.acquire()).await.map_err(|_| no_answer())?;
+        let began = Instant::now();
+        let reply = exchange(request).await;
+        self.metrics.record_broker_call(
+            &method,
+            reply.as_ref().ok().map(|(status, _)| *status),
+            began.elapsed(),
+        );
+        let (status, bytes) = reply?;
+        match status {
+            _ if status.is_success() => Ok(bytes),
+            _ if status.is_redirection() => {
+                Err(Error::Unreachable("it redirects, and Weir follows no redirect".to_owned()))
+            }
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                Err(Error::Unauthorized(reason(&bytes, password)))
+            }
+            StatusCode::NOT_FOUND => Err(Error::NotFound),
+            _ => Err(Error::Failed(status, reason(&bytes, password))),
+        }
+    }
+}
+
+async fn exchange(request: reqwest::RequestBuilder) -> Result<(StatusCode, Vec<u8>), Error> {
+    let unreachable = |error: reqwest::Error| match error.is_timeout() {
+        true => no_answer(),
+        false => Error::Unreachable(shorten(&root_cause(&error.without_url()), LONGEST_REASON)),
+    };
+    let mut response = request.send().await.map_err(unreachable)?;
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        if bytes.len() + chunk.len() > LARGEST_REPLY {
+            return Err(Error::Unreachable(format!("its reply is over {} MiB", LARGEST_REPLY >> 20)));
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok((response.status(), bytes))
+}
+
+fn no_answer() -> Error {
+    Error::Unreachable(format!("no answer within {} s", CALL_DEADLINE.as_secs()))
+}
+
+fn reason(reply: &[u8], password: &str) -> Reason {
+    #[derive(Deserialize)]
+    struct Failure {
+        #[serde(rename = "error")]
+        _error: String,
+        reason: String,
+    }
+    Reason(serde_json::from_slice(reply).ok().map(|Failure { reason, .. }| {
+        let reason = if password.is_empty() { reason } else { reason.replace(password, "***") };
+        shorten(reason.trim(), LONGEST_REASON).replace(char::is_control, " ")
+    }))
+}

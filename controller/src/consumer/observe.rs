@@ -1,0 +1,211 @@
+//! Gathers what the planner needs, from the caches or from the API server.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use futures::future::try_join_all;
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::Node;
+use kube::{Api, ResourceExt, api::ListParams};
+use weir_shared::{
+    condition::{self, READY, Why},
+    naming::{ALLOWED_NAMESPACES_ANNOTATION, CONSUMER_LABEL, allows_reference, is_label_value},
+    object::Address,
+    stream::Topology,
+};
+
+use super::{
+    Consumers,
+    plan::{Companion, Observed, Pod, Queue, Revision},
+    resources::{consumer::KnownConsumer, queue},
+};
+use crate::{kubernetes::Cached, readers::Reading, stream::KnownStream};
+
+const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+
+type Seen = Option<(Arc<KnownConsumer>, Observed)>;
+
+/// The objects around a consumer that a wrong decision could come from.
+struct Surroundings {
+    stream: Option<Arc<KnownStream>>,
+    pods: Vec<Arc<Pod>>,
+    revisions: Vec<Arc<Revision>>,
+    queues: Vec<Queue>,
+    departed: BTreeSet<String>,
+}
+
+impl Consumers {
+    pub(super) fn observe_cached(&self, address: &Address) -> Seen {
+        let caches = &self.caches;
+        let known = caches.consumers.get(address)?;
+        let queues = self.queue_addresses(&known).filter_map(|it| caches.queues.get(&it));
+        let queues: Vec<Queue> = queues.map(Arc::unwrap_or_clone).collect();
+        let surroundings = Surroundings {
+            stream: known.stream().and_then(|stream| caches.streams.get(stream)),
+            pods: caches.pods.related_to(address),
+            revisions: caches.revisions.related_to(address),
+            departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
+            queues,
+        };
+        Some((known.clone(), self.assemble(&known, surroundings, false)))
+    }
+
+    /// The consumer is read first, so that everything else is at least as new as its record of the release.
+    pub(super) async fn observe_fresh(&self, cached: &KnownConsumer) -> kube::Result<Seen> {
+        let address = &cached.address;
+        let Some(known) = self.get::<KnownConsumer>(address).await? else { return Ok(None) };
+        let stream = async {
+            match known.stream().filter(|stream| self.cluster.watches(&stream.namespace)) {
+                Some(stream) => self.get(stream).await,
+                None => Ok(None),
+            }
+        };
+        let queues = try_join_all(self.queue_addresses(&known).map(async |it| self.get::<Queue>(&it).await));
+        let (stream, pods, revisions, queues) =
+            tokio::try_join!(stream, self.list(address), self.list(address), queues)?;
+        let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
+        let mut departed = BTreeSet::new();
+        for (member, uid) in self.missing_members(&address.namespace, &queues).collect::<Vec<_>>() {
+            let found = self.get::<KnownConsumer>(&member).await?;
+            departed.extend(
+                found.is_none_or(|found| found.metadata.uid.as_ref() != Some(uid)).then(|| uid.clone()),
+            );
+        }
+        let observed =
+            self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, true);
+        Ok(Some((known, observed)))
+    }
+
+    /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.
+    pub(super) async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
+        let api = Api::<Node>::all(self.cluster.client.clone());
+        let nodes = try_join_all(nodes.iter().map(|name| api.get_metadata_opt(name))).await?;
+        Ok(nodes
+            .iter()
+            .flatten()
+            .filter_map(|node| Some((node.name_any(), node.labels().get(ZONE_LABEL)?.clone())))
+            .collect())
+    }
+
+    async fn get<T: Cached>(&self, address: &Address) -> kube::Result<Option<Arc<T>>> {
+        let found = self.cluster.api(&address.namespace).get_opt(&address.name).await?;
+        Ok(found.and_then(T::from_watched).map(Arc::new))
+    }
+
+    async fn list<T: Cached>(&self, consumer: &Address) -> kube::Result<Vec<Arc<T>>> {
+        // Such a consumer is invalid, and has nothing; the API server would refuse the selector.
+        if !is_label_value(&consumer.name) {
+            return Ok(Vec::new());
+        }
+        let params = ListParams::default().labels(&format!("{CONSUMER_LABEL}={}", consumer.name));
+        let found = self.cluster.api(&consumer.namespace).list(&params).await?;
+        Ok(found.into_iter().filter_map(T::from_watched).map(Arc::new).collect())
+    }
+
+    fn group(&self, known: &KnownConsumer) -> Option<String> {
+        let group = known.metadata.annotations.as_ref()?.get(&self.options.update_sync_group_key)?;
+        Some(group.trim().to_owned()).filter(|group| !group.is_empty())
+    }
+
+    fn queue_addresses(&self, known: &KnownConsumer) -> impl Iterator<Item = Address> + use<> {
+        let standing_in = self.caches.queues.related_to(&known.address);
+        let groups = standing_in.iter().map(|queue| queue.group.clone()).chain(self.group(known));
+        let addresses = groups.map(|group| Address::new(&known.address.namespace, queue::lease_name(&group)));
+        addresses.collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// The members that the cache does not have, with their uids.
+    fn missing_members<'q>(
+        &self,
+        namespace: &str,
+        queues: &'q [Queue],
+    ) -> impl Iterator<Item = (Address, &'q String)> {
+        let members = queues.iter().flat_map(|queue| &queue.members);
+        members.map(move |member| (Address::new(namespace, &member.name), &member.uid)).filter(
+            |(address, uid)| {
+                self.caches
+                    .consumers
+                    .get(address)
+                    .is_none_or(|found| found.metadata.uid.as_ref() != Some(uid))
+            },
+        )
+    }
+
+    fn assemble(&self, known: &KnownConsumer, surroundings: Surroundings, is_fresh: bool) -> Observed {
+        let Surroundings { stream, pods, mut revisions, queues, departed } = surroundings;
+        let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
+        revisions.retain(|revision| revision.owner_uid == uid);
+        revisions.sort_by_key(|revision| revision.serial);
+        let companions = [
+            (Companion::Budget, self.caches.budgets.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
+            (
+                Companion::Autoscaler,
+                self.caches.autoscalers.get(&address).and_then(|it| it.spec_if_owned_by(&uid)),
+            ),
+            (Companion::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
+        ];
+        Observed {
+            now: Timestamp::now(),
+            is_fresh,
+            generation: known.metadata.generation.unwrap_or(0),
+            is_terminating: known.metadata.deletion_timestamp.is_some(),
+            is_suspended: known.is_suspended,
+            group: self.group(known),
+            spec: known.spec.clone(),
+            status: known.status.clone(),
+            topology: self.topology(known, stream.as_deref()),
+            pods,
+            revisions,
+            queues,
+            departed,
+            companions: BTreeMap::from_iter(
+                companions.into_iter().filter_map(|(companion, spec)| Some((companion, spec?))),
+            ),
+            reading: known
+                .stream()
+                .map_or(Reading::Pending, |address| self.reading(address, stream.as_deref())),
+            quiet_window: SignedDuration::try_from(self.options.quiet_window).unwrap_or(SignedDuration::MAX),
+            address,
+            uid,
+        }
+    }
+
+    fn topology(&self, known: &KnownConsumer, stream: Option<&KnownStream>) -> Result<Arc<Topology>, Why> {
+        let (from, address) = (&known.address.namespace, known.stream().unwrap_or(&known.address));
+        let why = |reason, problem: &str| {
+            Why::new(reason, format!("SuperStream {address} {problem}; no pod changes until then"))
+        };
+        let stream = stream.ok_or_else(|| match self.cluster.watches(&address.namespace) {
+            true => why("SuperStreamNotFound", "does not exist: create it"),
+            false => why(
+                "SuperStreamNotFound",
+                "is out of the controller's sight: add its namespace to --watch-namespaces",
+            ),
+        })?;
+        if !allows_reference(stream.object.metadata.annotations.as_ref(), &address.namespace, from) {
+            let problem = format!(
+                "is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
+            );
+            return Err(why("ReferenceNotAllowed", &problem));
+        }
+        stream
+            .confirmed
+            .clone()
+            .ok_or_else(|| why("SuperStreamNotReady", "has yet to confirm its partitions: see its status"))
+    }
+
+    fn reading(&self, address: &Address, stream: Option<&KnownStream>) -> Reading {
+        let trouble = stream
+            .and_then(|it| condition::find(&it.status.conditions, READY))
+            .filter(|it| it.status != "True");
+        match (self.poller.reading(address), trouble) {
+            (Reading::Pending, Some(trouble)) => Reading::Failed(format!(
+                "the broker cannot be asked while SuperStream {address} is {}: see its status",
+                trouble.reason
+            )),
+            (reading, _) => reading,
+        }
+    }
+}

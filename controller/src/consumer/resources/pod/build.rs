@@ -1,0 +1,84 @@
+//! A pod, from the user's JSON and what Weir adds to it.
+
+use k8s_openapi::api::core::v1::Pod;
+use serde_json::{Value, json};
+use weir_shared::{
+    naming::{
+        CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, SUPER_STREAM_LABEL,
+        is_label_value, pod_name,
+    },
+    object::Stored,
+};
+
+use crate::consumer::{
+    plan::{Observed, Start},
+    resources::owned_metadata,
+};
+
+pub fn build(observed: &Observed, Start { number, template }: &Start) -> Stored<Pod> {
+    let consumer = &observed.address.name;
+    let topology = observed.topology.as_ref().ok();
+    let super_stream = topology.map(|topology| topology.name.as_str());
+    let partition = template.routing_key.map(|_| template.reads.as_str());
+
+    let mut metadata = owned_metadata(observed, pod_name(consumer, *number));
+    let labels = metadata.labels.get_or_insert_default();
+    labels.extend(template.labels.clone());
+    // A name cut short could equal another's, so one that does not fit is left out.
+    for (key, value) in [
+        (REVISION_LABEL, Some(&*template.revision)),
+        (SUPER_STREAM_LABEL, super_stream),
+        (PARTITION_LABEL, partition),
+    ] {
+        labels.extend(
+            value.filter(|value| is_label_value(value)).map(|value| (key.to_owned(), value.to_owned())),
+        );
+    }
+    metadata
+        .annotations
+        .insert(template.annotations.clone())
+        .insert(READS_ANNOTATION.to_owned(), template.reads.clone());
+
+    let mut spec = template.spec.clone();
+    add_variables(
+        &mut spec,
+        &[
+            ("SUPER_STREAM", super_stream),
+            ("SUPER_STREAM_VHOST", topology.map(|topology| topology.vhost.as_str())),
+            ("SUPER_STREAM_CONSUMER_NAME", observed.spec.as_ref().ok().map(|it| it.consumer_name.as_str())),
+            ("SUPER_STREAM_PARTITION", partition),
+            ("SUPER_STREAM_ROUTING_KEY", template.routing_key),
+        ],
+    );
+    spread(&mut spec, consumer);
+    Stored::new(metadata, spec)
+}
+
+/// Ours come first, so that the container's own can refer to them; one that it sets itself is left to it.
+fn add_variables(spec: &mut Value, variables: &[(&str, Option<&str>)]) {
+    for list in ["initContainers", "containers"] {
+        let containers = spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for container in containers.filter_map(Value::as_object_mut) {
+            let own = container.get("env").and_then(Value::as_array).cloned().unwrap_or_default();
+            let unset =
+                variables.iter().filter(|(name, _)| own.iter().all(|variable| variable["name"] != *name));
+            // The kubelet would expand `$(NAME)`, and halve `$$`.
+            let ours: Vec<Value> = unset
+                .filter_map(|(name, value)| {
+                    Some(json!({"name": name, "value": (*value)?.replace('$', "$$")}))
+                })
+                .collect();
+            container.insert("env".to_owned(), ours.into_iter().chain(own).collect());
+        }
+    }
+}
+
+fn spread(spec: &mut Value, consumer: &str) {
+    let apart = |weight: u8, key: &str| json!({"weight": weight, "podAffinityTerm": {"topologyKey": key, "labelSelector": {"matchLabels": {CONSUMER_LABEL: consumer}}}});
+    let can_hold = |value: &Value| value.is_object() || value.is_null();
+    if can_hold(spec) && can_hold(&spec["affinity"]) && spec["affinity"]["podAntiAffinity"].is_null() {
+        let preferences = [apart(100, "kubernetes.io/hostname"), apart(99, "topology.kubernetes.io/zone")];
+        spec["affinity"]["podAntiAffinity"] =
+            json!({"preferredDuringSchedulingIgnoredDuringExecution": preferences});
+    }
+}

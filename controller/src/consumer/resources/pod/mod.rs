@@ -1,0 +1,5 @@
+mod build;
+mod read;
+
+pub use build::build;
+pub use read::WatchedPod;

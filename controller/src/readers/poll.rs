@@ -1,0 +1,100 @@
+//! One look at one vhost.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use jiff::Timestamp;
+use weir_shared::fault::{quote, some_of};
+
+use super::{Interest, Subscription};
+use crate::{
+    broker::{Broker, Error, Row},
+    notice::Notice,
+};
+
+/// Enough to tell a new consumer name from a mistyped one, without a call for each of 1000 partitions.
+const PARTITIONS_SAMPLED: usize = 8;
+
+/// One call, while every partition of interest shows its reader. The error is the remedy.
+pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Result<Vec<Row>, String> {
+    let mut rows = broker.stream_subscriptions(vhost).await.map_err(remedy)?;
+    let named: HashSet<_> =
+        rows.iter().filter_map(|row| Some((row.name.as_deref()?, row.stream.as_str()))).collect();
+    let is_read =
+        |it: &Interest| it.topology.partitions().all(|stream| named.contains(&(&it.consumer_name, &stream)));
+    if !interests.iter().all(is_read) {
+        // Without the tag, the broker leaves other users' subscriptions out and says nothing.
+        if !broker
+            .tags()
+            .await
+            .map_err(remedy)?
+            .iter()
+            .any(|tag| tag == "monitoring" || tag == "administrator")
+        {
+            return Err(
+                "the broker shows its user only its own connections: give the user the monitoring tag"
+                    .to_owned(),
+            );
+        }
+        rows.extend(broker.amqp_subscriptions(vhost).await.map_err(remedy)?);
+    }
+    Ok(rows)
+}
+
+fn remedy(error: Error) -> String {
+    match error {
+        Error::NotFound => {
+            "the broker does not list its stream consumers: enable the plugin rabbitmq_stream_management, \
+                            and check that the vhost exists"
+                .to_owned()
+        }
+        Error::Unauthorized(_) => format!(
+            "the broker refuses its user: {error}; check its password, and give it the monitoring tag"
+        ),
+        _ => format!("the broker cannot be asked: {error}; check that it runs, and the SuperStream's status"),
+    }
+}
+
+/// When each subscription was first seen, which tells an old pod's from its successor's.
+#[derive(Default)]
+pub struct History(Option<HashMap<String, (Timestamp, bool)>>);
+
+impl History {
+    pub fn date(&mut self, rows: Vec<Row>, now: Timestamp) -> HashMap<String, Vec<Subscription>> {
+        let before = self.0.take();
+        let (known, mut by_stream) = (self.0.insert(HashMap::new()), HashMap::<_, Vec<_>>::new());
+        for Row { id, stream, name, peer, is_active, lag } in rows {
+            let age = before
+                .as_ref()
+                .map_or((now, true), |before| before.get(&id).copied().unwrap_or((now, false)));
+            known.insert(id, age);
+            let (first_seen, predates_us) = age;
+            by_stream.entry(stream).or_default().push(Subscription {
+                name,
+                peer,
+                is_active,
+                lag,
+                first_seen,
+                predates_us,
+            });
+        }
+        by_stream
+    }
+}
+
+/// A warning if the consumer's name has no stored offset where other names have.
+pub async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Option<Notice>, Error> {
+    let mut names = BTreeSet::new();
+    for partition in interest.topology.partitions().take(PARTITIONS_SAMPLED) {
+        names.extend(broker.names_with_offsets(&interest.topology.vhost, &partition).await?);
+    }
+    let name = &interest.consumer_name;
+    Ok((!names.is_empty() && !names.contains(name)).then(|| {
+        let message = format!(
+            "the consumer name {} has no stored offset, while {} has. If this consumer is to carry on from there, \
+             create it anew with that consumerName: otherwise it skips or replays the backlog",
+            quote(name),
+            some_of(names.iter().map(|name| quote(name)))
+        );
+        Notice::warning("NoStoredOffset", message)
+    }))
+}

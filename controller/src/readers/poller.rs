@@ -1,0 +1,232 @@
+//! Keeps one poll going for each vhost that a consumer reads.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use futures::{StreamExt, stream::FuturesUnordered};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ObjectReference;
+use tokio::{
+    sync::Notify,
+    time::{Instant, MissedTickBehavior},
+};
+use weir_shared::{object::Address, stream::Topology};
+
+use super::{
+    Reading,
+    poll::{self, History},
+};
+use crate::{
+    broker::{Broker, Connection},
+    kubernetes::Cluster,
+};
+
+/// A reading outlives one slow poll, and no more.
+const STALE_AFTER_POLLS: u32 = 2;
+const STALE_ALLOWANCE: Duration = Duration::from_secs(10);
+const OFFSET_ATTEMPTS: u8 = 5;
+
+/// What one consumer wants to know.
+#[derive(Clone)]
+pub struct Interest {
+    pub stream: Address,
+    pub topology: Arc<Topology>,
+    pub consumer_name: String,
+}
+
+/// One user's view of one vhost.
+type View = (Arc<Connection>, String);
+
+pub struct Poller {
+    interval: Duration,
+    state: Mutex<State>,
+    news: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    /// Each SuperStream's broker and vhost, as its reconciler last resolved them.
+    sources: HashMap<Address, (Broker, String)>,
+    interests: HashMap<Address, Interest>,
+    /// The new consumers whose stored offsets are yet to be checked, with the attempts left.
+    newcomers: HashMap<Address, (ObjectReference, u8)>,
+    vhosts: HashMap<View, Vhost>,
+}
+
+#[derive(Default)]
+struct Vhost {
+    reading: Reading,
+    history: History,
+    is_polling: bool,
+    /// Whether it has ever been polled. The first poll does not wait for the tick.
+    has_begun: bool,
+}
+
+struct Job {
+    view: View,
+    broker: Broker,
+    consumers: Vec<Address>,
+    interests: Vec<Interest>,
+}
+
+impl Poller {
+    pub fn new(interval: Duration) -> Self {
+        Self { interval, state: Mutex::default(), news: Notify::new() }
+    }
+
+    pub fn set_source(&self, stream: &Address, source: Option<(Broker, String)>) {
+        let mut state = self.state();
+        let previous = state.sources.remove(stream);
+        if let Some(source) = source {
+            state.sources.insert(stream.clone(), source);
+            previous.is_none().then(|| self.news.notify_one());
+        }
+    }
+
+    pub fn set_interest(&self, consumer: &Address, interest: Option<Interest>) {
+        let mut state = self.state();
+        let previous = state.interests.remove(consumer);
+        match interest {
+            Some(interest) => {
+                state.interests.insert(consumer.clone(), interest);
+                previous.is_none().then(|| self.news.notify_one());
+            }
+            None => drop(state.newcomers.remove(consumer)),
+        }
+    }
+
+    /// Has a new consumer's stored offsets checked, before its pods can store any.
+    pub fn welcome(&self, consumer: &Address, object: ObjectReference) {
+        self.state().newcomers.insert(consumer.clone(), (object, OFFSET_ATTEMPTS));
+        self.news.notify_one();
+    }
+
+    pub fn reading(&self, stream: &Address) -> Reading {
+        let state = self.state();
+        let Some((broker, vhost)) = state.sources.get(stream) else { return Reading::Pending };
+        state
+            .vhosts
+            .get(&(broker.connection.clone(), vhost.clone()))
+            .map(|it| it.reading.clone())
+            .unwrap_or_default()
+    }
+
+    /// Polls until it is dropped, calling `changed` for each consumer whose reading has changed.
+    pub async fn run(&self, cluster: &Cluster, changed: impl Fn(&Address)) {
+        let mut ticks = tokio::time::interval_at(Instant::now(), self.interval);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut polls, mut checks) = (FuturesUnordered::new(), FuturesUnordered::new());
+        loop {
+            let is_tick = tokio::select! {
+                           _ = ticks.tick() => true,
+                           () = self.news.notified() => false,
+                           Some(woken) = polls.next() => {
+                               let woken: Vec<Address> = woken;
+            woken.iter().for_each(&changed);
+                               continue;
+                           }
+                           Some(()) = checks.next() => continue,
+                       };
+            let mut state = self.state();
+            polls.extend(state.due_jobs(is_tick).into_iter().map(|job| self.poll(job)));
+            checks.extend(state.due_checks(is_tick).into_iter().map(|check| self.check(cluster, check)));
+        }
+    }
+
+    /// The consumers to wake.
+    async fn poll(&self, job: Job) -> Vec<Address> {
+        let began = Timestamp::now();
+        let rows = poll::rows(&job.broker, &job.view.1, &job.interests).await;
+        let mut state = self.state();
+        let Some(vhost) = state.vhosts.get_mut(&job.view) else { return Vec::new() };
+        let now = Timestamp::now();
+        let stale_at =
+            began.checked_add(self.interval * STALE_AFTER_POLLS + STALE_ALLOWANCE).unwrap_or(began);
+        let reading = rows.map_or_else(Reading::Failed, |rows| Reading::Taken {
+            by_stream: vhost.history.date(rows, now).into(),
+            stale_at,
+        });
+        let is_news = match (&vhost.reading, &reading) {
+            (Reading::Taken { by_stream: old, stale_at }, Reading::Taken { by_stream: new, .. }) => {
+                old != new || *stale_at <= now
+            }
+            (old, new) => old != new,
+        };
+        (vhost.reading, vhost.is_polling) = (reading, false);
+        // Those who took an interest while the poll was under way are waiting for it too.
+        if is_news {
+            state.jobs().remove(&job.view).map_or(job.consumers, |job| job.consumers)
+        } else {
+            Vec::new()
+        }
+    }
+
+    async fn check(&self, cluster: &Cluster, check: Check) {
+        match poll::check_offsets(&check.broker, &check.interest).await {
+            Ok(Some(notice)) => cluster.announce(&check.object, notice).await,
+            Err(_) if check.attempts > 1 => {
+                drop(self.state().newcomers.insert(check.consumer, (check.object, check.attempts - 1)))
+            }
+            Ok(None) | Err(_) => {}
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Check {
+    consumer: Address,
+    object: ObjectReference,
+    attempts: u8,
+    broker: Broker,
+    interest: Interest,
+}
+
+impl State {
+    fn jobs(&self) -> HashMap<View, Job> {
+        let mut jobs = HashMap::new();
+        for (consumer, interest) in &self.interests {
+            let Some((broker, vhost)) = self.sources.get(&interest.stream) else { continue };
+            let job = jobs.entry((broker.connection.clone(), vhost.clone())).or_insert_with_key(|view| Job {
+                view: view.clone(),
+                broker: broker.clone(),
+                consumers: Vec::new(),
+                interests: Vec::new(),
+            });
+            job.consumers.push(consumer.clone());
+            job.interests.push(interest.clone());
+        }
+        jobs
+    }
+
+    fn due_jobs(&mut self, is_tick: bool) -> Vec<Job> {
+        let jobs = self.jobs();
+        self.vhosts.retain(|view, vhost| vhost.is_polling || jobs.contains_key(view));
+        let is_due = |job: &Job| {
+            let vhost = self.vhosts.entry(job.view.clone()).or_default();
+            let is_due = !vhost.is_polling && (is_tick || !vhost.has_begun);
+            (vhost.is_polling, vhost.has_begun) = (vhost.is_polling || is_due, true);
+            is_due
+        };
+        jobs.into_values().filter(is_due).collect()
+    }
+
+    fn due_checks(&mut self, is_tick: bool) -> Vec<Check> {
+        let mut checks = Vec::new();
+        for (consumer, (object, attempts)) in std::mem::take(&mut self.newcomers) {
+            let Some(interest) = self.interests.get(&consumer).cloned() else { continue };
+            match self.sources.get(&interest.stream).filter(|_| is_tick || attempts == OFFSET_ATTEMPTS) {
+                Some((broker, _)) => {
+                    checks.push(Check { consumer, object, attempts, broker: broker.clone(), interest })
+                }
+                None => drop(self.newcomers.insert(consumer, (object, attempts))),
+            }
+        }
+        checks
+    }
+}

@@ -1,0 +1,132 @@
+//! The controller as a process: its checks at start, its port, its term as leader, and its way of stopping.
+
+use std::{io, net::SocketAddr, sync::Arc};
+
+use axum::{Router, routing::get};
+use kube::{Api, Resource, api::ListParams, core::NamespaceResourceScope};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use weir_shared::{consumer::SuperStreamConsumer, object::Stored, stream::SuperStream};
+
+use crate::{
+    cli::{Controller, LogFormat, Options},
+    consumer::Consumers,
+    kubernetes::{self, Cluster, describe},
+    leader::{self, Election},
+    metrics::Metrics,
+    readers::Poller,
+    stream::Streams,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("--controllers consumers needs streams beside it: give streams,consumers")]
+    ConsumersAlone,
+    #[error("cannot find a cluster: set KUBECONFIG, or run in a pod with a service account")]
+    NoCluster,
+    #[error("the cluster has no {0}: install the CRDs with `kubectl apply -k manifests/crds`{1}")]
+    MissingDefinition(String, &'static str),
+    #[error("cannot list {0}: {1}; check the kubeconfig and the controller's roles")]
+    List(String, String),
+    #[error("cannot listen on {0}: {1}; give another address with --metrics-listen")]
+    Listen(SocketAddr, io::Error),
+    #[error("cannot set up the Kubernetes client: {0}")]
+    Client(#[from] kube::Error),
+    #[error(transparent)]
+    Election(#[from] leader::Error),
+    #[error("cannot start: {0}")]
+    Start(#[from] io::Error),
+}
+
+pub fn run(options: Options) -> Result<(), Error> {
+    let subscriber = tracing_subscriber::fmt().with_max_level(options.log_level).with_writer(io::stderr);
+    match options.log_format {
+        LogFormat::Text => subscriber.with_target(false).init(),
+        LogFormat::Json => subscriber.with_target(false).json().flatten_event(true).init(),
+    }
+    #[allow(deprecated, reason = "for its lack of post-quantum key exchange, which docs/security.md states")]
+    drop(rustls::crypto::ring::default_provider().install_default());
+    // The work is nearly all waiting, and each further thread keeps a heap of its own.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let ended = runtime.block_on(serve(options));
+    // A leader that has lost its Lease must not wait for anything, not even a name lookup.
+    runtime.shutdown_background();
+    ended
+}
+
+async fn serve(options: Options) -> Result<(), Error> {
+    if !options.controllers.contains(&Controller::Streams) {
+        return Err(Error::ConsumersAlone);
+    }
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let config = kube::Config::infer().await.or(Err(Error::NoCluster))?;
+    let cluster = Cluster::connect(config.clone(), &options.watch_namespaces)?;
+    require::<SuperStream>(&cluster, "").await?;
+    if options.controllers.contains(&Controller::Consumers) {
+        require::<SuperStreamConsumer>(&cluster, ", or run with --controllers streams").await?;
+    }
+    let metrics = Arc::new(Metrics::new());
+    serve_probes(options.metrics_listen, metrics.clone()).await?;
+
+    // With a client of its own, renewing the Lease never queues behind a thousand pods.
+    let mut election = Election::new(kubernetes::client(config)?, &options);
+    let term = async {
+        election.win().await?;
+        metrics.leader.set(1);
+        tokio::select! {
+            lost = election.hold() => Err(lost),
+            () = lead(cluster, &options, metrics.clone()) => Ok(()),
+        }
+    };
+    tokio::select! {
+        ended = term => ended?,
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    election.resign().await;
+    Ok(())
+}
+
+/// Runs the reconcilers. Dropping this future stops them all.
+async fn lead(cluster: Cluster, options: &Options, metrics: Arc<Metrics>) {
+    let poller = Arc::new(Poller::new(options.poll_interval));
+    let streams = Arc::new(Streams::new(cluster.clone(), poller.clone(), metrics.clone(), options.resync));
+    if options.controllers.contains(&Controller::Consumers) {
+        let consumers = Arc::new(Consumers::new(cluster, streams.cache.clone(), poller, metrics, options));
+        tokio::join!(streams.run(|stream| consumers.wake_readers_of(stream)), consumers.clone().run());
+    } else {
+        streams.run(|_| {}).await;
+    }
+}
+
+async fn require<K>(cluster: &Cluster, alternative: &'static str) -> Result<(), Error>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + std::fmt::Debug,
+{
+    let name = format!("{}.{}", K::plural(&()), K::group(&()));
+    let apis: Vec<Api<Stored<K>>> = cluster.watched_apis();
+    for api in apis {
+        match api.list(&ListParams::default().limit(1)).await {
+            Ok(_) => {}
+            Err(kube::Error::Api(status)) if status.code == 404 => {
+                return Err(Error::MissingDefinition(name, alternative));
+            }
+            Err(error) => return Err(Error::List(name, describe(&error))),
+        }
+    }
+    Ok(())
+}
+
+async fn serve_probes(address: SocketAddr, metrics: Arc<Metrics>) -> Result<(), Error> {
+    let listener = TcpListener::bind(address).await.map_err(|error| Error::Listen(address, error))?;
+    tracing::info!(metrics = %listener.local_addr()?, "serving");
+    // A follower is ready too, or a Deployment of two could never finish rolling.
+    let router = Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get("ok\n"))
+        .route("/metrics", get(move || async move { metrics.scrape() }));
+    tokio::spawn(axum::serve(listener, router).into_future());
+    Ok(())
+}
