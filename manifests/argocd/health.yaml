@@ -1,0 +1,27 @@
+# Health checks for Argo CD:
+#   kubectl --namespace argocd patch configmap argocd-cm --patch-file manifests/argocd/health.yaml
+data:
+  resource.customizations.health.weir.dev_SuperStream: &health |
+    local status = obj.status or {}
+    if status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Weir has yet to see this version" }
+    end
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    -- The first that applies decides.
+    for _, rule in ipairs({
+      { type = "Stalled", is = "True", health = "Degraded" },
+      { type = "Suspended", is = "True", health = "Suspended" },
+      { type = "Reconciling", is = "True", health = "Progressing" },
+      { type = "Ready", is = "False", health = "Progressing" },
+      { type = "Ready", is = "True", health = "Healthy" },
+    }) do
+      local condition = conditions[rule.type]
+      if condition and condition.status == rule.is then
+        return { status = rule.health, message = condition.message }
+      end
+    end
+    return { status = "Progressing", message = "Weir has yet to report" }
+  resource.customizations.health.weir.dev_SuperStreamConsumer: *health

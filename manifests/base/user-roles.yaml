@@ -1,0 +1,26 @@
+# Neither role can write a status, which holds the confirmed partitions and the record of a release.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: weir-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [weir.dev]
+    resources: [superstreams, superstreamconsumers, superstreamconsumers/scale]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: weir-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [weir.dev]
+    resources: [superstreams, superstreamconsumers]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [weir.dev]
+    resources: [superstreamconsumers/scale]
+    verbs: [get, update, patch]

@@ -1,0 +1,446 @@
+# Generated from the types by `cargo generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: superstreamconsumers.weir.dev
+spec:
+  group: weir.dev
+  names:
+    categories:
+    - weir
+    kind: SuperStreamConsumer
+    plural: superstreamconsumers
+    shortNames:
+    - ssc
+    singular: superstreamconsumer
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.superStreamReference.name
+      name: Stream
+      type: string
+    - jsonPath: .status.desiredReplicas
+      name: Desired
+      type: integer
+    - jsonPath: .status.readyReplicas
+      name: Ready
+      type: integer
+    - jsonPath: .status.updatedReplicas
+      name: Updated
+      type: integer
+    - jsonPath: .status.lag
+      name: Lag
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Consuming")].status
+      name: Consuming
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The pods that read a SuperStream, with one reader at a time on each partition.
+        properties:
+          spec:
+            description: The pods that should read a super stream.
+            properties:
+              assignment:
+                description: |-
+                  How partitions are shared out. PerPartition, the default, runs one pod for each. Balanced runs equal
+                  pods, among which the broker picks each partition's single active consumer. Immutable.
+                enum:
+                - PerPartition
+                - Balanced
+                - null
+                nullable: true
+                type: string
+              autoscaling:
+                description: Sets replicas from load or from lag. Balanced only.
+                nullable: true
+                properties:
+                  enabled:
+                    description: Whether autoscaling is on. Defaults to true when this block is present.
+                    nullable: true
+                    type: boolean
+                  maxReplicas:
+                    description: The most pods; the number of partitions caps it further. Defaults to 4.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  minReplicas:
+                    description: The fewest pods. Defaults to 2.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  resourceName:
+                    description: >-
+                      The resource whose use is held at its target by a HorizontalPodAutoscaler.
+                      Defaults to cpu.
+                    enum:
+                    - cpu
+                    - memory
+                    - null
+                    nullable: true
+                    type: string
+                  resourceUtilization:
+                    description: That target, as a percentage of the pods' requests. Defaults to 90.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  targetLag:
+                    description: "Scales on lag instead of on a resource: the number of messages that each pod may be behind."
+                    format: int64
+                    nullable: true
+                    type: integer
+                type: object
+              consumerName:
+                description: The name that offsets are stored under. Defaults to "namespace.name". Immutable.
+                nullable: true
+                type: string
+              consumerPodSpec:
+                description: What the pods run. Required.
+                nullable: true
+                properties:
+                  default:
+                    description: A Kubernetes PodSpec, for every pod that has none of its own.
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  perRoutingKey:
+                    additionalProperties:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: >-
+                      A PodSpec for the partition of each routing key listed, which replaces default
+                      whole. PerPartition only.
+                    nullable: true
+                    type: object
+                type: object
+              podDisruptionBudget:
+                description: "How many pods a drain may evict. On by default, as maxUnavailable: 1."
+                nullable: true
+                properties:
+                  enabled:
+                    description: Whether to keep a PodDisruptionBudget. Defaults to true.
+                    nullable: true
+                    type: boolean
+                  maxUnavailable:
+                    description: "How many pods may be down: a count, or a percentage that rounds up. Excludes minAvailable."
+                    nullable: true
+                    x-kubernetes-int-or-string: true
+                  minAvailable:
+                    description: "How many pods must stay: a count, or a percentage that rounds up. Excludes maxUnavailable."
+                    nullable: true
+                    x-kubernetes-int-or-string: true
+                type: object
+              podMetadata:
+                description: Labels and annotations for the pods. A change restarts them.
+                nullable: true
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the pods.
+                    nullable: true
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the pods, beside Weir's own.
+                    nullable: true
+                    type: object
+                type: object
+              replicas:
+                description: |-
+                  The number of pods, from 0 to 1000. Balanced only. Defaults to 2; left out of an update, it keeps its
+                  value. Ignored while autoscaling is on.
+                format: int32
+                nullable: true
+                type: integer
+              service:
+                description: A ClusterIP Service over the pods, named as this resource.
+                nullable: true
+                properties:
+                  ports:
+                    description: The ports to serve; at least one.
+                    items:
+                      properties:
+                        name:
+                          description: The port's name. Required when there are several.
+                          nullable: true
+                          type: string
+                        port:
+                          description: The Service's port. Required.
+                          format: int32
+                          nullable: true
+                          type: integer
+                        protocol:
+                          description: The protocol. Defaults to TCP.
+                          enum:
+                          - TCP
+                          - UDP
+                          - SCTP
+                          - null
+                          nullable: true
+                          type: string
+                        targetPort:
+                          description: The pods' port, by number or by name. Defaults to port.
+                          nullable: true
+                          x-kubernetes-int-or-string: true
+                      type: object
+                    nullable: true
+                    type: array
+                type: object
+              superStreamReference:
+                description: The SuperStream to read. Required. Immutable.
+                nullable: true
+                properties:
+                  name:
+                    description: The name of the SuperStream resource.
+                    nullable: true
+                    type: string
+                  namespace:
+                    description: |-
+                      Its namespace. Defaults to this resource's. In another namespace, the SuperStream needs the annotation
+                      rabbitmq.com/topology-allowed-namespaces.
+                    nullable: true
+                    type: string
+                type: object
+              suspend:
+                description: >-
+                  Whether to run no pods at all. It outranks strategy, groups, budgets and
+                  autoscaling. Defaults to false.
+                nullable: true
+                type: boolean
+              updateStrategy:
+                description: How a change reaches the pods.
+                nullable: true
+                properties:
+                  maxUnavailable:
+                    description: |-
+                      How many pods an update may have down, and how many of its new pods may be unproven: a count, or a
+                      percentage that rounds down to at least 1. Defaults to 1.
+                    nullable: true
+                    x-kubernetes-int-or-string: true
+                  minReadySeconds:
+                    description: How long a new pod must stay Ready to count as available. Defaults to 0.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  progressDeadlineSeconds:
+                    description: >-
+                      How long a release may go without progress before it is reported as stalled.
+                      Defaults to 600.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  type:
+                    description: |-
+                      RollingRecreate, the default, stops an outdated pod and then starts its successor. OnDelete stops
+                      nothing, and ignores the other fields.
+                    enum:
+                    - RollingRecreate
+                    - OnDelete
+                    - null
+                    nullable: true
+                    type: string
+                  waitForReader:
+                    description: >-
+                      Whether a new pod counts as available only once the broker shows its
+                      subscription. Defaults to false.
+                    nullable: true
+                    type: boolean
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .replicas
+              message: "a PerPartition consumer has one pod per partition: add partitions to its SuperStream, or set suspend to stop it"
+              rule: "!has(self.replicas) || (has(self.assignment) && self.assignment == 'Balanced')"
+            - fieldPath: .replicas
+              message: write a count from 0 to 1000
+              rule: "!has(self.replicas) || (self.replicas >= 0 && self.replicas <= 1000)"
+          status:
+            default:
+              observedGeneration: -1
+            description: The state of the pods, of their release, and of their reading.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready and Consuming; Reconciling, Stalled and Suspended while they are true.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              desiredReplicas:
+                default: 0
+                description: The number of pods there should be.
+                format: int32
+                type: integer
+              lag:
+                description: >-
+                  Messages not yet delivered, summed over the partitions. Absent when that is
+                  unknown for any of them.
+                format: int64
+                nullable: true
+                type: integer
+              observedGeneration:
+                default: -1
+                description: >-
+                  The generation of the spec that this status describes; -1 until the controller
+                  has seen it.
+                format: int64
+                nullable: true
+                type: integer
+              readyReplicas:
+                default: 0
+                description: How many of those are Ready.
+                format: int32
+                type: integer
+              replicas:
+                default: 0
+                description: The number of pods that are neither terminating nor finished.
+                format: int32
+                type: integer
+              selector:
+                description: The label selector of the pods.
+                nullable: true
+                type: string
+              updateProgress:
+                description: The latest release.
+                nullable: true
+                properties:
+                  currentlyUpdating:
+                    description: >-
+                      Up to ten pods that the release has stopped and whose successors are not yet
+                      available.
+                    items:
+                      type: string
+                    type: array
+                  lastProgressAt:
+                    description: >-
+                      When the release last made progress, which the deadline counts from. Absent
+                      while it waits its turn.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  mostAvailable:
+                    description: The most pods that were both updated and available at one time in this release.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  moved:
+                    description: "The numbers of the pods that the release has moved, as ranges: \"0-4,7\". Written before each stop."
+                    type: string
+                  release:
+                    description: A hash of what the pods should be. A new value begins a release.
+                    type: string
+                  updateEndedAt:
+                    description: When it ended. Absent while it is under way.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  updateStartedAt:
+                    description: When the release began.
+                    format: date-time
+                    nullable: true
+                    type: string
+                type: object
+              updatedReplicas:
+                default: 0
+                description: How many of those run the newest spec.
+                format: int32
+                type: integer
+              worstPartitions:
+                description: |-
+                  Up to five partitions that need attention most: those without exactly one reader, then those furthest
+                  behind.
+                items:
+                  properties:
+                    lag:
+                      description: Messages not yet delivered to its reader. Absent when unknown.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    partition:
+                      description: The partition's name on the broker.
+                      type: string
+                    pod:
+                      description: The pod that reads it, or should.
+                      nullable: true
+                      type: string
+                    reason:
+                      description: NoReader, SeveralReaders or Behind.
+                      type: string
+                  required:
+                  - partition
+                  - reason
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: SuperStreamConsumer
+        type: object
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

@@ -1,0 +1,54 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: weir
+spec:
+  # Without the operator, what stands under spec is a rule file as it is.
+  groups:
+    - name: weir
+      rules:
+        # Each max leaves out the controller's pod, so that a new leader does not restart an alert's wait.
+        - alert: WeirPartitionHasNoReader
+          expr: max by (namespace, consumer, partition) (weir_partition_readers) == 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: Nobody reads {{ $labels.partition }} for {{ $labels.namespace }}/{{ $labels.consumer }}.
+        - alert: WeirLagIsGrowing
+          expr: |
+            max by (namespace, consumer, partition) (weir_partition_lag) > 1000
+            and max by (namespace, consumer, partition) (deriv(weir_partition_lag[10m])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.consumer }} keeps falling behind on {{ $labels.partition }}."
+        - alert: WeirConsumerIsStalled
+          expr: max by (namespace, consumer, reason) (weir_consumer_stalled) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.consumer }} is stalled: {{ $labels.reason }}."
+        - alert: WeirReadersAreUnknown
+          expr: max by (namespace, consumer) (weir_consumer_stats_unavailable) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The broker cannot tell whether {{ $labels.namespace }}/{{ $labels.consumer }} reads.
+        - alert: WeirStreamIsNotReady
+          expr: max by (namespace, super_stream) (weir_stream_ready) == 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: SuperStream {{ $labels.namespace }}/{{ $labels.super_stream }} is not Ready.
+        - alert: WeirCertificateExpiresSoon
+          expr: min(weir_webhook_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The webhook's certificate expires within 14 days, and admission then fails.
+        - alert: WeirHasNoLeader
+          expr: absent(weir_controller_leader == 1)
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: No controller leads, so no pod is replaced and no other alert of Weir's can fire.

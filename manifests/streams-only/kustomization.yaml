@@ -1,0 +1,5 @@
+# Super streams alone: no SuperStreamConsumer kind, and no right on pods.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../base, ../../certs]
+components: [../components/streams-only]
