@@ -1,0 +1,123 @@
+//! Every rule and warning, through kubectl and the API server, and through `check`.
+
+use super::{manifest, submit, table};
+use crate::support::prelude::*;
+
+cases! {
+    Shared: [
+        streams_are_judged_alike_by_the_cluster_and_by_check,
+        consumers_are_judged_alike_by_the_cluster_and_by_check,
+        the_defaults_are_stored_and_nothing_else,
+        a_name_must_serve_the_pods_and_the_service,
+        a_denial_has_a_cause_for_each_fault,
+        a_generated_name_is_admitted_and_resolved_later,
+    ],
+}
+
+async fn streams_are_judged_alike_by_the_cluster_and_by_check(t: &Scene) -> Result<()> {
+    judge_table(t, STREAM, table::STREAMS).await
+}
+
+async fn consumers_are_judged_alike_by_the_cluster_and_by_check(t: &Scene) -> Result<()> {
+    judge_table(t, CONSUMER, table::CONSUMERS).await
+}
+
+async fn judge_table(t: &Scene, kind: Kind, table: &'static str) -> Result<()> {
+    let mut wrong = Vec::new();
+    for (index, row) in table::rows(table, t.namespace()).enumerate() {
+        let name = format!("case-{index}");
+        let previous = tempfile::NamedTempFile::new()?;
+        if let Some(before) = &row.before {
+            let before = manifest(kind, &name, before);
+            let applied = submit(t, "apply", &before).await?;
+            ensure!(applied.code == Some(0), "{}\n{}", row.line, applied.stderr);
+            std::fs::write(&previous, before)?;
+        }
+        let manifest = manifest(kind, &name, &row.spec);
+        let cluster = submit(t, "apply --dry-run=server", &manifest).await?;
+        let mut check =
+            command(&t.lab.binaries.webhook, ["check", "-", "--namespace", t.namespace(), "--against"]);
+        let check = check.arg(previous.path()).attempt(&manifest).await?;
+        for (who, code, said) in
+            [("cluster", cluster.code, cluster.stderr), ("check", check.code, check.stdout)]
+        {
+            let verdict = match code {
+                Some(0) if said.to_lowercase().contains("warning:") => "warn",
+                Some(0) => "ok",
+                Some(1) => "deny",
+                _ => "crash",
+            };
+            if verdict != row.verdict || !row.words.iter().all(|words| said.contains(words)) {
+                wrong.push(format!("{}\n{who} says {verdict}: {said}", row.line));
+            }
+        }
+    }
+    ensure!(wrong.is_empty(), "{}", wrong.join("\n"));
+    Ok(())
+}
+
+async fn the_defaults_are_stored_and_nothing_else(t: &Scene) -> Result<()> {
+    let reference = json!({"rabbitmqClusterReference": {"name": "none"}});
+    let stream = t.api.create(STREAM, "orders", json!({"spec": reference})).await?;
+    assert_eq!(
+        stream["spec"],
+        merged(reference, &json!({"name": "orders", "vhost": "/", "deletionPolicy": "retain"}))
+    );
+    assert_eq!(stream["status"]["observedGeneration"], -1);
+
+    let written = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}});
+    let strategy = json!({"type": "RollingRecreate", "maxUnavailable": 1, "progressDeadlineSeconds": 600});
+    let stored = merged(written, &json!({"assignment": "PerPartition", "updateStrategy": strategy}));
+    let consumer = t.consumer("plain", json!({})).await?;
+    assert_eq!((&consumer["spec"], &consumer["status"]["observedGeneration"]), (&stored, &json!(-1)));
+
+    let own = json!({"assignment": "Balanced", "updateStrategy": {"maxUnavailable": "50%"}});
+    assert_eq!(
+        t.consumer("balanced", own.clone()).await?["spec"],
+        merged(merged(stored, &own), &json!({"replicas": 2}))
+    );
+    Ok(())
+}
+
+async fn a_name_must_serve_the_pods_and_the_service(t: &Scene) -> Result<()> {
+    let refusal = t.consumer(&"n".repeat(64), json!({})).await.unwrap_err();
+    assert_holds(format!("{refusal:#}"), "has 64 characters, and the label that marks its pods holds 63");
+    let refusal = t.consumer("a.b", json!({"service": {"ports": [{"port": 80}]}})).await.unwrap_err();
+    assert_holds(format!("{refusal:#}"), "spec.service: a Service cannot be named \"a.b\"");
+
+    t.orders(json!({"partitions": 1})).await?;
+    for name in ["n".repeat(63), "1.b".to_owned()] {
+        assert_eq!(t.running(&name, json!({})).await?.len(), 1);
+    }
+    Ok(())
+}
+
+async fn a_denial_has_a_cause_for_each_fault(t: &Scene) -> Result<()> {
+    t.stream("orders", json!({"routingKeys": ["eu", "us"]})).await?;
+    let refusal =
+        t.edit(STREAM, "orders", json!({"routingKeys": ["us", "eu"], "vhost": "prod"})).await.unwrap_err();
+    let Some(kube::Error::Api(status)) = refusal.downcast_ref() else { panic!("{refusal}") };
+    assert_eq!((status.code, status.reason.as_str()), (422, "Invalid"));
+    let causes = &status.details.as_ref().unwrap().causes;
+    assert_eq!(
+        Vec::from_iter(causes.iter().map(|cause| &cause.field)),
+        ["spec.vhost", "spec.routingKeys[0]"]
+    );
+    for cause in causes {
+        assert_holds(&status.message, &format!("* {}: {}", cause.field, cause.message));
+    }
+    Ok(())
+}
+
+async fn a_generated_name_is_admitted_and_resolved_later(t: &Scene) -> Result<()> {
+    let spec = json!({"partitions": 1, "vhost": t.broker.vhost, "rabbitmqClusterReference": {"connectionSecret": {"name": "broker"}}});
+    let stream =
+        t.api.create(STREAM, "", json!({"metadata": {"generateName": "orders-"}, "spec": spec})).await?;
+    assert_eq!(stream["spec"]["name"], Value::Null);
+    assert_eq!(
+        t.ready(STREAM, name(&stream)).await?["status"]["partitions"],
+        json!([format!("{}-0", name(&stream))])
+    );
+    assert_eq!(t.edit(STREAM, name(&stream), json!({"partitions": 2})).await?["spec"]["name"], name(&stream));
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Real messages, through real pods.
+
+use std::collections::HashMap;
+
+use weir_tests::consumed::Consumed;
+
+use super::{renewed, watched};
+use crate::support::prelude::*;
+
+cases! {
+    Shared: [
+        #[real] ten_thousand_messages_are_consumed_across_a_deleted_pod_and_a_release,
+        #[real] variables_reach_the_program_exactly,
+    ],
+}
+
+async fn ten_thousand_messages_are_consumed_across_a_deleted_pod_and_a_release(t: &Scene) -> Result<()> {
+    let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
+    let partitions: Vec<String> =
+        serde_json::from_value(t.orders(json!({})).await?["status"]["partitions"].take())?;
+    messages::publish(&t.broker, "orders", 0..2000).await?;
+    let before = watched(t, "app", 1, t.example(&[("WORK_MILLISECONDS", "2")])).await?;
+
+    messages::publish(&t.broker, "orders", 2000..6000).await?;
+    consumed.all_of(100).await?;
+    t.successor(&t.delete_pod("app-1").await?).await?;
+    messages::publish(&t.broker, "orders", 6000..8000).await?;
+    t.edit(CONSUMER, "app", t.example(&[])).await?;
+    messages::publish(&t.broker, "orders", 8000..10_000).await?;
+    assert_eq!(renewed(&before, &t.settled("app").await?).len(), 3);
+
+    // Every stop was a clean one, so each pod printed its partition whole, in order, and once.
+    let mut by_pod = HashMap::<_, Vec<_>>::new();
+    for line in consumed.all_of(10_000).await? {
+        by_pod.entry(line.pod).or_default().push(line.body);
+    }
+    let stored = messages::read(&t.broker, &partitions, 10_000).await?;
+    for (number, partition) in partitions.iter().enumerate() {
+        assert!(by_pod[&format!("app-{number}")] == stored[partition], "{partition}");
+    }
+    Ok(())
+}
+
+async fn variables_reach_the_program_exactly(t: &Scene) -> Result<()> {
+    t.orders(json!({"routingKeys": ["$(SUPER_STREAM) $$ é"]})).await?;
+    let script = "echo \"$SUPER_STREAM_ROUTING_KEY|$OWN\"; trap exit TERM; sleep 9999 & wait";
+    let own = json!({"name": "OWN", "value": "of $(SUPER_STREAM)"});
+    let container = json!({"name": "app", "image": "localhost/busybox:dev", "command": ["sh", "-c", script], "env": [own]});
+    t.running(
+        "app",
+        merged(t.example(&[]), &json!({"consumerPodSpec": {"default": {"containers": [container]}}})),
+    )
+    .await?;
+    eventually("its output", async || {
+        let output = kubectl(["logs", "--namespace", t.namespace(), "app-0"]).run().await?;
+        ensure!(output == "$(SUPER_STREAM) $$ é|of orders\n", "{output}");
+        Ok(())
+    })
+    .await
+}

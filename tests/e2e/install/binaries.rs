@@ -1,0 +1,136 @@
+//! The programs, as a user meets them.
+
+use weir_tests::lab::binaries::cargo;
+
+use crate::{
+    admission::webhook::{Webhook, good_review},
+    support::{controller::Controller, prelude::*},
+};
+
+cases! {
+    Shared: [every_flag_has_a_variable_and_a_mistake_gets_one_line],
+    OwnController: [a_pilot_leaves_other_namespaces_alone],
+    AloneWithOwnController: [cargo_install_gives_binaries_that_do_the_job],
+    Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
+}
+
+async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Result<()> {
+    let (webhook, controller) = (&t.lab.binaries.webhook, &t.lab.binaries.controller);
+    for (program, words) in
+        [(webhook, &["--help"][..]), (webhook, &["check", "--help"]), (controller, &["--help"])]
+    {
+        let help = command(program, words).run().await?;
+        let flags = help
+            .lines()
+            .filter(|line| line.contains(" --") && line.contains(" <") && line.trim_start().starts_with('-'))
+            .count();
+        assert!(flags >= 3 && flags == help.matches("[env:").count(), "{help}");
+        assert_holds(command(program, ["--version"]).run().await?, env!("CARGO_PKG_VERSION"));
+    }
+    let mistakes = [
+        (webhook, "--listen=0.0.0.0:1", "give --tls-cert-file and --tls-key-file"),
+        (webhook, "--listen=nowhere", "invalid value 'nowhere' for '--listen"),
+        (controller, "--resync=often", "write a number and a unit, such as 5s"),
+        (controller, "--resinc=5s", "--resync"),
+        (controller, "--watch-namespaces=A", "cannot name a namespace"),
+        (controller, "--controllers=consumers", "give streams,consumers"),
+        (controller, "--resync=5s", "cannot find a cluster: set KUBECONFIG"),
+    ];
+    for (program, flag, words) in mistakes {
+        let output = command(program, [flag])
+            .env("KUBECONFIG", "/dev/null")
+            .env_remove("KUBERNETES_SERVICE_HOST")
+            .attempt("")
+            .await?;
+        assert!(output.code > Some(0) && output.stderr.lines().count() == 1, "{output:?}");
+        assert_holds(output.stderr, words);
+    }
+    Ok(())
+}
+
+async fn a_pilot_leaves_other_namespaces_alone(t: &Scene) -> Result<()> {
+    let (second, outside) =
+        (Scene::new(&t.lab, "pilot-second").await?, Scene::new(&t.lab, "pilot-outside").await?);
+    outside.stream("orders", json!({})).await?;
+    let _controller =
+        Controller::start(t, &["--watch-namespaces", &format!("{},pilot-second", t.namespace())])?;
+    for scene in [t, &second] {
+        scene.orders(json!({})).await?;
+        scene.running("app", json!({})).await?;
+    }
+    t.consumer("far", json!({"superStreamReference": {"namespace": "pilot-outside"}})).await?;
+    t.says(CONSUMER, "far", "Ready=False/SuperStreamNotFound", "add its namespace to --watch-namespaces")
+        .await?;
+    assert_eq!(outside.requests()?, Vec::<Value>::new());
+    tokio::try_join!(second.clear(), outside.clear()).map(drop)
+}
+
+async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> Result<()> {
+    let lab = |words: &[&str]| {
+        let mut lab = command(&t.lab.binaries.lab, words);
+        lab.env_remove("WEIR_LAB").env("WEIR_LAB_NAME", "nested").current_dir(checkout().join("docs"));
+        lab
+    };
+    lab(&["up", "--nodes=simulated"]).run().await?;
+    let inside = async {
+        let output =
+            lab(&["exec", "--", "sh", "-c", "kubectl get nodes; pwd; echo $WEIR_LAB_BROKER; exit 7"])
+                .attempt("")
+                .await?;
+        ensure!(
+            output.code == Some(7)
+                && ["sim-default-a1", "/docs\n", "http://guest:guest@127.0.0.1:"]
+                    .iter()
+                    .all(|it| output.stdout.contains(it))
+        );
+        let story = lab(&["exec", "--", t.lab.binaries.lab.to_str().unwrap(), "demo"]).run().await?;
+        ensure!(
+            story.contains("keys can only be appended")
+                && story.contains("stopped invoicing-2 for the update"),
+            "{story}"
+        );
+        Ok(())
+    }
+    .await;
+    lab(&["down"]).run().await?;
+    inside?;
+    assert_holds(lab(&["exec", "--", "true"]).attempt("").await?.stderr, "no lab is running");
+    eventually("its processes to end", async || {
+        let folders = std::fs::read_dir("/proc")?
+            .flatten()
+            .filter_map(|process| std::fs::read_link(process.path().join("cwd")).ok());
+        folders
+            .into_iter()
+            .all(|folder| !folder.to_string_lossy().contains("weir-nested"))
+            .then_some(())
+            .context("one remains")
+    })
+    .await
+}
+
+async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
+    let (root, url) = (tempfile::tempdir()?, format!("file://{}", checkout().display()));
+    // Unoptimised, and in a folder that lasts, this builds the dependencies only once.
+    let built = t.lab.binaries.lab.parent().unwrap().with_file_name("install");
+    for source in [["--path", "webhook", "--offline"], ["--git", &url, "weir-controller"]] {
+        cargo(["install", "--debug", "--locked"])
+            .args(source)
+            .arg("--root")
+            .arg(root.path())
+            .arg("--target-dir")
+            .arg(&built)
+            .run()
+            .await?;
+    }
+    let webhook = Webhook::without_certificate(&root.path().join("bin/weir-webhook"), &[]).await?;
+    webhook.mount(&webhook.pki.issue(weir_tests::pki::KeyFormat::Pkcs1, 1, "DNS:localhost").await?)?;
+    assert!(
+        eventually("an answer", async || webhook.ask("/mutate", &good_review()).await).await?["patch"]
+            .is_string()
+    );
+
+    let _controller =
+        Controller::start_program(t, &root.path().join("bin/weir-controller"), |command| command)?;
+    t.orders(json!({})).await?;
+    t.running("app", json!({})).await.map(drop)
+}

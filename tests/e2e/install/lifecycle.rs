@@ -1,0 +1,109 @@
+//! Installing, upgrading and removing Weir for real.
+
+use weir_tests::{consumed::Consumed, lab::install};
+
+use super::run;
+use crate::{streams::assert_messages_kept, support::prelude::*};
+
+cases! {
+    Reinstalling: [
+        #[real] the_chart_installs_upgrades_and_leaves_without_touching_a_consumer,
+        #[real] streams_only_has_no_consumers_and_no_right_on_pods,
+    ],
+}
+
+const DEFINITION: Kind =
+    Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+const CONTROLLER: &str = "--as=system:serviceaccount:weir-system:weir-controller";
+
+/// Leaves a cluster that has never seen Weir, but for its empty namespace.
+async fn remove_everything(t: &Scene) -> Result<()> {
+    for stream in t.api.cluster().list(STREAM, "").await.unwrap_or_default() {
+        let home = t.api.within(text(&stream, "/metadata/namespace"));
+        drop(home.patch(STREAM, name(&stream), json!({"metadata": {"finalizers": null}})).await);
+    }
+    let everything = super::render("kustomize build manifests/without-cert-manager").await?;
+    let everything = json!({"apiVersion": "v1", "kind": "List", "items": everything}).to_string();
+    kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--filename=-"])
+        .feed(everything)
+        .await?;
+    run("kubectl delete secrets,leases --all --namespace weir-system").await.map(drop)
+}
+
+async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &Scene) -> Result<()> {
+    remove_everything(t).await?;
+    let missing = command(&t.lab.binaries.controller, ["--resync=5s"]).attempt("").await?.stderr;
+    assert_eq!(
+        missing,
+        "error: the cluster has no superstreams.weir.dev: install the CRDs with `kubectl apply -k manifests/crds`\n"
+    );
+
+    // The release before this one: its CRD has another short name.
+    let older = tempfile::tempdir()?;
+    run(&format!("cp -R manifests/chart/. {}", older.path().display())).await?;
+    let definition = older.path().join("definitions/superstreams.weir.dev.yaml");
+    std::fs::write(&definition, std::fs::read_to_string(&definition)?.replace("- sst", "- older"))?;
+    let short_names = async || {
+        anyhow::Ok(
+            t.api.cluster().get(DEFINITION, "superstreams.weir.dev").await?["spec"]["names"]["shortNames"]
+                .take(),
+        )
+    };
+    let values = format!(
+        "--namespace weir-system --set certManager.enabled=false,watchNamespaces={{{},default}}",
+        t.namespace()
+    );
+    run(&format!("helm install weir {} {values}", older.path().display())).await?;
+    run("certs/issue.sh").await?;
+    install::ready(&t.lab, &t.api).await?;
+    assert_eq!(short_names().await?, json!(["older"]));
+    assert!(
+        run(&format!("kubectl auth can-i get secrets --namespace kube-system {CONTROLLER}")).await.is_err()
+    );
+
+    let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
+    t.orders(json!({"deletionPolicy": "delete"})).await?;
+    let pods = t.running("app", t.example(&[])).await?;
+    let uids = |pods: &Pods| Vec::from_iter(pods.values().map(|pod| (uid(pod).to_owned(), is_ready(pod))));
+
+    run(&format!("helm upgrade weir manifests/chart {values} --set controller.args={{--resync=7s}},webhook.args={{--log-format=json}}")).await?;
+    install::ready(&t.lab, &t.api).await?;
+    assert_eq!(short_names().await?, json!(["sst"]));
+    t.edit(CONSUMER, "app", json!({"suspend": false})).await?;
+    assert_eq!(uids(&t.settled("app").await?), uids(&pods));
+
+    run("helm uninstall weir --namespace weir-system --wait").await?;
+    let system = t.api.within(install::NAMESPACE);
+    eventually("Weir to go", async || {
+        system.list(POD, "").await?.is_empty().then_some(()).context("its pods remain")
+    })
+    .await?;
+    messages::publish(&t.broker, "orders", 0..300).await?;
+    consumed.all_of(300).await?;
+    assert_messages_kept(&t.broker, "orders", 300).await?;
+    assert!(t.api.exists(STREAM, "orders").await? && t.api.exists(CONSUMER, "app").await?);
+    assert_eq!(uids(&t.pods("app").await?), uids(&pods));
+
+    // The last step of docs/install.md: with the definitions gone too, orphaned pods still run.
+    run(&format!("kubectl delete ssc --all --cascade=orphan --namespace {}", t.namespace())).await?;
+    remove_everything(t).await?;
+    assert_eq!(uids(&t.pods("app").await?), uids(&pods));
+    assert_messages_kept(&t.broker, "orders", 300).await
+}
+
+async fn streams_only_has_no_consumers_and_no_right_on_pods(t: &Scene) -> Result<()> {
+    remove_everything(t).await?;
+    run("kubectl apply --kustomize tests/lab/streams-only").await?;
+    run("certs/issue.sh").await?;
+    install::ready(&t.lab, &t.api).await?;
+    t.orders(json!({})).await?;
+    assert!(!t.api.cluster().exists(DEFINITION, "superstreamconsumers.weir.dev").await?);
+    let rights = run(&format!("kubectl auth can-i --list --namespace default {CONTROLLER}")).await?;
+    assert!(
+        rights.contains("superstreams") && !rights.contains("pods") && !rights.contains("nodes"),
+        "{rights}"
+    );
+    let missing = command(&t.lab.binaries.controller, ["--resync=5s"]).attempt("").await?.stderr;
+    assert_holds(missing, "or run with --controllers streams");
+    Ok(())
+}

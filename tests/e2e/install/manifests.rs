@@ -1,0 +1,152 @@
+//! What the manifests and the chart hold.
+
+use std::fs;
+
+use weir_shared::{admission::Kind as WeirKind, crd};
+use weir_tests::generated;
+
+use super::{find, render, run};
+use crate::support::prelude::*;
+
+cases! {
+    Shared: [
+        the_generated_files_match_the_types,
+        kubectl_explain_describes_every_field,
+        the_chart_and_kustomize_render_the_same,
+        the_charts_values_are_checked_and_applied,
+        the_certificates_and_their_users_agree,
+        #[real] every_example_is_applied_and_works,
+    ],
+}
+
+const CHART: &str = "helm template weir manifests/chart --namespace weir-system";
+
+async fn the_generated_files_match_the_types(_: &Scene) -> Result<()> {
+    for (path, contents) in generated::files()? {
+        ensure!(
+            fs::read_to_string(checkout().join(&path))? == contents,
+            "{path} is out of date: run `cargo generate`"
+        );
+        ensure!(contents.len() < 64 << 10, "{path} is getting too large for a client-side apply");
+    }
+    Ok(())
+}
+
+async fn kubectl_explain_describes_every_field(_: &Scene) -> Result<()> {
+    for kind in WeirKind::ALL {
+        let schema = crd::schema(kind);
+        let fields = generated::fields("", &schema);
+        let undescribed: Vec<_> = fields
+            .iter()
+            .filter(|(_, field)| text(field, "/description").is_empty())
+            .map(|it| &it.0)
+            .collect();
+        assert!(fields.len() > 20 && undescribed.is_empty(), "{undescribed:?}");
+    }
+    assert_holds(run("kubectl explain sst.spec.retention.maxAge").await?, "How long messages are kept");
+    assert_holds(run("kubectl explain ssc.spec.consumerPodSpec.default").await?, "A Kubernetes PodSpec");
+    Ok(())
+}
+
+async fn the_chart_and_kustomize_render_the_same(_: &Scene) -> Result<()> {
+    let variants = [
+        ("", ""),
+        ("/streams-only", "--set controllers={streams}"),
+        ("/without-cert-manager", "--set certManager.enabled=false"),
+    ];
+    for (overlay, values) in variants {
+        let (kustomized, charted) = (
+            render(&format!("kustomize build manifests{overlay}")).await?,
+            render(&format!("{CHART} {values}")).await?,
+        );
+        assert_eq!(
+            Vec::from_iter(kustomized.iter().map(name)),
+            Vec::from_iter(charted.iter().map(name)),
+            "{overlay}"
+        );
+        kustomized
+            .iter()
+            .zip(&charted)
+            .for_each(|(kustomized, charted)| assert_eq!(kustomized, charted, "{overlay}"));
+        let keeps =
+            &find(&charted, "CustomResourceDefinition", "superstreams.weir.dev")["metadata"]["annotations"];
+        assert_eq!(keeps["argocd.argoproj.io/sync-options"], "Prune=false,Delete=false");
+    }
+    Ok(())
+}
+
+async fn the_charts_values_are_checked_and_applied(_: &Scene) -> Result<()> {
+    for bad in [
+        "replica=3",
+        "webhook.replicas=0",
+        "controllers={consumers}",
+        "watchNamespaces={A}",
+        "certManager.issuerRef.kind=Issuer",
+    ] {
+        assert_holds(
+            run(&format!("{CHART} --set {bad}")).await.unwrap_err().to_string(),
+            "don't meet the specifications",
+        );
+    }
+    let values = "priorityClassName=high,nodeSelector.pool=infra,image.tag=v9,certManager.issuerRef.name=own,webhook.args={--log-format=json}";
+    let objects = render(&format!("{CHART} --set {values}")).await?;
+    for deployment in ["weir-webhook", "weir-controller"] {
+        let pod = &find(&objects, "Deployment", deployment)["spec"]["template"]["spec"];
+        let settings = json!([pod["priorityClassName"], pod["nodeSelector"], pod["containers"][0]["image"]]);
+        assert_eq!(settings, json!(["high", {"pool": "infra"}, "localhost/weir:v9"]));
+    }
+    assert_holds(find(&objects, "Deployment", "weir-webhook").to_string(), "--log-format=json");
+    assert_eq!(find(&objects, "Certificate", "weir-webhook")["spec"]["issuerRef"], json!({"name": "own"}));
+    assert!(objects.iter().all(|object| object["kind"] != "Issuer"));
+    Ok(())
+}
+
+async fn the_certificates_and_their_users_agree(_: &Scene) -> Result<()> {
+    let objects = render("helm template weir manifests/chart --namespace elsewhere").await?;
+    assert!(!json!(objects).to_string().contains("weir-system"));
+    let leaf = &find(&objects, "Certificate", "weir-webhook")["spec"];
+    let issuer = &find(&objects, "Issuer", text(leaf, "/issuerRef/name"))["spec"];
+    let authority = &find(&objects, "Certificate", "weir-ca")["spec"];
+    assert_eq!((&issuer["ca"]["secretName"], &authority["isCA"]), (&authority["secretName"], &json!(true)));
+    assert!(find(&objects, "Issuer", text(authority, "/issuerRef/name"))["spec"]["selfSigned"].is_object());
+    let volume = &find(&objects, "Deployment", "weir-webhook")["spec"]["template"]["spec"]["volumes"][0];
+    assert_eq!(volume["secret"]["secretName"], leaf["secretName"]);
+    for kind in [MUTATING, VALIDATING] {
+        let configuration = find(&objects, kind.1, "weir");
+        assert_eq!(
+            configuration["metadata"]["annotations"]["cert-manager.io/inject-ca-from"],
+            "elsewhere/weir-webhook"
+        );
+        let service = &configuration["webhooks"][0]["clientConfig"]["service"];
+        assert_eq!(
+            leaf["dnsNames"],
+            json!([format!("{}.{}.svc", text(service, "/name"), text(service, "/namespace"))])
+        );
+    }
+    Ok(())
+}
+
+/// The examples name no vhost, so this is the one test that uses the broker's default.
+async fn every_example_is_applied_and_works(t: &Scene) -> Result<()> {
+    let login =
+        json!({"RABBITMQ_HOST": t.lab.host(), "RABBITMQ_USERNAME": "guest", "RABBITMQ_PASSWORD": "guest"});
+    t.api.create(SECRET, "broker-login", json!({"stringData": login})).await?;
+    let mut apply = kubectl(["apply", "--namespace", t.namespace(), "--warnings-as-errors", "--filename"]);
+    let applied = apply.arg(checkout().join("manifests/examples")).run().await?;
+    assert_eq!(applied.lines().count(), fs::read_dir(checkout().join("manifests/examples"))?.count());
+    for stream in t.api.list(STREAM, "").await? {
+        let needs_operator = stream["spec"]["rabbitmqClusterReference"]["name"].is_string();
+        t.says(
+            STREAM,
+            name(&stream),
+            if needs_operator { "Ready=False/BrokerNotFound" } else { "Ready=True/Confirmed" },
+            "",
+        )
+        .await?;
+    }
+    for consumer in t.api.list(CONSUMER, "").await? {
+        t.ready(CONSUMER, name(&consumer)).await?;
+        t.says(CONSUMER, name(&consumer), "Consuming=True/AllPartitionsRead", "").await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Every end-to-end test, in one lab, with a namespace and a vhost each.
+
+// In a test, a failed assumption is a failed test.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod admission;
+mod availability;
+mod consumers;
+mod install;
+mod monitoring;
+mod streams;
+mod support;
+
+fn main() -> std::process::ExitCode {
+    let cases = [
+        admission::cases(),
+        streams::cases(),
+        consumers::cases(),
+        availability::cases(),
+        monitoring::cases(),
+        install::cases(),
+    ];
+    support::harness::run(cases.into_iter().flatten().collect())
+}

@@ -1,0 +1,122 @@
+//! The metrics, and the alerts and the dashboard that rest on them.
+
+use std::{collections::BTreeSet, fs};
+
+use weir_tests::lab::{install::objects, tools::promtool};
+
+use super::readers::subscribe;
+use crate::{
+    admission::webhook::{Webhook, good_review},
+    support::{controller::Controller, prelude::*},
+};
+
+cases! {
+    Shared: [the_alerts_fire_when_they_should, prometheus_is_pointed_at_both_binaries],
+    OwnController: [every_metric_that_is_used_exists_and_series_end_with_their_objects],
+}
+
+fn shipped(path: &str) -> Result<String> {
+    Ok(fs::read_to_string(checkout().join(path))?)
+}
+
+async fn the_alerts_fire_when_they_should(_: &Scene) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mut rules = objects(&shipped("manifests/monitoring/alerts.yaml")?)?[0]["spec"].take();
+    // As rules, the dashboard's queries get parsed too.
+    let dashboard: Value = serde_json::from_str(&shipped("manifests/monitoring/dashboard.json")?)?;
+    let queries = items(&dashboard["panels"]).iter().flat_map(|panel| items(&panel["targets"]));
+    let queries: Value = queries
+        .enumerate()
+        .map(|(at, it)| json!({"record": format!("query_{at}"), "expr": it["expr"]}))
+        .collect();
+    rules["groups"].as_array_mut().unwrap().push(json!({"name": "dashboard", "rules": queries}));
+    fs::write(folder.path().join("rules.yaml"), rules.to_string())?;
+
+    let cases = shipped("tests/monitoring/alerts.test.yaml")?;
+    items(&rules["groups"][0]["rules"]).iter().for_each(|rule| assert_holds(&cases, text(rule, "/alert")));
+    fs::write(folder.path().join("cases.yaml"), cases)?;
+    assert_holds(
+        command(promtool().await?, ["test", "rules", "cases.yaml"]).current_dir(&folder).run().await?,
+        "SUCCESS",
+    );
+    Ok(())
+}
+
+async fn prometheus_is_pointed_at_both_binaries(_: &Scene) -> Result<()> {
+    let render =
+        async |path: &str| objects(&command("kustomize", ["build"]).arg(checkout().join(path)).run().await?);
+    let monitor =
+        render("manifests/monitoring").await?.into_iter().find(|it| it["kind"] == "PodMonitor").unwrap();
+    let is_scraped = |object: &&Value| {
+        let pod = &object["spec"]["template"];
+        let mut wanted = monitor["spec"]["selector"]["matchLabels"].as_object().unwrap().iter();
+        wanted.all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+            && object["metadata"]["namespace"] == monitor["metadata"]["namespace"]
+            && items(&pod["spec"]["containers"][0]["ports"])
+                .iter()
+                .any(|it| it["name"] == monitor["spec"]["podMetricsEndpoints"][0]["port"])
+    };
+    assert_eq!(
+        Vec::from_iter(render("manifests").await?.iter().filter(is_scraped).map(name)),
+        ["weir-controller", "weir-webhook"]
+    );
+    Ok(())
+}
+
+fn metric_names(text: &str) -> BTreeSet<&str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with("weir_"))
+        .collect()
+}
+
+async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &Scene) -> Result<()> {
+    let (controller, webhook) = (Controller::start(t, &[])?, Webhook::start(t, &[]).await?);
+    webhook.ask("/validate", &good_review()).await?;
+    t.orders(json!({"routingKeys": ["a\"\\b", "c"]})).await?;
+    let _reader = subscribe(&t.broker, "orders-a\"\\b", "ours").await?;
+    t.running("app", json!({"consumerName": "ours", "updateStrategy": {"progressDeadlineSeconds": 1}}))
+        .await?;
+    t.set_image("app", "crashing:2").await?;
+    let expected = [
+        (r#"weir_partition_readers{namespace="NS",consumer="app",partition="orders-a\"\\b"}"#, 1.0),
+        (r#"weir_partition_lag{namespace="NS",consumer="app",partition="orders-a\"\\b"}"#, 0.0),
+        (r#"weir_partition_readers{namespace="NS",consumer="app",partition="orders-c"}"#, 0.0),
+        (r#"weir_consumer_stalled{namespace="NS",consumer="app",reason="ProgressDeadlineExceeded"}"#, 1.0),
+        ("weir_consumer_desired_pods", 2.0),
+        ("weir_consumer_ready_pods", 1.0),
+        ("weir_consumer_updated_pods", 1.0),
+        ("weir_stream_ready", 1.0),
+        (r#"weir_broker_calls_total{method="PUT",code="201"}"#, 3.0),
+    ];
+    for (series, value) in expected {
+        let series = series.replace("NS", t.namespace());
+        eventually(&series, async || {
+            (controller.metric(&[&series]).await? == Some(value)).then_some(()).context("it differs")
+        })
+        .await?;
+    }
+    assert_eq!(controller.metric(&["weir_partition_lag", "orders-c"]).await?, None);
+
+    let scraped = controller.metrics().await? + &webhook.probe("/metrics").await?;
+    let samples: String =
+        scraped.lines().filter(|line| !line.starts_with('#')).flat_map(|line| [line, "\n"]).collect();
+    for file in ["manifests/monitoring/alerts.yaml", "manifests/monitoring/dashboard.json"] {
+        let used = shipped(file)?;
+        assert!(
+            metric_names(&used).len() >= 7 && metric_names(&used).is_subset(&metric_names(&samples)),
+            "{file}"
+        );
+    }
+    let manual = shipped("docs/monitoring.md")?;
+    scraped
+        .lines()
+        .filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next())
+        .for_each(|name| assert_holds(&manual, name));
+
+    t.api.delete(CONSUMER, "app").await?;
+    t.api.delete(STREAM, "orders").await?;
+    eventually("the series to end", async || {
+        controller.metric(&["namespace="]).await?.is_none().then_some(()).context("some remain")
+    })
+    .await
+}

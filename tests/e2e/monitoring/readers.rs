@@ -1,0 +1,217 @@
+//! Whether the broker sees every partition read.
+
+use std::collections::HashMap;
+
+use rabbitmq_stream_client::types::OffsetSpecification;
+use weir_tests::{
+    consumed::Consumed,
+    lab::{broker::Broker, processes::Processes},
+    management::Management,
+};
+
+use super::mute;
+use crate::{
+    consumers::{images, watched},
+    streams::{as_user, proxied, secret},
+    support::{controller::Controller, prelude::*, proxy::Mode},
+};
+
+cases! {
+    Shared: [
+        #[real] a_release_that_never_subscribes_stops_after_one_pod,
+        #[real] without_the_monitoring_tag_nothing_is_guessed,
+        #[real] a_mistyped_consumer_name_draws_a_warning,
+        readers_are_matched_by_name_and_counted,
+        without_the_plugin_it_says_what_to_enable,
+    ],
+    OwnController: [one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod],
+}
+
+const CONSUMING: &str = "Consuming=True/AllPartitionsRead";
+
+async fn a_release_that_never_subscribes_stops_after_one_pod(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 2})).await?;
+    let careful = merged(t.example(&[]), &json!({"updateStrategy": {"waitForReader": true}}));
+    watched(t, "app", 1, careful.clone()).await?;
+    watched(t, "shared", 1, merged(careful, &json!({"assignment": "Balanced"}))).await?;
+    for (name, pod) in [("app", "app-0 (orders-0)"), ("shared", "shared-0")] {
+        t.says(CONSUMER, name, CONSUMING, "").await?;
+        t.edit(CONSUMER, name, merged(mute(t), &json!({"updateStrategy": {"progressDeadlineSeconds": 10}})))
+            .await?;
+        let words = format!("{pod} is Ready, but the broker shows no reader");
+        t.says(CONSUMER, name, "Stalled=True/ProgressDeadlineExceeded", &words).await?;
+        assert_eq!(images(&t.pods(name).await?), ["localhost/busybox:dev", "localhost/weir-example:dev"]);
+    }
+    t.says(CONSUMER, "app", "Consuming=False/NoReader", "nobody reads orders-0 (pod app-0)").await?;
+    let unread = json!([{"partition": "orders-0", "pod": "app-0", "reason": "NoReader"}]);
+    assert_eq!(
+        t.when(CONSUMER, "app", |it| it["status"]["worstPartitions"] == unread).await?["status"]["lag"],
+        Value::Null
+    );
+
+    for name in ["app", "shared"] {
+        t.edit(CONSUMER, name, t.example(&[("VERSION", "3")])).await?;
+    }
+    for name in ["app", "shared"] {
+        t.settled(name).await?;
+        t.says(CONSUMER, name, CONSUMING, "").await?;
+    }
+    Ok(())
+}
+
+async fn without_the_monitoring_tag_nothing_is_guessed(t: &Scene) -> Result<()> {
+    t.orders(merged(as_user(t, "management", ".*").await?, &json!({"partitions": 2}))).await?;
+    let scaled = json!({"assignment": "Balanced", "autoscaling": {"targetLag": 1, "minReplicas": 1}});
+    let before = t.running("app", merged(t.example(&[("WORK_MILLISECONDS", "1000")]), &scaled)).await?;
+    messages::publish(&t.broker, "orders", 0..30_000).await?;
+    t.edit(
+        CONSUMER,
+        "app",
+        json!({"updateStrategy": {"waitForReader": true}, "podMetadata": {"labels": {"v": "2"}}}),
+    )
+    .await?;
+    t.says(CONSUMER, "app", "Consuming=Unknown/StatsUnavailable", "give the user the monitoring tag").await?;
+    let consumer = t
+        .says(CONSUMER, "app", "Reconciling=True/Updating", "waitForReader is waiting for the broker")
+        .await?;
+    assert_eq!(json!([consumer["status"]["lag"], consumer["spec"]["replicas"]]), json!([null, 1]));
+    assert_eq!(t.pods("app").await?, before);
+
+    t.broker.create_user(t.namespace(), "monitoring", ".*").await?;
+    t.when(CONSUMER, "app", |it| it["spec"]["replicas"] == 2 && it["status"]["updatedReplicas"] != 0)
+        .await
+        .map(drop)
+}
+
+async fn a_mistyped_consumer_name_draws_a_warning(t: &Scene) -> Result<()> {
+    let consumed = Consumed::follow(&t.lab, t.namespace(), "first");
+    t.orders(json!({"partitions": 1})).await?;
+    t.running("first", merged(t.example(&[]), &json!({"consumerName": "invoicing"}))).await?;
+    messages::publish(&t.broker, "orders", 0..10).await?;
+    consumed.all_of(10).await?;
+    t.api.delete(CONSUMER, "first").await?;
+    t.pods_when("first", Pods::is_empty).await?;
+
+    t.running("right", json!({"consumerName": "invoicing"})).await?;
+    t.running("typo", json!({"consumerName": "invoicng"})).await?;
+    t.announces(
+        "typo",
+        "Warning/NoStoredOffset",
+        "\"invoicng\" has no stored offset, while \"invoicing\" has",
+    )
+    .await?;
+    for (name, warnings) in [("first", 0), ("right", 0), ("typo", 1)] {
+        assert_eq!(t.events(name, "NoStoredOffset").await?.len(), warnings, "{name}");
+    }
+    Ok(())
+}
+
+/// A subscription from outside any pod, which lasts until it is closed.
+pub async fn subscribe(
+    at: &Management,
+    stream: &str,
+    name: &str,
+) -> Result<rabbitmq_stream_client::Consumer> {
+    let builder = messages::connect(at).await?.consumer().offset(OffsetSpecification::First);
+    Ok(builder.properties(HashMap::from([("name".to_owned(), name.to_owned())])).build(stream).await?)
+}
+
+async fn readers_are_matched_by_name_and_counted(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 2})).await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
+    let _others =
+        (subscribe(&t.broker, "orders-0", "ours").await?, subscribe(&t.broker, "orders-1", "theirs").await?);
+    t.says(CONSUMER, "app", "Consuming=False/NoReader", "nobody reads orders-1 (pod app-1):").await?;
+    let _first = subscribe(&t.broker, "orders-1", "ours").await?;
+    t.says(CONSUMER, "app", CONSUMING, "").await?;
+    let _second = subscribe(&t.broker, "orders-1", "ours").await?;
+    t.says(CONSUMER, "app", "Consuming=False/SeveralReaders", "orders-1 (pod app-1)").await?;
+    t.announces("app", "Warning/SeveralReaders", "orders-1").await?;
+
+    // With the addresses hidden, a subscription that is older than the new pod still does not count for it.
+    t.edit(
+        CONSUMER,
+        "app",
+        json!({"updateStrategy": {"waitForReader": true}, "podMetadata": {"labels": {"v": "2"}}}),
+    )
+    .await?;
+    t.delete_pod("app-0").await?;
+    t.says(
+        CONSUMER,
+        "app",
+        "Reconciling=True/Updating",
+        "app-0 (orders-0) is Ready, but the broker shows no reader",
+    )
+    .await
+    .map(drop)
+}
+
+async fn without_the_plugin_it_says_what_to_enable(t: &Scene) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (processes, broker) = (
+        Processes::new(folder.path().to_owned()),
+        Broker::on_free_ports(t.lab.host(), folder.path().join("rabbitmq"))?,
+    );
+    broker.spawn(&t.lab.tools, &processes, "broker", "")?;
+    broker.ready().await?;
+    t.orders(merged(
+        secret(t, "own", &broker.url(), "guest", "guest").await?,
+        &json!({"vhost": "/", "partitions": 1}),
+    ))
+    .await?;
+    let _reader = subscribe(&Management::new(&broker, "/")?, "orders-0", "ours").await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
+    t.when(CONSUMER, "app", |it| it["status"]["lag"] == 0).await?;
+
+    broker
+        .program(&t.lab.tools, "rabbitmq-plugins")
+        .args(["disable", "rabbitmq_stream_management"])
+        .run()
+        .await?;
+    let consumer = t
+        .says(
+            CONSUMER,
+            "app",
+            "Consuming=Unknown/StatsUnavailable",
+            "enable the plugin rabbitmq_stream_management",
+        )
+        .await?;
+    assert_eq!(
+        (&consumer["status"]["lag"], &condition(&consumer, "Ready")["status"]),
+        (&Value::Null, &json!("True"))
+    );
+    Ok(())
+}
+
+async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> Result<()> {
+    let _controller = Controller::start(t, &[])?;
+    let (proxy, reference) = proxied(t, "proxy", None).await?;
+    t.orders(merged(reference, &json!({"partitions": 1}))).await?;
+    let mut readers = Vec::new();
+    for name in ["a", "b", "c", "d", "e"] {
+        readers.push(subscribe(&t.broker, "orders-0", name).await?);
+        t.running(name, json!({"consumerName": name})).await?;
+        t.when(CONSUMER, name, |it| it["status"]["lag"] == 0).await?;
+    }
+    let polls = || proxy.count("/api/stream/consumers/");
+    let (began, polls_before, others, writes) =
+        (std::time::Instant::now(), polls(), proxy.count("/api/consumers/"), t.writes()?.len());
+    eventually("five polls", async || (polls() >= polls_before + 5).then_some(()).context("fewer")).await?;
+    assert!(
+        began.elapsed().as_secs() >= 3 && proxy.count("/api/consumers/") == others,
+        "{:#?}",
+        proxy.calls()
+    );
+    assert_eq!(t.writes()?.len(), writes, "at rest it writes nothing");
+
+    proxy.set(Mode::Hang);
+    let hung = polls();
+    eventually("a poll to hang", async || (polls() > hung).then_some(()).context("none")).await?;
+    t.successor(&t.delete_pod("a-0").await?).await?;
+    assert_eq!(polls(), hung + 1, "the pod was replaced before that poll gave up");
+    assert_eq!(
+        t.says(CONSUMER, "b", "Consuming=Unknown/StatsUnavailable", "").await?["status"]["lag"],
+        Value::Null
+    );
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! What Weir finds on the broker under its names.
+
+use reqwest::Method;
+
+use super::{add_super_stream, assert_messages_kept, queues};
+use crate::support::prelude::*;
+
+cases! {
+    Shared: [
+        an_existing_super_stream_is_adopted_and_grown_with_its_messages,
+        another_resources_super_stream_is_a_conflict_while_that_lives,
+        parts_of_another_kind_or_order_are_a_conflict,
+    ],
+}
+
+async fn an_existing_super_stream_is_adopted_and_grown_with_its_messages(t: &Scene) -> Result<()> {
+    add_super_stream(t, &t.broker.vhost, &["orders", "--partitions", "2", "--max-age", "P30D"]).await?;
+    messages::publish(&t.broker, "orders", 0..500).await?;
+    t.stream("orders", json!({"partitions": 3, "deletionPolicy": "delete"})).await?;
+    let refused = t.says(STREAM, "orders", "Stalled=True/AlreadyExists", "set adopt: true").await?;
+    assert_eq!((queues(&t.broker).await?.len(), &refused["status"]["partitions"]), (2, &Value::Null));
+
+    t.edit(STREAM, "orders", json!({"adopt": true})).await?;
+    assert_eq!(
+        t.ready(STREAM, "orders").await?["status"]["partitions"],
+        json!(["orders-0", "orders-1", "orders-2"])
+    );
+    assert_messages_kept(&t.broker, "orders", 500).await?;
+
+    t.api.delete(STREAM, "orders").await?;
+    t.gone(STREAM, "orders").await?;
+    t.announces(
+        "orders",
+        "Warning/DeletionSkipped",
+        "exchange orders, stream orders-0, stream orders-1 was not made by",
+    )
+    .await?;
+    assert_eq!(queues(&t.broker).await?.len(), 3);
+    assert_messages_kept(&t.broker, "orders", 500).await
+}
+
+async fn another_resources_super_stream_is_a_conflict_while_that_lives(t: &Scene) -> Result<()> {
+    t.orders(json!({"routingKeys": ["eu-1"]})).await?;
+    let owner = format!("belongs to SuperStream {}/orders", t.namespace());
+    t.stream("twin", json!({"name": "orders", "routingKeys": ["eu-1", "us"], "adopt": true})).await?;
+    t.stream(
+        "overlap",
+        json!({"name": "orders-eu", "routingKeys": ["1"], "adopt": true, "deletionPolicy": "delete"}),
+    )
+    .await?;
+    for rival in ["twin", "overlap"] {
+        t.says(STREAM, rival, "Ready=False/Conflict", &owner).await?;
+    }
+    t.api.delete(STREAM, "overlap").await?;
+    t.gone(STREAM, "overlap").await?;
+    assert_eq!(queues(&t.broker).await?, ["orders-eu-1"]);
+    assert_eq!(t.broker.get(&["exchanges", "%", "orders-eu"]).await?, Value::Null);
+
+    t.api.delete(STREAM, "orders").await?;
+    assert_eq!(t.ready(STREAM, "twin").await?["status"]["partitions"], json!(["orders-eu-1", "orders-us"]));
+    Ok(())
+}
+
+async fn parts_of_another_kind_or_order_are_a_conflict(t: &Scene) -> Result<()> {
+    let stream = json!({"durable": true, "arguments": {"x-queue-type": "stream"}});
+    let bind = async |exchange: &str, queue: &str, key: &str, order: Value| {
+        t.broker.put(&["exchanges", "%", exchange], json!({"type": "direct", "durable": true})).await?;
+        t.broker.put(&["queues", "%", queue], stream.clone()).await?;
+        let binding = json!({"routing_key": key, "arguments": {"x-stream-partition-order": order}});
+        t.broker.call(Method::POST, &["bindings", "%", "e", exchange, "q", queue], binding).await
+    };
+    t.broker.put(&["exchanges", "%", "fanout"], json!({"type": "fanout", "durable": true})).await?;
+    t.broker.put(&["queues", "%", "classic-1"], json!({"durable": true})).await?;
+    bind("order", "order-0", "0", json!(1)).await?;
+    bind("key", "key-0", "x", json!(0)).await?;
+    bind("stray", "elsewhere", "0", json!(0)).await?;
+    let before = t.broker.get(&["bindings", "%"]).await?;
+    let conflicts = [
+        ("fanout", "is not a durable direct exchange"),
+        ("classic", "classic-1 is a queue and not a stream"),
+        ("order", "binding to order-0 with key \"0\" and order 1"),
+        ("key", "binding to key-0 with key \"x\""),
+        ("stray", "binding to elsewhere"),
+    ];
+    for (name, words) in conflicts {
+        t.stream(name, json!({"adopt": true})).await?;
+        t.says(STREAM, name, "Stalled=True/Conflict", words).await?;
+    }
+    assert_eq!(t.broker.get(&["bindings", "%"]).await?, before);
+
+    // As RabbitMQ's topology operator leaves one: no x-super-stream, and here with its order as text.
+    bind("theirs", "theirs-0", "0", json!("0")).await?;
+    t.stream("theirs", json!({"adopt": true, "partitions": 2})).await?;
+    t.ready(STREAM, "theirs").await?;
+    assert_eq!(items(&t.broker.get(&["exchanges", "%", "theirs", "bindings", "source"]).await?).len(), 2);
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Retention, as the broker shows it in force.
+
+use std::collections::BTreeMap;
+
+use super::as_user;
+use crate::support::prelude::*;
+
+cases! {
+    Shared: [
+        it_can_be_changed_and_removed_and_touches_no_other_stream,
+        an_administrators_policy_is_not_displaced,
+        each_feature_works_with_the_least_permissions,
+    ],
+    Alone: [it_holds_for_a_thousand_long_keys],
+}
+
+/// For each queue, the definition of the policy in force on it.
+async fn in_force(t: &Scene) -> Result<BTreeMap<String, Value>> {
+    let policies = t.broker.get(&["policies", "%"]).await?;
+    let definition = |name: &Value| {
+        items(&policies)
+            .iter()
+            .find(|it| it["name"] == *name)
+            .map_or(Value::Null, |it| it["definition"].clone())
+    };
+    Ok(items(&t.broker.get(&["queues", "%"]).await?)
+        .iter()
+        .map(|it| (text(it, "/name").to_owned(), definition(&it["policy"])))
+        .collect())
+}
+
+async fn set_retention(t: &Scene, retention: Value, partitions: usize, definition: Value) -> Result<()> {
+    t.edit(STREAM, "orders", json!({"retention": retention})).await?;
+    let applied = if definition.is_null() { Value::Null } else { json!("True") };
+    t.when(STREAM, "orders", |it| {
+        condition(it, "Ready")["status"] == "True" && condition(it, "RetentionApplied")["status"] == applied
+    })
+    .await?;
+    let in_force = in_force(t).await?;
+    let (ours, others): (Vec<_>, Vec<_>) =
+        in_force.iter().partition(|(name, _)| name.starts_with("or.ers-") && !name.ends_with("other"));
+    assert_eq!(ours.iter().filter(|(_, found)| **found == definition).count(), partitions);
+    assert!(others.iter().all(|(_, found)| found.is_null()), "{others:?}");
+    Ok(())
+}
+
+async fn it_can_be_changed_and_removed_and_touches_no_other_stream(t: &Scene) -> Result<()> {
+    for neighbour in ["orders-a", "or.ers-aother", "or.ers-other", "xor.ers-a"] {
+        t.broker
+            .put(
+                &["queues", "%", neighbour],
+                json!({"durable": true, "arguments": {"x-queue-type": "stream"}}),
+            )
+            .await?;
+    }
+    t.orders(json!({"name": "or.ers", "routingKeys": ["a", ".*"]})).await?;
+    assert_eq!(t.broker.get(&["policies", "%"]).await?, json!([]));
+    set_retention(
+        t,
+        json!({"maxAge": "P7D", "maxLengthBytes": "20Gi"}),
+        2,
+        json!({"max-age": "7D", "max-length-bytes": 20_u64 << 30}),
+    )
+    .await?;
+    t.edit(STREAM, "orders", json!({"routingKeys": ["a", ".*", "|"]})).await?;
+    set_retention(t, json!({"maxAge": "90m", "maxLengthBytes": null}), 3, json!({"max-age": "90m"})).await?;
+    set_retention(t, Value::Null, 3, Value::Null).await?;
+    assert_eq!(t.broker.get(&["policies", "%"]).await?, json!([]));
+    Ok(())
+}
+
+async fn it_holds_for_a_thousand_long_keys(t: &Scene) -> Result<()> {
+    let keys: Vec<String> = (0..1000).map(|n| format!("{n}{}", "k".repeat(150))).collect();
+    t.orders(json!({"name": "or.ers", "routingKeys": keys})).await?;
+    set_retention(t, json!({"maxAge": "7d"}), 1000, json!({"max-age": "7D"})).await?;
+    assert!(items(&t.broker.get(&["policies", "%"]).await?).len() > 1);
+    set_retention(t, json!({"maxAge": "1Y"}), 1000, json!({"max-age": "365D"})).await?;
+    set_retention(t, Value::Null, 1000, Value::Null).await
+}
+
+async fn an_administrators_policy_is_not_displaced(t: &Scene) -> Result<()> {
+    let theirs = json!({"max-age": "1Y"});
+    t.broker
+        .put(
+            &["policies", "%", "archive"],
+            json!({"pattern": "-1$", "definition": theirs, "apply-to": "all"}),
+        )
+        .await?;
+    t.orders(json!({"retention": {"maxAge": "1d"}})).await?;
+    t.says(
+        STREAM,
+        "orders",
+        "RetentionApplied=False/OtherPolicy",
+        "policy \"archive\" is in force on orders-1",
+    )
+    .await?;
+    assert_eq!(in_force(t).await?["orders-1"], theirs);
+
+    t.broker.delete(&["policies", "%", "archive"]).await?;
+    t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await?;
+    assert_eq!(in_force(t).await?["orders-1"], json!({"max-age": "1D"}));
+    Ok(())
+}
+
+async fn each_feature_works_with_the_least_permissions(t: &Scene) -> Result<()> {
+    let user = as_user(t, "management", "^orders(-.*)?$").await?;
+    t.orders(merged(user.clone(), &json!({"deletionPolicy": "delete"}))).await?;
+    t.stream("other", user).await?;
+    t.says(STREAM, "other", "Stalled=True/Unauthorized", "configure, write and read permissions").await?;
+
+    t.edit(STREAM, "orders", json!({"partitions": 4, "retention": {"maxAge": "7d"}})).await?;
+    let stream = t.says(STREAM, "orders", "RetentionApplied=False/Unauthorized", "policymaker").await?;
+    assert_eq!(
+        (&condition(&stream, "Ready")["status"], &stream["status"]["partitionCount"]),
+        (&json!("True"), &json!(4))
+    );
+    t.broker.create_user(t.namespace(), "policymaker", "^orders(-.*)?$").await?;
+    t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await?;
+
+    t.api.delete(STREAM, "orders").await?;
+    t.gone(STREAM, "orders").await?;
+    assert_eq!((in_force(t).await?.len(), t.broker.get(&["policies", "%"]).await?), (0, json!([])));
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Runs the tests inside the lab, side by side where they can be.
+
+use std::{
+    process::ExitCode,
+    sync::{Arc, Condvar, Mutex},
+};
+
+use anyhow::{Result, anyhow, ensure};
+use futures::future::LocalBoxFuture;
+use libtest_mimic::{Arguments, Trial};
+use weir_tests::{
+    lab::{self, Lab, Nodes, Request, install, simulator},
+    scene::{SHARED_POOL, Scene},
+};
+
+/// The tests mostly wait, so more of them than there are cores can run at once.
+const SIDE_BY_SIDE: usize = 6;
+
+/// Who else may be at work in the lab during a test. Tests run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Company {
+    /// Other tests, and the installed controller.
+    Shared,
+    /// Other tests, each with a controller of its own.
+    OwnController,
+    /// Nobody: the test has a controller of its own, and needs the processor.
+    AloneWithOwnController,
+    /// Only the installed controller.
+    Alone,
+    /// Nobody, once every other test has run.
+    AfterAll,
+    /// Nobody, and the test may leave Weir uninstalled.
+    Reinstalling,
+}
+
+impl Company {
+    fn runs_own_controller(self) -> bool {
+        matches!(self, Self::OwnController | Self::AloneWithOwnController)
+    }
+}
+
+pub struct Case {
+    pub name: String,
+    pub company: Company,
+    pub needs_containers: bool,
+    pub run: for<'a> fn(&'a Scene) -> LocalBoxFuture<'a, Result<()>>,
+}
+
+/// Lists a module's tests by their company. Those marked `#[real]` need real nodes.
+macro_rules! cases {
+    ($($company:ident: [$($(#[$real:ident])? $test:ident),* $(,)?]),* $(,)?) => {
+        pub fn cases() -> Vec<Case> {
+            vec![$($(Case {
+                name: format!("{}::{}", module_path!().trim_start_matches("e2e::"), stringify!($test)),
+                company: $company,
+                needs_containers: stringify!($($real)?) == "real",
+                run: |scene| Box::pin($test(scene)),
+            }),*),*]
+        }
+    };
+}
+pub(crate) use cases;
+
+pub fn run(mut cases: Vec<Case>) -> ExitCode {
+    weir_tests::choose_crypto();
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(SIDE_BY_SIDE);
+    cases.sort_by_key(|case| case.company);
+    let total = cases.len();
+    // A filter may list several parts of names, with commas between.
+    if let Some(filter) = arguments.filter.take_if(|filter| filter.contains(',')) {
+        cases.retain(|case| filter.split(',').any(|part| case.name.contains(part)));
+    }
+    let names = || cases.iter().map(|case| Trial::test(&case.name, || Ok(())));
+    let chosen = names().filter(|trial| !arguments.is_filtered_out(trial)).count();
+    if arguments.list || chosen == 0 {
+        return libtest_mimic::run(&arguments, names().collect()).exit_code();
+    }
+    let is_whole_run = chosen == total;
+    let nodes =
+        std::env::var("WEIR_LAB_NODES").ok().map(|nodes| clap::ValueEnum::from_str(&nodes, true).unwrap());
+    let request = Request { purpose: "test", nodes, release: false, outlives_caller: false };
+    let ended = block_on(lab::inside(&request, async |lab| {
+        let api = lab.api().await?;
+        for zone in ["a", "b", "c"] {
+            simulator::add_node(&api, SHARED_POOL, zone, 1, true).await?;
+        }
+        let gate = Arc::new(Gate::default());
+        let trials = cases.into_iter().map(|case| trial(case, &lab, &gate, is_whole_run)).collect();
+        let conclusion = std::thread::spawn(move || libtest_mimic::run(&arguments, trials)).join().unwrap();
+        ensure!(!conclusion.has_failed(), "some tests failed");
+        let allows_skips = std::env::var_os("WEIR_FORBID_SKIPS").is_none();
+        ensure!(
+            allows_skips || conclusion.num_ignored == 0,
+            "some tests were skipped, and WEIR_FORBID_SKIPS is set"
+        );
+        Ok(())
+    }));
+    ended.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+}
+
+fn trial(case: Case, lab: &Lab, gate: &Arc<Gate>, is_whole_run: bool) -> Trial {
+    let is_skipped = (case.needs_containers && lab.nodes != Nodes::Real)
+        || (case.company == Company::AfterAll && !is_whole_run);
+    let (lab, gate) = (lab.clone(), gate.clone());
+    let trial = Trial::test(case.name.clone(), move || {
+        let _pass = gate.enter(case.company, &lab)?;
+        block_on(play(&case, &lab)).map_err(|error| format!("{error:?}").into())
+    });
+    trial.with_ignored_flag(is_skipped).with_kind(if is_skipped { "skipped here" } else { "" })
+}
+
+async fn play(case: &Case, lab: &Lab) -> Result<()> {
+    let words = case.name.rsplit("::").next().unwrap_or_default().replace('_', "-");
+    let namespace = format!("{words:.30}-{:.4}", weir_shared::digest::of_texts([&case.name]));
+    let scene = Scene::new(lab, &namespace).await?;
+    let outcome = tokio::select! {
+        outcome = (case.run)(&scene) => outcome,
+        broken = scene.promises.watch(&scene.api) => Err(broken),
+    };
+    outcome.and(scene.clear().await)
+}
+
+/// Lets tests in only beside those of the same company.
+#[derive(Default)]
+struct Gate {
+    room: Mutex<Room>,
+    emptied: Condvar,
+}
+
+#[derive(Default)]
+struct Room {
+    company: Option<Company>,
+    inside: usize,
+    waiting: Vec<Company>,
+}
+
+struct Pass<'a>(&'a Gate);
+
+impl Gate {
+    fn enter(&self, company: Company, lab: &Lab) -> Result<Pass<'_>> {
+        let mut room = self.room.lock().unwrap();
+        room.waiting.push(company);
+        let must_wait = |room: &mut Room| {
+            let is_sociable = room.company == Some(company) && company <= Company::OwnController;
+            (room.inside > 0 && !is_sociable) || room.waiting.iter().any(|other| *other < company)
+        };
+        let mut room = self.emptied.wait_while(room, must_wait).unwrap();
+        let position =
+            room.waiting.iter().position(|other| *other == company).ok_or_else(|| anyhow!("not waiting"))?;
+        room.waiting.remove(position);
+        self.emptied.notify_all();
+        let runs_own = company.runs_own_controller();
+        if runs_own != room.company.is_some_and(Company::runs_own_controller) {
+            block_on(async { install::set_controller_running(lab, &lab.api().await?, !runs_own).await })?;
+        }
+        (room.company, room.inside) = (Some(company), room.inside + 1);
+        Ok(Pass(self))
+    }
+}
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        self.0.room.lock().unwrap().inside -= 1;
+        self.0.emptied.notify_all();
+    }
+}

@@ -1,0 +1,29 @@
+pub mod controller;
+pub mod harness;
+pub mod proxy;
+
+/// What nearly every test needs.
+pub mod prelude {
+    pub use anyhow::{Context, Result, ensure};
+    pub use serde_json::{Value, json};
+    pub use weir_tests::{
+        api::*,
+        checkout,
+        command::{Output, Run, command, kubectl},
+        messages,
+        promises::Limits,
+        scene::{Pods, Scene, image, simulated, uid},
+        wait::eventually,
+    };
+
+    pub(crate) use super::harness::cases;
+    pub use super::{
+        assert_holds,
+        harness::{Case, Company::*},
+    };
+}
+
+#[track_caller]
+pub fn assert_holds(text: impl AsRef<str>, words: &str) {
+    assert!(text.as_ref().contains(words), "{words:?} is not in:\n{}", text.as_ref());
+}

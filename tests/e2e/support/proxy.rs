@@ -1,0 +1,159 @@
+//! Stands between the controller and a real server, to count calls, to stop after a write, or to give
+//! replies that the real one cannot be made to give.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use axum::{
+    Router,
+    body::Body,
+    extract::{Request, State},
+    http::{Method, StatusCode, header},
+    response::{Html, IntoResponse, Redirect, Response},
+};
+use tokio::{net::TcpListener, sync::watch};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    Pass,
+    Hang,
+    Fail,
+    LoginPage,
+    Redirect,
+    Flood,
+}
+
+/// Lets one write through, among all the proxies that share it, and then nothing until it is reset.
+#[derive(Clone, Default)]
+pub struct Fuse(watch::Sender<FuseState>);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum FuseState {
+    #[default]
+    Whole,
+    Writing,
+    Blown,
+}
+
+impl Fuse {
+    pub async fn blown(&self) {
+        self.0.subscribe().wait_for(|state| *state == FuseState::Blown).await.unwrap();
+    }
+
+    pub fn reset(&self) {
+        self.0.send_replace(FuseState::Whole);
+    }
+}
+
+#[derive(Clone)]
+pub struct Proxy {
+    pub url: String,
+    upstream: String,
+    http: reqwest::Client,
+    seen: Arc<Mutex<Seen>>,
+    fuse: Option<Fuse>,
+}
+
+#[derive(Default)]
+struct Seen {
+    mode: Mode,
+    /// Each as `METHOD path`.
+    calls: Vec<String>,
+    at_once: usize,
+    most_at_once: usize,
+    connections: usize,
+}
+
+impl Proxy {
+    /// `authority` is the PEM certificate that an https upstream is trusted by.
+    pub async fn to(upstream: &str, authority: &[u8], fuse: Option<Fuse>) -> Result<Self> {
+        use axum::serve::ListenerExt;
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only(reqwest::Certificate::from_pem_bundle(authority)?)
+            .build()?;
+        let proxy = Self {
+            url: format!("http://{}", listener.local_addr()?),
+            upstream: upstream.to_owned(),
+            http,
+            seen: Arc::default(),
+            fuse,
+        };
+        let seen = proxy.seen.clone();
+        let listener = listener.tap_io(move |_| seen.lock().unwrap().connections += 1);
+        tokio::spawn(
+            axum::serve(listener, Router::new().fallback(answer).with_state(proxy.clone())).into_future(),
+        );
+        Ok(proxy)
+    }
+
+    pub fn set(&self, mode: Mode) {
+        self.seen.lock().unwrap().mode = mode;
+    }
+
+    pub fn calls(&self) -> Vec<String> {
+        self.seen.lock().unwrap().calls.clone()
+    }
+
+    pub fn count(&self, words: &str) -> usize {
+        self.calls().iter().filter(|call| call.contains(words)).count()
+    }
+
+    pub fn most_at_once(&self) -> usize {
+        self.seen.lock().unwrap().most_at_once
+    }
+
+    pub fn connections(&self) -> usize {
+        self.seen.lock().unwrap().connections
+    }
+
+    async fn forward(&self, request: Request) -> Result<Response> {
+        let (mut head, body) = request.into_parts();
+        head.headers.remove(header::HOST);
+        let request =
+            self.http.request(head.method, format!("{}{}", self.upstream, head.uri)).headers(head.headers);
+        let request = request.body(axum::body::to_bytes(body, usize::MAX).await?);
+        {
+            let mut seen = self.seen.lock().unwrap();
+            seen.at_once += 1;
+            seen.most_at_once = seen.most_at_once.max(seen.at_once);
+        }
+        let reply = request.send().await;
+        self.seen.lock().unwrap().at_once -= 1;
+        let reply = reply?;
+        Ok((reply.status(), Body::from_stream(reply.bytes_stream())).into_response())
+    }
+}
+
+async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
+    let call = format!("{} {}", request.method(), request.uri());
+    let mode = {
+        let mut seen = proxy.seen.lock().unwrap();
+        seen.calls.push(call.clone());
+        seen.mode
+    };
+    // These writes change nothing that the controller resumes from.
+    let is_aside = ["/events", "dryRun", "/weir-system/"].iter().any(|words| call.contains(words));
+    if let Some(Fuse(state)) = proxy.fuse.as_ref().filter(|_| request.method() != Method::GET && !is_aside) {
+        let claim = |it: &mut FuseState| {
+            *it == FuseState::Whole && std::mem::replace(it, FuseState::Writing) == FuseState::Whole
+        };
+        if state.send_if_modified(claim) {
+            proxy.forward(request).await.unwrap();
+            state.send_replace(FuseState::Blown);
+        }
+        return std::future::pending().await;
+    }
+    match mode {
+        Mode::Pass => {
+            proxy.forward(request).await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
+        }
+        Mode::Hang => std::future::pending().await,
+        Mode::Fail => (StatusCode::INTERNAL_SERVER_ERROR, "PRIVATE stack trace").into_response(),
+        Mode::LoginPage => Html("<h1>PRIVATE: please log in</h1>").into_response(),
+        Mode::Redirect => Redirect::temporary("/PRIVATE").into_response(),
+        Mode::Flood => "PRIVATE ".repeat(3 << 20).into_response(),
+    }
+}

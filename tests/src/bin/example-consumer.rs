@@ -1,0 +1,207 @@
+//! A consumer to copy. It handles each message at least once, in the order of its partition.
+//!
+//! Given `SUPER_STREAM_PARTITION` it reads that partition alone. Otherwise it subscribes to them all as a
+//! single active consumer, and reads those that the broker gives it.
+//!
+//! The client does not reconnect. When anything fails the program exits, and Kubernetes restarts it.
+
+use std::{collections::HashMap, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use clap::Parser;
+use futures::{FutureExt, StreamExt};
+use rabbitmq_stream_client::{
+    Client, ClientOptions, Consumer, Environment,
+    error::ClientError,
+    types::{Delivery, OffsetSpecification, ResponseCode},
+};
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    sync::{mpsc, oneshot, watch},
+    task::unconstrained,
+    time::{interval, timeout},
+};
+
+/// After a crash, the messages of this long are handled again.
+const STORE_EVERY: Duration = Duration::from_millis(500);
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Weir sets the variables that begin with `SUPER_STREAM`. The others are yours to set.
+#[derive(Parser)]
+#[command(about = "Prints the messages of a super stream")]
+struct Options {
+    #[arg(long, env = "RABBITMQ_HOST")]
+    host: String,
+    #[arg(long, env = "RABBITMQ_STREAM_PORT", default_value_t = 5552)]
+    port: u16,
+    #[arg(long, env = "RABBITMQ_USERNAME")]
+    username: String,
+    #[arg(long, env = "RABBITMQ_PASSWORD", hide_env_values = true)]
+    password: String,
+    #[arg(long, env = "SUPER_STREAM_VHOST", default_value = "/")]
+    vhost: String,
+    #[arg(long, env = "SUPER_STREAM")]
+    super_stream: String,
+    #[arg(long, env = "SUPER_STREAM_CONSUMER_NAME")]
+    name: String,
+    #[arg(long, env = "SUPER_STREAM_PARTITION")]
+    partition: Option<String>,
+    /// How long each message pretends to take
+    #[arg(long, env = "WORK_MILLISECONDS", default_value_t = 0)]
+    work_milliseconds: u64,
+}
+
+/// Your work goes here. It must be safe to repeat.
+async fn handle(delivery: &Delivery, options: &Options) -> Result<()> {
+    if options.work_milliseconds > 0 {
+        tokio::time::sleep(Duration::from_millis(options.work_milliseconds)).await;
+    }
+    let body = String::from_utf8_lossy(delivery.message().data().unwrap_or_default());
+    println!("consumed {} {} {body}", delivery.stream(), delivery.offset());
+    Ok(())
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let options = Options::parse();
+    let (mut terminate, (stop, stopped)) = (signal(SignalKind::terminate())?, watch::channel(false));
+    tokio::spawn(async move { stop.send(terminate.recv().await.is_some()) });
+
+    let Options { host, port, vhost, username, password, .. } = &options;
+    let login = ClientOptions::builder()
+        .host(host)
+        .port(*port)
+        .v_host(vhost)
+        .user(username)
+        .password(password)
+        .build();
+    let broker = Environment::builder().host(host).port(*port).virtual_host(vhost);
+    let broker = broker.username(username).password(password).build().await.context("cannot connect")?;
+    // Offsets go over a connection of their own, as a subscription's is clogged while there is a backlog.
+    let control = Client::connect(login).await?;
+    let partitions = match &options.partition {
+        Some(partition) => vec![partition.clone()],
+        None => control.partitions(options.super_stream.clone()).await?.streams,
+    };
+    if partitions.is_empty() {
+        bail!("super stream {} has no partitions", options.super_stream);
+    }
+    let readers = partitions.into_iter().map(|stream| {
+        let place =
+            Place { control: &control, name: &options.name, stream, is_active: false, next: 0, stored: 0 };
+        read(&broker, place, &options, stopped.clone())
+    });
+    futures::future::try_join_all(readers).await.map(drop)
+}
+
+/// The broker's word that we are now the active consumer or no longer are, and the way to answer it.
+type Handover = (bool, oneshot::Sender<OffsetSpecification>);
+
+async fn read(
+    broker: &Environment,
+    mut place: Place<'_>,
+    options: &Options,
+    mut stopped: watch::Receiver<bool>,
+) -> Result<()> {
+    let (announce, mut handovers) = mpsc::unbounded_channel::<Handover>();
+    let mut subscription = subscribe(broker, &mut place, options, announce).await?;
+    let mut ticks = interval(STORE_EVERY);
+    loop {
+        tokio::select! {
+            biased;
+            _ = stopped.changed() => return place.store().await,
+            Some((is_active, answer)) = handovers.recv() => {
+                // What was sent before the handover is now another's to handle, or will be sent again.
+                while let Some(Some(_)) = unconstrained(subscription.next()).now_or_never() {}
+                let from = if is_active { place.resume().await? } else { place.step_aside().await? };
+                answer.send(from).ok().context("the subscription has ended")?;
+            }
+            _ = ticks.tick() => place.store().await?,
+            delivery = subscription.next() => {
+                let delivery = delivery.context("the broker ended the subscription")??;
+                // The broker sends whole chunks, so the first may begin before our place.
+                if place.is_active && delivery.offset() >= place.next {
+                    handle(&delivery, options).await?;
+                    place.next = delivery.offset() + 1;
+                }
+            }
+        }
+    }
+}
+
+async fn subscribe(
+    broker: &Environment,
+    place: &mut Place<'_>,
+    options: &Options,
+    announce: mpsc::UnboundedSender<Handover>,
+) -> Result<Consumer> {
+    // The name in the properties is what lets Weir find this subscription at the broker.
+    let mut properties = HashMap::from([("name".to_owned(), options.name.clone())]);
+    let builder = broker.consumer().name(&options.name);
+    if options.partition.is_some() {
+        return Ok(builder.properties(properties).offset(place.resume().await?).build(&place.stream).await?);
+    }
+    properties.insert("super-stream".to_owned(), options.super_stream.clone());
+    let on_handover = move |is_active: u8, _| {
+        let (answer, answered) = oneshot::channel();
+        announce.send((is_active != 0, answer)).unwrap_or_default();
+        // There is no answer only when the reader has ended, and handles nothing more.
+        answered.map(|from| from.unwrap_or(OffsetSpecification::Next))
+    };
+    let builder =
+        builder.properties(properties).enable_single_active_consumer(true).consumer_update(on_handover);
+    Ok(builder.offset(OffsetSpecification::First).build(&place.stream).await?)
+}
+
+/// How far one partition has been handled.
+struct Place<'a> {
+    control: &'a Client,
+    name: &'a str,
+    stream: String,
+    is_active: bool,
+    /// The first offset that is not yet handled.
+    next: u64,
+    /// The same, as the broker last had it.
+    stored: u64,
+}
+
+impl Place<'_> {
+    /// After the stored offset, or else at the first message: starting at the next one would skip the backlog.
+    async fn resume(&mut self) -> Result<OffsetSpecification> {
+        self.stored = self.query().await?;
+        (self.next, self.is_active) = (self.stored, true);
+        Ok(if self.next == 0 { OffsetSpecification::First } else { OffsetSpecification::Offset(self.next) })
+    }
+
+    async fn step_aside(&mut self) -> Result<OffsetSpecification> {
+        self.store().await?;
+        self.is_active = false;
+        Ok(OffsetSpecification::Next)
+    }
+
+    /// The broker does not acknowledge a stored offset, so this asks until it has it. With nothing to store it
+    /// asks all the same, to find out when the broker has gone silent.
+    async fn store(&mut self) -> Result<()> {
+        if self.next > self.stored {
+            self.control.store_offset(self.name, &self.stream, self.next - 1).await?;
+        }
+        let confirmed = async {
+            while self.query().await? < self.next {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+            anyhow::Ok(())
+        };
+        timeout(PATIENCE, confirmed).await.context("the broker did not store the offset")??;
+        self.stored = self.next;
+        Ok(())
+    }
+
+    async fn query(&self) -> Result<u64> {
+        let stored = timeout(PATIENCE, self.control.query_offset(self.name.to_owned(), &self.stream)).await;
+        match stored.context("the broker does not answer")? {
+            Ok(offset) => Ok(offset + 1),
+            Err(ClientError::RequestError(ResponseCode::OffsetNotFound)) => Ok(0),
+            Err(error) => Err(error.into()),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! `cargo lab` and `cargo demo`.
+
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser};
+use weir_tests::{
+    demo,
+    lab::{self, Lab, Nodes, Request, binaries::Binaries, image},
+};
+
+/// A real Kubernetes cluster and a real RabbitMQ on this machine, with Weir installed.
+#[derive(Parser)]
+#[command(name = "cargo lab", bin_name = "cargo lab")]
+enum Cli {
+    /// Start a lab, and return when Weir is ready
+    Up(Setup),
+    /// Run a command where it reaches the lab, with KUBECONFIG, kubectl and WEIR_LAB_BROKER
+    Exec {
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<OsString>,
+    },
+    /// End the lab, and leave nothing running
+    Down,
+    /// Show what Weir does, in a lab of its own
+    Demo(Setup),
+    /// Write the image localhost/weir:dev as an archive, without Docker
+    Image {
+        file: PathBuf,
+        /// Build with optimisations
+        #[arg(long)]
+        release: bool,
+    },
+    #[command(hide = true)]
+    Supervise { folder: PathBuf },
+}
+
+#[derive(Args)]
+struct Setup {
+    /// Real nodes run containers, and need Linux and root [default: real where that can work]
+    #[arg(long, env = "WEIR_LAB_NODES")]
+    nodes: Option<Nodes>,
+    /// Build Weir with optimisations
+    #[arg(long)]
+    release: bool,
+}
+
+impl Setup {
+    fn request<'a>(&self, purpose: &'a str, outlives_caller: bool) -> Request<'a> {
+        Request { purpose, nodes: self.nodes, release: self.release, outlives_caller }
+    }
+}
+
+/// Another name lets a second lab stand beside the first.
+fn standing() -> String {
+    std::env::var("WEIR_LAB_NAME")
+        .ok()
+        .filter(|name| weir_shared::naming::is_dns_label(name))
+        .unwrap_or_else(|| "lab".to_owned())
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    weir_tests::choose_crypto();
+    run(Cli::parse()).await.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(cli: Cli) -> Result<ExitCode> {
+    match cli {
+        Cli::Up(setup) => {
+            lab::start(&setup.request(&standing(), true)).await?;
+            eprintln!("Try `cargo lab exec -- kubectl get pods -A`, and end it with `cargo lab down`.");
+        }
+        Cli::Exec { command } => {
+            let lab =
+                Lab::find(&standing()).await.context("no lab is running: start one with `cargo lab up`")?;
+            return lab.exec(&command).await;
+        }
+        Cli::Down => lab::stop(&standing()).await?,
+        Cli::Demo(setup) => return lab::inside(&setup.request("demo", false), demo::tell).await,
+        Cli::Image { file, release } => image::write_weir(&Binaries::build(release).await?, &file).await?,
+        Cli::Supervise { folder } => lab::supervisor::run(&folder).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

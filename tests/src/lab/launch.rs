@@ -1,0 +1,156 @@
+//! Starting and stopping a lab, from outside it.
+
+use std::{
+    ffi::OsString,
+    fs::{self, DirBuilder, File},
+    os::unix::fs::{DirBuilderExt, MetadataExt},
+    path::{Path, PathBuf},
+    process::{ExitCode, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, bail, ensure};
+use tokio::process::{Child, Command};
+
+use super::{Lab, Nodes, binaries::Binaries, broker::Broker, free_ports, node, tools::Tools};
+use crate::{checkout, wait::within};
+
+pub struct Request<'a> {
+    /// A checkout has at most one lab for each purpose.
+    pub purpose: &'a str,
+    pub nodes: Option<Nodes>,
+    pub release: bool,
+    /// Otherwise it ends with the process that started it, however that ends.
+    pub outlives_caller: bool,
+}
+
+/// Short, because it holds sockets.
+pub(super) fn folder(purpose: &str) -> PathBuf {
+    let owner = rustix::process::geteuid().as_raw().to_string();
+    let checkout = weir_shared::digest::of_texts([&owner, &*checkout().to_string_lossy()]);
+    PathBuf::from(format!("/tmp/weir-{purpose}-{checkout:.8}"))
+}
+
+/// Runs `work` in a lab of its own: starts one, runs this program again inside it, and ends it.
+pub async fn inside(request: &Request<'_>, work: impl AsyncFnOnce(Lab) -> Result<()>) -> Result<ExitCode> {
+    if let Some(lab) = Lab::current() {
+        return work(lab).await.map(|()| ExitCode::SUCCESS);
+    }
+    let (lab, _supervisor) = start(request).await?;
+    let again: Vec<OsString> =
+        [std::env::current_exe()?.into()].into_iter().chain(std::env::args_os().skip(1)).collect();
+    let status = tokio::select! {
+        status = lab.exec(&again) => status,
+        _ = tokio::signal::ctrl_c() => Ok(ExitCode::from(130)),
+    };
+    if !matches!(status, Ok(ExitCode::SUCCESS)) {
+        keep_logs(&lab).await;
+    }
+    stop(request.purpose).await?;
+    status
+}
+
+pub async fn start(request: &Request<'_>) -> Result<(Lab, Child)> {
+    let Request { purpose, outlives_caller, .. } = *request;
+    ensure!(
+        Lab::find(purpose).await.is_err(),
+        "this checkout's {purpose} is already running; `cargo lab down` ends a lab"
+    );
+    let nodes = choose_nodes(request.nodes).await?;
+    let (tools, binaries) = (Tools::provide(nodes).await?, Binaries::build(request.release).await?);
+    let began = Instant::now();
+    stop(purpose).await?;
+    let folder = folder(purpose);
+    DirBuilder::new().mode(0o700).create(&folder)?;
+    fs::create_dir(folder.join("log"))?;
+    let (broker, [api_port]) = match nodes {
+        Nodes::Real => (Broker::on_usual_ports(node::ADDRESS, folder.join("broker"))?, [6443]),
+        Nodes::Simulated if outlives_caller => {
+            (Broker::on_usual_ports_if_free(folder.join("broker"))?, free_ports()?)
+        }
+        Nodes::Simulated => (Broker::on_free_ports("127.0.0.1", folder.join("broker"))?, free_ports()?),
+    };
+    let [webhook_port] = free_ports()?;
+    let lab = Lab { folder, nodes, tools, binaries, broker, api_port, webhook_port, outlives_caller };
+    fs::write(lab.folder.join("lab.json"), serde_json::to_vec(&lab)?)?;
+
+    eprintln!("Starting the lab...");
+    let mut supervisor = spawn_supervisor(&lab)?;
+    fs::write(lab.folder.join("pid"), supervisor.id().unwrap_or_default().to_string())?;
+    // The supervisor gives up on any part that takes too long, so this ends either way.
+    while !lab.folder.join("ready").exists() {
+        if supervisor.try_wait()?.is_some() {
+            let complaint = fs::read_to_string(lab.log("supervisor"))?;
+            keep_logs(&lab).await;
+            stop(purpose).await?;
+            bail!("the lab did not start:\n{complaint}");
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    eprintln!("The lab is ready after {:.0?}.", began.elapsed());
+    Ok((lab, supervisor))
+}
+
+async fn choose_nodes(asked: Option<Nodes>) -> Result<Nodes> {
+    if asked == Some(Nodes::Simulated) {
+        return Ok(Nodes::Simulated);
+    }
+    match (node::prepare_machine().await, asked) {
+        (Ok(()), _) => Ok(Nodes::Real),
+        (Err(why), Some(_)) => Err(why.context("real nodes cannot work here")),
+        (Err(why), None) => {
+            eprintln!("Nodes are simulated, as {why}.");
+            Ok(Nodes::Simulated)
+        }
+    }
+}
+
+fn spawn_supervisor(lab: &Lab) -> Result<Child> {
+    let mut command = match lab.nodes {
+        Nodes::Simulated => Command::new(&lab.binaries.lab),
+        Nodes::Real => {
+            let mut unshare = Command::new("unshare");
+            // The shell is process 1 in there, and reaps what containerd leaves behind.
+            unshare.args(node::UNSHARE).args(["sh", "-c", "\"$@\"; exit $?", "sh"]).arg(&lab.binaries.lab);
+            unshare
+        }
+    };
+    let log = File::create(lab.log("supervisor"))?;
+    command
+        .arg("supervise")
+        .arg(&lab.folder)
+        .envs(lab.variables()?)
+        .current_dir(&lab.folder)
+        .process_group(0);
+    Ok(command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log).spawn()?)
+}
+
+async fn keep_logs(lab: &Lab) {
+    let kept = lab.binaries.lab.with_file_name("lab-logs");
+    drop(fs::remove_dir_all(&kept));
+    let copied = Command::new("cp").arg("-R").arg(lab.folder.join("log")).arg(&kept).status().await;
+    if copied.is_ok_and(|status| status.success()) {
+        eprintln!("The lab's logs are in {}.", kept.display());
+    }
+}
+
+/// Ends the lab if it runs, and removes what it left.
+pub async fn stop(purpose: &str) -> Result<()> {
+    let folder = folder(purpose);
+    let Ok(found) = fs::symlink_metadata(&folder) else { return Ok(()) };
+    ensure!(
+        found.is_dir() && found.uid() == rustix::process::geteuid().as_raw(),
+        "{} is not ours",
+        folder.display()
+    );
+    if let Ok(lab) = Lab::find(purpose).await {
+        lab.order("quit", "").await?;
+    }
+    // Containers die with their namespace, a moment after the supervisor.
+    within(Duration::from_secs(30), "the lab's files to be free", async || remove(&folder)).await
+}
+
+fn remove(folder: &Path) -> Result<()> {
+    node::remove_cgroups(folder)?;
+    Ok(fs::remove_dir_all(folder)?)
+}

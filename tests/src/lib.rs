@@ -1,0 +1,27 @@
+//! Weir's lab, and what the tests, the demo and the benchmarks share.
+
+pub mod api;
+pub mod command;
+pub mod consumed;
+pub mod demo;
+pub mod generated;
+pub mod lab;
+pub mod management;
+pub mod messages;
+pub mod pki;
+pub mod promises;
+pub mod scene;
+pub mod wait;
+
+use std::path::Path;
+
+/// The root of the checkout.
+pub fn checkout() -> &'static Path {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    package.parent().unwrap_or(package)
+}
+
+/// Chooses among the providers that the dependencies bring. Call it before making any client.
+pub fn choose_crypto() {
+    drop(weir_webhook::certificate::crypto().install_default());
+}

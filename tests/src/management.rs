@@ -1,0 +1,72 @@
+//! A broker's management API, as an administrator uses it. It shares no code with the controller's client,
+//! so that each checks the other.
+
+use anyhow::{Result, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Method, StatusCode};
+use serde_json::{Value, json};
+
+use crate::lab::broker::{Broker, PASSWORD, USER};
+
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
+#[derive(Clone)]
+pub struct Management {
+    http: reqwest::Client,
+    pub broker: Broker,
+    /// What `%` stands for in a path.
+    pub vhost: String,
+}
+
+impl Management {
+    pub fn new(broker: &Broker, vhost: &str) -> Result<Self> {
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
+        let http = http.timeout(std::time::Duration::from_secs(120)).build()?;
+        Ok(Self { http, broker: broker.clone(), vhost: vhost.to_owned() })
+    }
+
+    /// The reply, or null for a 404.
+    pub async fn call(&self, method: Method, path: &[&str], body: Value) -> Result<Value> {
+        let path: Vec<String> =
+            path.iter().map(|part| encode(if *part == "%" { &self.vhost } else { part })).collect();
+        let query = if method == Method::GET && path[0] == "queues" { "?disable_stats=true" } else { "" };
+        let url = format!("{}/api/{}{query}", self.broker.url(), path.join("/"));
+        let request = self.http.request(method.clone(), &url).basic_auth(USER, Some(PASSWORD));
+        let response = if body.is_null() { request } else { request.json(&body) }.send().await?;
+        let (status, text) = (response.status(), response.text().await?);
+        if status == StatusCode::NOT_FOUND && method == Method::GET {
+            return Ok(Value::Null);
+        }
+        ensure!(status.is_success(), "{method} {url}: {status} {text}");
+        Ok(serde_json::from_str(&text).unwrap_or_default())
+    }
+
+    pub async fn get(&self, path: &[&str]) -> Result<Value> {
+        self.call(Method::GET, path, Value::Null).await
+    }
+
+    pub async fn put(&self, path: &[&str], body: Value) -> Result<()> {
+        self.call(Method::PUT, path, body).await.map(drop)
+    }
+
+    pub async fn delete(&self, path: &[&str]) -> Result<()> {
+        self.call(Method::DELETE, path, Value::Null).await.map(drop)
+    }
+
+    pub async fn create_vhost(&self) -> Result<()> {
+        self.put(&["vhosts", "%"], json!({})).await?;
+        self.put(&["permissions", "%", USER], json!({"configure": ".*", "write": ".*", "read": ".*"})).await
+    }
+
+    /// A user whose password is its name with `-secret`, and who has every permission on `pattern`.
+    pub async fn create_user(&self, name: &str, tags: &str, pattern: &str) -> Result<()> {
+        self.put(&["users", name], json!({"password": format!("{name}-secret"), "tags": tags})).await?;
+        self.put(
+            &["permissions", "%", name],
+            json!({"configure": pattern, "write": pattern, "read": pattern}),
+        )
+        .await
+    }
+}

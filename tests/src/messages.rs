@@ -1,0 +1,104 @@
+//! Numbered messages, sent and read with a real stream client.
+
+use std::{collections::BTreeMap, ops::Range, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use futures::StreamExt;
+use rabbitmq_stream_client::{
+    Client, ClientOptions, Environment,
+    types::{
+        HashRoutingMurmurStrategy, Message, OffsetSpecification, RoutingKeyRoutingStrategy, RoutingStrategy,
+    },
+};
+use tokio::{sync::mpsc, time::timeout};
+
+use crate::{
+    lab::broker::{PASSWORD, USER},
+    management::Management,
+};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub async fn connect(at: &Management) -> Result<Environment> {
+    let builder = Environment::builder().host(&at.broker.host).port(at.broker.stream_port);
+    Ok(builder.username(USER).password(PASSWORD).virtual_host(&at.vhost).build().await?)
+}
+
+fn body(message: &Message) -> String {
+    String::from_utf8_lossy(message.data().unwrap_or_default()).into_owned()
+}
+
+/// Sends each number to the partition that its hash picks, and waits until all are confirmed.
+pub async fn publish(at: &Management, super_stream: &str, numbers: Range<u64>) -> Result<()> {
+    let by_hash =
+        RoutingStrategy::HashRoutingStrategy(HashRoutingMurmurStrategy { routing_extractor: &body });
+    send(at, super_stream, by_hash, numbers.map(|number| number.to_string())).await
+}
+
+/// Sends each key, as a message, to its partition.
+pub async fn publish_by_key(
+    at: &Management,
+    super_stream: &str,
+    keys: impl Iterator<Item = String>,
+) -> Result<()> {
+    let by_key = RoutingStrategy::RoutingKeyStrategy(RoutingKeyRoutingStrategy { routing_extractor: &body });
+    send(at, super_stream, by_key, keys).await
+}
+
+async fn send(
+    at: &Management,
+    super_stream: &str,
+    routing: RoutingStrategy,
+    bodies: impl Iterator<Item = String>,
+) -> Result<()> {
+    let mut producer = connect(at).await?.super_stream_producer(routing).build(super_stream).await?;
+    let (confirm, mut confirmations) = mpsc::unbounded_channel();
+    let mut sent = 0;
+    for body in bodies {
+        let confirm = confirm.clone();
+        let confirmed = move |status: Result<rabbitmq_stream_client::ConfirmationStatus, _>| {
+            confirm.send(status.is_ok_and(|status| status.confirmed())).unwrap_or_default();
+            async {}
+        };
+        producer.send(Message::builder().body(body).build(), confirmed).await?;
+        sent += 1;
+    }
+    for _ in 0..sent {
+        ensure!(timeout(PATIENCE, confirmations.recv()).await? == Some(true), "the broker refused a message");
+    }
+    Ok(producer.close().await?)
+}
+
+/// The partitions, in the order in which a client is given them.
+pub async fn partitions(at: &Management, super_stream: &str) -> Result<Vec<String>> {
+    let options =
+        ClientOptions::builder().host(&at.broker.host).port(at.broker.stream_port).v_host(&at.vhost);
+    let client = Client::connect(options.user(USER).password(PASSWORD).build()).await?;
+    let streams = client.partitions(super_stream.to_owned()).await?.streams;
+    client.close().await?;
+    Ok(streams)
+}
+
+/// The first `count` messages found in `partitions`, by partition and in order.
+pub async fn read(
+    at: &Management,
+    partitions: &[String],
+    count: usize,
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let environment = connect(at).await?;
+    let mut consumers = Vec::new();
+    for partition in partitions {
+        consumers.push(environment.consumer().offset(OffsetSpecification::First).build(partition).await?);
+    }
+    let handles: Vec<_> = consumers.iter().map(|consumer| consumer.handle()).collect();
+    let (mut deliveries, mut found) = (futures::stream::select_all(consumers), BTreeMap::<_, Vec<_>>::new());
+    for read in 0..count {
+        let delivery = timeout(PATIENCE, deliveries.next()).await.ok().flatten();
+        let delivery = delivery.with_context(|| format!("found only {read} of {count} messages"))??;
+        found.entry(delivery.stream().clone()).or_default().push(body(delivery.message()));
+    }
+    for handle in handles {
+        handle.close().await?;
+    }
+    Ok(found)
+}
