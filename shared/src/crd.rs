@@ -31,10 +31,22 @@ pub fn definition(kind: Kind) -> Value {
     // Until the controller has seen an object, kstatus must read it as in progress.
     fields["status"]["default"] = json!({"observedGeneration": -1});
     fields["status"]["properties"]["observedGeneration"]["default"] = json!(-1);
+    drop_null_choices(&mut fields["spec"]);
     if kind == Kind::SuperStreamConsumer {
         fields["spec"]["x-kubernetes-validations"] = scale_rules();
     }
     definition
+}
+
+/// kubectl's client-side validation refuses a definition with a null among its choices. Without it, the API
+/// server removes a null from such a field.
+fn drop_null_choices(schema: &mut Value) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    if let Some(choices) = keywords.get_mut("enum").and_then(Value::as_array_mut) {
+        choices.retain(|choice| !choice.is_null());
+        keywords.remove("nullable");
+    }
+    keywords.values_mut().for_each(drop_null_choices);
 }
 
 /// Writes to the scale subresource never reach the webhook, but do pass these.

@@ -4,13 +4,16 @@ pub mod api;
 pub mod command;
 pub mod consumed;
 pub mod demo;
+pub mod flow;
 pub mod generated;
 pub mod lab;
 pub mod management;
 pub mod messages;
 pub mod pki;
+pub mod process_facts;
 pub mod promises;
 pub mod scene;
+pub mod soak;
 pub mod wait;
 
 use std::path::Path;

@@ -56,6 +56,8 @@ impl Promises {
 
     /// Returns only when a promise is broken.
     pub async fn watch(&self, api: &Api) -> anyhow::Error {
+        // What an earlier watch saw may have changed unseen.
+        self.state().forget_pods();
         let pods = api.watch(POD).map(|(pod, is_gone)| self.state().see_pod(pod, is_gone));
         let streams = api
             .watch(STREAM)
@@ -88,6 +90,11 @@ fn is_doomed(pod: &Value) -> bool {
 }
 
 impl State {
+    fn forget_pods(&mut self) {
+        self.pods.clear();
+        self.updating = None;
+    }
+
     fn see_stream(&mut self, stream: &Value) -> Result<()> {
         let now = items(&stream["status"]["partitions"]);
         let before = self

@@ -4,6 +4,8 @@ mod body;
 pub mod certificate;
 pub mod check;
 pub mod cli;
+#[cfg(test)]
+mod fuzz;
 pub mod limits;
 mod metrics;
 #[cfg(test)]

@@ -52,8 +52,14 @@ impl Consumers {
                 break;
             }
         }
-        for notice in acting.notices {
-            self.cluster.announce(&known.reference(), notice).await;
+        // The next pass may be due already, and should not wait for events.
+        let (cluster, about, notices) = (self.cluster.clone(), known.reference(), acting.notices);
+        if !notices.is_empty() {
+            tokio::spawn(async move {
+                for notice in notices {
+                    cluster.announce(&about, notice).await;
+                }
+            });
         }
         outcome
     }
@@ -64,7 +70,6 @@ struct Acting<'a> {
     known: &'a KnownConsumer,
     observed: &'a Observed,
     memory: &'a mut Memory,
-    /// Written last, so that no pod waits for an event.
     notices: Vec<Notice>,
 }
 

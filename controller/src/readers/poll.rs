@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
+use reqwest::StatusCode;
 use weir_shared::fault::{quote, some_of};
 
 use super::{Interest, Subscription};
@@ -42,7 +43,8 @@ pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Resul
 
 fn remedy(error: Error) -> String {
     match error {
-        Error::NotFound => {
+        // Without the plugin the path is taken for a file's, and one with an encoded slash is a bad request.
+        Error::NotFound | Error::Failed(StatusCode::BAD_REQUEST, _) => {
             "the broker does not list its stream consumers: enable the plugin rabbitmq_stream_management, \
                             and check that the vhost exists"
                 .to_owned()

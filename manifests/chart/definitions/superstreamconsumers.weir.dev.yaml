@@ -64,8 +64,6 @@ spec:
                 enum:
                 - PerPartition
                 - Balanced
-                - null
-                nullable: true
                 type: string
               autoscaling:
                 description: Sets replicas from load or from lag. Balanced only.
@@ -92,8 +90,6 @@ spec:
                     enum:
                     - cpu
                     - memory
-                    - null
-                    nullable: true
                     type: string
                   resourceUtilization:
                     description: That target, as a percentage of the pods' requests. Defaults to 90.
@@ -193,8 +189,6 @@ spec:
                           - TCP
                           - UDP
                           - SCTP
-                          - null
-                          nullable: true
                           type: string
                         targetPort:
                           description: The pods' port, by number or by name. Defaults to port.
@@ -254,8 +248,6 @@ spec:
                     enum:
                     - RollingRecreate
                     - OnDelete
-                    - null
-                    nullable: true
                     type: string
                   waitForReader:
                     description: >-

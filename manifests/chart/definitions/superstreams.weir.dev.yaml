@@ -57,8 +57,6 @@ spec:
                 enum:
                 - retain
                 - delete
-                - null
-                nullable: true
                 type: string
               initialClusterSize:
                 description: |-

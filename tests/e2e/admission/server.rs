@@ -70,7 +70,7 @@ async fn a_bad_request_gets_a_clear_refusal(t: &Scene) -> Result<()> {
     for sent in join_all((0..24).map(|_| post(String::new()).body(endless()).send())).await {
         assert!(sent.is_err() || [408, 413].contains(&sent.unwrap().status().as_u16()));
     }
-    assert!(webhook.memory("VmHWM")? < 128, "{} MiB", webhook.memory("VmHWM")?);
+    assert!(webhook.memory("VmHWM")? < 128.0, "{} MiB", webhook.memory("VmHWM")?);
 
     let padded = merged(
         good_review(),
@@ -139,7 +139,7 @@ async fn it_stays_small_in_ordinary_use(t: &Scene) -> Result<()> {
         .await?;
     }
     // A debug build's code alone is larger than the release's whole, which `cargo bench` measures.
-    assert!(webhook.memory("RssAnon")? < 8, "{} MiB", webhook.memory("RssAnon")?);
+    assert!(webhook.memory("RssAnon")? < 8.0, "{} MiB", webhook.memory("RssAnon")?);
     Ok(())
 }
 

@@ -98,10 +98,7 @@ impl Webhook {
         self.processes.log("webhook")
     }
 
-    /// One of the figures in `/proc/<pid>/status`, in MiB.
-    pub fn memory(&self, figure: &str) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.processes.pid("webhook").unwrap()))?;
-        let line = status.lines().find(|line| line.starts_with(figure)).context("no such figure")?;
-        Ok(line.split_whitespace().nth(1).unwrap().parse::<u64>()? / 1024)
+    pub fn memory(&self, figure: &str) -> Result<f64> {
+        weir_tests::process_facts::memory(self.processes.pid("webhook").unwrap(), figure)
     }
 }

@@ -21,9 +21,8 @@ pub fn cases() -> Vec<Case> {
 
 /// Starts a consumer, and has the watch hold it to its `maxUnavailable` from then on.
 pub async fn watched(t: &Scene, name: &str, max_unavailable: usize, spec: Value) -> Result<Pods> {
-    let pods = t
-        .running(name, merged(json!({"updateStrategy": {"maxUnavailable": max_unavailable}}), &spec))
-        .await?;
+    let written = spec["updateStrategy"].get("maxUnavailable").cloned().unwrap_or(json!(max_unavailable));
+    let pods = t.running(name, merged(spec, &json!({"updateStrategy": {"maxUnavailable": written}}))).await?;
     t.promises.limit(name, Limits { slots: pods.len(), max_unavailable, is_grouped: false });
     Ok(pods)
 }

@@ -112,15 +112,15 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
     let (root, url) = (tempfile::tempdir()?, format!("file://{}", checkout().display()));
     // Unoptimised, and in a folder that lasts, this builds the dependencies only once.
     let built = t.lab.binaries.lab.parent().unwrap().with_file_name("install");
-    for source in [["--path", "webhook", "--offline"], ["--git", &url, "weir-controller"]] {
-        cargo(["install", "--debug", "--locked"])
-            .args(source)
-            .arg("--root")
-            .arg(root.path())
-            .arg("--target-dir")
-            .arg(&built)
-            .run()
-            .await?;
+    // The lab has no route to a registry, and offline cargo fetches no repository, not even a local one.
+    // Asking for a package that is not in it fetches the repository and nothing more.
+    assert_holds(
+        cargo(["install", "--git", &url, "absent"]).attempt("").await?.stderr,
+        "could not find `absent`",
+    );
+    for source in [&["--path", "webhook"][..], &["--git", &url, "weir-controller"]] {
+        let mut install = cargo(["install", "--debug", "--locked", "--offline"]);
+        install.args(source).arg("--root").arg(root.path()).arg("--target-dir").arg(&built).run().await?;
     }
     let webhook = Webhook::without_certificate(&root.path().join("bin/weir-webhook"), &[]).await?;
     webhook.mount(&webhook.pki.issue(weir_tests::pki::KeyFormat::Pkcs1, 1, "DNS:localhost").await?)?;

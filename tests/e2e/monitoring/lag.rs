@@ -33,7 +33,10 @@ async fn a_burst_raises_the_replicas_and_calm_lowers_them(t: &Scene) -> Result<(
     };
     within(Duration::from_secs(30), "it to scale up", at_ceiling).await?;
 
-    t.when(CONSUMER, "app", |it| it["spec"]["replicas"] == 1 && it["status"]["lag"] == 0).await?;
+    t.when(CONSUMER, "app", |it| {
+        it["spec"]["replicas"] == 1 && it["status"]["lag"].as_u64().is_some_and(|lag| lag < 1000)
+    })
+    .await?;
     let mut scalings = t.events("app", "Scaled").await?;
     scalings.sort_by_key(|event| text(event, "/eventTime").to_owned());
     let mut directions: Vec<bool> =

@@ -11,7 +11,7 @@ use crate::{
 };
 
 cases! {
-    Shared: [the_alerts_fire_when_they_should, prometheus_is_pointed_at_both_binaries],
+    Shared: [#[promtool] the_alerts_fire_when_they_should, prometheus_is_pointed_at_both_binaries],
     OwnController: [every_metric_that_is_used_exists_and_series_end_with_their_objects],
 }
 
@@ -36,7 +36,7 @@ async fn the_alerts_fire_when_they_should(_: &Scene) -> Result<()> {
     items(&rules["groups"][0]["rules"]).iter().for_each(|rule| assert_holds(&cases, text(rule, "/alert")));
     fs::write(folder.path().join("cases.yaml"), cases)?;
     assert_holds(
-        command(promtool().await?, ["test", "rules", "cases.yaml"]).current_dir(&folder).run().await?,
+        command(promtool().unwrap(), ["test", "rules", "cases.yaml"]).current_dir(&folder).run().await?,
         "SUCCESS",
     );
     Ok(())

@@ -42,18 +42,19 @@ impl Company {
 pub struct Case {
     pub name: String,
     pub company: Company,
-    pub needs_containers: bool,
+    /// `real` for real nodes, `promtool`, or nothing.
+    pub needs: &'static str,
     pub run: for<'a> fn(&'a Scene) -> LocalBoxFuture<'a, Result<()>>,
 }
 
-/// Lists a module's tests by their company. Those marked `#[real]` need real nodes.
+/// Lists a module's tests by their company. A mark such as `#[real]` says what a test needs.
 macro_rules! cases {
-    ($($company:ident: [$($(#[$real:ident])? $test:ident),* $(,)?]),* $(,)?) => {
+    ($($company:ident: [$($(#[$needs:ident])? $test:ident),* $(,)?]),* $(,)?) => {
         pub fn cases() -> Vec<Case> {
             vec![$($(Case {
                 name: format!("{}::{}", module_path!().trim_start_matches("e2e::"), stringify!($test)),
                 company: $company,
-                needs_containers: stringify!($($real)?) == "real",
+                needs: stringify!($($needs)?),
                 run: |scene| Box::pin($test(scene)),
             }),*),*]
         }
@@ -77,6 +78,12 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
         return libtest_mimic::run(&arguments, names().collect()).exit_code();
     }
     let is_whole_run = chosen == total;
+    // This may download it, which cannot be done from inside the lab.
+    if Lab::current().is_none()
+        && let Err(error) = block_on(lab::tools::fetch_promtool())
+    {
+        eprintln!("promtool is not installed, and its test is skipped: {error:#}");
+    }
     let nodes =
         std::env::var("WEIR_LAB_NODES").ok().map(|nodes| clap::ValueEnum::from_str(&nodes, true).unwrap());
     let request = Request { purpose: "test", nodes, release: false, outlives_caller: false };
@@ -107,14 +114,18 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 }
 
 fn trial(case: Case, lab: &Lab, gate: &Arc<Gate>, is_whole_run: bool) -> Trial {
-    let is_skipped = (case.needs_containers && lab.nodes != Nodes::Real)
-        || (case.company == Company::AfterAll && !is_whole_run);
+    let is_lacking = match case.needs {
+        "real" => lab.nodes != Nodes::Real,
+        "promtool" => lab::tools::promtool().is_none(),
+        _ => false,
+    };
+    let is_skipped = is_lacking || (case.company == Company::AfterAll && !is_whole_run);
     let (lab, gate) = (lab.clone(), gate.clone());
     let trial = Trial::test(case.name.clone(), move || {
         let _pass = gate.enter(case.company, &lab)?;
         block_on(play(&case, &lab)).map_err(|error| format!("{error:?}").into())
     });
-    trial.with_ignored_flag(is_skipped).with_kind(if is_skipped { "skipped here" } else { "" })
+    trial.with_ignored_flag(is_skipped)
 }
 
 async fn play(case: &Case, lab: &Lab) -> Result<()> {
@@ -125,7 +136,9 @@ async fn play(case: &Case, lab: &Lab) -> Result<()> {
         outcome = (case.run)(&scene) => outcome,
         broken = scene.promises.watch(&scene.api) => Err(broken),
     };
-    outcome.and(scene.clear().await)
+    // After a failure the scene stays, and the error shows at once, so that the lab can be looked into.
+    outcome.inspect_err(|error| eprintln!("{} failed in the namespace {namespace}: {error:#}", case.name))?;
+    scene.clear().await
 }
 
 /// Lets tests in only beside those of the same company.

@@ -170,13 +170,18 @@ impl Place<'_> {
     async fn resume(&mut self) -> Result<OffsetSpecification> {
         self.stored = self.query().await?;
         (self.next, self.is_active) = (self.stored, true);
-        Ok(if self.next == 0 { OffsetSpecification::First } else { OffsetSpecification::Offset(self.next) })
+        Ok(self.offset())
     }
 
     async fn step_aside(&mut self) -> Result<OffsetSpecification> {
         self.store().await?;
         self.is_active = false;
-        Ok(OffsetSpecification::Next)
+        // If the broker has meanwhile chosen us again, it starts sending from this answer.
+        Ok(self.offset())
+    }
+
+    fn offset(&self) -> OffsetSpecification {
+        if self.next == 0 { OffsetSpecification::First } else { OffsetSpecification::Offset(self.next) }
     }
 
     /// The broker does not acknowledge a stored offset, so this asks until it has it. With nothing to store it

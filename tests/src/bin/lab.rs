@@ -7,6 +7,7 @@ use clap::{Args, Parser};
 use weir_tests::{
     demo,
     lab::{self, Lab, Nodes, Request, binaries::Binaries, image},
+    soak,
 };
 
 /// A real Kubernetes cluster and a real RabbitMQ on this machine, with Weir installed.
@@ -24,6 +25,13 @@ enum Cli {
     Down,
     /// Show what Weir does, in a lab of its own
     Demo(Setup),
+    /// Keep messages flowing while everything around them fails, and check that none is lost
+    Soak {
+        #[command(flatten)]
+        setup: Setup,
+        #[command(flatten)]
+        options: soak::Options,
+    },
     /// Write the image localhost/weir:dev as an archive, without Docker
     Image {
         file: PathBuf,
@@ -81,6 +89,10 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         }
         Cli::Down => lab::stop(&standing()).await?,
         Cli::Demo(setup) => return lab::inside(&setup.request("demo", false), demo::tell).await,
+        Cli::Soak { setup, options } => {
+            return lab::inside(&setup.request("soak", false), async |lab| soak::run(lab, &options).await)
+                .await;
+        }
         Cli::Image { file, release } => image::write_weir(&Binaries::build(release).await?, &file).await?,
         Cli::Supervise { folder } => lab::supervisor::run(&folder).await?,
     }

@@ -29,8 +29,7 @@ impl Binaries {
             PathBuf::from(metadata["target_directory"].as_str().context("cargo names no target folder")?);
         cargo(["build", "--workspace", "--bins"]).show().await?;
         if release {
-            // On their own, as they ship: beside the tests they would gain the features of the tests' crates.
-            cargo(["build", "--release", "--package", "weir-webhook", "--package", "weir-controller"])
+            cargo(["build", "--release", "--workspace", "--bin", "weir-webhook", "--bin", "weir-controller"])
                 .show()
                 .await?;
         }

@@ -171,6 +171,9 @@ pub fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
         "evictionHard": {"nodefs.available": "0%", "imagefs.available": "0%"},
         // A changed Secret reaches its pod within this, rather than within a minute.
         "syncFrequency": "5s",
+        // A container that the soak has killed often is not made to wait five minutes.
+        "featureGates": {"KubeletCrashLoopBackOffMax": true},
+        "crashLoopBackOff": {"maxContainerRestartPeriod": "3s"},
     });
     fs::write("kubelet.json", configuration.to_string())?;
     let folder = lab.folder.display();

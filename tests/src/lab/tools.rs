@@ -106,16 +106,19 @@ async fn python_with_rattler(cache: &Path) -> Result<PathBuf> {
     Ok(home.join("bin/python"))
 }
 
-/// conda-forge has no promtool. Where it is not installed, Debian's is unpacked into the cache, which needs
-/// no root and starts no service.
-pub async fn promtool() -> Result<PathBuf> {
-    let home = cache()?.join("promtool");
-    let unpacked = home.join("usr/bin/promtool");
-    if let Some(found) = on_path("promtool").or_else(|| unpacked.exists().then(|| unpacked.clone())) {
-        return Ok(found);
+pub fn promtool() -> Option<PathBuf> {
+    on_path("promtool")
+        .or_else(|| Some(cache().ok()?.join("promtool/usr/bin/promtool")).filter(|it| it.exists()))
+}
+
+/// conda-forge has no promtool. Where it is not installed, Debian's is unpacked into the cache, which starts
+/// no service.
+pub async fn fetch_promtool() -> Result<()> {
+    if promtool().is_none() {
+        let home = cache()?.join("promtool");
+        fs::create_dir_all(&home)?;
+        let unpack = "{ apt-get download promtool || apt-get download prometheus; } && dpkg --extract ./*.deb . && rm ./*.deb";
+        command("sh", ["-c", unpack]).current_dir(&home).run().await?;
     }
-    fs::create_dir_all(&home)?;
-    let unpack = "{ apt-get download promtool || apt-get download prometheus; } && dpkg --extract ./*.deb . && rm ./*.deb";
-    command("sh", ["-c", unpack]).current_dir(&home).run().await?;
-    Ok(unpacked)
+    Ok(())
 }

@@ -15,6 +15,7 @@ use std::{
 
 use cluster::Cluster;
 use report::Report;
+use sources::Source;
 
 use crate::cli::CheckOptions;
 
@@ -48,15 +49,27 @@ pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
     }
     let mut report = Report::default();
     for source in sources::read(&options.files)? {
-        match document::objects(&source.bytes) {
-            Ok(objects) => {
-                objects.iter().for_each(|it| report.add(&source.name, it, cluster.apply(&it.to_json())))
-            }
-            Err(error) => report.add_unreadable(&source.name, error),
-        }
+        judge(&source, &mut cluster, &mut report);
     }
     match io::stdout().write_all(report.render(options.output).as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(if report.is_admitted() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
     }
+}
+
+fn judge(source: &Source, cluster: &mut Cluster, report: &mut Report) {
+    match document::objects(&source.bytes) {
+        Ok(objects) => {
+            objects.iter().for_each(|it| report.add(&source.name, it, cluster.apply(&it.to_json())))
+        }
+        Err(error) => report.add_unreadable(&source.name, error),
+    }
+}
+
+/// Whether a file with these contents has an object of Weir's.
+#[cfg(test)]
+pub(crate) fn reads(bytes: &[u8]) -> bool {
+    let mut report = Report::default();
+    judge(&Source { name: String::new(), bytes: bytes.to_vec() }, &mut Cluster::new("default"), &mut report);
+    report.render(crate::cli::Format::Text).contains("1 object checked")
 }

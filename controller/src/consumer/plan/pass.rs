@@ -13,8 +13,9 @@ use super::{
     lag,
     readers::Readers,
     refill,
-    release::Release,
+    release::{self, Release},
     rollout::{self, Limits},
+    scale_in,
     slots::{self, Layout, Slot},
     status::{self, Counts},
     step::Alarm,
@@ -56,7 +57,9 @@ pub fn plan<'a>(
         alarm.has_passed(observed.now, BETWEEN_DRY_RUNS);
     }
     moves.iter().for_each(|slot| release.record_move(slot));
-    let pod_steps = pod_steps(&layout, &moves, &release, memory, alarm);
+    let surplus = scale_in::pace(observed, &layout, &readers, alarm);
+    let pod_steps =
+        surplus.into_iter().map(Step::Stop).chain(pod_steps(&layout, &moves, &release, memory, alarm));
 
     let (companion_steps, companion_stall) =
         companions::steps(observed, consumer, slots.len(), memory, alarm);
@@ -89,8 +92,14 @@ pub fn plan<'a>(
 
     let mut steps: Vec<Step> = queues.into_iter().map(Step::Enqueue).collect();
     steps.extend(revision_steps(observed, consumer, &slots));
-    steps.extend(status::step(observed, &status, memory, alarm));
-    steps.extend(pod_steps.into_iter().chain(companion_steps).chain(scale));
+    let before_pods = steps.len();
+    steps.extend(pod_steps);
+    // A status that only reports need not hold up a start. One that a stop or a start rests on comes first.
+    let is_relied_on = !moves.is_empty()
+        || release::differ(observed.status.update_progress.as_ref(), status.update_progress.as_ref());
+    let position = if is_relied_on { before_pods } else { steps.len() };
+    steps.splice(position..position, status::step(observed, &status, memory, alarm));
+    steps.extend(companion_steps.into_iter().chain(scale));
     Ok(Plan { steps, status, partitions, calm, wake_at: alarm.at })
 }
 
@@ -136,9 +145,8 @@ fn pod_steps<'a>(
     memory: &Memory,
     alarm: &mut Alarm,
 ) -> Vec<Step<'a>> {
-    let mut steps: Vec<Step> = layout.surplus.iter().copied().map(Step::Stop).collect();
     let outdated = moves.iter().filter_map(|slot| slot.live_pod());
-    steps.extend(outdated.map(|pod| Step::Stop(Stop { pod, cause: Cause::Update })));
+    let mut steps: Vec<Step> = outdated.map(|pod| Step::Stop(Stop { pod, cause: Cause::Update })).collect();
     steps.extend(layout.slots.iter().filter_map(|slot| refill::step(slot, release, memory, alarm)));
     steps.sort_by_key(|step| matches!(step, Step::Start(_)));
     steps

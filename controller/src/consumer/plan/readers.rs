@@ -80,6 +80,13 @@ impl<'a> Readers<'a> {
         Some(relevant.iter().flat_map(|(_, it)| it).any(is_its_own))
     }
 
+    /// False only if the broker shows that the consumer has no subscription at all.
+    pub fn may_read(&self) -> bool {
+        self.subscriptions
+            .as_ref()
+            .map_or(true, |all| all.iter().any(|(_, subscriptions)| !subscriptions.is_empty()))
+    }
+
     fn pod_at(&self, subscription: &Subscription) -> Option<&'a Pod> {
         self.pods.get(&subscription.peer?).copied()
     }

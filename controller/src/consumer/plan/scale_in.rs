@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Answers, Pod, Question};
+use super::{Answers, Observed, Pod, Question, Stop, readers::Readers, slots::Layout, step::Alarm};
 
 /// The numbers to remove so that `keep` remain. Crowding is counted anew after each removal, or a crowded
 /// zone would lose all its pods.
@@ -47,4 +47,21 @@ pub fn choose<'a>(
         removed.push(number);
     }
     Ok(removed)
+}
+
+/// The surplus pods to stop now. Those that the broker shares partitions among leave one at a time: when a
+/// second leaves in the middle of the first's handover, the broker can end up with no active reader.
+pub fn pace<'a>(
+    observed: &Observed,
+    layout: &Layout<'a>,
+    readers: &Readers,
+    alarm: &mut Alarm,
+) -> Vec<Stop<'a>> {
+    let hands_over =
+        layout.slots.first().is_some_and(|slot| slot.partition().is_none()) && readers.may_read();
+    let (sharing, mut now): (Vec<Stop>, Vec<Stop>) =
+        layout.surplus.iter().partition(|stop| hands_over && stop.pod.is_ready());
+    let mut leaving = observed.own_pods().filter_map(|pod| pod.terminating_until);
+    now.extend(sharing.into_iter().next().filter(|_| leaving.all(|grace_ends| alarm.has_come(grace_ends))));
+    now
 }

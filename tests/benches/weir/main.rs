@@ -1,0 +1,73 @@
+//! `cargo bench [-- PART...]`: Weir beside its peers, in turns, in one lab. docs/performance.md has the method.
+
+// A measurement that cannot be taken ends the run.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod admission;
+mod broker;
+mod figures;
+mod fleet;
+mod pods;
+mod yes;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use weir_tests::{
+    command::command,
+    lab::{self, Lab, Request, install, processes::Processes, simulator},
+    scene::SHARED_POOL,
+};
+
+const PARTS: [&str; 5] = ["admission", "broker", "pods", "real", "fleet"];
+
+/// The lab, with a controller of our own in place of the installed one: it has the default flags, and can be
+/// restarted and measured.
+pub struct Bench {
+    lab: Lab,
+    processes: Processes,
+}
+
+impl Bench {
+    async fn restart_controller(&self) -> Result<u32> {
+        self.processes.terminate("controller").await?;
+        self.processes.start("controller")?;
+        Ok(self.processes.pid("controller").unwrap())
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    weir_tests::choose_crypto();
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    if let [mode, arguments @ ..] = words.as_slice()
+        && mode == "yes"
+    {
+        return yes::serve(arguments);
+    }
+    anyhow::ensure!(words.iter().all(|word| PARTS.contains(&word.as_str())), "the parts are {PARTS:?}");
+    let request =
+        Request { purpose: "bench", nodes: Some(lab::Nodes::Real), release: true, outlives_caller: false };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(lab::inside(&request, async |lab| {
+        let api = lab.api().await?;
+        for zone in ["a", "b", "c"] {
+            simulator::add_node(&api, SHARED_POOL, zone, 1, true).await?;
+        }
+        install::set_controller_running(&lab, &api, false).await?;
+        let bench = Bench { processes: Processes::new(lab.log("")), lab };
+        let mut controller = command(&bench.lab.binaries.controller, ["--metrics-listen=127.0.0.1:0"]);
+        controller.env("KUBECONFIG", bench.lab.controller_kubeconfig());
+        bench.processes.define("controller", controller);
+        for part in PARTS.into_iter().filter(|part| words.is_empty() || words.iter().any(|word| word == part))
+        {
+            match part {
+                "admission" => admission::run(&bench).await?,
+                "broker" => broker::run(&bench).await?,
+                "pods" => pods::simulated(&bench).await?,
+                "real" => pods::real(&bench).await?,
+                _ => fleet::run(&bench).await?,
+            }
+        }
+        Ok(())
+    }))
+}

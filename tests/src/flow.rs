@@ -1,0 +1,56 @@
+//! Numbered messages that keep flowing, whatever happens to the broker.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+    time::Duration,
+};
+
+use tokio::time::{sleep, timeout};
+
+use crate::{management::Management, messages};
+
+#[derive(Default)]
+pub struct Flow {
+    next: Cell<u64>,
+    confirmed: RefCell<BTreeSet<u64>>,
+}
+
+impl Flow {
+    /// Publishes until it is dropped. Each batch has a new producer, which learns of any growth. A batch that
+    /// fails may have been stored in part, and none of it counts as confirmed.
+    pub async fn run(
+        &self,
+        at: &Management,
+        super_stream: &str,
+        batch: u64,
+        pause: Duration,
+    ) -> anyhow::Error {
+        loop {
+            let numbers = self.next.replace(self.next.get() + batch)..self.next.get();
+            // The client can panic when the broker goes away, so it runs in a task of its own.
+            let (at, super_stream, sent) = (at.clone(), super_stream.to_owned(), numbers.clone());
+            let publish = async move {
+                timeout(Duration::from_secs(10), messages::publish(&at, &super_stream, sent)).await
+            };
+            let run = move || {
+                tokio::runtime::Builder::new_current_thread()
+                    .enable_all()
+                    .build()
+                    .map(|it| it.block_on(publish))
+            };
+            if let Ok(Ok(Ok(Ok(())))) = tokio::task::spawn_blocking(run).await {
+                self.confirmed.borrow_mut().extend(numbers);
+            }
+            sleep(pause).await;
+        }
+    }
+
+    pub fn confirmed(&self) -> BTreeSet<u64> {
+        self.confirmed.borrow().clone()
+    }
+
+    pub fn count(&self) -> usize {
+        self.confirmed.borrow().len()
+    }
+}
