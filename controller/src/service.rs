@@ -107,16 +107,18 @@ where
 {
     let name = format!("{}.{}", K::plural(&()), K::group(&()));
     let apis: Vec<Api<Stored<K>>> = cluster.watched_apis();
+    // A namespace that was deleted took our rights in it along, and must not keep us from serving the others.
+    let mut complaint = String::new();
     for api in apis {
         match api.list(&ListParams::default().limit(1)).await {
-            Ok(_) => {}
+            Ok(_) => return Ok(()),
             Err(kube::Error::Api(status)) if status.code == 404 => {
                 return Err(Error::MissingDefinition(name, alternative));
             }
-            Err(error) => return Err(Error::List(name, describe(&error))),
+            Err(error) => complaint = describe(&error),
         }
     }
-    Ok(())
+    Err(Error::List(name, complaint))
 }
 
 async fn serve_probes(address: SocketAddr, metrics: Arc<Metrics>) -> Result<(), Error> {

@@ -148,12 +148,14 @@ spec:
                 properties:
                   annotations:
                     additionalProperties:
+                      nullable: true
                       type: string
                     description: Annotations for the pods.
                     nullable: true
                     type: object
                   labels:
                     additionalProperties:
+                      nullable: true
                       type: string
                     description: Labels for the pods, beside Weir's own.
                     nullable: true

@@ -31,22 +31,26 @@ pub fn definition(kind: Kind) -> Value {
     // Until the controller has seen an object, kstatus must read it as in progress.
     fields["status"]["default"] = json!({"observedGeneration": -1});
     fields["status"]["properties"]["observedGeneration"]["default"] = json!(-1);
-    drop_null_choices(&mut fields["spec"]);
+    settle_nulls(&mut fields["spec"]);
     if kind == Kind::SuperStreamConsumer {
         fields["spec"]["x-kubernetes-validations"] = scale_rules();
     }
     definition
 }
 
-/// kubectl's client-side validation refuses a definition with a null among its choices. Without it, the API
-/// server removes a null from such a field.
-fn drop_null_choices(schema: &mut Value) {
+/// The API server removes a null from a field that may not hold one, before the webhook sees it.
+fn settle_nulls(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else { return };
+    // The null of `{team:billing}`, which lacks a space, must reach the webhook to be explained.
+    if let Some(entry) = keywords.get_mut("additionalProperties").filter(|entry| entry["type"] == "string") {
+        entry["nullable"] = json!(true);
+    }
+    // kubectl's client-side validation refuses a definition with a null among its choices.
     if let Some(choices) = keywords.get_mut("enum").and_then(Value::as_array_mut) {
         choices.retain(|choice| !choice.is_null());
         keywords.remove("nullable");
     }
-    keywords.values_mut().for_each(drop_null_choices);
+    keywords.values_mut().for_each(settle_nulls);
 }
 
 /// Writes to the scale subresource never reach the webhook, but do pass these.

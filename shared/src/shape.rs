@@ -90,7 +90,13 @@ impl Shape {
                 sound
             }
             (Self::Map(shape), Value::Object(entries)) => {
-                entries.retain(|key, entry| shape.keeps(entry, &Path::Key(path, key), found));
+                entries.retain(|key, entry| {
+                    let path = Path::Key(path, key);
+                    if entry.is_null() && key.contains(':') {
+                        found.findings.deny(path, "is a key without a value: put a space after the colon");
+                    }
+                    shape.keeps(entry, &path, found)
+                });
                 true
             }
             (Self::Object(shapes), Value::Object(fields)) => {
@@ -125,9 +131,10 @@ impl Shape {
 
     fn admits(&self, value: &Value) -> bool {
         match (self, value) {
-            (Self::Any, _) | (Self::Flag, Value::Bool(_)) | (Self::Quantity, Value::Number(_)) => true,
+            (Self::Any, _) | (Self::Flag, Value::Bool(_)) => true,
+            (Self::Quantity, Value::Number(number)) => number.as_f64() >= Some(0.0),
             (Self::Text | Self::IntegerOrText, Value::String(_)) => true,
-            (Self::Quantity, Value::String(text)) => parse_quantity(text).is_some(),
+            (Self::Quantity, Value::String(text)) => parse_quantity(text) >= Some(0.0),
             (Self::OneOf(choices), Value::String(text)) => choices.contains(text),
             (Self::Integer(range), value) => value.as_i64().is_some_and(|number| range.contains(&number)),
             (Self::IntegerOrText, value) => value.is_i64(),
@@ -158,7 +165,9 @@ impl Shape {
             }
             (Self::Integer(_), _) => "is not a number: write a whole number, without quotes",
             (Self::IntegerOrText, _) => "is neither a whole number nor text: write one of the two",
-            (Self::Quantity, _) => "is not a quantity: write a number with a unit, such as 500m or 256Mi",
+            (Self::Quantity, _) => {
+                "is not a quantity: write a number from 0 with a unit, such as 500m or 256Mi"
+            }
             (Self::List(_), _) => "is not a list: write [a, b], or one item per line after a dash",
             (Self::Map(_) | Self::Object(_) | Self::Any, _) => "is not a block: write `name: value` pairs",
         };

@@ -33,6 +33,8 @@ use crate::notice::Notice;
 const PODS_AT_ONCE: usize = 16;
 
 impl Consumers {
+    /// Returns whether the API server refused anything.
+    ///
     /// Only a failure to write the status ends the plan, as the stops rest on that record. After any other
     /// the rest is still taken: a pod's replacement waits for no group and no budget.
     pub(super) async fn apply(
@@ -41,8 +43,9 @@ impl Consumers {
         observed: &Observed,
         steps: Vec<Step<'_>>,
         memory: &mut Memory,
-    ) -> kube::Result<()> {
-        let mut acting = Acting { consumers: self, known, observed, memory, notices: Vec::new() };
+    ) -> kube::Result<bool> {
+        let mut acting =
+            Acting { consumers: self, known, observed, memory, notices: Vec::new(), was_refused: false };
         let mut outcome = Ok(());
         for batch in steps.chunk_by(|a, b| std::mem::discriminant(a) == std::mem::discriminant(b)) {
             let taken = acting.take(batch).await;
@@ -61,7 +64,7 @@ impl Consumers {
                 }
             });
         }
-        outcome
+        outcome.map(|()| acting.was_refused)
     }
 }
 
@@ -71,6 +74,7 @@ struct Acting<'a> {
     observed: &'a Observed,
     memory: &'a mut Memory,
     notices: Vec<Notice>,
+    was_refused: bool,
 }
 
 /// What a step left to remember or to tell.
@@ -98,6 +102,7 @@ impl Acting<'_> {
     }
 
     fn remember(&mut self, step: &Step, refusal: Option<Refusal>) {
+        self.was_refused |= refusal.is_some();
         let (now, old) = (Timestamp::now(), &self.observed.status);
         match step {
             Step::Start(start) => self.memory.note_start(start, now, refusal),

@@ -154,8 +154,10 @@ impl Reconciler for Consumers {
                         self.poller.set_interest(address, interest(&observed));
                         self.metrics.objects.set_consumer(address, &plan.status, plan.partitions);
                         memory.calm = plan.calm;
-                        self.apply(&known, &observed, plan.steps, memory).await?;
-                        return Ok(Next::Within(until(plan.wake_at).min(self.options.resync)));
+                        // A refusal brings no event, so the pass that schedules its retry must be asked for.
+                        let was_refused = self.apply(&known, &observed, plan.steps, memory).await?;
+                        let longest = if was_refused { Duration::ZERO } else { self.options.resync };
+                        return Ok(Next::Within(until(plan.wake_at).min(longest)));
                     }
                 }
             }

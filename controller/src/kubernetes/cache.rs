@@ -84,6 +84,9 @@ impl<T: Cached> Cache<T> {
         };
         let (mut unseen, mut has_listed) = (HashSet::new(), false);
         while let Some(event) = events.next().await {
+            // A namespace that we may not list holds up no other.
+            let is_forbidden = matches!(&event, Err(watcher::Error::InitialListFailed(kube::Error::Api(status))) if status.code == 403);
+            let is_listed = is_forbidden || matches!(event, Ok(Event::InitDone));
             match event {
                 Ok(Event::Init) => {
                     let is_here =
@@ -98,13 +101,13 @@ impl<T: Cached> Cache<T> {
                 Ok(Event::Delete(object)) => put(Address::of(object.meta()), None),
                 Ok(Event::InitDone) => {
                     std::mem::take(&mut unseen).into_iter().for_each(|address| put(address, None));
-                    if !std::mem::replace(&mut has_listed, true) {
-                        self.unlisted.send_modify(|unlisted| *unlisted -= 1);
-                    }
                 }
                 Err(error) => {
                     tracing::warn!(kind = %T::Watched::kind(&()), error = root_cause(&error), "watch broke off")
                 }
+            }
+            if is_listed && !std::mem::replace(&mut has_listed, true) {
+                self.unlisted.send_modify(|unlisted| *unlisted -= 1);
             }
         }
     }

@@ -86,6 +86,14 @@ impl Poller {
         }
     }
 
+    /// Whether that SuperStream was last resolved to this broker, as any user.
+    pub fn has_source(&self, stream: &Address, broker: &Broker) -> bool {
+        self.state()
+            .sources
+            .get(stream)
+            .is_some_and(|(its, _)| its.connection.endpoint.url == broker.connection.endpoint.url)
+    }
+
     pub fn set_interest(&self, consumer: &Address, interest: Option<Interest>) {
         let mut state = self.state();
         let previous = state.interests.remove(consumer);

@@ -40,8 +40,13 @@ impl Cached for KnownStream {
     }
 
     fn relatives(&self, _: &Address) -> Vec<Address> {
-        Vec::new()
+        self.confirmed.iter().map(|topology| place(topology)).collect()
     }
+}
+
+/// Where a super stream is on its broker, as a key of the cache.
+fn place(topology: &Topology) -> Address {
+    Address::new(&topology.vhost, &topology.name)
 }
 
 pub struct Streams {

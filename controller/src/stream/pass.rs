@@ -88,6 +88,7 @@ impl<'a> Pass<'a> {
             let mut observed =
                 self.observe(&broker, &stream).await.map_err(|error| plan::explain(&stream, &error))?;
             find_rivals(&self.streams.cluster, self.address, &stream.topology, &mut observed).await?;
+            observed.rivals.extend(self.earlier_adopter(&broker, &stream));
             let steps = plan::topology(self.address, &stream, &observed)?;
             if !steps.is_empty() {
                 self.build(&broker, &stream, steps).await?;
@@ -103,6 +104,20 @@ impl<'a> Pass<'a> {
             policy_failure = apply(&broker, &stream.topology, retention.steps).await.1.err();
         }
         Err(unending(&stream).into())
+    }
+
+    /// Adoption leaves no mark, so two resources could adopt one super stream and fight over its retention.
+    /// The one that confirmed it first keeps it; if both have, the older.
+    fn earlier_adopter(&self, broker: &Broker, stream: &Stream) -> Option<Address> {
+        let seniority =
+            |object: &Stored<SuperStream>| (object.creation_timestamp(), Address::of(&object.metadata));
+        let is_confirmed = !self.status().partitions.is_empty();
+        let others = self.streams.cache.related_to(&super::place(&stream.topology));
+        let earlier =
+            others.iter().filter(|other| !is_confirmed || seniority(&other.object) < seniority(&self.object));
+        let is_rival =
+            |other: &Address| other != self.address && self.streams.poller.has_source(other, broker);
+        earlier.map(|other| Address::of(&other.object.metadata)).find(is_rival).filter(|_| stream.adopt)
     }
 
     /// Takes a round of steps, saying so first if they repair what status calls Ready.
@@ -132,7 +147,7 @@ impl<'a> Pass<'a> {
     }
 
     async fn delete(&mut self) -> Result<(), Setback> {
-        // The cache may not yet show a switch to retain, and there is no taking a deletion back.
+        // The cache may not yet show a switch to retain, or that we have already let go.
         let fresh = self.api().get_opt(&self.address.name).await?;
         let is_held = |fresh: &Stored<_>| {
             fresh.uid() == self.object.uid() && fresh.finalizers().iter().any(|it| it == FINALIZER)
@@ -186,6 +201,11 @@ impl<'a> Pass<'a> {
                 Ok(steps) if !steps.is_empty() => steps,
                 done => return Ok(done.map(drop)),
             };
+            // A slow broker may have kept us for long, and there is no taking a deletion back.
+            self.object = self.api().get(&self.address.name).await?;
+            if stream::deletion_policy(self.object.subject()) != DeletionPolicy::Delete {
+                return Ok(Err("deletionPolicy was changed to retain".to_owned()));
+            }
             apply(&broker, &stream.topology, steps)
                 .await
                 .1

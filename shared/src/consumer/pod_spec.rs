@@ -24,6 +24,7 @@ pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findi
     for unknown in mismatches.findings.warnings {
         findings.warn(unknown.field, unknown.message);
     }
+    warn_of_missing_volumes(&spec, field, findings);
     let mut deny = |inner: &str, message: String| {
         let field = format!("{field}.{inner}");
         if !mismatches.removed.iter().any(|gone| is_within(&field, gone)) {
@@ -88,11 +89,39 @@ fn check_container(container: &Value, deny: &mut impl FnMut(&str, String)) {
         }
         Some(_) => {}
     }
+    for (index, port) in items(&container["ports"]).iter().enumerate() {
+        if let Some(number) = port["containerPort"].as_i64().filter(|number| !(1..=65_535).contains(number)) {
+            deny(
+                &format!("ports[{index}].containerPort"),
+                format!("{number} is out of range: write a number from 1 to 65535"),
+            );
+        }
+    }
     check_choice(container, "imagePullPolicy", &["Always", "IfNotPresent", "Never"], deny);
-    for (list, required) in [("env", "name"), ("ports", "containerPort"), ("volumeMounts", "mountPath")] {
+    for (list, required) in
+        [("env", "name"), ("ports", "containerPort"), ("volumeMounts", "name"), ("volumeMounts", "mountPath")]
+    {
         for (index, _) in items(&container[list]).iter().enumerate().filter(|(_, it)| it[required].is_null())
         {
             deny(&format!("{list}[{index}].{required}"), "is missing: set it, or remove the item".into());
+        }
+    }
+}
+
+/// No fault, as another webhook may add the volume to the pod.
+fn warn_of_missing_volumes(spec: &Value, field: &str, findings: &mut Findings) {
+    let volumes: HashSet<_> =
+        items(&spec["volumes"]).iter().filter_map(|volume| volume["name"].as_str()).collect();
+    for list in ["containers", "initContainers"] {
+        for (index, container) in items(&spec[list]).iter().enumerate() {
+            let mounted = items(&container["volumeMounts"]).iter().filter_map(|mount| mount["name"].as_str());
+            for name in mounted.filter(|name| !volumes.contains(name)) {
+                let message = format_args!(
+                    "{} is not among the pod's volumes, so the pod will be refused: add it",
+                    quote(name)
+                );
+                findings.warn(format_args!("{field}.{list}[{index}].volumeMounts"), message);
+            }
         }
     }
 }

@@ -24,6 +24,8 @@ pub(super) struct Parts {
     pub name: Option<String>,
     pub vhost: Option<String>,
     pub routing_keys: Option<Vec<String>>,
+    /// The keys even if some are at fault, so that one fault does not hide another.
+    pub written_keys: Option<Vec<String>>,
     pub broker: Option<BrokerReference>,
     pub retention: Retention,
     initial_cluster_size: Option<u32>,
@@ -49,9 +51,11 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
     let name = name(subject, spec, findings).filter(|_| draft.is_whole("spec.name"));
     let keys_are_whole = draft.is_whole("spec.routingKeys") && draft.is_whole("spec.partitions");
     let cluster_size = spec.initial_cluster_size.map(|size| within(size, 1..=LARGEST_CLUSTER));
+    let written_keys = routing_keys(name.as_deref(), spec, findings).filter(|_| keys_are_whole);
     Parts {
         vhost: vhost(spec, findings).filter(|_| draft.is_whole("spec.vhost")),
-        routing_keys: routing_keys(name.as_deref(), spec, findings).filter(|_| keys_are_whole),
+        routing_keys: written_keys.clone().filter(|_| !findings.denies("spec.routingKeys")),
+        written_keys,
         name,
         broker: broker(subject, spec, findings).filter(|_| draft.is_whole(REFERENCE)),
         retention: retention(spec, findings),
@@ -97,7 +101,7 @@ fn routing_keys(name: Option<&str>, spec: &SuperStreamSpec, findings: &mut Findi
         );
         findings.deny("spec.partitions", message);
     }
-    (!findings.denies("spec.routingKeys")).then(|| keys.clone())
+    Some(keys.clone())
 }
 
 fn check_keys(name: Option<&str>, keys: &[String], findings: &mut Findings) {

@@ -81,7 +81,7 @@ pub(super) fn check_topology(
         findings
             .deny("spec.vhost", format!("cannot change from {} to {}: {way_out}", quote(old), quote(new)));
     }
-    if let Some((old, new)) = changed(&old.routing_keys, &new.routing_keys) {
+    if let Some((old, new)) = changed(&old.routing_keys, &new.written_keys) {
         check_appended(old, new, has_written_keys(&draft.spec), findings);
     }
 }

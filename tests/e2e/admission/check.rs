@@ -40,6 +40,7 @@ fn spellings(count: &str) -> Vec<(&'static str, Vec<u8>)> {
     let spec = |spec: &str| manifest(STREAM, "orders", &spec.replace("COUNT", count)).into_bytes();
     vec![
         ("byte-order mark", format!("\u{FEFF}{plain}").into()),
+        ("joined files", format!("{other}\n---\n\u{FEFF}{plain}").replacen('{', "---\n{", 1).into()),
         ("CRLF", plain.replace('\n', "\r\n").into()),
         ("UTF-16 LE", utf16(&plain.replace('\n', "\r\n"), u16::to_le_bytes)),
         ("UTF-16 BE", utf16(&plain, u16::to_be_bytes)),
@@ -92,6 +93,7 @@ async fn files_are_read_as_kubectl_reads_them(t: &Scene) -> Result<()> {
         ("name: orders", "annotations: {}", "metadata.name: is missing"),
         ("spec:", "vhost: /\nspec:", "vhost: unknown field"),
         ("v1alpha1", "v1", "apiVersion"),
+        ("{name: none}", "{name: no?ne}", "put it in quotes"),
         ("kind: SuperStream", "kind: Superstream", "kind"),
     ];
     for (good, bad, words) in faults {
@@ -139,6 +141,19 @@ async fn findings_have_their_file_and_line(t: &Scene) -> Result<()> {
         "new/deep/stream.yml:11: error: SuperStream \"orders\": spec.routingKeys[1]: \"apac\" was \"us\"",
     );
 
+    // It never guesses which previous version is meant.
+    assert_eq!(run(&["old", "new"]).await?.code, Some(0));
+    assert_holds(
+        run(&["new", "--against", "old", "--against", "new"]).await?.stdout,
+        "check one environment at a time",
+    );
+    fs::write(
+        root.path().join("live.yaml"),
+        with_keys("    - eu").replace("name: orders", "name: orders\n  namespace: shop"),
+    )?;
+    assert_holds(run(&["new", "--against", "live.yaml"]).await?.stdout, "give --namespace shop");
+    assert_eq!(run(&["new", "--against", "live.yaml", "--namespace", "shop"]).await?.code, Some(0));
+
     let report: Value = serde_json::from_str(&run(&["new", "--against", "old", "-o", "json"]).await?.stdout)?;
     let finding = &report["findings"][0];
     assert_eq!(
@@ -181,6 +196,7 @@ async fn what_cannot_be_read_is_named(t: &Scene) -> Result<()> {
     let tower: String = (1..500).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
     let files = [
         ("a: 1\nb: [\n".to_owned(), "not YAML"),
+        ("- {apiVersion: weir.dev/v1alpha1, kind: SuperStream}".to_owned(), "use kind: List"),
         (format!("a0: &a0 x\n{bomb}"), "far too large"),
         (format!("a0: &a0 x\n{tower}"), "levels deep"),
         (format!("a: {}{}", "[".repeat(200), "]".repeat(200)), "levels deep"),

@@ -87,12 +87,16 @@ async fn set_webhook_absent(t: &Scene, is_absent: bool) -> Result<()> {
 async fn what_got_in_without_the_webhook_is_reported_and_can_be_repaired(t: &Scene) -> Result<()> {
     t.orders(json!({"routingKeys": ["eu", "us"], "deletionPolicy": "delete"})).await?;
     let pods = t.running("app", json!({})).await?;
+    let deep = format!("{}1{}", r#"{"a":"#.repeat(300), "}".repeat(300));
+    let revision =
+        json!({"metadata": {"labels": {"weir.dev/consumer": "other"}}, "revision": 1, "data": "DEEP"});
+    let revision = REVISION.named("deep", revision).to_string().replace("\"DEEP\"", &deep);
+    kubectl(["create", "--namespace", t.namespace(), "--filename=-"]).feed(revision).await?;
     set_webhook_absent(t, true).await?;
     let smuggled = async {
         t.edit(STREAM, "orders", json!({"routingKeys": ["us", "eu"]})).await?;
         t.edit(CONSUMER, "app", json!({"podDisruptionBudget": {"minAvailable": 1, "maxUnavailable": 1}}))
             .await?;
-        let deep = format!("{}1{}", r#"{"a":"#.repeat(300), "}".repeat(300));
         let deep = CONSUMER
             .named("deep", json!({"spec": {"consumerPodSpec": {"default": "DEEP"}}}))
             .to_string()

@@ -40,6 +40,7 @@ null | deny spec.rabbitmqClusterReference: names no broker
 {S, adopt: true, retention: {maxAge: 7d}} | warn spec.retention: is set on adoption
 {S, routingKeys: [eu, us]} => {S, routingKeys: [us, eu]} | deny spec.routingKeys[0]: "us" was "eu" && keep [eu, us] first
 {S, routingKeys: [eu, us]} => {S, routingKeys: [eu, usa, apac]} | deny spec.routingKeys[1]: "usa" was "us"
+{S, routingKeys: [eu, us]} => {S, routingKeys: [us, eu, eu]} | deny [0]: "us" was "eu" && [2]: "eu" repeats
 {S, routingKeys: [eu, us]} => {S, routingKeys: [eu]} | deny spec.routingKeys: removing [us] would leave their messages unread
 {S, routingKeys: [eu, us]} => {S, partitions: 2} | deny spec.routingKeys: cannot be left out once set
 {S, partitions: 5} => {S, partitions: 4} | deny spec.partitions: cannot shrink from 5 to 4
@@ -86,6 +87,11 @@ pub const CONSUMERS: &str = r#"
 {R, P, updateStrategy: {maxUnavailable: 0.5, progressDeadlineSeconds: 0}} | deny maxUnavailable: 0.5 is neither && progressDeadlineSeconds: 0 is out
 {R, P, updateStrategy: {minReadySeconds: 600}} | deny minReadySeconds: 600 is not below progressDeadlineSeconds
 {R, P, podMetadata: {labels: {weir.dev/consumer: x, "a b": c, d: "e f"}}} | deny is one of Weir's own && "a b" is not a key && "e f" is not a label value
+{R, P, podMetadata: {labels: {team:billing}}} | deny labels["team:billing"]: is a key without a value: put a space
+{R, consumerPodSpec: {default: {containers: [{C}], nodeSelector: {pool:spot}}}} | deny nodeSelector["pool:spot"]: is a key without
+{R, consumerPodSpec: {default: {containers: [{C, ports: [{containerPort: 99999}], resources: {requests: {cpu: -1}}}]}}} | deny 99999 is out && -1 is not a quantity
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{mountPath: /a}]}]}}} | deny volumeMounts[0].name: is missing
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: a, mountPath: /a}]}]}}} | warn "a" is not among the pod's volumes
 {R, P, podMetadata: {labels: {version: 2}}} | deny spec.podMetadata.labels[version]: 2 is a number
 {R, P, replicas: 2, autoscaling: {}} | deny spec.replicas: 2 is for Balanced && spec.autoscaling: is for Balanced
 {R, B, consumerPodSpec: {perRoutingKey: {eu: {containers: [{C}]}}}} | deny perRoutingKey: is for PerPartition

@@ -27,6 +27,7 @@ async fn an_edit_or_a_deletion_is_put_right(t: &Scene) -> Result<()> {
         (BUDGET, json!({"minAvailable": null, "maxUnavailable": 2}), "/spec/minAvailable", json!(1)),
         (AUTOSCALER, json!({"maxReplicas": 50}), "/spec/maxReplicas", json!(3)),
         (SERVICE, json!({"type": "NodePort"}), "/spec/type", json!("ClusterIP")),
+        (SERVICE, json!({"internalTrafficPolicy": "Local"}), "/spec/internalTrafficPolicy", json!("Cluster")),
         (
             SERVICE,
             json!({"selector": {"also": "this"}}),

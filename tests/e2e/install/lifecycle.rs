@@ -50,9 +50,10 @@ async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &
         )
     };
     let values = format!(
-        "--namespace weir-system --set certManager.enabled=false,watchNamespaces={{{},default}}",
+        "--namespace weir-system --set certManager.enabled=false,watchNamespaces={{{},deleted}}",
         t.namespace()
     );
+    t.api.create_namespace("deleted").await?;
     run(&format!("helm install weir {} {values}", older.path().display())).await?;
     run("certs/issue.sh").await?;
     install::ready(&t.lab, &t.api).await?;
@@ -69,6 +70,10 @@ async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &
     run(&format!("helm upgrade weir manifests/chart {values} --set controller.args={{--resync=7s}},webhook.args={{--log-format=json}}")).await?;
     install::ready(&t.lab, &t.api).await?;
     assert_eq!(short_names().await?, json!(["sst"]));
+    // The new controller serves this namespace though it has lost its rights in the other.
+    run("kubectl delete rolebindings --all --namespace deleted").await?;
+    install::set_controller_running(&t.lab, &t.api, false).await?;
+    install::set_controller_running(&t.lab, &t.api, true).await?;
     t.edit(CONSUMER, "app", json!({"suspend": false})).await?;
     assert_eq!(uids(&t.settled("app").await?), uids(&pods));
 

@@ -184,7 +184,7 @@ async fn without_the_plugin_it_says_what_to_enable(t: &Scene) -> Result<()> {
 }
 
 async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> Result<()> {
-    let _controller = Controller::start(t, &[])?;
+    let controller = Controller::start(t, &[])?;
     let (proxy, reference) = proxied(t, "proxy", None).await?;
     t.orders(merged(reference, &json!({"partitions": 1}))).await?;
     let mut readers = Vec::new();
@@ -202,7 +202,13 @@ async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> R
         "{:#?}",
         proxy.calls()
     );
-    assert_eq!(t.writes()?.len(), writes, "at rest it writes nothing");
+    controller.kill().await?;
+    let (_controller, polls_before) = (Controller::start(t, &[])?, polls());
+    eventually("its successor's polls", async || {
+        (polls() >= polls_before + 2).then_some(()).context("fewer")
+    })
+    .await?;
+    assert_eq!(t.writes()?.len(), writes, "at rest it writes nothing, and neither does a new leader");
 
     proxy.set(Mode::Hang);
     let hung = polls();

@@ -3,7 +3,11 @@
 use std::cell::Cell;
 
 use super::{assert_messages_kept, proxied, queues, secret};
-use crate::support::{controller::dying_after_each_write, prelude::*, proxy::Fuse};
+use crate::support::{
+    controller::{Controller, dying_after_each_write},
+    prelude::*,
+    proxy::{Fuse, Mode},
+};
 
 cases! {
     Shared: [
@@ -12,7 +16,7 @@ cases! {
         a_namespace_is_deleted_whole_under_both_policies,
         delete_waits_for_an_unreachable_broker_but_not_for_a_missing_secret,
     ],
-    OwnController: [killed_after_each_write_it_reaches_the_same_end],
+    OwnController: [killed_after_each_write_it_reaches_the_same_end, a_switch_to_retain_stops_a_deletion_that_a_slow_broker_has_held_up],
 }
 
 async fn retain_leaves_everything_for_the_next_resource_of_that_name(t: &Scene) -> Result<()> {
@@ -99,5 +103,23 @@ async fn killed_after_each_write_it_reaches_the_same_end(t: &Scene) -> Result<()
     assert!(deaths.get() >= 20, "{}", deaths.get());
     assert_eq!((queues(&t.broker).await?.len(), t.broker.get(&["policies", "%"]).await?), (0, json!([])));
     assert_eq!(t.broker.get(&["exchanges", "%", "orders"]).await?, Value::Null);
+    Ok(())
+}
+
+async fn a_switch_to_retain_stops_a_deletion_that_a_slow_broker_has_held_up(t: &Scene) -> Result<()> {
+    let _controller = Controller::start(t, &["--resync=1h"])?;
+    let (proxy, reference) = proxied(t, "proxy", None).await?;
+    t.orders(merged(reference, &json!({"deletionPolicy": "delete"}))).await?;
+    proxy.set(Mode::Delay);
+    let calls = proxy.calls().len();
+    t.api.delete(STREAM, "orders").await?;
+    eventually("the deletion to begin", async || {
+        (proxy.calls().len() > calls).then_some(()).context("no call")
+    })
+    .await?;
+    t.edit(STREAM, "orders", json!({"deletionPolicy": "retain"})).await?;
+    proxy.set(Mode::Pass);
+    t.gone(STREAM, "orders").await?;
+    assert_eq!((proxy.count("DELETE"), queues(&t.broker).await?.len()), (0, 3));
     Ok(())
 }

@@ -9,6 +9,7 @@ cases! {
     Shared: [
         an_existing_super_stream_is_adopted_and_grown_with_its_messages,
         another_resources_super_stream_is_a_conflict_while_that_lives,
+        only_one_resource_adopts_a_super_stream,
         parts_of_another_kind_or_order_are_a_conflict,
     ],
 }
@@ -59,6 +60,22 @@ async fn another_resources_super_stream_is_a_conflict_while_that_lives(t: &Scene
     t.api.delete(STREAM, "orders").await?;
     assert_eq!(t.ready(STREAM, "twin").await?["status"]["partitions"], json!(["orders-eu-1", "orders-us"]));
     Ok(())
+}
+
+async fn only_one_resource_adopts_a_super_stream(t: &Scene) -> Result<()> {
+    add_super_stream(t, &t.broker.vhost, &["orders"]).await?;
+    t.orders(json!({"adopt": true, "retention": {"maxAge": "7d"}})).await?;
+    t.stream("another", json!({"name": "orders", "adopt": true, "retention": {"maxAge": "1h"}})).await?;
+    t.says(
+        STREAM,
+        "another",
+        "Stalled=True/Conflict",
+        &format!("belongs to SuperStream {}/orders", t.namespace()),
+    )
+    .await?;
+    assert_eq!(t.broker.get(&["policies", "%"]).await?[0]["definition"]["max-age"], "7D");
+    t.api.delete(STREAM, "orders").await?;
+    t.ready(STREAM, "another").await.map(drop)
 }
 
 async fn parts_of_another_kind_or_order_are_a_conflict(t: &Scene) -> Result<()> {

@@ -18,6 +18,8 @@ pub enum Mode {
     #[default]
     Pass,
     Hang,
+    /// Holds each call until the mode changes.
+    Delay,
     Fail,
     LoginPage,
     Redirect,
@@ -146,8 +148,11 @@ async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
         }
         return std::future::pending().await;
     }
+    while mode == Mode::Delay && proxy.seen.lock().unwrap().mode == Mode::Delay {
+        tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    }
     match mode {
-        Mode::Pass => {
+        Mode::Pass | Mode::Delay => {
             proxy.forward(request).await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
         }
         Mode::Hang => std::future::pending().await,

@@ -1,4 +1,4 @@
-//! What a cluster with Weir installed would say to each object, in turn.
+//! What a cluster with Weir installed would say to each object.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -26,7 +26,8 @@ pub enum Verdict {
 
 pub struct Cluster<'a> {
     default_namespace: &'a str,
-    stored: HashMap<(Kind, Address), Value>,
+    /// More than one version means that the previous manifests hold several environments.
+    stored: HashMap<(Kind, Address), Vec<Value>>,
 }
 
 impl<'a> Cluster<'a> {
@@ -39,11 +40,14 @@ impl<'a> Cluster<'a> {
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
             let stored = with_defaults(kind, &address, object, None).0;
-            self.stored.insert((kind, address), stored);
+            let versions = self.stored.entry((kind, address)).or_default();
+            if !versions.contains(&stored) {
+                versions.push(stored);
+            }
         }
     }
 
-    pub fn apply(&mut self, object: &Value) -> Verdict {
+    pub fn apply(&self, object: &Value) -> Verdict {
         let kind = match kind_of(object) {
             Ok(kind) => kind,
             Err(verdict) => return verdict,
@@ -54,20 +58,37 @@ impl<'a> Cluster<'a> {
         if findings.accept("spec", check_bulk(&object["spec"].to_string())).is_none() {
             return Verdict::Judged(findings);
         }
-        let key = (kind, self.address(object));
-        let old = self.stored.get(&key).filter(|_| object["metadata"]["name"].is_string());
-        let (mut defaulted, mut judged) = with_defaults(kind, &key.1, object, old);
+        let address = self.address(object);
+        let old = findings.accept("metadata.name", self.previous(kind, &address, object)).flatten();
+        let (defaulted, mut judged) = with_defaults(kind, &address, object, old);
         if judged.faults.is_empty() {
             findings.warnings.append(&mut judged.warnings);
-            judged = admission::judge(kind, subject(&key.1, &defaulted), old.map(|old| subject(&key.1, old)));
+            judged =
+                admission::judge(kind, subject(&address, &defaulted), old.map(|old| subject(&address, old)));
         }
         findings.faults.extend(judged.faults);
         findings.warnings.extend(judged.warnings);
-        if findings.faults.is_empty() {
-            defaulted["status"] = old.map_or(Value::Null, |old| old["status"].clone());
-            self.stored.insert(key, defaulted);
-        }
         Verdict::Judged(findings)
+    }
+
+    /// Where it is unclear which version `object` follows, a guess could pass an edit that the cluster denies.
+    fn previous(&self, kind: Kind, address: &Address, object: &Value) -> Result<Option<&Value>, String> {
+        let namesakes = self.stored.keys().filter(|(other, at)| *other == kind && at.name == address.name);
+        match self.stored.get(&(kind, address.clone())).map(Vec::as_slice) {
+            _ if !object["metadata"]["name"].is_string() => Ok(None),
+            Some([old]) => Ok(Some(old)),
+            Some(_) => Err("has several previous versions: check one environment at a time".to_owned()),
+            None => match namesakes
+                .map(|(_, at)| &at.namespace)
+                .min()
+                .filter(|_| object["metadata"]["namespace"].is_null())
+            {
+                Some(other) => {
+                    Err(format!("names no namespace, and was in {0}: give --namespace {0}", word(other)))
+                }
+                None => Ok(None),
+            },
+        }
     }
 
     fn address(&self, object: &Value) -> Address {
@@ -97,6 +118,12 @@ fn kind_of(object: &Value) -> Result<Kind, Verdict> {
     let [version, name] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
     let group = version.split('/').next().unwrap_or_default();
     let mut findings = Findings::default();
+    if object.as_array().is_some_and(|items| items.iter().any(|item| item["apiVersion"] == API_VERSION)) {
+        findings.deny(
+            "kind",
+            "is missing, as this is a bare list: separate the objects with ---, or use kind: List",
+        );
+    }
     match (Kind::named(name), group) {
         (Some(kind), _) if version == API_VERSION => return Ok(kind),
         (Some(_), "rabbitmq.com") => {

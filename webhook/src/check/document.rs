@@ -98,6 +98,8 @@ fn decode(bytes: &[u8]) -> Result<String, SyntaxError> {
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
         [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     };
+    // Files that were joined bring their marks along.
+    let text = text.replace("\n\u{FEFF}", "\n");
     match text.find(|c: char| c.is_ascii_control() && !"\t\r\n".contains(c)) {
         None => Ok(text),
         Some(at) => Err(SyntaxError {

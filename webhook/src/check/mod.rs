@@ -49,7 +49,7 @@ pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
     }
     let mut report = Report::default();
     for source in sources::read(&options.files)? {
-        judge(&source, &mut cluster, &mut report);
+        judge(&source, &cluster, &mut report);
     }
     match io::stdout().write_all(report.render(options.output).as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
@@ -57,7 +57,7 @@ pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
     }
 }
 
-fn judge(source: &Source, cluster: &mut Cluster, report: &mut Report) {
+fn judge(source: &Source, cluster: &Cluster, report: &mut Report) {
     match document::objects(&source.bytes) {
         Ok(objects) => {
             objects.iter().for_each(|it| report.add(&source.name, it, cluster.apply(&it.to_json())))
@@ -70,6 +70,6 @@ fn judge(source: &Source, cluster: &mut Cluster, report: &mut Report) {
 #[cfg(test)]
 pub(crate) fn reads(bytes: &[u8]) -> bool {
     let mut report = Report::default();
-    judge(&Source { name: String::new(), bytes: bytes.to_vec() }, &mut Cluster::new("default"), &mut report);
+    judge(&Source { name: String::new(), bytes: bytes.to_vec() }, &Cluster::new("default"), &mut report);
     report.render(crate::cli::Format::Text).contains("1 object checked")
 }

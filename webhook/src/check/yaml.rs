@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span};
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 use serde_json::Value;
 
 use super::{
@@ -17,8 +17,13 @@ const HEAVIEST: usize = 64 << 20;
 const WEIGHT_OF_A_VALUE: usize = 32;
 
 pub fn documents(text: &str) -> Result<Vec<Node>, SyntaxError> {
-    let mut builder =
-        Builder { events: Parser::new_from_str(text), anchors: HashMap::new(), weight: 0, reach: 0 };
+    let mut builder = Builder {
+        events: Parser::new_from_str(text),
+        anchors: HashMap::new(),
+        weight: 0,
+        reach: 0,
+        is_in_flow: false,
+    };
     let mut documents = Vec::new();
     loop {
         match builder.next()? {
@@ -40,6 +45,8 @@ struct Builder<I> {
     weight: usize,
     /// The greatest depth reached inside the node being built.
     reach: usize,
+    /// Whether that node is between brackets or braces.
+    is_in_flow: bool,
 }
 
 #[derive(Clone)]
@@ -79,7 +86,18 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<I> {
     fn node(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Node, SyntaxError> {
         let (weight_before, outer_reach) = (self.weight, std::mem::take(&mut self.reach));
         self.grow(WEIGHT_OF_A_VALUE, depth, line)?;
+        let was_in_flow = self.is_in_flow;
+        self.is_in_flow |= matches!(
+            event,
+            Event::SequenceStart(StructureStyle::Flow, ..) | Event::MappingStart(StructureStyle::Flow, ..)
+        );
         let (node, anchor) = match event {
+            Event::Scalar(text, ScalarStyle::Plain, ..) if was_in_flow && text.contains('?') => {
+                return fail(
+                    line,
+                    "between brackets or braces, kubectl ends a value at '?': put it in quotes",
+                );
+            }
             Event::Scalar(text, style, anchor, tag) => {
                 self.grow(text.len(), depth, line)?;
                 let is_text = match tag.as_ref().map(|tag| tag.core_suffix()) {
@@ -101,7 +119,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<I> {
             let (weight, height) = (self.weight - weight_before, self.reach - depth);
             self.anchors.insert(anchor, Anchored { node: node.clone(), weight, height });
         }
-        self.reach = self.reach.max(outer_reach);
+        (self.reach, self.is_in_flow) = (self.reach.max(outer_reach), was_in_flow);
         Ok(node)
     }
 

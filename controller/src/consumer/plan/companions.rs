@@ -115,11 +115,13 @@ fn autoscaler(name: &str, consumer: &Consumer, partitions: usize) -> Option<Valu
 
 fn service(name: &str, ports: &[Port]) -> Value {
     json!({
-        "type": "ClusterIP",
-        "selector": {CONSUMER_LABEL: name},
-        "ports": ports,
-        "sessionAffinity": "None",
-        "externalIPs": null,
-        "publishNotReadyAddresses": null,
-    })
+           "type": "ClusterIP",
+           "selector": {CONSUMER_LABEL: name},
+           "ports": ports,
+           "sessionAffinity": "None",
+           "internalTrafficPolicy": "Cluster",
+    "trafficDistribution": null,
+    "externalIPs": null,
+           "publishNotReadyAddresses": null,
+       })
 }

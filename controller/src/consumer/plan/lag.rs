@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use jiff::SignedDuration;
 use weir_shared::{
-    condition::Why,
+    condition::{self, CONSUMING, RECONCILING, Why},
     consumer::{PartitionReport, SuperStreamConsumerStatus},
     fault::{some_of, word},
 };
 
-use super::{Memory, PartitionState, step::Alarm};
+use super::{Memory, Observed, PartitionState, step::Alarm};
+use crate::readers::Reading;
 
 const MOST_REPORTED: usize = 5;
 /// Lag changes all the time, and every write wakes every watcher of the object.
@@ -47,15 +48,27 @@ pub fn consuming(partitions: Result<&[PartitionState], &str>) -> (Option<bool>, 
 /// Updates `lag` and `worstPartitions` if they have really changed and are due. A figure that is no longer
 /// known is withdrawn at once.
 pub fn report(
+    observed: &Observed,
     status: &mut SuperStreamConsumerStatus,
     partitions: &[PartitionState],
-    is_settled: bool,
     memory: &Memory,
     alarm: &mut Alarm,
 ) {
+    // A new leader has yet to ask the broker. Until it has, what the last one reported stands.
+    if let (Reading::Pending, Some(stored)) =
+        (&observed.reading, condition::find(&observed.status.conditions, CONSUMING))
+    {
+        return status
+            .conditions
+            .iter_mut()
+            .filter(|it| it.type_ == CONSUMING)
+            .for_each(|it| *it = stored.clone());
+    }
+    let busy_since = condition::find(&status.conditions, RECONCILING).map(|it| it.last_transition_time.0);
+    let is_settled = busy_since.is_none_or(|since| alarm.has_passed(since, BETWEEN_WRITES));
     let lags = partitions.iter().map(|partition| partition.lag.and_then(|lag| i64::try_from(lag).ok()));
     let total = lags.reduce(|a, b| Some(a?.saturating_add(b?))).flatten();
-    // While pods come and go a missing reader is no news, and would use up the write.
+    // While pods have only just begun to come and go, a missing reader is no news, and would use up the write.
     let worst = if is_settled || total.is_some() { worst(partitions) } else { Vec::new() };
     let is_withdrawal = total.is_none() && (status.lag.is_some() || worst.is_empty());
     let is_news = has_moved(status.lag, total)

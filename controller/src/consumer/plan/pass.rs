@@ -44,7 +44,7 @@ pub fn plan<'a>(
     let need = need(consumer, &release, &slots, alarm);
     let (turn, queues) = group::take_turn(observed, need);
     let is_waiting = need.joins && matches!(turn, Turn::Waiting { .. });
-    release.pause_deadline(is_waiting && !group::holds_former_turn(observed));
+    release.pause_deadline((is_waiting || !layout.surplus.is_empty()) && !group::holds_former_turn(observed));
 
     let mut moves = Vec::new();
     if strategy.rolls() && release.is_open() && layout.surplus.is_empty() {
@@ -88,7 +88,7 @@ pub fn plan<'a>(
         Counts { desired: slots.len(), updated: slots.iter().filter(|(slot, _)| slot.is_current()).count() };
     let record = release.into_record(&observed.address.name, &slots);
     let mut status = status::compose(observed, counts, &verdict, Some(record));
-    lag::report(&mut status, &partitions, verdict.reconciling.is_none(), memory, alarm);
+    lag::report(observed, &mut status, &partitions, memory, alarm);
 
     let mut steps: Vec<Step> = queues.into_iter().map(Step::Enqueue).collect();
     steps.extend(revision_steps(observed, consumer, &slots));

@@ -1,9 +1,14 @@
 //! The last good spec, kept in a ControllerRevision.
 
 use k8s_openapi::{api::apps::v1::ControllerRevision, apimachinery::pkg::runtime::RawExtension};
-use kube::api::PostParams;
-use serde_json::json;
-use weir_shared::{consumer::Template, naming::CONSUMER_LABEL, object::Address};
+use kube::{Resource, api::PostParams, core::ObjectMeta};
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
+use weir_shared::{
+    consumer::Template,
+    naming::CONSUMER_LABEL,
+    object::{Address, lean_metadata},
+};
 
 use super::{controller, owned_metadata};
 use crate::{
@@ -11,17 +16,28 @@ use crate::{
     kubernetes::{Cached, Cluster},
 };
 
+/// With its data left as text, as one that cannot be parsed would stop the watch of all.
+#[derive(Clone, Debug, Deserialize, Resource)]
+#[resource(inherit = ControllerRevision)]
+pub struct WatchedRevision {
+    #[serde(deserialize_with = "lean_metadata")]
+    metadata: ObjectMeta,
+    data: Option<Box<RawValue>>,
+    #[serde(default)]
+    revision: i64,
+}
+
 impl Cached for Revision {
-    type Watched = ControllerRevision;
+    type Watched = WatchedRevision;
     const LABEL: Option<&'static str> = Some(CONSUMER_LABEL);
 
-    fn from_watched(object: ControllerRevision) -> Option<Self> {
+    fn from_watched(object: WatchedRevision) -> Option<Self> {
         let owner = controller(&object.metadata)?;
         Some(Self {
             owner: owner.name.clone(),
             owner_uid: owner.uid.clone(),
             serial: object.revision,
-            template: serde_json::from_value(object.data?.0).ok()?,
+            template: serde_json::from_str(object.data?.get()).ok()?,
             name: object.metadata.name?,
         })
     }

@@ -31,6 +31,8 @@ pub struct WatchedPod {
 #[serde(rename_all = "camelCase")]
 struct Spec {
     node_name: Option<String>,
+    #[serde(default)]
+    host_network: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -77,7 +79,14 @@ impl Cached for Pod {
             terminating_until: time(&pod.metadata.deletion_timestamp),
             is_finished: ["Failed", "Succeeded"].contains(&pod.status.phase.as_str()),
             ready_since: ready.map(|ready| time(&ready.last_transition_time).unwrap_or(created_at)),
-            addresses: pod.status.pod_ips.iter().filter_map(|it| it.ip.parse().ok()).collect(),
+            // The node's address says nothing of which pod it is.
+            addresses: pod
+                .status
+                .pod_ips
+                .iter()
+                .filter(|_| !pod.spec.host_network)
+                .filter_map(|it| it.ip.parse().ok())
+                .collect(),
             trouble: pod.status.trouble().map(|trouble| shorten(&trouble, LONGEST_TROUBLE)),
             node: pod.spec.node_name,
             name,
