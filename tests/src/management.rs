@@ -31,7 +31,11 @@ impl Management {
     pub async fn call(&self, method: Method, path: &[&str], body: Value) -> Result<Value> {
         let path: Vec<String> =
             path.iter().map(|part| encode(if *part == "%" { &self.vhost } else { part })).collect();
-        let query = if method == Method::GET && path[0] == "queues" { "?disable_stats=true" } else { "" };
+        let query = if method == Method::GET && path.len() == 2 && path[0] == "queues" {
+            "?disable_stats=true"
+        } else {
+            ""
+        };
         let url = format!("{}/api/{}{query}", self.broker.url(), path.join("/"));
         let request = self.http.request(method.clone(), &url).basic_auth(USER, Some(PASSWORD));
         let response = if body.is_null() { request } else { request.json(&body) }.send().await?;
@@ -53,6 +57,20 @@ impl Management {
 
     pub async fn delete(&self, path: &[&str]) -> Result<()> {
         self.call(Method::DELETE, path, Value::Null).await.map(drop)
+    }
+
+    /// Whether the broker is older than 3.11, which the stream client cannot talk to.
+    pub async fn predates_client(&self) -> Result<bool> {
+        Ok(crate::api::text(&self.get(&["overview"]).await?, "/rabbitmq_version").starts_with("3.10."))
+    }
+
+    /// The super stream's partitions with their keys, by the order of their bindings.
+    pub async fn bound(&self, super_stream: &str) -> Result<Vec<(String, String)>> {
+        let mut bindings: Vec<Value> =
+            serde_json::from_value(self.get(&["exchanges", "%", super_stream, "bindings", "source"]).await?)?;
+        bindings.sort_by_key(|binding| binding["arguments"]["x-stream-partition-order"].as_u64());
+        let text = |binding: &Value, field| crate::api::text(binding, field).to_owned();
+        Ok(bindings.iter().map(|it| (text(it, "/destination"), text(it, "/routing_key"))).collect())
     }
 
     pub async fn create_vhost(&self) -> Result<()> {

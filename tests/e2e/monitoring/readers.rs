@@ -22,6 +22,7 @@ cases! {
         #[real] without_the_monitoring_tag_nothing_is_guessed,
         #[real] a_mistyped_consumer_name_draws_a_warning,
         readers_are_matched_by_name_and_counted,
+        an_amqp_reader_counts_and_has_no_lag,
         without_the_plugin_it_says_what_to_enable,
     ],
     OwnController: [one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod],
@@ -144,6 +145,17 @@ async fn readers_are_matched_by_name_and_counted(t: &Scene) -> Result<()> {
     )
     .await
     .map(drop)
+}
+
+async fn an_amqp_reader_counts_and_has_no_lag(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 2})).await?;
+    let _readers = (
+        subscribe(&t.broker, "orders-0", "ours").await?,
+        super::amqp::subscribe(&t.broker, "orders-1", "ours").await?,
+    );
+    t.running("app", json!({"consumerName": "ours"})).await?;
+    assert_eq!(t.says(CONSUMER, "app", CONSUMING, "").await?["status"]["lag"], Value::Null);
+    Ok(())
 }
 
 async fn without_the_plugin_it_says_what_to_enable(t: &Scene) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{assert_messages_kept, proxied, queues, secret};
+use super::{assert_messages_kept, fill, listed, proxied, queues, secret};
 use crate::support::{
     controller::{Controller, dying_after_each_write},
     prelude::*,
@@ -22,7 +22,7 @@ cases! {
 async fn retain_leaves_everything_for_the_next_resource_of_that_name(t: &Scene) -> Result<()> {
     let spec = json!({"retention": {"maxAge": "7d"}});
     assert_eq!(t.orders(spec.clone()).await?["metadata"]["finalizers"], Value::Null);
-    messages::publish(&t.broker, "orders", 0..100).await?;
+    fill(&t.broker, "orders", 100).await?;
     t.api.delete(STREAM, "orders").await?;
     assert!(!t.api.exists(STREAM, "orders").await?);
     assert_eq!(items(&t.broker.get(&["policies", "%"]).await?).len(), 1);
@@ -48,7 +48,7 @@ async fn a_namespace_is_deleted_whole_under_both_policies(t: &Scene) -> Result<(
     t.ready(STREAM, "doomed").await?;
     t.running("app", json!({})).await?;
     t.running("other", json!({"superStreamReference": {"name": "doomed"}, "assignment": "Balanced"})).await?;
-    messages::publish(&t.broker, "orders", 0..100).await?;
+    fill(&t.broker, "orders", 100).await?;
     t.api.cluster().delete(NAMESPACE, t.namespace()).await?;
     t.gone(NAMESPACE, t.namespace()).await?;
     assert_messages_kept(&t.broker, "orders", 100).await
@@ -84,15 +84,12 @@ async fn killed_after_each_write_it_reaches_the_same_end(t: &Scene) -> Result<()
             &json!({"routingKeys": ["b", "a"], "deletionPolicy": "delete", "retention": {"maxAge": "7d"}}),
         ))
         .await?;
-        assert_eq!(messages::partitions(&t.broker, "orders").await?, ["orders-b", "orders-a"]);
-        messages::publish(&t.broker, "orders", 0..100).await?;
+        assert_eq!(listed(&t.broker, "orders").await?, ["orders-b", "orders-a"]);
+        fill(&t.broker, "orders", 100).await?;
 
         t.edit(STREAM, "orders", json!({"routingKeys": ["b", "a", "d", "c"]})).await?;
         t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await?;
-        assert_eq!(
-            messages::partitions(&t.broker, "orders").await?,
-            ["orders-b", "orders-a", "orders-d", "orders-c"]
-        );
+        assert_eq!(listed(&t.broker, "orders").await?, ["orders-b", "orders-a", "orders-d", "orders-c"]);
         assert_messages_kept(&t.broker, "orders", 100).await?;
 
         t.api.delete(STREAM, "orders").await?;

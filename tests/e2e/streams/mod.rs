@@ -46,10 +46,41 @@ pub async fn add_super_stream(t: &Scene, vhost: &str, arguments: &[&str]) -> Res
 
 /// Asserts that the super stream holds the messages numbered from 0 to `count`.
 pub async fn assert_messages_kept(broker: &Management, super_stream: &str, count: usize) -> Result<()> {
+    if broker.predates_client().await? {
+        return eventually("the broker to count the messages", async || {
+            let mut held = 0;
+            for (partition, _) in broker.bound(super_stream).await? {
+                held += broker.get(&["queues", "%", &partition]).await?["messages"].as_u64().unwrap_or(0);
+            }
+            ensure!(held == count as u64, "it holds {held}");
+            Ok(())
+        })
+        .await;
+    }
     let found = messages::read(broker, &messages::partitions(broker, super_stream).await?, count).await?;
     let mut numbers: Vec<usize> = found.values().flatten().map(|body| body.parse().unwrap()).collect();
     numbers.sort();
     assert_eq!(numbers, Vec::from_iter(0..count));
+    Ok(())
+}
+
+/// The partitions in order, as a client is given them where one can connect.
+pub async fn listed(broker: &Management, super_stream: &str) -> Result<Vec<String>> {
+    match broker.predates_client().await? {
+        true => Ok(broker.bound(super_stream).await?.into_iter().map(|(partition, _)| partition).collect()),
+        false => messages::partitions(broker, super_stream).await,
+    }
+}
+
+/// Publishes the messages numbered from 0 to `count`.
+pub async fn fill(broker: &Management, super_stream: &str, count: u64) -> Result<()> {
+    if !broker.predates_client().await? {
+        return messages::publish(broker, super_stream, 0..count).await;
+    }
+    for (number, (_, key)) in (0..count).zip(broker.bound(super_stream).await?.iter().cycle()) {
+        let message = json!({"properties": {}, "routing_key": key, "payload": number.to_string(), "payload_encoding": "string"});
+        broker.call(reqwest::Method::POST, &["exchanges", "%", super_stream, "publish"], message).await?;
+    }
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 
-use super::{add_super_stream, assert_messages_kept, queues};
+use super::{add_super_stream, assert_messages_kept, fill, queues};
 use crate::support::prelude::*;
 
 cases! {
@@ -16,7 +16,7 @@ cases! {
 
 async fn an_existing_super_stream_is_adopted_and_grown_with_its_messages(t: &Scene) -> Result<()> {
     add_super_stream(t, &t.broker.vhost, &["orders", "--partitions", "2", "--max-age", "P30D"]).await?;
-    messages::publish(&t.broker, "orders", 0..500).await?;
+    fill(&t.broker, "orders", 500).await?;
     t.stream("orders", json!({"partitions": 3, "deletionPolicy": "delete"})).await?;
     let refused = t.says(STREAM, "orders", "Stalled=True/AlreadyExists", "set adopt: true").await?;
     assert_eq!((queues(&t.broker).await?.len(), &refused["status"]["partitions"]), (2, &Value::Null));

@@ -6,7 +6,7 @@ use weir_tests::{
     pki::{KeyFormat, Pki},
 };
 
-use super::{as_user, queues, secret};
+use super::{as_user, listed, queues, secret};
 use crate::support::prelude::*;
 
 cases! {
@@ -101,7 +101,7 @@ async fn a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty(t
     t.announces("orders", "Warning/PartitionRecreated", "orders-").await?;
     broker.ready().await?;
     let management = Management::new(&broker, "/")?;
-    assert_eq!(json!(messages::partitions(&management, "orders").await?), partitions);
+    assert_eq!(json!(listed(&management, "orders").await?), partitions);
     assert_eq!(items(&management.get(&["policies", "%"]).await?).len(), 1);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use weir_tests::management::Management;
 
-use super::{add_super_stream, assert_messages_kept, queues};
+use super::{add_super_stream, assert_messages_kept, fill, listed, queues};
 use crate::support::prelude::*;
 
 cases! {
@@ -33,8 +33,8 @@ async fn shape(broker: &Management, marks: &mut Vec<Value>) -> Result<Value> {
     let mut essences = Vec::new();
     for mut part in parts {
         marks.extend(part["arguments"].as_object_mut().unwrap().remove("x-weir-owner"));
-        // Before 3.13 the command's default is the older name of the same strategy.
-        if part["arguments"]["x-queue-leader-locator"] == "least-leaders" {
+        // That broker's command sets no locator.
+        if part["type"] == "stream" && broker.predates_client().await? {
             part["arguments"]["x-queue-leader-locator"] = json!("balanced");
         }
         essences.push(json!(fields.map(|field| part[field].take())));
@@ -54,7 +54,10 @@ async fn it_equals_what_rabbitmqs_own_command_makes(t: &Scene) -> Result<()> {
 
     let in_order: Vec<String> = (0..12).map(|n| format!("orders-{n}")).collect();
     assert_eq!(stream["status"]["partitions"], json!(in_order));
-    assert_eq!(messages::partitions(&t.broker, "orders").await?, in_order);
+    assert_eq!(listed(&t.broker, "orders").await?, in_order);
+    if t.broker.predates_client().await? {
+        return Ok(());
+    }
     for broker in [&t.broker, &theirs] {
         messages::publish(broker, "orders", 0..300).await?;
     }
@@ -69,9 +72,12 @@ async fn any_text_serves_as_a_key_or_a_vhost(t: &Scene) -> Result<()> {
     let keys = ["a b", "a/b", "東京", "%2F", "?#&+", "..", "$(HOME)", "\"\\"];
     t.orders(json!({"name": "or/ders é", "vhost": broker.vhost, "routingKeys": keys, "retention": {"maxAge": "7d"}})).await?;
     t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await?;
-    let partitions = messages::partitions(&broker, "or/ders é").await?;
+    let partitions = listed(&broker, "or/ders é").await?;
     assert_eq!(partitions, keys.map(|key| format!("or/ders é-{key}")));
 
+    if t.broker.predates_client().await? {
+        return Ok(());
+    }
     messages::publish_by_key(&broker, "or/ders é", keys.iter().map(ToString::to_string)).await?;
     let found = messages::read(&broker, &partitions, keys.len()).await?;
     for (partition, key) in partitions.iter().zip(keys) {
@@ -82,7 +88,7 @@ async fn any_text_serves_as_a_key_or_a_vhost(t: &Scene) -> Result<()> {
 
 async fn growth_appends_and_new_settings_reach_only_new_partitions(t: &Scene) -> Result<()> {
     t.orders(json!({"routingKeys": ["us", "eu"]})).await?;
-    messages::publish(&t.broker, "orders", 0..100).await?;
+    fill(&t.broker, "orders", 100).await?;
     t.edit(
         STREAM,
         "orders",
@@ -94,7 +100,7 @@ async fn growth_appends_and_new_settings_reach_only_new_partitions(t: &Scene) ->
         json!([status["partitions"], status["routingKeys"]]),
         json!([["orders-us", "orders-eu", "orders-apac"], ["us", "eu", "apac"]])
     );
-    assert_eq!(json!(messages::partitions(&t.broker, "orders").await?), status["partitions"]);
+    assert_eq!(json!(listed(&t.broker, "orders").await?), status["partitions"]);
     t.announces("orders", "Normal/Grown", "from 2 to 3").await?;
     for (partition, settings) in [("orders-eu", json!([null, null])), ("orders-apac", json!([1 << 20, 1]))] {
         let arguments = t.broker.get(&["queues", "%", partition]).await?["arguments"].take();
@@ -108,7 +114,7 @@ async fn growth_appends_and_new_settings_reach_only_new_partitions(t: &Scene) ->
 
 async fn a_deleted_binding_or_stream_is_made_again(t: &Scene) -> Result<()> {
     let partitions = t.orders(json!({})).await?["status"]["partitions"].take();
-    messages::publish(&t.broker, "orders", 0..100).await?;
+    fill(&t.broker, "orders", 100).await?;
     let repaired = async |times: usize| {
         eventually("the repair", async || {
             // Each of these is written with the status that it tells of.
@@ -118,7 +124,7 @@ async fn a_deleted_binding_or_stream_is_made_again(t: &Scene) -> Result<()> {
             Ok(())
         })
         .await?;
-        assert_eq!(json!(messages::partitions(&t.broker, "orders").await?), partitions);
+        assert_eq!(json!(listed(&t.broker, "orders").await?), partitions);
         anyhow::Ok(())
     };
 

@@ -143,7 +143,12 @@ async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
             *it == FuseState::Whole && std::mem::replace(it, FuseState::Writing) == FuseState::Whole
         };
         if state.send_if_modified(claim) {
-            proxy.forward(request).await.unwrap();
+            let response = proxy.forward(request).await.unwrap();
+            // A refused write changed nothing.
+            if response.status() == StatusCode::BAD_REQUEST {
+                state.send_replace(FuseState::Whole);
+                return response;
+            }
             state.send_replace(FuseState::Blown);
         }
         return std::future::pending().await;

@@ -147,6 +147,10 @@ fn check_stop(world: &mut World, index: usize, stop: &Stop, tally: &mut Tally) -
     let key = topology.routing_keys.get(running.pod.number as usize).filter(|_| !tenant.is_balanced());
     let successor = image_for(&tenant.consumer.template, key.map(String::as_str)).unwrap_or_default();
     require(!successor.starts_with("refused"), "a pod was stopped for one that the API server refuses")?;
+    // Unrecorded, a crash here would bring the slot back on the last good spec, to be stopped a second time.
+    let is_recorded =
+        tenant.status.update_progress.as_ref().is_some_and(|it| it.moved.0.contains(&stop.pod.number));
+    require(is_recorded, "a pod was stopped before that was recorded")?;
     if !running.pod.is_ready() {
         return Ok(());
     }

@@ -220,7 +220,8 @@ impl World {
 
     /// The oldest subscription on a partition is its active one.
     fn reading(&self, tenant: &Tenant) -> Reading {
-        if self.is_broker_silent {
+        // In half the histories, a silent broker leaves an old reading behind in place of an error.
+        if self.is_broker_silent && self.seed % 8 < 4 {
             return Reading::Failed("silent".to_owned());
         }
         let mut by_stream = HashMap::<String, Vec<Subscription>>::new();
@@ -238,6 +239,7 @@ impl World {
                 });
             }
         }
-        Reading::Taken { by_stream: Arc::new(by_stream), stale_at: Timestamp::MAX }
+        let stale_at = if self.is_broker_silent { self.now } else { Timestamp::MAX };
+        Reading::Taken { by_stream: Arc::new(by_stream), stale_at }
     }
 }
