@@ -8,7 +8,7 @@ use std::{
 
 use futures::FutureExt;
 use tokio::{
-    sync::Notify,
+    sync::{Notify, Semaphore},
     task::JoinSet,
     time::{Instant, sleep, timeout},
 };
@@ -28,6 +28,8 @@ pub enum Next {
 
 pub trait Reconciler: Send + Sync + 'static {
     const NAME: &'static str;
+    /// How many passes may be under way at once.
+    const MOST_PASSES: usize;
     /// Kept from one pass over an object to the next.
     type Memory: Default + Send;
 
@@ -67,10 +69,16 @@ impl Workers {
 
     /// Runs the workers until it is dropped.
     pub async fn run<R: Reconciler>(self: Arc<Self>, reconciler: Arc<R>, metrics: Arc<Metrics>) {
-        let mut tasks = JoinSet::new();
+        let (mut tasks, passes) = (JoinSet::new(), Arc::new(Semaphore::new(R::MOST_PASSES)));
         loop {
             for (address, bell) in std::mem::take(&mut self.roster().unstarted) {
-                tasks.spawn(self.clone().work(reconciler.clone(), metrics.clone(), address, bell));
+                tasks.spawn(self.clone().work(
+                    reconciler.clone(),
+                    metrics.clone(),
+                    passes.clone(),
+                    address,
+                    bell,
+                ));
             }
             tokio::select! {
                 () = self.hired.notified() => {}
@@ -88,14 +96,16 @@ impl Workers {
         self: Arc<Self>,
         reconciler: Arc<R>,
         metrics: Arc<Metrics>,
+        passes: Arc<Semaphore>,
         address: Address,
         bell: Arc<Notify>,
     ) {
         let (mut memory, mut backoff) = (R::Memory::default(), Backoff::default());
         loop {
-            let began = Instant::now();
+            let (turn, began) = (passes.acquire().await, Instant::now());
             // Boxed, so that a worker at rest does not keep the room that a pass takes.
             let outcome = Box::pin(reconciler.reconcile(&address, &mut memory)).await;
+            drop(turn);
             let is_race = matches!(&outcome, Err(kube::Error::Api(status)) if status.is_conflict());
             metrics.record_reconcile(R::NAME, outcome.is_err() && !is_race, began.elapsed());
             match outcome {

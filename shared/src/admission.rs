@@ -74,5 +74,5 @@ pub fn judge(kind: Kind, new: Subject, old: Option<Subject>) -> Findings {
 /// The fields of `spec` that the schema does not have. The API server removes them before the webhook
 /// sees the object, and kubectl reports them as errors.
 pub fn unknown_fields(kind: Kind, spec: &Value) -> Vec<Fault> {
-    crate::crd::spec_shape(kind).conform(&mut spec.clone(), "spec").findings.warnings
+    crate::crd::spec_shape(kind).conformed(spec, "spec").1.findings.warnings
 }

@@ -1,6 +1,6 @@
 //! The first step of parsing: as much of a spec as has the right shape.
 
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
@@ -16,9 +16,8 @@ pub(crate) struct Draft<T> {
 
 impl<T: DeserializeOwned + Default> Draft<T> {
     pub fn read(spec: &Value, shape: &Shape) -> Self {
-        let mut spec = spec.clone();
-        let mut mismatches = shape.conform(&mut spec, "spec");
-        let spec = serde_json::from_value::<Option<T>>(spec).map_err(|error| error.to_string());
+        let (spec, mut mismatches) = shape.conformed(spec, "spec");
+        let spec = Option::<T>::deserialize(&*spec).map_err(|error| error.to_string());
         Self { spec: mismatches.findings.accept("spec", spec).flatten().unwrap_or_default(), mismatches }
     }
 }

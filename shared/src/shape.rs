@@ -1,6 +1,6 @@
 //! Checks JSON against the types of a schema, to say which value is of the wrong kind and what to write.
 
-use std::{collections::BTreeMap, fmt, ops::RangeInclusive};
+use std::{borrow::Cow, collections::BTreeMap, fmt, ops::RangeInclusive};
 
 use schemars::JsonSchema;
 use serde_json::Value;
@@ -77,6 +77,30 @@ impl Shape {
             found.removed.push(field.to_owned());
         }
         found
+    }
+
+    /// Whether [`Self::conform`] would have nothing to report or remove. That is the usual case, and this
+    /// needs no copy of the value.
+    pub fn fits(&self, value: &Value) -> bool {
+        let is_present_and_fits = |shape: &Self, value: &Value| !value.is_null() && shape.fits(value);
+        match (self, value) {
+            (Self::List(shape), Value::Array(items)) => items.iter().all(|item| shape.fits(item)),
+            (Self::Map(shape), Value::Object(entries)) => {
+                entries.values().all(|entry| is_present_and_fits(shape, entry))
+            }
+            (Self::Object(shapes), Value::Object(fields)) => fields
+                .iter()
+                .all(|(name, field)| shapes.get(name).is_some_and(|shape| is_present_and_fits(shape, field))),
+            (_, value) => self.admits(value),
+        }
+    }
+
+    /// `value` as [`Self::conform`] leaves it, copied only if that changes it.
+    pub fn conformed<'a>(&self, value: &'a Value, field: &str) -> (Cow<'a, Value>, Mismatches) {
+        let mut value = Cow::Borrowed(value);
+        let mismatches =
+            if self.fits(&value) { Mismatches::default() } else { self.conform(value.to_mut(), field) };
+        (value, mismatches)
     }
 
     fn visit(&self, value: &mut Value, path: &Path, found: &mut Mismatches) -> bool {

@@ -200,7 +200,8 @@ impl Answer {
             response["status"] = self.denial();
         } else if !self.patch.is_empty() {
             response["patchType"] = json!("JSONPatch");
-            response["patch"] = json!(BASE64_STANDARD.encode(json!(self.patch).to_string()));
+            response["patch"] =
+                json!(BASE64_STANDARD.encode(serde_json::to_vec(&self.patch).unwrap_or_default()));
         }
         if !warnings.is_empty() {
             let mut lines: Vec<String> = warnings.iter().take(MOST_WARNINGS).map(Fault::to_string).collect();

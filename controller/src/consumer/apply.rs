@@ -19,6 +19,7 @@ use weir_shared::{
 
 use super::{
     Consumers,
+    backlog::Backlog,
     plan::{Cause, Companion, Memory, Observed, Refusal, Start, Step, Stop},
     resources::{
         companion,
@@ -43,9 +44,17 @@ impl Consumers {
         observed: &Observed,
         steps: Vec<Step<'_>>,
         memory: &mut Memory,
+        backlog: &mut Backlog,
     ) -> kube::Result<bool> {
-        let mut acting =
-            Acting { consumers: self, known, observed, memory, notices: Vec::new(), was_refused: false };
+        let mut acting = Acting {
+            consumers: self,
+            known,
+            observed,
+            memory,
+            backlog,
+            notices: Vec::new(),
+            was_refused: false,
+        };
         let mut outcome = Ok(());
         for batch in steps.chunk_by(|a, b| std::mem::discriminant(a) == std::mem::discriminant(b)) {
             let taken = acting.take(batch).await;
@@ -73,6 +82,7 @@ struct Acting<'a> {
     known: &'a KnownConsumer,
     observed: &'a Observed,
     memory: &'a mut Memory,
+    backlog: &'a mut Backlog,
     notices: Vec<Notice>,
     was_refused: bool,
 }
@@ -80,6 +90,8 @@ struct Acting<'a> {
 /// What a step left to remember or to tell.
 enum Taken {
     Done,
+    /// With the new pod's uid.
+    Started(String),
     Refused(Refusal),
 }
 
@@ -90,8 +102,17 @@ impl Acting<'_> {
         let results: Vec<_> = stream::iter(writes).buffered(PODS_AT_ONCE).collect().await;
         let (mut outcome, mut taken) = (Ok(()), Vec::new());
         for (step, result) in batch.iter().zip(results) {
+            let may_have_started =
+                matches!((step, &result), (Step::Start(_), Err(_) | Ok(Taken::Refused(_))));
+            if may_have_started || matches!(step, Step::KeepRevision { .. } | Step::ForgetRevision(_)) {
+                self.backlog.lose_track();
+            }
             match result {
                 Ok(Taken::Done) => taken.push(step),
+                Ok(Taken::Started(uid)) => {
+                    self.backlog.note_created(uid);
+                    taken.push(step);
+                }
                 Ok(Taken::Refused(refusal)) => self.remember(step, Some(refusal)),
                 Err(error) => outcome = outcome.and(Err(error)),
             }
@@ -147,9 +168,11 @@ async fn write(
             let only = Preconditions { uid: Some(pod.uid.clone()), resource_version: None };
             cluster.delete::<WatchedPod>(namespace, &pod.name, only).await
         }
-        Step::Start(start) => return judged(create_pod(consumers, observed, start, false).await),
+        Step::Start(start) => {
+            return judged(create_pod(consumers, observed, start, false).await.map(Taken::Started));
+        }
         Step::Companion(kind, spec) => {
-            return judged(match kind {
+            let written = match kind {
                 Companion::Budget => {
                     companion::write::<PodDisruptionBudget>(cluster, observed, spec.as_ref()).await
                 }
@@ -157,24 +180,28 @@ async fn write(
                     companion::write::<HorizontalPodAutoscaler>(cluster, observed, spec.as_ref()).await
                 }
                 Companion::Service => companion::write::<Service>(cluster, observed, spec.as_ref()).await,
-            });
+            };
+            return judged(written.map(|()| Taken::Done));
         }
     };
     written.map(|()| Taken::Done)
 }
 
+/// Returns its uid.
 pub(super) async fn create_pod(
     consumers: &Consumers,
     observed: &Observed,
     start: &Start<'_>,
     dry_run: bool,
-) -> kube::Result<()> {
+) -> kube::Result<String> {
     let api = consumers.cluster.api::<Stored<k8s_openapi::api::core::v1::Pod>>(&observed.address.namespace);
-    api.create(&PostParams { dry_run, ..PostParams::default() }, &pod::build(observed, start)).await.map(drop)
+    let created =
+        api.create(&PostParams { dry_run, ..PostParams::default() }, &pod::build(observed, start)).await?;
+    Ok(created.metadata.uid.unwrap_or_default())
 }
 
-fn judged(written: kube::Result<()>) -> kube::Result<Taken> {
-    written.map(|()| Taken::Done).or_else(|error| refusal(&error).map(Taken::Refused).ok_or(error))
+fn judged(written: kube::Result<Taken>) -> kube::Result<Taken> {
+    written.or_else(|error| refusal(&error).map(Taken::Refused).ok_or(error))
 }
 
 /// One event for each kind of thing done, however many pods it was done to.

@@ -1,6 +1,7 @@
 //! The SuperStreamConsumer reconciler.
 
 mod apply;
+mod backlog;
 mod dry_run;
 mod observe;
 pub mod plan;
@@ -10,11 +11,12 @@ mod simulation;
 
 use std::{sync::Arc, time::Duration};
 
+use backlog::Backlog;
 use jiff::Timestamp;
 use k8s_openapi::api::{
     autoscaling::v2::HorizontalPodAutoscaler, core::v1::Service, policy::v1::PodDisruptionBudget,
 };
-use plan::{Answers, Decision, Memory, Pod, Question, Queue, Revision};
+use plan::{Answers, Decision, Freshness, Memory, Pod, Question, Queue, Revision};
 use resources::{companion::KnownCompanion, consumer::KnownConsumer};
 use weir_shared::object::Address;
 
@@ -130,22 +132,30 @@ impl Consumers {
 pub(crate) struct Recollection {
     uid: String,
     memory: Memory,
+    backlog: Backlog,
 }
 
 impl Reconciler for Consumers {
     const NAME: &'static str = "consumers";
+    /// More would only wait for the client's share of calls, each holding its pods in memory.
+    const MOST_PASSES: usize = crate::kubernetes::MOST_CALLS;
     type Memory = Recollection;
 
     async fn reconcile(&self, address: &Address, recollection: &mut Recollection) -> kube::Result<Next> {
         let mut seen = self.observe_cached(address);
         while let Some((known, observed)) = seen {
             if recollection.uid != observed.uid {
-                *recollection = Recollection { uid: observed.uid.clone(), memory: Memory::default() };
+                *recollection = Recollection { uid: observed.uid.clone(), ..Recollection::default() };
             }
-            let (memory, mut answers) = (&mut recollection.memory, Answers::default());
-            loop {
+            let Recollection { memory, backlog, .. } = recollection;
+            if observed.freshness == Freshness::Fresh {
+                backlog.note_fresh_read(&observed);
+            }
+            let is_complete = observed.freshness == Freshness::Cached && backlog.is_cleared_by(&observed);
+            let mut answers = Answers::default();
+            let needed = loop {
                 match plan::plan(&observed, memory, &answers) {
-                    Decision::Ask(Question::FreshRead) => break,
+                    Decision::Ask(Question::Read(needed)) => break needed,
                     Decision::Ask(Question::Zones(nodes)) => answers.zones = Some(self.zones(&nodes).await?),
                     Decision::Ask(Question::DryRuns(starts)) => {
                         answers.dry_runs.extend(self.dry_runs(&observed, &starts).await?)
@@ -155,13 +165,14 @@ impl Reconciler for Consumers {
                         self.metrics.objects.set_consumer(address, &plan.status, plan.partitions);
                         memory.calm = plan.calm;
                         // A refusal brings no event, so the pass that schedules its retry must be asked for.
-                        let was_refused = self.apply(&known, &observed, plan.steps, memory).await?;
+                        let was_refused = self.apply(&known, &observed, plan.steps, memory, backlog).await?;
                         let longest = if was_refused { Duration::ZERO } else { self.options.resync };
                         return Ok(Next::Within(until(plan.wake_at).min(longest)));
                     }
                 }
-            }
-            seen = self.observe_fresh(&known).await?;
+            };
+            let complete = (is_complete && needed == Freshness::Complete).then_some(&observed);
+            seen = self.observe_again(&known, complete).await?;
         }
         self.poller.set_interest(address, None);
         self.metrics.objects.forget_consumer(address);

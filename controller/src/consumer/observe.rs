@@ -18,7 +18,7 @@ use weir_shared::{
 
 use super::{
     Consumers,
-    plan::{Companion, Observed, Pod, Queue, Revision},
+    plan::{Companion, Freshness, Observed, Pod, Queue, Revision},
     resources::{consumer::KnownConsumer, queue},
 };
 use crate::{kubernetes::Cached, readers::Reading, stream::KnownStream};
@@ -49,11 +49,16 @@ impl Consumers {
             departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
         };
-        Some((known.clone(), self.assemble(&known, surroundings, false)))
+        Some((known.clone(), self.assemble(&known, surroundings, Freshness::Cached)))
     }
 
-    /// The consumer is read first, so that everything else is at least as new as its record of the release.
-    pub(super) async fn observe_fresh(&self, cached: &KnownConsumer) -> kube::Result<Seen> {
+    /// The consumer is read first, so that what is read next is at least as new as its record of the release.
+    /// The pods and the revisions are taken from `complete` if that is given, and are otherwise listed.
+    pub(super) async fn observe_again(
+        &self,
+        cached: &KnownConsumer,
+        complete: Option<&Observed>,
+    ) -> kube::Result<Seen> {
         let address = &cached.address;
         let Some(known) = self.get::<KnownConsumer>(address).await? else { return Ok(None) };
         let stream = async {
@@ -63,8 +68,14 @@ impl Consumers {
             }
         };
         let queues = try_join_all(self.queue_addresses(&known).map(async |it| self.get::<Queue>(&it).await));
-        let (stream, pods, revisions, queues) =
-            tokio::try_join!(stream, self.list(address), self.list(address), queues)?;
+        let complete = complete.filter(|it| known.metadata.uid.as_ref() == Some(&it.uid));
+        let owned = async {
+            match complete {
+                Some(seen) => Ok((seen.pods.clone(), seen.revisions.clone())),
+                None => tokio::try_join!(self.list(address), self.list(address)),
+            }
+        };
+        let (stream, (pods, revisions), queues) = tokio::try_join!(stream, owned, queues)?;
         let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
         let mut departed = BTreeSet::new();
         for (member, uid) in self.missing_members(&address.namespace, &queues).collect::<Vec<_>>() {
@@ -73,8 +84,9 @@ impl Consumers {
                 found.is_none_or(|found| found.metadata.uid.as_ref() != Some(uid)).then(|| uid.clone()),
             );
         }
+        let freshness = complete.map_or(Freshness::Fresh, |_| Freshness::Complete);
         let observed =
-            self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, true);
+            self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, freshness);
         Ok(Some((known, observed)))
     }
 
@@ -133,7 +145,7 @@ impl Consumers {
         )
     }
 
-    fn assemble(&self, known: &KnownConsumer, surroundings: Surroundings, is_fresh: bool) -> Observed {
+    fn assemble(&self, known: &KnownConsumer, surroundings: Surroundings, freshness: Freshness) -> Observed {
         let Surroundings { stream, pods, mut revisions, queues, departed } = surroundings;
         let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
         revisions.retain(|revision| revision.owner_uid == uid);
@@ -148,7 +160,7 @@ impl Consumers {
         ];
         Observed {
             now: Timestamp::now(),
-            is_fresh,
+            freshness,
             generation: known.metadata.generation.unwrap_or(0),
             is_terminating: known.metadata.deletion_timestamp.is_some(),
             is_suspended: known.is_suspended,

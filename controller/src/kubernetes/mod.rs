@@ -17,7 +17,7 @@ use serde_json::json;
 use tower::{limit::ConcurrencyLimitLayer, timeout::TimeoutLayer};
 use weir_shared::object::Stored;
 
-const MOST_CALLS: usize = 32;
+pub const MOST_CALLS: usize = 32;
 /// Until a reply's head arrives. The client has no deadline of its own.
 const CALL_DEADLINE: Duration = Duration::from_secs(30);
 /// The API server ends a watch after five minutes at most, so a longer silence is a dead connection.

@@ -69,6 +69,9 @@ fn draft(subject: Subject) -> Draft<SuperStreamConsumerSpec> {
 }
 
 pub(crate) fn breaks_schema(subject: Subject) -> bool {
+    if subject.spec["replicas"].is_null() && spec_shape(Kind::SuperStreamConsumer).fits(subject.spec) {
+        return false;
+    }
     let draft = draft(subject);
     draft.is_misshapen() || scaling::replicas(&draft.spec).is_err()
 }

@@ -15,8 +15,7 @@ use crate::{
 static POD_SPEC: LazyLock<Shape> = LazyLock::new(Shape::of::<PodSpec>);
 
 pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findings: &mut Findings) {
-    let mut spec = spec.clone();
-    let mismatches = POD_SPEC.conform(&mut spec, field);
+    let (spec, mismatches) = POD_SPEC.conformed(spec, field);
     for fault in mismatches.findings.faults {
         findings.deny(fault.field, fault.message);
     }

@@ -101,6 +101,8 @@ impl Side {
     }
 
     async fn roll(self, t: &Scene, pods: usize, version: &str) -> Result<f64> {
+        // The other side's pods are in the same namespace, and must not count.
+        let version = &format!("{}-{version}", self.name());
         let (labels, mut progress) = (json!({"labels": {"version": version}}), Progress::of(t, POD));
         progress.until(|_| true).await?;
         timed(async {

@@ -22,20 +22,21 @@ mod verdict;
 pub use autoscale::Calm;
 pub use companions::Companion;
 pub use memory::{Memory, Refusal};
-pub use observed::{Answers, Member, Observed, Pod, Queue, Revision};
+pub use observed::{Answers, Freshness, Member, Observed, Pod, Queue, Revision};
 pub use readers::PartitionState;
 pub use step::{Cause, Decision, Plan, Question, Start, Step, Stop};
 use weir_shared::condition::Why;
 
 /// What to do about `observed`, or what must be found out first.
 ///
-/// A plan made from the caches may only report. Whatever changes the cluster, or the record of a release,
-/// is decided again on a fresh read.
+/// A plan made from the caches may only report. Any other is decided again on a fresher read.
 pub fn plan<'a>(observed: &'a Observed, memory: &Memory, answers: &Answers) -> Decision<'a> {
-    match decide(observed, memory, answers) {
-        Ok(plan) if observed.is_fresh || only_reports(observed, &plan) => Decision::Act(Box::new(plan)),
-        Err(question) if observed.is_fresh => Decision::Ask(question),
-        _ => Decision::Ask(Question::FreshRead),
+    let decided = decide(observed, memory, answers);
+    let needed = decided.as_ref().map_or(Freshness::Fresh, |plan| freshness_needed(observed, plan));
+    match decided {
+        _ if observed.freshness < needed => Decision::Ask(Question::Read(needed)),
+        Ok(plan) => Decision::Act(Box::new(plan)),
+        Err(question) => Decision::Ask(question),
     }
 }
 
@@ -50,7 +51,14 @@ fn decide<'a>(observed: &'a Observed, memory: &Memory, answers: &Answers) -> Res
     }
 }
 
-fn only_reports(observed: &Observed, plan: &Plan) -> bool {
-    plan.steps.iter().all(|step| matches!(step, Step::Status(..)))
-        && !release::differ(observed.status.update_progress.as_ref(), plan.status.update_progress.as_ref())
+fn freshness_needed(observed: &Observed, plan: &Plan) -> Freshness {
+    if release::differ(observed.status.update_progress.as_ref(), plan.status.update_progress.as_ref()) {
+        return Freshness::Fresh;
+    }
+    let needed = plan.steps.iter().map(|step| match step {
+        Step::Status(..) => Freshness::Cached,
+        Step::Start(_) => Freshness::Complete,
+        _ => Freshness::Fresh,
+    });
+    needed.max().unwrap_or(Freshness::Cached)
 }

@@ -22,8 +22,7 @@ use crate::readers::Reading;
 #[derive(Clone, Debug)]
 pub struct Observed {
     pub now: Timestamp,
-    /// Whether this was read from the API server just now, rather than from the caches.
-    pub is_fresh: bool,
+    pub freshness: Freshness,
     pub address: Address,
     pub uid: String,
     pub generation: i64,
@@ -61,6 +60,18 @@ impl Observed {
     pub fn last_good(&self) -> Option<&Template> {
         self.revisions.last().map(|revision| &revision.template)
     }
+}
+
+/// How far an observation can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Freshness {
+    /// Any part may be old. That is enough for a report.
+    Cached,
+    /// Only the pods may be old, and none that we have created is missing. That is enough to start a pod, and
+    /// spares a list, for which the API server waits up to 100 ms until its own cache is current.
+    Complete,
+    /// Read from the API server just now.
+    Fresh,
 }
 
 /// What the planner had to ask for, because it costs a call.

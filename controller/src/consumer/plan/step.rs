@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use weir_shared::consumer::{PodTemplate, SuperStreamConsumerStatus, Template};
 
-use super::{Calm, Companion, PartitionState, Pod, Queue};
+use super::{Calm, Companion, Freshness, PartitionState, Pod, Queue};
 use crate::notice::Notice;
 
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub enum Decision<'a> {
 #[derive(Debug)]
 pub enum Question<'a> {
     /// The plan changes something, so it must not rest on a cache.
-    FreshRead,
+    Read(Freshness),
     DryRuns(Vec<Start<'a>>),
     Zones(Vec<&'a str>),
 }

@@ -14,8 +14,8 @@ use super::{
     world::{Running, World, address, image_of},
 };
 use crate::consumer::plan::{
-    Answers, Cause, Decision, Memory, Observed, Plan, Pod, Question, Queue, Refusal, Revision, Start, Step,
-    plan,
+    Answers, Cause, Decision, Freshness, Memory, Observed, Plan, Pod, Question, Queue, Refusal, Revision,
+    Start, Step, plan,
 };
 
 const STALEST: usize = 4;
@@ -49,7 +49,7 @@ impl Controller {
             let (queues, topology) = (rest.queues.clone(), rest.observe(index).topology);
             let stale = Observed {
                 now: world.now,
-                is_fresh: false,
+                freshness: Freshness::Cached,
                 pods: pods.observe(index).pods,
                 queues,
                 topology,
@@ -62,7 +62,11 @@ impl Controller {
             }
         }
         let (observed, version) = (world.observe(index), world.tenants[index].version);
-        let mut plan = self.decide(&observed).unwrap();
+        let complete = with_old_pods(&observed, rng.choice(&self.past).unwrap().observe(index));
+        let (observed, mut plan) = match rng.bool().then(|| self.decide(&complete)).flatten() {
+            Some(plan) => (&complete, plan),
+            None => (&observed, self.decide(&observed).unwrap()),
+        };
         if world.tenants.len() > 1 && rng.u8(..4) == 0 {
             // Another consumer's worker gets in between the reading and the writing.
             self.sound_pass(world, (index + 1) % world.tenants.len(), tally);
@@ -71,7 +75,7 @@ impl Controller {
         if crashes {
             plan.steps.truncate(rng.usize(1..=plan.steps.len()));
         }
-        self.apply(world, index, &observed, version, plan, tally);
+        self.apply(world, index, observed, version, plan, tally);
         if crashes {
             world.tell(format_args!("crash"));
             *tally.entry("crash").or_default() += 1;
@@ -87,7 +91,7 @@ impl Controller {
         loop {
             match plan(observed, memory, &answers) {
                 Decision::Act(plan) => return Some(*plan),
-                Decision::Ask(Question::FreshRead) => return None,
+                Decision::Ask(Question::Read(_)) => return None,
                 Decision::Ask(Question::Zones(_)) => answers.zones = Some(HashMap::new()),
                 Decision::Ask(Question::DryRuns(starts)) => {
                     answers.dry_runs.extend(starts.iter().map(|it| (it.number, admit(it))))
@@ -147,6 +151,14 @@ impl Controller {
             }
         }
     }
+}
+
+/// Every pod there is, each as it once was, and some that have gone since.
+fn with_old_pods(fresh: &Observed, old: Observed) -> Observed {
+    let has_newer = fresh.pods.iter().any(|pod| old.pods.iter().all(|it| it.uid != pod.uid));
+    // A cache that has a newer pod has every change before that too.
+    let pods = if has_newer { fresh.pods.clone() } else { old.pods };
+    Observed { freshness: Freshness::Complete, pods, ..fresh.clone() }
 }
 
 fn admit(start: &Start) -> Result<(), String> {

@@ -19,7 +19,7 @@ use weir_shared::{
 
 use super::promises::Ledger;
 use crate::{
-    consumer::plan::{Companion, Observed, Pod, Queue, Revision},
+    consumer::plan::{Companion, Freshness, Observed, Pod, Queue, Revision},
     readers::{Reading, Subscription},
 };
 
@@ -195,7 +195,7 @@ impl World {
         let members = self.queues.iter().flat_map(|queue| &queue.members);
         Observed {
             now: self.now,
-            is_fresh: true,
+            freshness: Freshness::Fresh,
             address: Address::new("ns", &tenant.name),
             uid: tenant.uid.clone(),
             generation: tenant.generation,
