@@ -19,7 +19,7 @@ use weir_tests::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 5] = ["admission", "broker", "pods", "real", "fleet"];
+const PARTS: [&str; 6] = ["admission", "broker", "thousand", "hundred", "real", "fleet"];
 
 /// The lab, with a controller of our own in place of the installed one: it has the default flags, and can be
 /// restarted and measured.
@@ -63,7 +63,8 @@ fn main() -> Result<ExitCode> {
             match part {
                 "admission" => admission::run(&bench).await?,
                 "broker" => broker::run(&bench).await?,
-                "pods" => pods::simulated(&bench).await?,
+                "thousand" => pods::thousand(&bench).await?,
+                "hundred" => pods::hundred(&bench).await?,
                 "real" => pods::real(&bench).await?,
                 _ => fleet::run(&bench).await?,
             }

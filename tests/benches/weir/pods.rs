@@ -116,7 +116,7 @@ impl Side {
     }
 }
 
-pub async fn simulated(bench: &Bench) -> Result<()> {
+pub async fn thousand(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let (mut times, mut writes) = (Rounds::default(), Rounds::default());
     for round in 0..3 {
@@ -138,6 +138,11 @@ pub async fn simulated(bench: &Bench) -> Result<()> {
         }
     }
 
+    Ok(())
+}
+
+pub async fn hundred(bench: &Bench) -> Result<()> {
+    bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "hundred").await?;
     t.orders(json!({"partitions": 100})).await?;
     for side in SIDES {

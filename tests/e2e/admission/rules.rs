@@ -9,6 +9,7 @@ cases! {
         consumers_are_judged_alike_by_the_cluster_and_by_check,
         the_defaults_are_stored_and_nothing_else,
         a_name_must_serve_the_pods_and_the_service,
+        a_missing_space_after_a_colon_is_explained,
         a_denial_has_a_cause_for_each_fault,
         a_generated_name_is_admitted_and_resolved_later,
     ],
@@ -88,6 +89,19 @@ async fn a_name_must_serve_the_pods_and_the_service(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 1})).await?;
     for name in ["n".repeat(63), "1.b".to_owned()] {
         assert_eq!(t.running(&name, json!({})).await?.len(), 1);
+    }
+    Ok(())
+}
+
+/// Not in the table, as a client-side apply drops such a key before any server sees it.
+async fn a_missing_space_after_a_colon_is_explained(t: &Scene) -> Result<()> {
+    let specs = "{R, P, podMetadata: {labels: {a:b}}}\n{R, consumerPodSpec: {default: {containers: [{C}], nodeSelector: {a:b}}}}";
+    for row in table::rows(specs, "") {
+        let manifest = manifest(CONSUMER, "app", &row.spec);
+        let check = command(&t.lab.binaries.webhook, ["check", "-"]).attempt(&manifest).await?;
+        for said in [submit(t, "create", &manifest).await?.stderr, check.stdout] {
+            assert_holds(said, "[\"a:b\"]: is a key without a value: put a space after the colon");
+        }
     }
     Ok(())
 }

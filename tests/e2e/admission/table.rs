@@ -87,8 +87,6 @@ pub const CONSUMERS: &str = r#"
 {R, P, updateStrategy: {maxUnavailable: 0.5, progressDeadlineSeconds: 0}} | deny maxUnavailable: 0.5 is neither && progressDeadlineSeconds: 0 is out
 {R, P, updateStrategy: {minReadySeconds: 600}} | deny minReadySeconds: 600 is not below progressDeadlineSeconds
 {R, P, podMetadata: {labels: {weir.dev/consumer: x, "a b": c, d: "e f"}}} | deny is one of Weir's own && "a b" is not a key && "e f" is not a label value
-{R, P, podMetadata: {labels: {team:billing}}} | deny labels["team:billing"]: is a key without a value: put a space
-{R, consumerPodSpec: {default: {containers: [{C}], nodeSelector: {pool:spot}}}} | deny nodeSelector["pool:spot"]: is a key without
 {R, consumerPodSpec: {default: {containers: [{C, ports: [{containerPort: 99999}], resources: {requests: {cpu: -1}}}]}}} | deny 99999 is out && -1 is not a quantity
 {R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{mountPath: /a}]}]}}} | deny volumeMounts[0].name: is missing
 {R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: a, mountPath: /a}]}]}}} | warn "a" is not among the pod's volumes
