@@ -109,9 +109,20 @@ async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> R
 }
 
 async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
-    let (root, url) = (tempfile::tempdir()?, format!("file://{}", checkout().display()));
+    let root = tempfile::tempdir()?;
     // Unoptimised, and in a folder that lasts, this builds the dependencies only once.
     let built = t.lab.binaries.lab.parent().unwrap().with_file_name("install");
+    // A repository of its own holds the files as they are now, even if the checkout is shallow or has changes.
+    let repository = built.join("source.git");
+    command("git", ["init", "--bare"]).arg(&repository).run().await?;
+    for step in [
+        "add --all",
+        "-c user.name=test -c user.email=test@example.com commit --allow-empty --no-gpg-sign --message=source",
+    ] {
+        let mut git = command("git", ["--work-tree=.", "--git-dir"]);
+        git.arg(&repository).args(step.split(' ')).current_dir(checkout()).run().await?;
+    }
+    let url = format!("file://{}", repository.display());
     // The lab has no route to a registry, and offline cargo fetches no repository, not even a local one.
     // Asking for a package that is not in it fetches the repository and nothing more.
     assert_holds(
