@@ -123,6 +123,12 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
         git.arg(&repository).args(step.split(' ')).current_dir(checkout()).run().await?;
     }
     let url = format!("file://{}", repository.display());
+    // Cargo takes a repository's packages as unchanging, and would install the last run's.
+    for entry in std::fs::read_dir(built.join("debug/.fingerprint")).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with("weir-") {
+            std::fs::remove_dir_all(entry.path())?;
+        }
+    }
     // The lab has no route to a registry, and offline cargo fetches no repository, not even a local one.
     // Asking for a package that is not in it fetches the repository and nothing more.
     assert_holds(
