@@ -14,6 +14,7 @@ pub mod process_facts;
 pub mod promises;
 pub mod scene;
 pub mod soak;
+pub mod upgrade;
 pub mod wait;
 
 use std::path::Path;

@@ -62,7 +62,7 @@ impl Promises {
         let streams = api
             .watch(STREAM)
             .map(|(stream, is_gone)| if is_gone { Ok(()) } else { self.state().see_stream(&stream) });
-        let broken = futures::stream::select(pods, streams).filter_map(async |seen| seen.err());
+        let broken = futures::stream::select(pods, streams).filter_map(|seen| std::future::ready(seen.err()));
         std::pin::pin!(broken)
             .next()
             .await

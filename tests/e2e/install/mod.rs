@@ -2,13 +2,14 @@ mod binaries;
 mod lifecycle;
 mod manifests;
 mod platform;
+mod upgrade;
 
 use weir_tests::lab::install::objects;
 
 use crate::support::prelude::*;
 
 pub fn cases() -> Vec<Case> {
-    [manifests::cases(), platform::cases(), binaries::cases(), lifecycle::cases()]
+    [manifests::cases(), platform::cases(), binaries::cases(), upgrade::cases(), lifecycle::cases()]
         .into_iter()
         .flatten()
         .collect()

@@ -7,7 +7,7 @@ use clap::{Args, Parser};
 use weir_tests::{
     demo,
     lab::{self, Lab, Nodes, Request, binaries::Binaries, image},
-    soak,
+    soak, upgrade,
 };
 
 /// A real Kubernetes cluster and a real RabbitMQ on this machine, with Weir installed.
@@ -31,6 +31,11 @@ enum Cli {
         setup: Setup,
         #[command(flatten)]
         options: soak::Options,
+    },
+    /// Record what this version stores, for the upgrade test of every later one
+    Record {
+        /// Such as tests/upgrade/v2.yaml
+        file: PathBuf,
     },
     /// Write the image localhost/weir:dev as an archive, without Docker
     Image {
@@ -92,6 +97,11 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Cli::Soak { setup, options } => {
             return lab::inside(&setup.request("soak", false), async |lab| soak::run(lab, &options).await)
                 .await;
+        }
+        Cli::Record { file } => {
+            let setup = Setup { nodes: Some(Nodes::Simulated), release: false };
+            let record = async |lab| upgrade::story::record(lab, &file).await;
+            return lab::inside(&setup.request("record", false), record).await;
         }
         Cli::Image { file, release } => image::write_weir(&Binaries::build(release).await?, &file).await?,
         Cli::Supervise { folder } => lab::supervisor::run(&folder).await?,
