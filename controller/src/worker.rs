@@ -17,7 +17,7 @@ use weir_shared::object::Address;
 use crate::{backoff::Backoff, kubernetes::describe, metrics::Metrics};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
-const LONGEST_RETRY: Duration = Duration::from_secs(15);
+const MAX_RETRY: Duration = Duration::from_secs(15);
 
 pub enum Next {
     /// Again when woken, and at the latest after this long.
@@ -29,7 +29,7 @@ pub enum Next {
 pub trait Reconciler: Send + Sync + 'static {
     const NAME: &'static str;
     /// How many passes may be under way at once.
-    const MOST_PASSES: usize;
+    const MAX_PASSES: usize;
     /// Kept from one pass over an object to the next.
     type Memory: Default + Send;
 
@@ -69,7 +69,7 @@ impl Workers {
 
     /// Runs the workers until it is dropped.
     pub async fn run<R: Reconciler>(self: Arc<Self>, reconciler: Arc<R>, metrics: Arc<Metrics>) {
-        let (mut tasks, passes) = (JoinSet::new(), Arc::new(Semaphore::new(R::MOST_PASSES)));
+        let (mut tasks, passes) = (JoinSet::new(), Arc::new(Semaphore::new(R::MAX_PASSES)));
         loop {
             for (address, bell) in std::mem::take(&mut self.roster().unstarted) {
                 tasks.spawn(self.clone().work(
@@ -121,7 +121,7 @@ impl Workers {
                     }
                     // A wake cuts the wait short, or a failing budget would delay a pod's replacement.
                     sleep(FIRST_RETRY).await;
-                    let wait = backoff.next(FIRST_RETRY, LONGEST_RETRY).saturating_sub(FIRST_RETRY);
+                    let wait = backoff.next(FIRST_RETRY, MAX_RETRY).saturating_sub(FIRST_RETRY);
                     timeout(wait, bell.notified()).await.unwrap_or_default();
                 }
             }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use json_patch::PatchOperation;
 use serde_json::Value;
 
 use crate::{
@@ -11,35 +10,7 @@ use crate::{
     object::Subject,
     stream,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    SuperStream,
-    SuperStreamConsumer,
-}
-
-impl Kind {
-    pub const ALL: [Self; 2] = [Self::SuperStream, Self::SuperStreamConsumer];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::SuperStream => "SuperStream",
-            Self::SuperStreamConsumer => "SuperStreamConsumer",
-        }
-    }
-}
-
-/// The outcome of the mutating step.
-#[derive(Debug, Default)]
-pub struct Defaulted {
-    /// To be applied to the whole object.
-    pub patch: Vec<PatchOperation>,
-    pub findings: Findings,
-}
+pub use crate::{defaults::Defaulted, kind::Kind};
 
 /// The defaults to store in `new`.
 ///
@@ -74,5 +45,9 @@ pub fn judge(kind: Kind, new: Subject, old: Option<Subject>) -> Findings {
 /// The fields of `spec` that the schema does not have. The API server removes them before the webhook
 /// sees the object, and kubectl reports them as errors.
 pub fn unknown_fields(kind: Kind, spec: &Value) -> Vec<Fault> {
-    crate::crd::spec_shape(kind).conformed(spec, "spec").1.findings.warnings
+    let shape = match kind {
+        Kind::SuperStream => stream::spec_shape(),
+        Kind::SuperStreamConsumer => consumer::spec_shape(),
+    };
+    shape.conformed(spec, "spec").1.findings.warnings
 }

@@ -14,18 +14,18 @@ pub const CONSUMING: &str = "Consuming";
 pub const RETENTION_APPLIED: &str = "RetentionApplied";
 
 /// An event's note holds 1024 bytes, and a condition should fit in one.
-const LONGEST_MESSAGE: usize = 1000;
+const MAX_MESSAGE_CHARS: usize = 1000;
 
-/// A reason for programs, with a message for people.
+/// A reason for programs, with a message for people. Weir's own reasons are all of the enum `Reason`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Why {
-    pub reason: &'static str,
+pub struct Why<R = &'static str> {
+    pub reason: R,
     pub message: String,
 }
 
-impl Why {
-    pub fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
-        Self { reason, message: shorten(message.as_ref(), LONGEST_MESSAGE) }
+impl<R> Why<R> {
+    pub fn new(reason: R, message: impl AsRef<str>) -> Self {
+        Self { reason, message: shorten(message.as_ref(), MAX_MESSAGE_CHARS) }
     }
 }
 
@@ -43,13 +43,13 @@ impl<'a> Conditions<'a> {
     }
 
     /// Adds a condition that is true, false or, for `None`, unknown.
-    pub fn set(&mut self, type_: &str, holds: Option<bool>, why: &Why) {
+    pub fn set<R: AsRef<str>>(&mut self, type_: &str, holds: Option<bool>, why: &Why<R>) {
         let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
         let unturned = find(self.previous, type_).filter(|previous| previous.status == status);
         self.next.push(Condition {
             type_: type_.to_owned(),
             status: status.to_owned(),
-            reason: why.reason.to_owned(),
+            reason: why.reason.as_ref().to_owned(),
             message: why.message.clone(),
             observed_generation: Some(self.generation),
             last_transition_time: unturned.map_or(stamp(self.now), |it| it.last_transition_time.clone()),
@@ -57,7 +57,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// Adds a condition that is present only while it is true.
-    pub fn raise(&mut self, type_: &str, why: Option<&Why>) {
+    pub fn raise<R: AsRef<str>>(&mut self, type_: &str, why: Option<&Why<R>>) {
         if let Some(why) = why {
             self.set(type_, Some(true), why);
         }
@@ -74,6 +74,13 @@ pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Conditio
 
 pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
     find(conditions, type_).is_some_and(|condition| condition.status == "True")
+}
+
+/// The conditions that are new, or have another status or reason. Only these are worth an event.
+pub fn transitions<'a>(old: &'a [Condition], new: &'a [Condition]) -> impl Iterator<Item = &'a Condition> {
+    new.iter().filter(|new| {
+        find(old, &new.type_).is_none_or(|old| old.status != new.status || old.reason != new.reason)
+    })
 }
 
 /// `now` in whole seconds, as the API server will hand it back.

@@ -3,6 +3,16 @@
 use json_patch::{AddOperation, PatchOperation, ReplaceOperation, jsonptr::PointerBuf};
 use serde_json::{Map, Value};
 
+use crate::fault::Findings;
+
+/// The outcome of the mutating step.
+#[derive(Debug, Default)]
+pub struct Defaulted {
+    /// To be applied to the whole object.
+    pub patch: Vec<PatchOperation>,
+    pub findings: Findings,
+}
+
 /// Collects the smallest operations that fill in what `spec` leaves out.
 pub(crate) struct Defaults<'a> {
     spec: &'a Value,

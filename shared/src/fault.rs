@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// More findings than this help nobody, and would let a request choose the size of its reply.
-const MOST_FINDINGS: usize = 200;
-const LONGEST_ECHO: usize = 80;
-const LONGEST_LIST: usize = 5;
+const MAX_FINDINGS: usize = 200;
+const MAX_ECHO_CHARS: usize = 80;
+const MAX_LISTED: usize = 5;
 
 /// One thing wrong with one field: the value, why it cannot be, and the way out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -51,12 +51,12 @@ impl Findings {
 
     /// Whether faults may have been left out for their number.
     pub fn is_full(&self) -> bool {
-        self.faults.len() >= MOST_FINDINGS
+        self.faults.len() >= MAX_FINDINGS
     }
 }
 
 fn record(list: &mut Vec<Fault>, field: impl Display, message: impl Display) {
-    if list.len() < MOST_FINDINGS {
+    if list.len() < MAX_FINDINGS {
         list.push(Fault { field: field.to_string(), message: message.to_string() });
     }
 }
@@ -76,13 +76,13 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 /// A user's text in quotes: escaped, so that it cannot break a line, and of bounded length.
 pub fn quote(text: &str) -> String {
-    Value::from(shorten(text, LONGEST_ECHO)).to_string()
+    Value::from(shorten(text, MAX_ECHO_CHARS)).to_string()
 }
 
 /// A user's text as it is if it reads as one word, otherwise in quotes.
 pub fn word(text: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "-_./".contains(c);
-    if !text.is_empty() && text.len() <= LONGEST_ECHO && text.chars().all(plain) {
+    if !text.is_empty() && text.len() <= MAX_ECHO_CHARS && text.chars().all(plain) {
         text.to_owned()
     } else {
         quote(text)
@@ -92,7 +92,7 @@ pub fn word(text: &str) -> String {
 /// The first few items, and a count of the rest.
 pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(LONGEST_LIST).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items.by_ref().take(MAX_LISTED).map(|item| item.to_string()).collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -106,9 +106,9 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The first few faults as one line, for a status.
 pub fn summarise(faults: &[Fault]) -> String {
-    let mut lines: Vec<String> = faults.iter().take(LONGEST_LIST).map(Fault::to_string).collect();
-    if faults.len() > LONGEST_LIST {
-        lines.push(format!("and {} more", faults.len() - LONGEST_LIST));
+    let mut lines: Vec<String> = faults.iter().take(MAX_LISTED).map(Fault::to_string).collect();
+    if faults.len() > MAX_LISTED {
+        lines.push(format!("and {} more", faults.len() - MAX_LISTED));
     }
     lines.join("; ")
 }

@@ -7,7 +7,7 @@ use crate::{
     naming::{is_label_value, is_qualified_name},
 };
 
-const LARGEST_ANNOTATIONS: usize = 256 * 1024;
+const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 const FORM: &str = "use at most 63 letters, digits, '-', '_' and '.', with a letter or a digit at each end";
 
 pub fn check_labels(field: &str, labels: &BTreeMap<String, String>, findings: &mut Findings) {
@@ -25,10 +25,10 @@ pub fn check_annotations(field: &str, annotations: &BTreeMap<String, String>, fi
         check_key(field, key, is_qualified_name(&key.to_ascii_lowercase()), findings);
     }
     let size: usize = annotations.iter().map(|(key, value)| key.len() + value.len()).sum();
-    if size > LARGEST_ANNOTATIONS {
+    if size > MAX_ANNOTATION_BYTES {
         findings.deny(
             field,
-            format!("hold {size} bytes and Kubernetes takes {LARGEST_ANNOTATIONS}: shorten them"),
+            format!("hold {size} bytes and Kubernetes takes {MAX_ANNOTATION_BYTES}: shorten them"),
         );
     }
 }

@@ -14,7 +14,7 @@ pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-n
 /// The argument that marks an exchange or a stream as made by a SuperStream.
 pub const OWNER_ARGUMENT: &str = "x-weir-owner";
 
-const LONGEST_BROKER_NAME: usize = 255;
+const MAX_BROKER_NAME_BYTES: usize = 255;
 
 pub fn partition_name(super_stream: &str, routing_key: &str) -> String {
     format!("{super_stream}-{routing_key}")
@@ -45,8 +45,8 @@ pub fn allows_reference(annotations: Option<&BTreeMap<String, String>>, home: &s
 pub fn check_broker_name(name: &str) -> Result<(), String> {
     let problem = if name.is_empty() {
         "is empty: write a name, or leave the field out".to_owned()
-    } else if name.len() > LONGEST_BROKER_NAME {
-        format!("has {} bytes and the broker takes {LONGEST_BROKER_NAME}: shorten it", name.len())
+    } else if name.len() > MAX_BROKER_NAME_BYTES {
+        format!("has {} bytes and the broker takes {MAX_BROKER_NAME_BYTES}: shorten it", name.len())
     } else if name.contains(char::is_control) {
         "holds a line break or another control character, which the broker may drop: remove it".to_owned()
     } else if name == "." || name == ".." {

@@ -17,7 +17,7 @@ use crate::{
     management::Management,
 };
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub async fn connect(at: &Management) -> Result<Environment> {
     let builder = Environment::builder().host(&at.broker.host).port(at.broker.stream_port);
@@ -64,7 +64,7 @@ async fn send(
         sent += 1;
     }
     for _ in 0..sent {
-        ensure!(timeout(PATIENCE, confirmations.recv()).await? == Some(true), "the broker refused a message");
+        ensure!(timeout(TIMEOUT, confirmations.recv()).await? == Some(true), "the broker refused a message");
     }
     Ok(producer.close().await?)
 }
@@ -93,7 +93,7 @@ pub async fn read(
     let handles: Vec<_> = consumers.iter().map(|consumer| consumer.handle()).collect();
     let (mut deliveries, mut found) = (futures::stream::select_all(consumers), BTreeMap::<_, Vec<_>>::new());
     for read in 0..count {
-        let delivery = timeout(PATIENCE, deliveries.next()).await.ok().flatten();
+        let delivery = timeout(TIMEOUT, deliveries.next()).await.ok().flatten();
         let delivery = delivery.with_context(|| format!("found only {read} of {count} messages"))??;
         found.entry(delivery.stream().clone()).or_default().push(body(delivery.message()));
     }

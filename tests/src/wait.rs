@@ -6,26 +6,26 @@ use anyhow::{Context, Result};
 use tokio::time::{Instant, sleep};
 
 /// Generous, as only a failing test ever waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Repeats `attempt` until it succeeds. If it never does, the error is its last.
 pub async fn eventually<T>(what: &str, attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
-    within(PATIENCE, what, attempt).await
+    within(TIMEOUT, what, attempt).await
 }
 
 pub async fn within<T>(
-    patience: Duration,
+    timeout: Duration,
     what: &str,
     mut attempt: impl AsyncFnMut() -> Result<T>,
 ) -> Result<T> {
     let began = Instant::now();
     loop {
         match attempt().await {
-            Err(_) if began.elapsed() < patience => {
+            Err(_) if began.elapsed() < timeout => {
                 sleep((began.elapsed() / 8).clamp(Duration::from_millis(20), Duration::from_millis(400)))
                     .await;
             }
-            outcome => return outcome.with_context(|| format!("waited {patience:?} for {what}")),
+            outcome => return outcome.with_context(|| format!("waited {timeout:?} for {what}")),
         }
     }
 }

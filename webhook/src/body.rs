@@ -8,7 +8,7 @@ use axum::{
 use futures::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::limits::{LARGEST_BODY, PATIENCE};
+use crate::limits::{MAX_BODY_BYTES, READ_TIMEOUT};
 
 /// Nearly every review is far smaller than this, and never waits for a large one.
 const ORDINARY_BODY: usize = 256 << 10;
@@ -19,9 +19,9 @@ static LARGE_BODIES: Semaphore = Semaphore::const_new(3);
 pub enum Refusal {
     #[error("the Content-Type must be application/json")]
     ContentType,
-    #[error("the body is over the limit of {} MiB", LARGEST_BODY >> 20)]
+    #[error("the body is over the limit of {} MiB", MAX_BODY_BYTES >> 20)]
     TooLarge,
-    #[error("the body was not read within {} s", PATIENCE.as_secs())]
+    #[error("the body was not read within {} s", READ_TIMEOUT.as_secs())]
     Stalled,
     #[error("the body broke off")]
     Broken,
@@ -57,10 +57,10 @@ impl Body {
         if !media_type.trim().eq_ignore_ascii_case("application/json") {
             return Err(Refusal::ContentType);
         }
-        if request.body().size_hint().lower() > LARGEST_BODY as u64 {
+        if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
             return Err(Refusal::TooLarge);
         }
-        tokio::time::timeout(PATIENCE, Self::collect(request)).await.unwrap_or(Err(Refusal::Stalled))
+        tokio::time::timeout(READ_TIMEOUT, Self::collect(request)).await.unwrap_or(Err(Refusal::Stalled))
     }
 
     async fn collect(request: Request) -> Result<Self, Refusal> {
@@ -69,7 +69,7 @@ impl Body {
         while let Some(chunk) = chunks.next().await {
             let chunk = chunk.or(Err(Refusal::Broken))?;
             let length = body.bytes.len() + chunk.len();
-            if length > LARGEST_BODY {
+            if length > MAX_BODY_BYTES {
                 return Err(Refusal::TooLarge);
             }
             if length > ORDINARY_BODY && body.permit.is_none() {

@@ -3,14 +3,27 @@
 use std::time::Duration;
 
 /// A review holds two objects of up to 3 MiB each.
-pub const LARGEST_BODY: usize = 7 << 20;
-pub const LARGEST_HEAD: usize = 64 << 10;
+pub const MAX_BODY_BYTES: usize = 7 << 20;
+pub const MAX_HEAD_BYTES: usize = 64 << 10;
 /// How long a client has for the handshake, then for its first request's head, then for each body.
-pub const PATIENCE: Duration = Duration::from_secs(5);
-pub const MOST_CONNECTIONS: usize = 4096;
-pub const DEEPEST: usize = 64;
+pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
+pub const MAX_CONNECTIONS: usize = 4096;
+pub const MAX_DEPTH: usize = 64;
 /// A parsed value takes many times the bytes of its text, so the body's size alone bounds memory poorly.
-pub const MOST_VALUES: usize = 200_000;
+pub const MAX_VALUES: usize = 200_000;
+
+#[deprecated(note = "use `MAX_BODY_BYTES`")]
+pub const LARGEST_BODY: usize = MAX_BODY_BYTES;
+#[deprecated(note = "use `MAX_HEAD_BYTES`")]
+pub const LARGEST_HEAD: usize = MAX_HEAD_BYTES;
+#[deprecated(note = "use `READ_TIMEOUT`")]
+pub const PATIENCE: Duration = READ_TIMEOUT;
+#[deprecated(note = "use `MAX_CONNECTIONS`")]
+pub const MOST_CONNECTIONS: usize = MAX_CONNECTIONS;
+#[deprecated(note = "use `MAX_DEPTH`")]
+pub const DEEPEST: usize = MAX_DEPTH;
+#[deprecated(note = "use `MAX_VALUES`")]
+pub const MOST_VALUES: usize = MAX_VALUES;
 
 /// Checks the depth and the number of values of a JSON text without building it.
 pub fn check_bulk(json: &str) -> Result<(), String> {
@@ -19,9 +32,9 @@ pub fn check_bulk(json: &str) -> Result<(), String> {
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => skip_string(&mut bytes),
-            b'{' | b'[' if depth == DEEPEST => {
+            b'{' | b'[' if depth == MAX_DEPTH => {
                 return Err(format!(
-                    "is nested more than {DEEPEST} levels deep: no pod spec needs that; flatten it"
+                    "is nested more than {MAX_DEPTH} levels deep: no pod spec needs that; flatten it"
                 ));
             }
             b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
@@ -30,9 +43,9 @@ pub fn check_bulk(json: &str) -> Result<(), String> {
             _ => {}
         }
     }
-    if values > MOST_VALUES {
+    if values > MAX_VALUES {
         return Err(format!(
-            "holds {values} values and at most {MOST_VALUES} are read: divide it among several objects"
+            "holds {values} values and at most {MAX_VALUES} are read: divide it among several objects"
         ));
     }
     Ok(())
@@ -55,8 +68,8 @@ mod tests {
     #[test]
     fn depth_is_counted_outside_strings_only() {
         let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
-        assert_eq!(check_bulk(&nested(DEEPEST)), Ok(()));
-        assert!(check_bulk(&nested(DEEPEST + 1)).unwrap_err().contains("64 levels"));
+        assert_eq!(check_bulk(&nested(MAX_DEPTH)), Ok(()));
+        assert!(check_bulk(&nested(MAX_DEPTH + 1)).unwrap_err().contains("64 levels"));
         assert_eq!(check_bulk(&format!(r#"["\"{}"]"#, nested(500))), Ok(()));
     }
 }

@@ -17,7 +17,7 @@ use crate::limits::check_bulk;
 
 const REVIEW_VERSION: &str = "admission.k8s.io/v1";
 /// The API server passes on 4096 characters of warnings, and cuts each to 256 beyond that.
-const MOST_WARNINGS: usize = 15;
+const MAX_WARNINGS: usize = 15;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -204,8 +204,8 @@ impl Answer {
                 json!(BASE64_STANDARD.encode(serde_json::to_vec(&self.patch).unwrap_or_default()));
         }
         if !warnings.is_empty() {
-            let mut lines: Vec<String> = warnings.iter().take(MOST_WARNINGS).map(Fault::to_string).collect();
-            if warnings.len() > MOST_WARNINGS {
+            let mut lines: Vec<String> = warnings.iter().take(MAX_WARNINGS).map(Fault::to_string).collect();
+            if warnings.len() > MAX_WARNINGS {
                 lines.push("there are more warnings: `weir-webhook check` lists them".to_owned());
             }
             response["warnings"] = json!(lines);

@@ -25,7 +25,7 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::{
     certificate::{Certificate, crypto},
-    limits::{LARGEST_HEAD, MOST_CONNECTIONS, PATIENCE},
+    limits::{MAX_CONNECTIONS, MAX_HEAD_BYTES, READ_TIMEOUT},
 };
 
 /// Longer than the API server's 90 s, so that it never sends a review on a connection as we close it.
@@ -54,7 +54,7 @@ pub async fn serve(
             () = &mut stop => break,
         };
         match accepted {
-            Ok((_, peer)) if connections.count() >= MOST_CONNECTIONS => {
+            Ok((_, peer)) if connections.count() >= MAX_CONNECTIONS => {
                 tracing::debug!(%peer, "too many connections");
             }
             Ok((socket, peer)) => {
@@ -72,7 +72,7 @@ pub async fn serve(
         }
     }
     drop(listener);
-    if timeout(2 * PATIENCE, connections.shutdown()).await.is_err() {
+    if timeout(2 * READ_TIMEOUT, connections.shutdown()).await.is_err() {
         tracing::warn!("stopping with requests in flight");
     }
     Ok(())
@@ -85,7 +85,7 @@ async fn converse(
     watcher: Watcher,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     socket.set_nodelay(true)?;
-    let stream = timeout(PATIENCE, acceptor.accept(socket)).await??;
+    let stream = timeout(READ_TIMEOUT, acceptor.accept(socket)).await??;
     let has_spoken = AtomicBool::new(false);
     let router = TowerToHyperService::new(router);
     let service = hyper::service::service_fn(|request| {
@@ -95,10 +95,10 @@ async fn converse(
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(IDLE)
-        .max_buf_size(LARGEST_HEAD)
+        .max_buf_size(MAX_HEAD_BYTES)
         .serve_connection(TokioIo::new(stream), service);
     let mut connection = pin!(watcher.watch(connection));
-    match timeout(PATIENCE, &mut connection).await {
+    match timeout(READ_TIMEOUT, &mut connection).await {
         Ok(ended) => Ok(ended?),
         Err(_) if has_spoken.load(Ordering::Relaxed) => Ok(connection.await?),
         Err(silence) => Err(silence.into()),

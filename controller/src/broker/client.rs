@@ -21,11 +21,11 @@ use weir_shared::fault::shorten;
 
 use crate::{kubernetes::root_cause, metrics::Metrics};
 
-const MOST_CALLS: usize = 8;
-const CALL_DEADLINE: Duration = Duration::from_secs(10);
-const QUEUE_DEADLINE: Duration = Duration::from_secs(30);
-const LARGEST_REPLY: usize = 16 << 20;
-const LONGEST_REASON: usize = 200;
+const MAX_CALLS: usize = 8;
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_REPLY_BYTES: usize = 16 << 20;
+const MAX_REASON_CHARS: usize = 200;
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -94,7 +94,7 @@ impl Pool {
             None => {
                 let line = Arc::new(Line {
                     http: http_client(&connection.endpoint)?,
-                    calls: Semaphore::new(MOST_CALLS),
+                    calls: Semaphore::new(MAX_CALLS),
                 });
                 lines.retain(|_, line| line.strong_count() > 0);
                 lines.insert(connection.endpoint.clone(), Arc::downgrade(&line));
@@ -109,7 +109,7 @@ fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
     let mut builder = reqwest::Client::builder()
         .redirect(Policy::none())
         .no_proxy()
-        .timeout(CALL_DEADLINE)
+        .timeout(CALL_TIMEOUT)
         // Below the broker's 60 s, so that we never send on a connection as it closes.
         .pool_idle_timeout(Duration::from_secs(50));
     if let Some((host, address)) = endpoint.url.domain().zip(endpoint.address) {
@@ -135,7 +135,7 @@ pub struct Broker {
 
 impl Broker {
     /// How many calls it is worth making at once.
-    pub const PARALLEL: usize = MOST_CALLS;
+    pub const PARALLEL: usize = MAX_CALLS;
 
     pub(super) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &str) -> Result<T, Error> {
         serde_json::from_slice(&self.call(Method::GET, path, query, None).await?).or(Err(Error::NotABroker))
@@ -167,7 +167,7 @@ impl Broker {
         if let Some(body) = body {
             request = request.json(body);
         }
-        let _turn = timeout(QUEUE_DEADLINE, self.line.calls.acquire()).await.map_err(|_| no_answer())?;
+        let _turn = timeout(QUEUE_TIMEOUT, self.line.calls.acquire()).await.map_err(|_| no_answer())?;
         let began = Instant::now();
         let reply = exchange(request).await;
         self.metrics.record_broker_call(
@@ -193,13 +193,13 @@ impl Broker {
 async fn exchange(request: reqwest::RequestBuilder) -> Result<(StatusCode, Vec<u8>), Error> {
     let unreachable = |error: reqwest::Error| match error.is_timeout() {
         true => no_answer(),
-        false => Error::Unreachable(shorten(&root_cause(&error.without_url()), LONGEST_REASON)),
+        false => Error::Unreachable(shorten(&root_cause(&error.without_url()), MAX_REASON_CHARS)),
     };
     let mut response = request.send().await.map_err(unreachable)?;
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        if bytes.len() + chunk.len() > LARGEST_REPLY {
-            return Err(Error::Unreachable(format!("its reply is over {} MiB", LARGEST_REPLY >> 20)));
+        if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
+            return Err(Error::Unreachable(format!("its reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -207,7 +207,7 @@ async fn exchange(request: reqwest::RequestBuilder) -> Result<(StatusCode, Vec<u
 }
 
 fn no_answer() -> Error {
-    Error::Unreachable(format!("no answer within {} s", CALL_DEADLINE.as_secs()))
+    Error::Unreachable(format!("no answer within {} s", CALL_TIMEOUT.as_secs()))
 }
 
 fn reason(reply: &[u8], password: &str) -> Reason {
@@ -219,6 +219,6 @@ fn reason(reply: &[u8], password: &str) -> Reason {
     }
     Reason(serde_json::from_slice(reply).ok().map(|Failure { reason, .. }| {
         let reason = if password.is_empty() { reason } else { reason.replace(password, "***") };
-        shorten(reason.trim(), LONGEST_REASON).replace(char::is_control, " ")
+        shorten(reason.trim(), MAX_REASON_CHARS).replace(char::is_control, " ")
     }))
 }

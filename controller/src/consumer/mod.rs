@@ -138,7 +138,7 @@ pub(crate) struct Recollection {
 impl Reconciler for Consumers {
     const NAME: &'static str = "consumers";
     /// More would only wait for the client's share of calls, each holding its pods in memory.
-    const MOST_PASSES: usize = crate::kubernetes::MOST_CALLS;
+    const MAX_PASSES: usize = crate::kubernetes::MAX_CALLS;
     type Memory = Recollection;
 
     async fn reconcile(&self, address: &Address, recollection: &mut Recollection) -> kube::Result<Next> {

@@ -10,7 +10,7 @@ use kube::{api::PostParams, core::ObjectMeta};
 use super::{Cluster, describe};
 use crate::notice::Notice;
 
-const LONGEST_NOTE: usize = 1024;
+const MAX_NOTE_BYTES: usize = 1024;
 
 impl Cluster {
     /// Logs the notice and writes it as an event. A failure is only logged: a namespace that is being deleted
@@ -24,7 +24,7 @@ impl Cluster {
         } else {
             tracing::info!(kind, namespace, name, reason, note = message, "event");
         }
-        message.truncate(message.floor_char_boundary(LONGEST_NOTE));
+        message.truncate(message.floor_char_boundary(MAX_NOTE_BYTES));
         let event = Event {
             metadata: ObjectMeta {
                 name: Some(format!("weir.{:032x}", fastrand::u128(..))),

@@ -17,11 +17,11 @@ use serde_json::json;
 use tower::{limit::ConcurrencyLimitLayer, timeout::TimeoutLayer};
 use weir_shared::object::Stored;
 
-pub const MOST_CALLS: usize = 32;
+pub const MAX_CALLS: usize = 32;
 /// Until a reply's head arrives. The client has no deadline of its own.
-const CALL_DEADLINE: Duration = Duration::from_secs(30);
+const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 /// The API server ends a watch after five minutes at most, so a longer silence is a dead connection.
-const LONGEST_SILENCE: Duration = Duration::from_secs(310);
+const READ_TIMEOUT: Duration = Duration::from_secs(310);
 
 /// A kind that lives in namespaces, and can be read.
 pub trait Namespaced:
@@ -54,9 +54,9 @@ pub struct Cluster {
 }
 
 pub fn client(mut config: kube::Config) -> kube::Result<Client> {
-    config.read_timeout = Some(LONGEST_SILENCE);
-    let builder = ClientBuilder::try_from(config)?.with_layer(&TimeoutLayer::new(CALL_DEADLINE));
-    Ok(builder.with_layer(&ConcurrencyLimitLayer::new(MOST_CALLS)).build())
+    config.read_timeout = Some(READ_TIMEOUT);
+    let builder = ClientBuilder::try_from(config)?.with_layer(&TimeoutLayer::new(CALL_TIMEOUT));
+    Ok(builder.with_layer(&ConcurrencyLimitLayer::new(MAX_CALLS)).build())
 }
 
 impl Cluster {

@@ -84,7 +84,7 @@ impl Streams {
 impl Reconciler for Streams {
     const NAME: &'static str = "streams";
     /// A pass may wait long for its broker, which has a limit of its own.
-    const MOST_PASSES: usize = tokio::sync::Semaphore::MAX_PERMITS;
+    const MAX_PASSES: usize = tokio::sync::Semaphore::MAX_PERMITS;
     type Memory = Backoff;
 
     async fn reconcile(&self, address: &Address, backoff: &mut Backoff) -> kube::Result<Next> {

@@ -26,7 +26,7 @@ use crate::{
 
 const FINALIZER: &str = "weir.dev/delete-super-stream";
 /// Exchange, streams, bindings and policies take one each. More means that something undoes our work.
-const MOST_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 8;
 
 pub struct Pass<'a> {
     streams: &'a Streams,
@@ -84,7 +84,7 @@ impl<'a> Pass<'a> {
         let stream = self.parse()?;
         let broker = self.resolve(&stream).await?;
         let mut policy_failure = None;
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let mut observed =
                 self.observe(&broker, &stream).await.map_err(|error| plan::explain(&stream, &error))?;
             find_rivals(&self.streams.cluster, self.address, &stream.topology, &mut observed).await?;
@@ -189,7 +189,7 @@ impl<'a> Pass<'a> {
             Err(Unresolved::Unusable(why)) => return Err(waiting(why)),
             Err(Unresolved::Api(error)) => return Err(error.into()),
         };
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let observed = match self.observe(&broker, &stream).await {
                 Ok(observed) => observed,
                 Err(error @ broker::Error::NotFound) => {

@@ -2,7 +2,10 @@
 
 use jiff::SignedDuration;
 
-use super::{Assignment, StrategyKind, SuperStreamConsumerSpec};
+use super::{
+    scaling::Assignment,
+    spec::{StrategyKind, SuperStreamConsumerSpec},
+};
 use crate::{
     fault::Findings,
     units::{Amount, Scalar, within},
@@ -10,7 +13,7 @@ use crate::{
 
 pub(super) const DEFAULT_MAX_UNAVAILABLE: u32 = 1;
 pub(super) const DEFAULT_DEADLINE_SECONDS: u32 = 600;
-const MOST_SECONDS: u32 = i32::MAX as u32;
+const MAX_SECONDS: u32 = i32::MAX as u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strategy {
@@ -63,7 +66,7 @@ pub(super) fn strategy(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
         findings.accept("spec.updateStrategy.maxUnavailable", amount)
     });
     let mut seconds = |field: &str, written: Option<i32>, least| {
-        findings.accept(format_args!("spec.updateStrategy.{field}"), within(written?, least..=MOST_SECONDS))
+        findings.accept(format_args!("spec.updateStrategy.{field}"), within(written?, least..=MAX_SECONDS))
     };
     let min_ready = seconds("minReadySeconds", written.min_ready_seconds, 0).unwrap_or(0);
     let deadline = seconds("progressDeadlineSeconds", written.progress_deadline_seconds, 1)
@@ -110,7 +113,7 @@ pub(super) fn budget(
     }
     // The number of partitions is not known here, so a PerPartition budget is judged at its roomiest.
     let pods = match assignment {
-        Assignment::PerPartition => crate::stream::MOST_PARTITIONS,
+        Assignment::PerPartition => crate::stream::MAX_PARTITIONS,
         Assignment::Balanced { autoscaling: Some(autoscaling), .. } => autoscaling.min_replicas,
         Assignment::Balanced { replicas, .. } => replicas,
     } as usize;

@@ -1,6 +1,7 @@
 //! The SuperStreamConsumer resource.
 
 mod availability;
+mod definition;
 mod pod_spec;
 mod rules;
 mod scaling;
@@ -9,37 +10,27 @@ mod spec;
 mod status;
 mod template;
 mod update;
+mod validated;
 
 pub use availability::{Budget, Strategy};
-pub use scaling::{Assignment, Autoscaling, MOST_REPLICAS, ScaleTarget};
+pub(crate) use definition::{definition, spec_shape};
+pub use scaling::{Assignment, Autoscaling, MAX_REPLICAS, ScaleTarget};
 use serde_json::{Map, json};
 pub use service::Port;
 pub use spec::*;
 pub use status::*;
 pub use template::{PodTemplate, Revisions, Template};
+pub use validated::Consumer;
 
 use crate::{
-    admission::{Defaulted, Kind},
-    crd::spec_shape,
-    defaults::Defaults,
+    defaults::{Defaulted, Defaults},
     draft::Draft,
     fault::{Fault, Findings},
-    object::{Address, Subject},
+    object::Subject,
 };
 
-/// A SuperStreamConsumer whose spec passed every rule, with its defaults resolved.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Consumer {
-    pub stream: Address,
-    /// The name that offsets are stored under.
-    pub consumer_name: String,
-    pub suspend: bool,
-    pub assignment: Assignment,
-    pub template: Template,
-    pub strategy: Strategy,
-    pub budget: Option<Budget>,
-    pub service: Option<Vec<Port>>,
-}
+#[deprecated(note = "use `MAX_REPLICAS`")]
+pub const MOST_REPLICAS: u32 = MAX_REPLICAS;
 
 impl Consumer {
     pub fn parse(subject: Subject) -> Result<Self, Vec<Fault>> {
@@ -57,8 +48,7 @@ pub fn is_suspended(subject: Subject) -> bool {
 }
 
 fn draft(subject: Subject) -> Draft<SuperStreamConsumerSpec> {
-    let mut draft =
-        Draft::<SuperStreamConsumerSpec>::read(subject.spec, spec_shape(Kind::SuperStreamConsumer));
+    let mut draft = Draft::<SuperStreamConsumerSpec>::read(subject.spec, spec_shape());
     // A mistyped assignment is one fault. It should not make every field of the intended one another.
     if !draft.is_whole("spec.assignment")
         && (draft.spec.replicas.is_some() || draft.spec.autoscaling.is_some())
@@ -69,7 +59,7 @@ fn draft(subject: Subject) -> Draft<SuperStreamConsumerSpec> {
 }
 
 pub(crate) fn breaks_schema(subject: Subject) -> bool {
-    if subject.spec["replicas"].is_null() && spec_shape(Kind::SuperStreamConsumer).fits(subject.spec) {
+    if subject.spec["replicas"].is_null() && spec_shape().fits(subject.spec) {
         return false;
     }
     let draft = draft(subject);

@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::LazyLock};
 use k8s_openapi::api::core::v1::PodSpec;
 use serde_json::Value;
 
-use super::AssignmentKind;
+use super::spec::AssignmentKind;
 use crate::{
     fault::{Findings, is_within, quote},
     naming::is_dns_label,

@@ -1,7 +1,10 @@
 //! The rules for a SuperStreamConsumer on its own.
 
 use super::{
-    AssignmentKind, Consumer, SuperStreamConsumerSpec, Template, availability, pod_spec, scaling, service,
+    availability, pod_spec, scaling, service,
+    spec::{AssignmentKind, SuperStreamConsumerSpec},
+    template::Template,
+    validated::Consumer,
 };
 use crate::{
     fault::{Findings, quote, word},

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::{
-    AssignmentKind, AutoscalingSpec, ResourceName, SuperStreamConsumerSpec, Template,
     pod_spec::containers_without_request,
+    spec::{AssignmentKind, AutoscalingSpec, ResourceName, SuperStreamConsumerSpec},
+    template::Template,
 };
 use crate::{
     defaults::Defaults,
@@ -12,11 +13,11 @@ use crate::{
     units::within,
 };
 
-pub const MOST_REPLICAS: u32 = 1000;
+pub const MAX_REPLICAS: u32 = 1000;
 const DEFAULT_REPLICAS: u32 = 2;
 const DEFAULT_MAX_REPLICAS: u32 = 4;
 const DEFAULT_UTILIZATION: u32 = 90;
-const MOST_UTILIZATION: u32 = 10_000;
+const MAX_UTILIZATION: u32 = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assignment {
@@ -48,7 +49,7 @@ pub enum ScaleTarget {
 pub(super) fn replicas(spec: &SuperStreamConsumerSpec) -> Result<Option<u32>, String> {
     match (spec.replicas, spec.assignment.unwrap_or_default()) {
         (None, _) => Ok(None),
-        (Some(count), AssignmentKind::Balanced) => within(count, 0..=MOST_REPLICAS).map(Some),
+        (Some(count), AssignmentKind::Balanced) => within(count, 0..=MAX_REPLICAS).map(Some),
         (Some(count), AssignmentKind::PerPartition) => Err(format!(
             "{count} is for Balanced, as PerPartition has one pod per partition: \
              remove it, or set assignment: Balanced on a new consumer"
@@ -82,10 +83,10 @@ fn autoscaling(written: &AutoscalingSpec, findings: &mut Findings) -> Option<Aut
         Some(number) => findings.accept(format_args!("spec.autoscaling.{field}"), within(number, 1..=most)),
         None => Some(default),
     };
-    let min = number("minReplicas", written.min_replicas, DEFAULT_REPLICAS, MOST_REPLICAS);
-    let max = number("maxReplicas", written.max_replicas, DEFAULT_MAX_REPLICAS, MOST_REPLICAS);
+    let min = number("minReplicas", written.min_replicas, DEFAULT_REPLICAS, MAX_REPLICAS);
+    let max = number("maxReplicas", written.max_replicas, DEFAULT_MAX_REPLICAS, MAX_REPLICAS);
     let utilization =
-        number("resourceUtilization", written.resource_utilization, DEFAULT_UTILIZATION, MOST_UTILIZATION);
+        number("resourceUtilization", written.resource_utilization, DEFAULT_UTILIZATION, MAX_UTILIZATION);
     let target = match written.target_lag {
         Some(lag) => findings.accept("spec.autoscaling.targetLag", target_lag(lag, written)),
         None => {
@@ -138,7 +139,7 @@ pub(super) fn default_replicas(
     let autoscaled = autoscaling.is_object() && autoscaling["enabled"] != false;
     let floor = autoscaling["minReplicas"]
         .as_i64()
-        .filter(|min| autoscaled && (1..=MOST_REPLICAS.into()).contains(min));
+        .filter(|min| autoscaled && (1..=MAX_REPLICAS.into()).contains(min));
     defaults.field("replicas", stored.or(floor).unwrap_or(DEFAULT_REPLICAS.into()));
     let Some(written) = spec["replicas"].as_i64().filter(|written| autoscaled && Some(*written) != stored)
     else {

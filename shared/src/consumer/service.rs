@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::{PortSpec, Protocol, SuperStreamConsumerSpec};
+use super::spec::{PortSpec, Protocol, SuperStreamConsumerSpec};
 use crate::{
     fault::{Findings, quote},
     naming::is_dns_label,

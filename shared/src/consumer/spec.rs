@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::SuperStreamConsumerStatus;
+use super::status::SuperStreamConsumerStatus;
 use crate::units::Scalar;
 
 /// The pods that should read a super stream.

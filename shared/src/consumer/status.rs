@@ -86,7 +86,7 @@ pub struct Numbers(pub BTreeSet<u32>);
 
 impl Numbers {
     /// Far above any number that Weir gives; it bounds what a status edited by hand can make us allocate.
-    const LARGEST: u32 = 65_535;
+    const MAX: u32 = 65_535;
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -97,9 +97,9 @@ impl From<String> for Numbers {
     fn from(text: String) -> Self {
         let ranges = text.split(',').filter_map(|range| {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
-            Some(first.parse().ok()?..=last.parse::<u32>().ok()?.min(Self::LARGEST))
+            Some(first.parse().ok()?..=last.parse::<u32>().ok()?.min(Self::MAX))
         });
-        Self(ranges.flatten().take(Self::LARGEST as usize).collect())
+        Self(ranges.flatten().take(Self::MAX as usize).collect())
     }
 }
 

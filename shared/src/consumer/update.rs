@@ -1,6 +1,6 @@
 //! The rules for a change to a SuperStreamConsumer.
 
-use super::{SuperStreamConsumerSpec, rules};
+use super::{rules, spec::SuperStreamConsumerSpec};
 use crate::{
     draft::Draft,
     fault::{Findings, quote},

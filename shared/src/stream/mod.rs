@@ -1,80 +1,29 @@
 //! The SuperStream resource.
 
+mod definition;
 mod rules;
 mod spec;
 mod status;
+mod topology;
 mod update;
+mod validated;
 
+pub(crate) use definition::{definition, spec_shape};
+pub use rules::MAX_PARTITIONS;
 pub use spec::*;
 pub use status::*;
+pub use topology::Topology;
+pub use validated::{BrokerReference, Retention, Stream};
 
 use crate::{
-    admission::{Defaulted, Kind},
-    crd::spec_shape,
-    defaults::Defaults,
+    defaults::{Defaulted, Defaults},
     draft::Draft,
     fault::{Fault, Findings},
-    naming::partition_name,
-    object::{Address, Subject},
-    units::Age,
+    object::Subject,
 };
 
-pub const MOST_PARTITIONS: u32 = 1000;
-const DEFAULT_PARTITIONS: u32 = 3;
-const DEFAULT_VHOST: &str = "/";
-
-/// A SuperStream whose spec passed every rule, with its defaults resolved.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stream {
-    pub topology: Topology,
-    pub broker: BrokerReference,
-    pub retention: Retention,
-    pub initial_cluster_size: Option<u32>,
-    pub max_segment_size_bytes: Option<u64>,
-    pub adopt: bool,
-    pub deletion_policy: DeletionPolicy,
-}
-
-/// Where a super stream is on its broker, and its partitions in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Topology {
-    pub name: String,
-    pub vhost: String,
-    pub routing_keys: Vec<String>,
-}
-
-impl Topology {
-    pub fn partitions(&self) -> impl Iterator<Item = String> {
-        self.routing_keys.iter().map(|key| partition_name(&self.name, key))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum BrokerReference {
-    Cluster(Address),
-    Secret(Address),
-}
-
-impl std::fmt::Display for BrokerReference {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Cluster(address) => write!(f, "RabbitmqCluster {address}"),
-            Self::Secret(address) => write!(f, "Secret {address}"),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Retention {
-    pub max_age: Option<Age>,
-    pub max_length_bytes: Option<u64>,
-}
-
-impl Retention {
-    pub fn is_set(&self) -> bool {
-        *self != Self::default()
-    }
-}
+#[deprecated(note = "use `MAX_PARTITIONS`")]
+pub const MOST_PARTITIONS: u32 = MAX_PARTITIONS;
 
 impl Stream {
     /// Applies every rule. What the status says the broker has confirmed counts as the previous version,
@@ -95,7 +44,7 @@ pub fn deletion_policy(subject: Subject) -> DeletionPolicy {
 }
 
 fn draft(subject: Subject) -> Draft<SuperStreamSpec> {
-    Draft::read(subject.spec, spec_shape(Kind::SuperStream))
+    Draft::read(subject.spec, spec_shape())
 }
 
 pub(crate) fn breaks_schema(subject: Subject) -> bool {
@@ -107,7 +56,7 @@ pub(crate) fn defaults(subject: Subject) -> Defaulted {
     if let Some(name) = subject.name {
         defaults.field("name", name);
     }
-    defaults.field("vhost", DEFAULT_VHOST);
+    defaults.field("vhost", rules::DEFAULT_VHOST);
     defaults.field("deletionPolicy", "retain");
     Defaulted { patch: defaults.operations, findings: Findings::default() }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::{
-    BrokerReference, DEFAULT_PARTITIONS, DEFAULT_VHOST, MOST_PARTITIONS, Retention, Stream, SuperStreamSpec,
-    Topology,
+    spec::SuperStreamSpec,
+    topology::Topology,
+    validated::{BrokerReference, Retention, Stream},
 };
 use crate::{
     draft::Draft,
@@ -14,9 +15,12 @@ use crate::{
     units::{Age, parse_size, within},
 };
 
+pub const MAX_PARTITIONS: u32 = 1000;
+const DEFAULT_PARTITIONS: u32 = 3;
+pub(super) const DEFAULT_VHOST: &str = "/";
 pub(super) const REFERENCE: &str = "spec.rabbitmqClusterReference";
-const LARGEST_SEGMENT: u64 = 3_000_000_000;
-const LARGEST_CLUSTER: u32 = 255;
+const MAX_SEGMENT_BYTES: u64 = 3_000_000_000;
+const MAX_CLUSTER_SIZE: u32 = 255;
 
 /// Each part of a spec that is valid by itself.
 #[derive(Default)]
@@ -50,7 +54,7 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
     let spec = &draft.spec;
     let name = name(subject, spec, findings).filter(|_| draft.is_whole("spec.name"));
     let keys_are_whole = draft.is_whole("spec.routingKeys") && draft.is_whole("spec.partitions");
-    let cluster_size = spec.initial_cluster_size.map(|size| within(size, 1..=LARGEST_CLUSTER));
+    let cluster_size = spec.initial_cluster_size.map(|size| within(size, 1..=MAX_CLUSTER_SIZE));
     let written_keys = routing_keys(name.as_deref(), spec, findings).filter(|_| keys_are_whole);
     Parts {
         vhost: vhost(spec, findings).filter(|_| draft.is_whole("spec.vhost")),
@@ -82,7 +86,7 @@ fn vhost(spec: &SuperStreamSpec, findings: &mut Findings) -> Option<String> {
 
 fn routing_keys(name: Option<&str>, spec: &SuperStreamSpec, findings: &mut Findings) -> Option<Vec<String>> {
     let count =
-        spec.partitions.map(|count| findings.accept("spec.partitions", within(count, 1..=MOST_PARTITIONS)));
+        spec.partitions.map(|count| findings.accept("spec.partitions", within(count, 1..=MAX_PARTITIONS)));
     let Some(keys) = spec.routing_keys.as_ref().filter(|keys| !keys.is_empty()) else {
         let keys: Vec<_> = (0..count.unwrap_or(Some(DEFAULT_PARTITIONS))?).map(|n| n.to_string()).collect();
         let longest = partition_name(name.unwrap_or_default(), keys.last()?);
@@ -105,9 +109,9 @@ fn routing_keys(name: Option<&str>, spec: &SuperStreamSpec, findings: &mut Findi
 }
 
 fn check_keys(name: Option<&str>, keys: &[String], findings: &mut Findings) {
-    if keys.len() > MOST_PARTITIONS as usize {
+    if keys.len() > MAX_PARTITIONS as usize {
         let message =
-            format!("{} keys are too many: a super stream has at most {MOST_PARTITIONS}", keys.len());
+            format!("{} keys are too many: a super stream has at most {MAX_PARTITIONS}", keys.len());
         return findings.deny("spec.routingKeys", message);
     }
     let mut positions = HashMap::with_capacity(keys.len());
@@ -179,7 +183,7 @@ fn retention(spec: &SuperStreamSpec, findings: &mut Findings) -> Retention {
 fn segment_size(spec: &SuperStreamSpec, findings: &mut Findings) -> Option<u64> {
     let written = spec.max_segment_size_bytes.as_ref()?;
     let size = parse_size(written).and_then(|bytes| match bytes {
-        ..=LARGEST_SEGMENT => Ok(bytes),
+        ..=MAX_SEGMENT_BYTES => Ok(bytes),
         _ => Err(format!("{written} is above the broker's limit: write at most 3G")),
     });
     findings.accept("spec.maxSegmentSizeBytes", size)

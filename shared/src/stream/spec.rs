@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::SuperStreamStatus;
+use super::status::SuperStreamStatus;
 use crate::units::Scalar;
 
 /// The super stream that should exist on the broker.

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Topology;
+use super::topology::Topology;
 use crate::condition::Condition;
 
 /// What the broker has confirmed.

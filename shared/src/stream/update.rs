@@ -1,8 +1,10 @@
 //! The rules for a change to a SuperStream.
 
 use super::{
-    BrokerReference, DeletionPolicy, Retention, SuperStreamSpec, SuperStreamStatus,
     rules::{Parts, REFERENCE},
+    spec::{DeletionPolicy, SuperStreamSpec},
+    status::SuperStreamStatus,
+    validated::{BrokerReference, Retention},
 };
 use crate::{
     draft::Draft,

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{Scalar, whole_number};
+use super::scalar::{Scalar, whole_number};
 
 const DAY: u64 = 86_400;
 /// The broker's units with their seconds, largest first. Its month has 30 days and its year 365.

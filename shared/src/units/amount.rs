@@ -1,4 +1,4 @@
-use super::{Scalar, whole_number};
+use super::scalar::{Scalar, whole_number};
 
 /// A number of pods, or a share of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

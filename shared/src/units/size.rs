@@ -1,4 +1,4 @@
-use super::{Scalar, whole_number};
+use super::scalar::{Scalar, whole_number};
 
 const PREFIXES: [&str; 6] = ["K", "M", "G", "T", "P", "E"];
 

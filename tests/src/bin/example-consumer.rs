@@ -24,7 +24,7 @@ use tokio::{
 
 /// After a crash, the messages of this long are handled again.
 const STORE_EVERY: Duration = Duration::from_millis(500);
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Weir sets the variables that begin with `SUPER_STREAM`. The others are yours to set.
 #[derive(Parser)]
@@ -196,13 +196,13 @@ impl Place<'_> {
             }
             anyhow::Ok(())
         };
-        timeout(PATIENCE, confirmed).await.context("the broker did not store the offset")??;
+        timeout(TIMEOUT, confirmed).await.context("the broker did not store the offset")??;
         self.stored = self.next;
         Ok(())
     }
 
     async fn query(&self) -> Result<u64> {
-        let stored = timeout(PATIENCE, self.control.query_offset(self.name.to_owned(), &self.stream)).await;
+        let stored = timeout(TIMEOUT, self.control.query_offset(self.name.to_owned(), &self.stream)).await;
         match stored.context("the broker does not answer")? {
             Ok(offset) => Ok(offset + 1),
             Err(ClientError::RequestError(ResponseCode::OffsetNotFound)) => Ok(0),

@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub const CONSUMERS: [&str; 2] = ["fixed", "balanced"];
-const MOST_PARTITIONS: usize = 6;
+const MAX_PARTITIONS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
@@ -44,7 +44,7 @@ impl<'a> Chaos<'a> {
 
     pub fn draw(&mut self, may_kill_weir: bool) -> Fault {
         use Fault::*;
-        let grows = usize::from(self.partitions < MOST_PARTITIONS);
+        let grows = usize::from(self.partitions < MAX_PARTITIONS);
         let always = [
             (GoodRelease, 4),
             (BadRelease, 3),

@@ -2,6 +2,8 @@
 
 mod cluster;
 mod document;
+mod error;
+mod node;
 mod report;
 mod scalar;
 mod sources;
@@ -9,35 +11,32 @@ mod yaml;
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
     process::ExitCode,
 };
 
 use cluster::Cluster;
-use report::Report;
+pub use error::Error;
+pub use report::Report;
 use sources::Source;
 
 use crate::cli::CheckOptions;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read {0}: {1}")]
-    Read(PathBuf, io::Error),
-    #[error("cannot use {file} as previous manifests: line {line}: {message}")]
-    Against { file: String, line: usize, message: String },
-    #[error("standard input can be read only once: give - in one place")]
-    StdinTwice,
-    #[error("cannot write the report: {0}")]
-    Write(#[from] io::Error),
+pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
+    let report = examine(options)?;
+    match io::stdout().write_all(report.render(options.output).as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(if report.is_admitted() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+    }
 }
 
-pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
+/// Judges the files, and prints nothing.
+pub fn examine(options: &CheckOptions) -> Result<Report, Error> {
     if options.files.iter().chain(&options.against).filter(|path| sources::is_stdin(path)).count() > 1 {
         return Err(Error::StdinTwice);
     }
     let mut cluster = Cluster::new(&options.namespace);
     for source in sources::read(&options.against)? {
-        let unreadable = |error: document::SyntaxError| Error::Against {
+        let unreadable = |error: node::SyntaxError| Error::Against {
             file: source.name.clone(),
             line: error.line,
             message: error.message,
@@ -51,10 +50,7 @@ pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
     for source in sources::read(&options.files)? {
         judge(&source, &cluster, &mut report);
     }
-    match io::stdout().write_all(report.render(options.output).as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if report.is_admitted() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
-    }
+    Ok(report)
 }
 
 fn judge(source: &Source, cluster: &Cluster, report: &mut Report) {

@@ -6,7 +6,7 @@ use weir_shared::fault::{counted, quote, word};
 
 use super::{
     cluster::Verdict,
-    document::{Content, Node, SyntaxError},
+    node::{Content, Node, SyntaxError},
 };
 use crate::cli::Format;
 
@@ -31,7 +31,7 @@ struct Finding {
 }
 
 impl Report {
-    pub fn add(&mut self, file: &str, object: &Node, verdict: Verdict) {
+    pub(super) fn add(&mut self, file: &str, object: &Node, verdict: Verdict) {
         let (findings, count) = match verdict {
             Verdict::Skipped(findings) => (findings, &mut self.skipped),
             Verdict::Judged(findings) => (findings, &mut self.checked),
@@ -53,7 +53,7 @@ impl Report {
         self.findings[first..].sort_by_key(|finding| finding.line);
     }
 
-    pub fn add_unreadable(&mut self, file: &str, SyntaxError { line, message }: SyntaxError) {
+    pub(super) fn add_unreadable(&mut self, file: &str, SyntaxError { line, message }: SyntaxError) {
         self.unreadable += 1;
         self.findings.push(Finding {
             file: file.to_owned(),

@@ -6,14 +6,14 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle}
 use serde_json::Value;
 
 use super::{
-    document::{Content, Node, SyntaxError},
+    node::{Content, Node, SyntaxError},
     scalar,
 };
 
 /// Above the webhook's own limit, which has the better message, and below what the stack can hold.
-pub const DEEPEST: usize = 100;
+pub const MAX_DEPTH: usize = 100;
 /// Aliases of aliases can make a small file stand for billions of values.
-const HEAVIEST: usize = 64 << 20;
+const MAX_WEIGHT: usize = 64 << 20;
 const WEIGHT_OF_A_VALUE: usize = 32;
 
 pub fn documents(text: &str) -> Result<Vec<Node>, SyntaxError> {
@@ -74,10 +74,10 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<I> {
 
     fn grow(&mut self, weight: usize, depth: usize, line: usize) -> Result<(), SyntaxError> {
         (self.weight, self.reach) = (self.weight + weight, self.reach.max(depth));
-        if depth > DEEPEST {
-            return fail(line, format!("nested more than {DEEPEST} levels deep: flatten it"));
+        if depth > MAX_DEPTH {
+            return fail(line, format!("nested more than {MAX_DEPTH} levels deep: flatten it"));
         }
-        if self.weight > HEAVIEST {
+        if self.weight > MAX_WEIGHT {
             return fail(line, "with its aliases written out, the document is far too large for a cluster");
         }
         Ok(())

@@ -14,7 +14,7 @@ use crate::broker::{self, Policy};
 /// Only the policy of the highest priority applies to a stream, so this one displaces no other.
 const PRIORITY: i64 = -1_000_000;
 /// The broker refuses a pattern that compiles to more than 64 KiB.
-const LONGEST_PATTERN: usize = 16_000;
+const MAX_PATTERN_BYTES: usize = 16_000;
 
 pub struct Retention {
     pub steps: Vec<Step>,
@@ -100,7 +100,7 @@ fn policies(stream: &Stream) -> Vec<Policy> {
     let mut alternatives: Vec<String> = Vec::new();
     for key in stream.topology.routing_keys.iter().filter(|_| !definition.is_empty()).map(|key| literal(key))
     {
-        match alternatives.last_mut().filter(|keys| keys.len() + key.len() < LONGEST_PATTERN) {
+        match alternatives.last_mut().filter(|keys| keys.len() + key.len() < MAX_PATTERN_BYTES) {
             Some(keys) => *keys += &format!("|{key}"),
             None => alternatives.push(key),
         }

@@ -14,7 +14,7 @@ use crate::{
     kubernetes::Cached,
 };
 
-const LONGEST_TROUBLE: usize = 150;
+const MAX_TROUBLE_CHARS: usize = 150;
 
 #[derive(Clone, Debug, Deserialize, Resource)]
 #[resource(inherit = core::Pod)]
@@ -87,7 +87,7 @@ impl Cached for Pod {
                 .filter(|_| !pod.spec.host_network)
                 .filter_map(|it| it.ip.parse().ok())
                 .collect(),
-            trouble: pod.status.trouble().map(|trouble| shorten(&trouble, LONGEST_TROUBLE)),
+            trouble: pod.status.trouble().map(|trouble| shorten(&trouble, MAX_TROUBLE_CHARS)),
             node: pod.spec.node_name,
             name,
         })

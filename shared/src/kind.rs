@@ -1,0 +1,30 @@
+//! The list of Weir's kinds. Tests hold the manifests and the chart to it.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    SuperStream,
+    SuperStreamConsumer,
+}
+
+impl Kind {
+    pub const ALL: [Self; 2] = [Self::SuperStream, Self::SuperStreamConsumer];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SuperStream => "SuperStream",
+            Self::SuperStreamConsumer => "SuperStreamConsumer",
+        }
+    }
+
+    /// The name of its resource, as webhook rules and roles give it.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::SuperStream => "superstreams",
+            Self::SuperStreamConsumer => "superstreamconsumers",
+        }
+    }
+}

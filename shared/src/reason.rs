@@ -1,0 +1,74 @@
+//! Every reason that a condition or an event can give. Users' programs match on them, so none is ever renamed.
+
+use crate::condition::{Condition, find};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString)]
+pub enum Reason {
+    // Both kinds.
+    InvalidSpec,
+    ReferenceNotAllowed,
+
+    // A SuperStream's Ready, Reconciling and Stalled.
+    AlreadyExists,
+    BrokerNotFound,
+    BrokerUnreachable,
+    Confirmed,
+    Conflict,
+    Repairing,
+    Unauthorized,
+    VhostNotFound,
+
+    // A SuperStream's RetentionApplied.
+    OtherPolicy,
+    PolicyFailed,
+    PolicyInForce,
+    PolicyPending,
+
+    // A SuperStream's events that go with no condition.
+    Deleted,
+    DeletionSkipped,
+    Grown,
+    PartitionRecreated,
+
+    // A consumer's Ready, Reconciling, Stalled and Suspended.
+    NameConflict,
+    PartitionsUnread,
+    PodSpecRejected,
+    PodStuckTerminating,
+    PodsNotReady,
+    PodsReady,
+    ProgressDeadlineExceeded,
+    Scaling,
+    SuperStreamNotFound,
+    SuperStreamNotReady,
+    Suspended,
+    Updating,
+    WaitingForUpdateGroup,
+
+    // A consumer's Consuming, and its worstPartitions.
+    AllPartitionsRead,
+    Behind,
+    NoReader,
+    SeveralReaders,
+    StatsUnavailable,
+
+    // A consumer's events that go with no condition.
+    NoStoredOffset,
+    PodExited,
+    PodStarted,
+    PodStopped,
+    Scaled,
+    UpdateStarted,
+}
+
+impl Reason {
+    /// The reason of a stored condition. A later version of Weir may have written one that this one lacks.
+    pub fn of(condition: &Condition) -> Option<Self> {
+        condition.reason.parse().ok()
+    }
+
+    /// The reason of the stored condition of this type.
+    pub fn find(conditions: &[Condition], type_: &str) -> Option<Self> {
+        Self::of(find(conditions, type_)?)
+    }
+}
