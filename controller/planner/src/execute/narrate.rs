@@ -1,0 +1,128 @@
+//! Puts writes into words: for errors, for the log, and for events.
+
+use std::collections::BTreeMap;
+
+use weir_shared::{
+    condition::transitions,
+    event::Event,
+    fault::{counted, some_of, word},
+    naming::pod_name,
+    reason::Reason,
+};
+
+use crate::{
+    plan::{OwnedUpdate, Stop, StopCause, Write},
+    progress::autoscale::Scale,
+    slots::holds::Hold,
+    snapshot::Snapshot,
+    state::Refusal,
+};
+
+/// The write, in words that can follow "cannot".
+pub fn step(consumer: &str, write: Write) -> String {
+    match write {
+        Write::Queue(queue) => format!("write the queue of update group {}", word(&queue.group)),
+        Write::DeleteRevision(name) => format!("delete ControllerRevision {name}"),
+        Write::SaveRevision(_) => "save the last good spec in a ControllerRevision".to_owned(),
+        Write::Status(_) => "write the status".to_owned(),
+        Write::Stop(stop) => format!("stop pod {}", stop.pod.name),
+        Write::Start(start) => format!("start pod {}", pod_name(consumer, start.number)),
+        Write::Owned(OwnedUpdate { kind, spec: Some(_) }) => format!("write {} {consumer}", kind.kind()),
+        Write::Owned(OwnedUpdate { kind, spec: None }) => format!("delete {} {consumer}", kind.kind()),
+        Write::Scale(scale) => format!("scale to {}", counted(scale.replicas as usize, "pod")),
+    }
+}
+
+/// One line for a write that was made, with its cause. A status gets one for each condition that has turned.
+pub fn log(snapshot: &Snapshot, write: Write) {
+    match write {
+        Write::Queue(queue) => {
+            let members = some_of(queue.members.iter().map(|member| &member.name));
+            tracing::info!(group = queue.group, members, "wrote the update group's queue");
+        }
+        Write::DeleteRevision(name) => {
+            tracing::info!(
+                revision = name,
+                cause = "it is no longer the way back",
+                "deleted a ControllerRevision"
+            );
+        }
+        Write::SaveRevision(good) => {
+            tracing::info!(
+                serial = good.serial,
+                cause = "every pod is available on it",
+                "saved the last good spec"
+            );
+        }
+        Write::Status(update) => {
+            for it in transitions(&snapshot.status.conditions, &update.status.conditions) {
+                tracing::info!(cause = it.message, "reported {}={}/{}", it.type_, it.status, it.reason);
+            }
+        }
+        Write::Stop(Stop { pod, cause }) => {
+            tracing::info!(
+                pod = pod.name,
+                revision = pod.revision,
+                cause = cause.to_string(),
+                "stopped a pod"
+            );
+        }
+        Write::Start(start) => {
+            let (pod, revision) = (pod_name(&snapshot.address.name, start.number), &start.template.revision);
+            tracing::info!(pod, revision, cause = start.cause.to_string(), "started a pod");
+        }
+        Write::Owned(OwnedUpdate { kind, spec: Some(_) }) => {
+            tracing::info!(cause = "it was missing, or differed from the spec", "wrote the {}", kind.kind());
+        }
+        Write::Owned(OwnedUpdate { kind, spec: None }) => {
+            tracing::info!(cause = "the spec no longer asks for it", "deleted the {}", kind.kind());
+        }
+        Write::Scale(Scale { replicas, cause }) => {
+            tracing::info!(replicas, cause = cause.to_string(), "scaled")
+        }
+    }
+}
+
+pub fn log_refusal(consumer: &str, write: Write, refusal: &Refusal) {
+    let cause = match refusal {
+        Refusal::NameTaken => "another object has its name",
+        Refusal::Rejected(message) => message,
+    };
+    tracing::warn!(cause, "cannot {}", step(consumer, write));
+}
+
+/// One event for each kind of thing done, however many pods it was done to.
+pub fn events(consumer: &str, made: &[Write]) -> Vec<Event> {
+    let (mut events, mut started, mut stopped) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for write in made {
+        match write {
+            Write::Status(update) => events.extend(update.events.clone()),
+            Write::Scale(Scale { replicas, cause }) => {
+                let pods = counted(*replicas as usize, "pod");
+                events.push(Event::normal(Reason::Scaled, format!("scaled to {pods}, as {cause}")));
+            }
+            Write::Start(start) => started.push(pod_name(consumer, start.number)),
+            Write::Stop(stop) => stopped.entry(&stop.cause).or_default().push(&stop.pod.name),
+            _ => {}
+        }
+    }
+    events.extend(stopped.into_iter().map(|(cause, pods)| stopped_event(cause, &some_of(pods))));
+    if !started.is_empty() {
+        events.push(Event::normal(Reason::PodStarted, format!("started {}", some_of(started))));
+    }
+    events
+}
+
+fn stopped_event(cause: &StopCause, pods: &str) -> Event {
+    let stopped = |how: &str| Event::normal(Reason::PodStopped, format!("stopped {pods} {how}"));
+    match cause {
+        StopCause::Outdated(change) => stopped(&format!("for the update: {change}")),
+        StopCause::Surplus => stopped("as surplus"),
+        StopCause::Held(Hold::Suspended) => stopped("to suspend the consumer"),
+        StopCause::Finished => Event::warning(Reason::PodExited, format!("removed {pods}, which had exited")),
+        StopCause::WrongPartition => Event::warning(
+            Reason::PodStopped,
+            format!("stopped {pods}, whose partition has another position now"),
+        ),
+    }
+}

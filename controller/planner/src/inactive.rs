@@ -1,0 +1,104 @@
+//! The plans for a consumer whose slots are not to be filled: terminating, held, invalid, or without
+//! partitions.
+
+use weir_shared::{
+    condition::Why,
+    consumer::UpdateProgress,
+    fault::{Fault, counted, summarise},
+    reason::Reason,
+};
+
+use crate::{
+    objects::Queue,
+    owned,
+    plan::{OwnedUpdate, Plan, Stop, StopCause, Writes},
+    release::group::{self, Need, Seat},
+    requeue::Requeue,
+    slots::holds::Hold,
+    snapshot::Snapshot,
+    state::ReconcileState,
+    status::{self, Counts, conditions::Report, pods::stuck_terminating},
+};
+
+pub fn terminating(snapshot: &Snapshot) -> Plan<'_> {
+    let writes = Writes { queues: queues(snapshot, Need::default()), ..Writes::default() };
+    Plan { writes, status: snapshot.status.clone(), ..Plan::default() }
+}
+
+/// Stops every pod. This needs neither a valid spec nor a stream.
+pub fn held<'a>(snapshot: &'a Snapshot, hold: Hold, state: &ReconcileState) -> Plan<'a> {
+    let (now, pods) = (snapshot.now, snapshot.pods());
+    let (stuck, stuck_requeue) = stuck_terminating(pods.own(), now);
+    let report = Report { stalled: invalidity(snapshot).or(stuck), ..held_report(hold, pods.own().count()) };
+    let progress = without_deadline(snapshot).map(|progress| UpdateProgress {
+        moved: Default::default(),
+        currently_updating: Vec::new(),
+        most_available: None,
+        ..progress
+    });
+    let status = status::compose(snapshot, Counts { desired: 0, updated: 0 }, &report, progress);
+    let (record, status_requeue) = status::update(&snapshot.status, &status, state.status_written_at, now);
+    let (owned, owned_requeue) = owned_without_slots(snapshot, state);
+    let running = pods.own().filter(|pod| !pod.is_terminating());
+    let writes = Writes {
+        queues: queues(snapshot, Need::default()),
+        // Without a last good spec, every slot resumes on the newest.
+        stale_revisions: snapshot.revisions.iter().map(|revision| revision.name.as_str()).collect(),
+        record,
+        stops: running.map(|pod| Stop { pod, cause: StopCause::Held(hold) }).collect(),
+        owned,
+        ..Writes::default()
+    };
+    let requeue = Requeue::earliest([stuck_requeue, status_requeue, owned_requeue]);
+    Plan { writes, status, requeue, ..Plan::default() }
+}
+
+fn held_report(Hold::Suspended: Hold, pods_left: usize) -> Report {
+    if pods_left == 0 {
+        let why = Why::new(Reason::Suspended, "no pod runs; remove spec.suspend to resume");
+        return Report { suspended: Some(why.clone()), ..Report::new(true, why) };
+    }
+    let message = format!("suspending: {} left to stop", counted(pods_left, "pod"));
+    let reconciling = Some(Why::new(Reason::Scaling, &message));
+    Report { reconciling, ..Report::new(false, Why::new(Reason::PodsNotReady, message)) }
+}
+
+fn owned_without_slots(snapshot: &Snapshot, state: &ReconcileState) -> (Vec<OwnedUpdate>, Requeue) {
+    let Ok(consumer) = &snapshot.spec else { return (Vec::new(), Requeue::Never) };
+    let name = &snapshot.address.name;
+    let partitions = snapshot.topology.as_ref().ok().map(|topology| topology.routing_keys.len());
+    let wanted = owned::wanted(name, consumer, 0, snapshot.pods(), partitions);
+    let (owned, requeue) = owned::plan(name, wanted, &snapshot.owned, &state.owned, snapshot.now);
+    (owned.updates, requeue)
+}
+
+/// Leaves every pod as it is. A consumer that holds its group's turn keeps it, as any stuck holder does.
+pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why<Reason>, state: &ReconcileState) -> Plan<'a> {
+    let stored = &snapshot.status;
+    let report = Report { stalled: invalidity(snapshot), ..Report::new(false, why) };
+    let known = |count: i32| usize::try_from(count).unwrap_or(0);
+    let updated = known(stored.updated_replicas).min(snapshot.pods().live().count());
+    let counts = Counts { desired: known(stored.desired_replicas), updated };
+    let status = status::compose(snapshot, counts, &report, without_deadline(snapshot));
+    let (report, requeue) = status::update(stored, &status, state.status_written_at, snapshot.now);
+    let queues = queues(snapshot, Need { keeps_turn: true, ..Need::default() });
+    Plan { writes: Writes { queues, report, ..Writes::default() }, status, requeue, ..Plan::default() }
+}
+
+pub fn invalid(faults: &[Fault]) -> Why<Reason> {
+    let message = format!("no pod is started until the spec is corrected: {}", summarise(faults));
+    Why::new(Reason::InvalidSpec, message)
+}
+
+fn invalidity(snapshot: &Snapshot) -> Option<Why<Reason>> {
+    snapshot.spec.as_ref().err().map(|faults| invalid(faults))
+}
+
+fn without_deadline(snapshot: &Snapshot) -> Option<UpdateProgress> {
+    let progress = snapshot.status.update_progress.clone()?;
+    Some(UpdateProgress { last_progress_at: None, ..progress })
+}
+
+fn queues(snapshot: &Snapshot, need: Need) -> Vec<Queue> {
+    group::take_turn(&Seat { me: snapshot.as_member(), membership: &snapshot.membership }, need).1
+}

@@ -1,0 +1,108 @@
+//! The objects around a consumer, reduced to what decisions rest on.
+
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use weir_shared::consumer::Template;
+
+/// An object whose changes may change the plans of some consumers in its namespace.
+pub trait Dependency {
+    /// The names of those consumers. Each is planned again whenever the object changes.
+    fn consumers(&self) -> Vec<&str>;
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pod {
+    pub name: String,
+    pub uid: String,
+    pub owner_uid: String,
+    pub number: u32,
+    pub revision: String,
+    /// Its partition; for a Balanced pod, a hash of the partition list.
+    pub reads: String,
+    pub created_at: Timestamp,
+    /// For a terminating pod, when its grace period ends.
+    pub terminating_until: Option<Timestamp>,
+    /// Whether it has Failed or Succeeded.
+    pub is_finished: bool,
+    pub ready_since: Option<Timestamp>,
+    pub node: Option<String>,
+    pub addresses: Vec<IpAddr>,
+    /// Why it is not Ready, where Kubernetes says.
+    pub trouble: Option<String>,
+}
+
+impl Pod {
+    pub fn is_terminating(&self) -> bool {
+        self.terminating_until.is_some()
+    }
+
+    pub fn is_live(&self) -> bool {
+        !self.is_terminating() && !self.is_finished
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.is_live() && self.ready_since.is_some()
+    }
+}
+
+/// A template that rolled out whole.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Revision {
+    pub owner: String,
+    pub name: String,
+    pub owner_uid: String,
+    pub serial: i64,
+    pub template: Template,
+}
+
+/// The members of an update group that have a release to roll. The first holds the turn.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Queue {
+    pub group: String,
+    pub members: Vec<Member>,
+    /// The version that a write must find; absent when the queue is not stored.
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub name: String,
+    pub uid: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum OwnedKind {
+    Budget,
+    Autoscaler,
+    Service,
+}
+
+impl OwnedKind {
+    /// Its name in Kubernetes.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Budget => "PodDisruptionBudget",
+            Self::Autoscaler => "HorizontalPodAutoscaler",
+            Self::Service => "Service",
+        }
+    }
+}
+
+impl Dependency for Pod {
+    fn consumers(&self) -> Vec<&str> {
+        self.name.rsplit_once('-').map(|(consumer, _)| consumer).into_iter().collect()
+    }
+}
+
+impl Dependency for Revision {
+    fn consumers(&self) -> Vec<&str> {
+        vec![&self.owner]
+    }
+}
+
+impl Dependency for Queue {
+    fn consumers(&self) -> Vec<&str> {
+        self.members.iter().map(|member| member.name.as_str()).collect()
+    }
+}

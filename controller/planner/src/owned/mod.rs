@@ -1,0 +1,102 @@
+//! The resources that a consumer owns beside its pods: the budget, the autoscaler and the Service.
+
+mod specs;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use weir_shared::{condition::Why, consumer::Consumer, reason::Reason};
+
+use crate::{
+    objects::OwnedKind,
+    plan::OwnedUpdate,
+    requeue::Requeue,
+    snapshot::Pods,
+    state::{Backoff, Refusal},
+};
+
+#[derive(Debug, Default)]
+pub struct Owned {
+    pub updates: Vec<OwnedUpdate>,
+    /// Why one of the resources cannot be put right.
+    pub refused: Option<Why<Reason>>,
+}
+
+/// What each resource should be. Without the number of partitions, the autoscaler is left as it is.
+pub fn wanted(
+    name: &str,
+    consumer: &Consumer,
+    slots: usize,
+    pods: Pods,
+    partitions: Option<usize>,
+) -> Vec<OwnedUpdate> {
+    // Surplus pods count until they terminate, or a drain could take the pods that are meant to stay.
+    let pods = slots.max(pods.live().count());
+    let budget = consumer.budget.map(|budget| specs::budget(name, budget, pods));
+    let service = consumer.service.as_ref().map(|ports| specs::service(name, ports));
+    let mut wanted = vec![
+        OwnedUpdate { kind: OwnedKind::Budget, spec: budget },
+        OwnedUpdate { kind: OwnedKind::Service, spec: service },
+    ];
+    if let Some(partitions) = partitions {
+        let spec = specs::autoscaler(name, consumer.assignment, partitions);
+        wanted.push(OwnedUpdate { kind: OwnedKind::Autoscaler, spec });
+    }
+    wanted
+}
+
+pub fn plan(
+    name: &str,
+    wanted: Vec<OwnedUpdate>,
+    found: &BTreeMap<OwnedKind, Value>,
+    backoff: &Backoff<OwnedKind>,
+    now: Timestamp,
+) -> (Owned, Requeue) {
+    let (mut owned, mut requeue) = (Owned::default(), Requeue::Never);
+    for update in wanted {
+        if is_right(update.spec.as_ref(), found.get(&update.kind)) {
+            continue;
+        }
+        let attempt = backoff.last(&update.kind, "").filter(|_| update.spec.is_some());
+        if let Some(refusal) = attempt.and_then(|attempt| attempt.refusal.as_ref()) {
+            owned.refused.get_or_insert_with(|| explain(update.kind, name, refusal));
+        }
+        match attempt.map(|attempt| attempt.retry_at()) {
+            Some(retry_at) if now < retry_at => requeue = requeue.min(Requeue::At(retry_at)),
+            _ => owned.updates.push(update),
+        }
+    }
+    (owned, requeue)
+}
+
+/// Only the fields that Weir sets are compared, as the API server adds others.
+fn is_right(wanted: Option<&Value>, found: Option<&Value>) -> bool {
+    match (wanted, found) {
+        (Some(Value::Object(fields)), Some(found)) => {
+            fields.iter().all(|(name, value)| found[name] == *value)
+        }
+        (wanted, found) => wanted.is_none() && found.is_none(),
+    }
+}
+
+fn explain(owned: OwnedKind, name: &str, refusal: &Refusal) -> Why<Reason> {
+    let way_out = match owned {
+        OwnedKind::Budget => "set podDisruptionBudget.enabled: false",
+        OwnedKind::Autoscaler => "turn autoscaling off",
+        OwnedKind::Service => "remove spec.service",
+    };
+    let kind = owned.kind();
+    match refusal {
+        Refusal::NameTaken => Why::new(
+            Reason::NameConflict,
+            format!(
+                "{kind} {name} exists and is not this consumer's, so Weir leaves it alone: delete it, or {way_out}"
+            ),
+        ),
+        Refusal::Rejected(message) => Why::new(
+            Reason::InvalidSpec,
+            format!("the API server refuses {kind} {name}; allow it, or {way_out}: {message}"),
+        ),
+    }
+}

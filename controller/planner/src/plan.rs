@@ -1,0 +1,200 @@
+//! Everything that the planner can decide.
+
+use std::{collections::HashMap, fmt};
+
+use serde_json::Value;
+use weir_shared::{
+    consumer::{PodTemplate, SuperStreamConsumerStatus, Template},
+    event::Event,
+};
+
+use crate::{
+    objects::{OwnedKind, Pod, Queue},
+    progress::{
+        autoscale::{Scale, StabilizationWindow},
+        partition::PartitionState,
+    },
+    release::phase::Phase,
+    requeue::Requeue,
+    slots::{holds::Hold, outdated::Change},
+    snapshot::Freshness,
+};
+
+#[derive(Debug)]
+pub enum Decision<'a> {
+    Ask(Question<'a>),
+    Act(Box<Plan<'a>>),
+}
+
+/// What the planner must ask for, because it costs a call.
+#[derive(Debug)]
+pub enum Question<'a> {
+    /// The plan changes something, so it must not rest on a cache.
+    Read(Freshness),
+    DryRuns(Vec<Start<'a>>),
+    Zones(Vec<&'a str>),
+}
+
+#[derive(Debug, Default)]
+pub struct Answers {
+    /// For each pod number tried, the API server's refusal, if it gave one.
+    pub dry_runs: HashMap<u32, Result<(), String>>,
+    /// The zone of each node that has one.
+    pub zones: Option<HashMap<String, String>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan<'a> {
+    pub writes: Writes<'a>,
+    /// The status as it stands, whether or not it is written.
+    pub status: SuperStreamConsumerStatus,
+    /// Absent for a consumer whose slots are not being filled.
+    pub phase: Option<Phase>,
+    pub partitions: Vec<PartitionState>,
+    pub stabilization: Option<StabilizationWindow>,
+    pub requeue: Requeue,
+}
+
+/// The writes of a plan, which are made in the order of these fields. The controller may die after any.
+#[derive(Debug, Default)]
+pub struct Writes<'a> {
+    /// A turn is used only in a later pass, once it has been read back.
+    pub queues: Vec<Queue>,
+    /// The names of the ControllerRevisions to delete.
+    pub stale_revisions: Vec<&'a str>,
+    /// Saved before the status says that the release has ended.
+    pub last_good: Option<LastGood<'a>>,
+    /// A status that the stops or the starts rest on. If it fails, nothing further is written.
+    pub record: Option<StatusUpdate>,
+    pub stops: Vec<Stop<'a>>,
+    pub starts: Vec<Start<'a>>,
+    /// A status that only reports, and so need not hold up a start. If it fails, nothing further is written.
+    pub report: Option<StatusUpdate>,
+    pub owned: Vec<OwnedUpdate>,
+    pub scale: Option<Scale>,
+}
+
+impl Writes<'_> {
+    /// The writes of one batch may be made side by side. A batch ends before the next begins.
+    pub fn batches(&self) -> impl Iterator<Item = Vec<Write<'_>>> {
+        let Self { queues, stale_revisions, last_good, record, stops, starts, report, owned, scale } = self;
+        let batches: [Vec<Write>; 9] = [
+            queues.iter().map(Write::Queue).collect(),
+            stale_revisions.iter().copied().map(Write::DeleteRevision).collect(),
+            last_good.iter().map(Write::SaveRevision).collect(),
+            record.iter().map(Write::Status).collect(),
+            stops.iter().map(Write::Stop).collect(),
+            starts.iter().map(Write::Start).collect(),
+            report.iter().map(Write::Status).collect(),
+            owned.iter().map(Write::Owned).collect(),
+            scale.iter().map(Write::Scale).collect(),
+        ];
+        batches.into_iter().filter(|batch| !batch.is_empty())
+    }
+
+    pub fn in_order(&self) -> impl Iterator<Item = Write<'_>> {
+        self.batches().flatten()
+    }
+}
+
+/// One call that changes the cluster.
+#[derive(Clone, Copy, Debug)]
+pub enum Write<'a> {
+    /// Stores the queue by compare-and-swap, or deletes it if it is empty.
+    Queue(&'a Queue),
+    DeleteRevision(&'a str),
+    SaveRevision(&'a LastGood<'a>),
+    /// By compare-and-swap.
+    Status(&'a StatusUpdate),
+    /// Deletes the pod by its uid.
+    Stop(&'a Stop<'a>),
+    Start(&'a Start<'a>),
+    Owned(&'a OwnedUpdate),
+    Scale(&'a Scale),
+}
+
+impl Write<'_> {
+    pub(crate) fn freshness_needed(self) -> Freshness {
+        match self {
+            Self::Status(_) => Freshness::Cached,
+            Self::Start(_) => Freshness::Complete,
+            _ => Freshness::Fresh,
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct LastGood<'a> {
+    pub template: &'a Template,
+    pub serial: i64,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct StatusUpdate {
+    pub status: SuperStreamConsumerStatus,
+    /// Recorded once the status is written.
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stop<'a> {
+    pub pod: &'a Pod,
+    pub cause: StopCause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StopCause {
+    Outdated(Change),
+    Finished,
+    Surplus,
+    WrongPartition,
+    Held(Hold),
+}
+
+impl fmt::Display for StopCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Outdated(change) => write!(f, "it is outdated: {change}"),
+            Self::Finished => f.write_str("it has exited"),
+            Self::Surplus => f.write_str("there are more pods than there should be"),
+            Self::WrongPartition => f.write_str("its partition has another position now"),
+            Self::Held(hold) => hold.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Start<'a> {
+    pub number: u32,
+    pub template: PodTemplate<'a>,
+    pub cause: StartCause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StartCause {
+    /// The release emptied the slot.
+    Moved,
+    /// Something else did, and the slot gets the newest spec.
+    Empty,
+    /// Something else did during a release, and the slot gets the last good spec.
+    AwaitsRelease,
+}
+
+impl fmt::Display for StartCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Moved => "the release has moved its slot to the newest spec",
+            Self::Empty => "its slot is empty",
+            Self::AwaitsRelease => {
+                "its slot is empty, and keeps the last good spec until the release reaches it"
+            }
+        })
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct OwnedUpdate {
+    pub kind: OwnedKind,
+    /// Without one, the object is deleted.
+    pub spec: Option<Value>,
+}

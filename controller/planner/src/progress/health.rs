@@ -1,0 +1,77 @@
+//! Whether a pod counts as available.
+
+use std::collections::HashMap;
+
+use jiff::{SignedDuration, Timestamp};
+use weir_shared::consumer::{Assignment, Strategy};
+
+use super::readers::{Readers, Subscribed};
+use crate::{
+    objects::Pod,
+    requeue::{Requeue, after},
+    snapshot::Pods,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    /// There is no pod, or it is not Ready.
+    Down,
+    /// Ready, but not yet for `minReadySeconds`.
+    Young,
+    /// Ready, but the broker shows no subscription of it.
+    NotReading,
+    /// Ready, but the broker cannot tell whether it reads.
+    ReadingUnknown,
+    Available,
+}
+
+/// The health of a consumer's live pods, by their numbers.
+pub struct PodHealth(HashMap<u32, Health>);
+
+impl PodHealth {
+    pub fn of(&self, pod: Option<&Pod>) -> Health {
+        pod.and_then(|pod| self.0.get(&pod.number)).copied().unwrap_or(Health::Down)
+    }
+}
+
+pub fn assess(
+    pods: Pods,
+    assignment: Assignment,
+    strategy: &Strategy,
+    readers: &Readers,
+    now: Timestamp,
+) -> (PodHealth, Requeue) {
+    let (mut all, mut earliest) = (HashMap::new(), Requeue::Never);
+    for pod in pods.live() {
+        let partition = (assignment == Assignment::PerPartition).then_some(pod.reads.as_str());
+        let (health, requeue) = assess_pod(pod, partition, strategy, readers, now);
+        all.insert(pod.number, health);
+        earliest = earliest.min(requeue);
+    }
+    (PodHealth(all), earliest)
+}
+
+fn assess_pod(
+    pod: &Pod,
+    partition: Option<&str>,
+    strategy: &Strategy,
+    readers: &Readers,
+    now: Timestamp,
+) -> (Health, Requeue) {
+    let Some(ready_since) = pod.ready_since else { return (Health::Down, Requeue::Never) };
+    if strategy.wait_for_reader {
+        match readers.subscribed(pod, partition) {
+            Subscribed::Unknown => return (Health::ReadingUnknown, Requeue::Never),
+            Subscribed::No => return (Health::NotReading, Requeue::Never),
+            Subscribed::IfStillThere(at) if now < at => return (Health::NotReading, Requeue::At(at)),
+            Subscribed::IfStillThere(_) | Subscribed::Yes => {}
+        }
+    }
+    // Kubernetes rounds the time down to a second.
+    let available_at = after(ready_since, strategy.min_ready + SignedDuration::from_secs(1));
+    if strategy.min_ready.is_zero() || available_at <= now {
+        (Health::Available, Requeue::Never)
+    } else {
+        (Health::Young, Requeue::At(available_at))
+    }
+}

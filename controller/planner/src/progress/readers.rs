@@ -1,0 +1,117 @@
+//! Joins what the broker sees to the pods.
+
+use std::{collections::HashMap, net::IpAddr};
+
+use jiff::{SignedDuration, Timestamp};
+use weir_shared::stream::Topology;
+
+use super::{
+    partition::PartitionState,
+    reading::{Reading, Subscription},
+};
+use crate::{objects::Pod, requeue::after, snapshot::Pods};
+
+/// Longer than the broker takes to notice that a client has died without a word.
+const DEAD_CLIENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(150);
+
+pub struct Readers<'a> {
+    /// This consumer's subscriptions on each partition, in order; or why the broker cannot tell.
+    subscriptions: Result<Vec<(String, Vec<&'a Subscription>)>, &'a str>,
+    position: HashMap<String, usize>,
+    pods: HashMap<IpAddr, &'a Pod>,
+    /// Whether the broker shows any of the pods by its own address.
+    sees_addresses: bool,
+}
+
+/// Whether the broker shows a subscription from a pod. Ordered from the most certain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subscribed {
+    Yes,
+    /// One subscription may be its own or a dead pod's. It is its own if it is still there at this moment.
+    IfStillThere(Timestamp),
+    No,
+    Unknown,
+}
+
+impl<'a> Readers<'a> {
+    pub fn join(
+        reading: &'a Reading,
+        pods: Pods<'a>,
+        consumer_name: &str,
+        topology: &Topology,
+        now: Timestamp,
+    ) -> Self {
+        let running = pods.own().filter(|pod| !pod.is_finished);
+        let pods: HashMap<_, _> =
+            running.flat_map(|pod| pod.addresses.iter().map(move |address| (*address, pod))).collect();
+        let is_from_a_pod = |it: &Subscription| it.peer.is_some_and(|peer| pods.contains_key(&peer));
+        let is_ours = |it: &&Subscription| it.name.as_deref() == Some(consumer_name) || is_from_a_pod(it);
+        let subscriptions: Result<Vec<(String, Vec<&Subscription>)>, &str> = match reading {
+            Reading::Pending => Err("the broker has not been asked yet"),
+            Reading::Failed(remedy) => Err(remedy),
+            Reading::Taken { stale_at, .. } if *stale_at <= now => {
+                Err("the broker has not answered for a while: check its load, and the SuperStream's status")
+            }
+            Reading::Taken { by_stream, .. } => {
+                let ours = |name: &str| by_stream.get(name).into_iter().flatten().filter(is_ours).collect();
+                Ok(topology.partitions().map(|name| (name.clone(), ours(&name))).collect())
+            }
+        };
+        let mut all = subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions);
+        let sees_addresses = all.any(|subscription| is_from_a_pod(subscription));
+        Self { subscriptions, position: topology.partitions().zip(0..).collect(), pods, sees_addresses }
+    }
+
+    /// Whether `pod` has subscribed to its partition, or to any if it has none. A standby counts, as there
+    /// may be more pods than partitions.
+    pub fn subscribed(&self, pod: &Pod, partition: Option<&str>) -> Subscribed {
+        let Ok(all) = &self.subscriptions else { return Subscribed::Unknown };
+        let relevant = match partition {
+            Some(partition) => self.position.get(partition).map_or(&all[..0], |at| &all[*at..=*at]),
+            None => all,
+        };
+        let subscriptions = relevant.iter().flat_map(|(_, subscriptions)| subscriptions);
+        let answers = subscriptions.map(|it| self.is_from(it, pod, partition.is_some()));
+        answers.min().unwrap_or(Subscribed::No)
+    }
+
+    /// A subscription that is older than the pod is its predecessor's, whatever its name and address.
+    fn is_from(&self, subscription: &Subscription, pod: &Pod, has_own_partition: bool) -> Subscribed {
+        let seen_after = subscription.first_seen.duration_since(pod.created_at);
+        match self.pod_at(subscription) {
+            Some(found) if found.uid == pod.uid && !seen_after.is_negative() => Subscribed::Yes,
+            Some(_) => Subscribed::No,
+            // Something may hide the address. Then only the time tells, and a pod's is rounded down.
+            None if self.sees_addresses || seen_after.as_secs() < 1 => Subscribed::No,
+            None if has_own_partition && !subscription.predates_us => Subscribed::Yes,
+            None => Subscribed::IfStillThere(after(subscription.first_seen, DEAD_CLIENT_TIMEOUT)),
+        }
+    }
+
+    /// False only if the broker shows that the consumer has no subscription at all.
+    pub fn may_read(&self) -> bool {
+        let Ok(all) = &self.subscriptions else { return true };
+        all.iter().any(|(_, subscriptions)| !subscriptions.is_empty())
+    }
+
+    fn pod_at(&self, subscription: &Subscription) -> Option<&'a Pod> {
+        self.pods.get(&subscription.peer?).copied()
+    }
+
+    /// The state of each partition, or why the broker cannot tell. `assigned` has the pod that should read
+    /// each partition, where there is one.
+    pub fn partitions(&self, assigned: &HashMap<&str, &Pod>) -> Result<Vec<PartitionState>, &'a str> {
+        let state = |(name, subscriptions): &(String, Vec<&Subscription>)| {
+            let active = || subscriptions.iter().filter(|subscription| subscription.is_active);
+            let pod =
+                assigned.get(name.as_str()).copied().or_else(|| active().find_map(|it| self.pod_at(it)));
+            PartitionState {
+                name: name.clone(),
+                pod: pod.map(|pod| pod.name.clone()),
+                active_readers: active().count(),
+                lag: active().filter_map(|subscription| subscription.lag).max(),
+            }
+        };
+        self.subscriptions.as_ref().map(|all| all.iter().map(state).collect()).map_err(|remedy| *remedy)
+    }
+}

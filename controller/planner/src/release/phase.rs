@@ -1,0 +1,67 @@
+//! What a release is doing now.
+//!
+//! ```text
+//!                     ┌─────────────────── ScalingIn ───────────────────┐
+//!                     │                                                 ▼
+//! Complete ─(an edit)─┼─► Queued ─► ClaimingTurn ────────────────────► Rolling ─► Complete
+//!                     │                                                 ▲
+//!                     └──────────────── (in no group) ──────────────────┘
+//! ```
+//!
+//! The phase is found once in each pass, from the stored record and the pods, and the later stages go by it.
+
+use std::fmt;
+
+use weir_shared::fault::{counted, word};
+
+pub use super::group::QueuePosition;
+use super::group::Turn;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Every slot has proved the newest spec, or the strategy is OnDelete.
+    Complete,
+    /// Surplus pods leave first, and no slot is moved meanwhile.
+    ScalingIn { queued: Option<QueuePosition> },
+    /// Another consumer holds the update group's turn. Only slots that are down are moved.
+    Queued(QueuePosition),
+    /// The turn is free, but not yet stored as this consumer's. Only slots that are down are moved.
+    ClaimingTurn,
+    /// Slots are moved as fast as `maxUnavailable` allows.
+    Rolling,
+}
+
+impl Phase {
+    pub(super) fn of(is_open: bool, has_surplus: bool, turn: Turn) -> Self {
+        match turn {
+            _ if !is_open => Self::Complete,
+            Turn::Waiting(position) if has_surplus => Self::ScalingIn { queued: Some(position) },
+            _ if has_surplus => Self::ScalingIn { queued: None },
+            Turn::Waiting(position) => Self::Queued(position),
+            Turn::Changing => Self::ClaimingTurn,
+            Turn::Ours => Self::Rolling,
+        }
+    }
+
+    pub(crate) fn queue_position(&self) -> Option<&QueuePosition> {
+        match self {
+            Self::Queued(position) => Some(position),
+            Self::ScalingIn { queued } => queued.as_ref(),
+            Self::Complete | Self::ClaimingTurn | Self::Rolling => None,
+        }
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Complete => f.write_str("complete"),
+            Self::ScalingIn { .. } => f.write_str("waiting for surplus pods to leave"),
+            Self::Queued(QueuePosition { group, ahead, .. }) => {
+                write!(f, "queued behind {} of update group {}", counted(*ahead, "consumer"), word(group))
+            }
+            Self::ClaimingTurn => f.write_str("claiming its update group's turn"),
+            Self::Rolling => f.write_str("rolling"),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Keeping every slot filled. No limit gates a start: only its back-off does.
+
+use jiff::Timestamp;
+
+use super::slot::Slot;
+use crate::{
+    plan::{Start, Stop, StopCause},
+    release::Release,
+    requeue::Requeue,
+    state::{Backoff, Refusal},
+};
+
+#[derive(Debug, Default)]
+pub struct Refill<'a> {
+    /// Finished pods that stand in the way of their successors.
+    pub stops: Vec<Stop<'a>>,
+    pub starts: Vec<Start<'a>>,
+    /// The first slot that is empty because the API server refused its pod.
+    pub refused: Option<(u32, Refusal)>,
+}
+
+/// A finished pod stays, with its logs, until its slot's back-off has passed.
+pub fn plan<'a>(
+    slots: &[Slot<'a>],
+    release: &Release,
+    backoff: &Backoff<u32>,
+    now: Timestamp,
+) -> (Refill<'a>, Requeue) {
+    let (mut refill, mut requeue) = (Refill::default(), Requeue::Never);
+    for slot in slots {
+        let is_occupied = slot.pod.is_some_and(|pod| pod.is_live() || pod.is_terminating());
+        if is_occupied || slot.blocker.is_some() {
+            continue;
+        }
+        if refill.refused.is_none() {
+            refill.refused = refusal(slot, release, backoff).map(|refusal| (slot.number, refusal.clone()));
+        }
+        let (template, cause) = release.template_for(slot);
+        let retry_at = backoff.last(&slot.number, &template.revision).map(|attempt| attempt.retry_at());
+        match (retry_at, slot.pod) {
+            (Some(retry_at), _) if now < retry_at => requeue = requeue.min(Requeue::At(retry_at)),
+            (_, Some(pod)) => refill.stops.push(Stop { pod, cause: StopCause::Finished }),
+            (_, None) => refill.starts.push(Start { number: slot.number, template: template.clone(), cause }),
+        }
+    }
+    (refill, requeue)
+}
+
+/// Why the last attempt to fill this slot failed, if it is empty.
+pub fn refusal<'b>(slot: &Slot, release: &Release, backoff: &'b Backoff<u32>) -> Option<&'b Refusal> {
+    if slot.pod.is_some() || slot.blocker.is_some() {
+        return None;
+    }
+    let (template, _) = release.template_for(slot);
+    backoff.last(&slot.number, &template.revision)?.refusal.as_ref()
+}

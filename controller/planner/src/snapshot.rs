@@ -1,0 +1,108 @@
+//! Everything that the planner knows. Each stage is given only its own part.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+use weir_shared::{
+    condition::Why,
+    consumer::{Consumer, SuperStreamConsumerStatus},
+    fault::Fault,
+    object::Address,
+    reason::Reason,
+    stream::Topology,
+};
+
+use crate::{
+    objects::{Member, OwnedKind, Pod, Queue, Revision},
+    progress::reading::Reading,
+};
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub now: Timestamp,
+    pub freshness: Freshness,
+    pub address: Address,
+    pub uid: String,
+    /// The version that a write of the status must find.
+    pub version: String,
+    pub generation: i64,
+    pub is_terminating: bool,
+    pub is_suspended: bool,
+    pub spec: Result<Consumer, Vec<Fault>>,
+    pub status: SuperStreamConsumerStatus,
+    /// The partitions that the broker has confirmed, or why there are none to go by.
+    pub topology: Result<Arc<Topology>, Why<Reason>>,
+    /// This consumer's pods, and those of an earlier consumer of its name.
+    pub pods: Vec<Arc<Pod>>,
+    /// Oldest first. The last holds the last good spec; any other was left by a crash.
+    pub revisions: Vec<Arc<Revision>>,
+    pub membership: Membership,
+    /// The specs of the budget, the autoscaler and the Service, where this consumer owns one.
+    pub owned: BTreeMap<OwnedKind, Value>,
+    pub reading: Reading,
+    /// How long lag must stay low before pods are taken away.
+    pub stabilization_window: SignedDuration,
+}
+
+impl Snapshot {
+    pub(crate) fn pods(&self) -> Pods<'_> {
+        Pods { all: &self.pods, owner_uid: &self.uid }
+    }
+
+    pub(crate) fn as_member(&self) -> Member {
+        Member { name: self.address.name.clone(), uid: self.uid.clone() }
+    }
+}
+
+/// How far a snapshot can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Freshness {
+    /// Any part may be old. That is enough for a report.
+    Cached,
+    /// Only the pods may be old, and none that we have created is missing. That is enough to start a pod, and
+    /// spares a list, for which the API server waits up to 100 ms until its own cache is current.
+    Complete,
+    /// Read from the API server just now.
+    Fresh,
+}
+
+/// A consumer's place among the update groups.
+#[derive(Clone, Debug, Default)]
+pub struct Membership {
+    /// The group that its annotation names.
+    pub group: Option<String>,
+    /// The queue of that group, and any other that the consumer still stands in.
+    pub queues: Vec<Queue>,
+    /// The uids of the members of those queues that no longer exist.
+    pub departed: BTreeSet<String>,
+}
+
+/// The pods that bear a consumer's name.
+#[derive(Clone, Copy)]
+pub(crate) struct Pods<'a> {
+    all: &'a [Arc<Pod>],
+    owner_uid: &'a str,
+}
+
+impl<'a> Pods<'a> {
+    /// Those of an earlier consumer of this name too.
+    pub fn all(self) -> impl Iterator<Item = &'a Pod> {
+        self.all.iter().map(Arc::as_ref)
+    }
+
+    pub fn is_own(self, pod: &Pod) -> bool {
+        pod.owner_uid == self.owner_uid
+    }
+
+    pub fn own(self) -> impl Iterator<Item = &'a Pod> {
+        self.all().filter(move |pod| self.is_own(pod))
+    }
+
+    pub fn live(self) -> impl Iterator<Item = &'a Pod> {
+        self.own().filter(|pod| pod.is_live())
+    }
+}

@@ -1,0 +1,34 @@
+//! The events that go with a change of status.
+
+use weir_shared::{
+    condition::{self, CONSUMING, Condition, READY, RECONCILING, STALLED, transitions},
+    consumer::SuperStreamConsumerStatus,
+    event::Event,
+    reason::Reason,
+};
+
+pub fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Vec<Event> {
+    let is_settled = condition::find(&new.conditions, RECONCILING).is_none();
+    let event = |condition: &Condition| {
+        let is_warning = match (condition.type_.as_str(), condition.status.as_str(), Reason::of(condition)?) {
+            (STALLED, ..) | (READY, _, Reason::SuperStreamNotFound | Reason::ReferenceNotAllowed) => true,
+            // Readers are expected to be missing while pods come and go.
+            (CONSUMING, "False", _) if is_settled => true,
+            (READY, "True", _) | (RECONCILING, _, Reason::WaitingForUpdateGroup) => false,
+            _ => return None,
+        };
+        Event::of(condition, is_warning)
+    };
+    let of_conditions = transitions(&old.conditions, &new.conditions).filter_map(event);
+    update_started(old, new).into_iter().chain(of_conditions).collect()
+}
+
+/// A consumer's first pods are no update.
+fn update_started(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Option<Event> {
+    let (before, after) = (old.update_progress.as_ref()?, new.update_progress.as_ref()?);
+    let was_under_way = before.update_ended_at.is_none() && before.release == after.release;
+    if was_under_way || after.update_ended_at.is_some() {
+        return None;
+    }
+    Some(Event::normal(Reason::UpdateStarted, format!("release {} has begun", after.release)))
+}

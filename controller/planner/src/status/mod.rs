@@ -1,0 +1,94 @@
+//! Composes the status, and decides when it is written.
+
+pub mod conditions;
+mod events;
+pub mod pods;
+
+use conditions::Report;
+use jiff::{SignedDuration, Timestamp};
+use weir_shared::{
+    condition::{CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, transitions},
+    consumer::{SuperStreamConsumerStatus, UpdateProgress},
+    naming::CONSUMER_LABEL,
+};
+
+use crate::{
+    plan::StatusUpdate,
+    release::record,
+    requeue::{Requeue, after},
+    slots::slot::Slot,
+    snapshot::Snapshot,
+};
+
+/// A thousand pods that turn Ready should not cost a thousand writes.
+const COUNTS_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
+
+pub struct Counts {
+    pub desired: usize,
+    pub updated: usize,
+}
+
+impl Counts {
+    pub fn of(slots: &[Slot]) -> Self {
+        Self { desired: slots.len(), updated: slots.iter().filter(|slot| slot.is_current()).count() }
+    }
+}
+
+/// The next status. Its lag is still the stored one.
+pub fn compose(
+    snapshot: &Snapshot,
+    counts: Counts,
+    report: &Report,
+    update_progress: Option<UpdateProgress>,
+) -> SuperStreamConsumerStatus {
+    let (stored, pods) = (&snapshot.status, snapshot.pods());
+    let mut conditions = Conditions::after(&stored.conditions, snapshot.generation, snapshot.now);
+    match &report.stalled {
+        Some(stalled) => {
+            conditions.set(READY, Some(false), stalled);
+            conditions.set(STALLED, Some(true), stalled);
+        }
+        None => {
+            conditions.set(READY, Some(report.ready.0), &report.ready.1);
+            conditions.raise(RECONCILING, report.reconciling.as_ref());
+        }
+    }
+    conditions.raise(SUSPENDED, report.suspended.as_ref());
+    if let Some((holds, why)) = &report.consuming {
+        conditions.set(CONSUMING, *holds, why);
+    }
+    let count = |count: usize| count.try_into().unwrap_or(i32::MAX);
+    let is_read = report.consuming.is_some();
+    SuperStreamConsumerStatus {
+        observed_generation: Some(snapshot.generation),
+        desired_replicas: count(counts.desired),
+        replicas: count(pods.live().count()),
+        ready_replicas: count(pods.live().filter(|pod| pod.is_ready()).count()),
+        updated_replicas: count(counts.updated),
+        selector: Some(format!("{CONSUMER_LABEL}={}", snapshot.address.name)),
+        update_progress,
+        lag: stored.lag.filter(|_| is_read),
+        worst_partitions: if is_read { stored.worst_partitions.clone() } else { Vec::new() },
+        conditions: conditions.finish(),
+    }
+}
+
+/// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.
+pub fn update(
+    old: &SuperStreamConsumerStatus,
+    new: &SuperStreamConsumerStatus,
+    written_at: Option<Timestamp>,
+    now: Timestamp,
+) -> (Option<StatusUpdate>, Requeue) {
+    if old == new {
+        return (None, Requeue::Never);
+    }
+    let is_urgent = old.observed_generation != new.observed_generation
+        || record::differs(old.update_progress.as_ref(), new.update_progress.as_ref())
+        || old.conditions.len() != new.conditions.len()
+        || transitions(&old.conditions, &new.conditions).next().is_some();
+    match written_at.map(|at| after(at, COUNTS_INTERVAL)) {
+        Some(due_at) if !is_urgent && now < due_at => (None, Requeue::At(due_at)),
+        _ => (Some(StatusUpdate { status: new.clone(), events: events::between(old, new) }), Requeue::Never),
+    }
+}

@@ -1,0 +1,60 @@
+//! What is wrong with a pod, in words.
+
+use jiff::{SignedDuration, Timestamp};
+use weir_shared::{condition::Why, fault::some_of, reason::Reason};
+
+use crate::{
+    objects::Pod,
+    progress::health::Health,
+    requeue::{Requeue, after},
+    slots::slot::Slot,
+};
+
+/// How long after its grace period a pod is taken to be stuck.
+const TERMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(15);
+
+/// Why a slot is not available, as the rest of a sentence that begins with its pod's name.
+pub fn trouble(slot: &Slot) -> String {
+    let Some(pod) = slot.pod else {
+        return match slot.blocker {
+            Some(blocker) => format!("waits until {} is gone", blocker.name),
+            None => "is yet to start".to_owned(),
+        };
+    };
+    match slot.health {
+        _ if pod.is_terminating() => "is terminating".to_owned(),
+        Health::Young => "has not been Ready for minReadySeconds".to_owned(),
+        Health::NotReading => "is Ready, but the broker shows no reader from it (waitForReader)".to_owned(),
+        _ => {
+            let state =
+                if pod.is_finished { "has exited, and is replaced with back-off" } else { "is not Ready" };
+            let node = pod.node.as_ref().map(|node| format!(" on node {node}")).unwrap_or_default();
+            let trouble = pod.trouble.as_ref().map(|trouble| format!(": {trouble}")).unwrap_or_default();
+            format!("{state}{node}{trouble}")
+        }
+    }
+}
+
+pub fn stuck_terminating<'p>(
+    pods: impl Iterator<Item = &'p Pod>,
+    now: Timestamp,
+) -> (Option<Why<Reason>>, Requeue) {
+    let (mut stuck, mut requeue) = (Vec::new(), Requeue::Never);
+    for pod in pods {
+        match pod.terminating_until.map(|grace_ends| after(grace_ends, TERMINATION_TIMEOUT)) {
+            Some(stuck_at) if stuck_at <= now => stuck.push(pod),
+            Some(stuck_at) => requeue = requeue.min(Requeue::At(stuck_at)),
+            None => {}
+        }
+    }
+    if stuck.is_empty() {
+        return (None, requeue);
+    }
+    stuck.sort_by_key(|pod| pod.number);
+    let names =
+        stuck.iter().map(|pod| format!("{} on node {}", pod.name, pod.node.as_deref().unwrap_or("(none)")));
+    let remedy = "Weir never forces a deletion, as the process may still run: if the node is lost, delete it or \
+                  taint it node.kubernetes.io/out-of-service; otherwise check the pod's finalizers";
+    let message = format!("{} is stuck terminating. {remedy}", some_of(names));
+    (Some(Why::new(Reason::PodStuckTerminating, message)), requeue)
+}
