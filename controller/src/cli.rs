@@ -24,6 +24,9 @@ pub struct Options {
     /// How often each super stream is compared with its broker
     #[arg(long, env = "WEIR_RESYNC", value_name = "DURATION", default_value = "60s", value_parser = interval)]
     pub resync: Duration,
+    /// How often a consumer is planned though nothing about it has changed [default: as --resync]
+    #[arg(long, env = "WEIR_CONSUMER_RESYNC", value_name = "DURATION", value_parser = interval)]
+    pub consumer_resync: Option<Duration>,
     /// How often each vhost's readers and lag are read
     #[arg(long, env = "WEIR_POLL_INTERVAL", value_name = "DURATION", default_value = "5s", value_parser = interval)]
     pub poll_interval: Duration,

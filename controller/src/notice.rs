@@ -1,7 +1,10 @@
-//! Events, before they are written.
+//! The former form of an event, kept for programs that use it. Weir uses [`weir_shared::event::Event`].
 
-use weir_shared::condition::{Condition, find};
+#![allow(deprecated, reason = "this module is the deprecated interface")]
 
+pub use weir_shared::condition::transitions as turned;
+
+#[deprecated(note = "use `weir_shared::event::Event`")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub is_warning: bool,
@@ -17,11 +20,4 @@ impl Notice {
     pub fn warning(reason: &str, message: impl Into<String>) -> Self {
         Self { is_warning: true, ..Self::normal(reason, message) }
     }
-}
-
-/// The conditions that are new, or have another status or reason. Only these are worth an event.
-pub fn turned<'a>(old: &'a [Condition], new: &'a [Condition]) -> impl Iterator<Item = &'a Condition> {
-    new.iter().filter(|new| {
-        find(old, &new.type_).is_none_or(|old| old.status != new.status || old.reason != new.reason)
-    })
 }

@@ -13,10 +13,13 @@ use weir_shared::{consumer::SuperStreamConsumer, object::Stored, stream::SuperSt
 use crate::{
     cli::{Controller, LogFormat, Options},
     consumer::Consumers,
-    kubernetes::{self, Cluster, describe},
-    leader::{self, Election},
     metrics::Metrics,
     readers::Poller,
+    runtime::{
+        api::{self, Cluster, describe},
+        events::Recorder,
+        leader::{self, Election},
+    },
     stream::Streams,
 };
 
@@ -71,13 +74,15 @@ async fn serve(options: Options) -> Result<(), Error> {
     serve_probes(options.metrics_listen, metrics.clone()).await?;
 
     // With a client of its own, renewing the Lease never queues behind a thousand pods.
-    let mut election = Election::new(kubernetes::client(config)?, &options);
+    let mut election = Election::new(api::client(config.clone())?, &options);
+    let (recorder, write_events) = Recorder::new(api::client(config)?);
+    tokio::spawn(write_events);
     let term = async {
         election.win().await?;
         metrics.leader.set(1);
         tokio::select! {
             lost = election.hold() => Err(lost),
-            () = lead(cluster, &options, metrics.clone()) => Ok(()),
+            () = lead(cluster, recorder, &options, metrics.clone()) => Ok(()),
         }
     };
     tokio::select! {
@@ -90,11 +95,18 @@ async fn serve(options: Options) -> Result<(), Error> {
 }
 
 /// Runs the reconcilers. Dropping this future stops them all.
-async fn lead(cluster: Cluster, options: &Options, metrics: Arc<Metrics>) {
+async fn lead(cluster: Cluster, recorder: Recorder, options: &Options, metrics: Arc<Metrics>) {
     let poller = Arc::new(Poller::new(options.poll_interval));
-    let streams = Arc::new(Streams::new(cluster.clone(), poller.clone(), metrics.clone(), options.resync));
+    let streams = Arc::new(Streams::new(
+        cluster.clone(),
+        recorder.clone(),
+        poller.clone(),
+        metrics.clone(),
+        options.resync,
+    ));
     if options.controllers.contains(&Controller::Consumers) {
-        let consumers = Arc::new(Consumers::new(cluster, streams.cache.clone(), poller, metrics, options));
+        let consumers =
+            Arc::new(Consumers::new(cluster, recorder, streams.cache(), poller, metrics, options));
         tokio::join!(streams.run(|stream| consumers.wake_readers_of(stream)), consumers.clone().run());
     } else {
         streams.run(|_| {}).await;

@@ -104,6 +104,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// The innermost error's words. The outer ones of an HTTP client only say that a request failed.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
 /// The first few faults as one line, for a status.
 pub fn summarise(faults: &[Fault]) -> String {
     let mut lines: Vec<String> = faults.iter().take(MAX_LISTED).map(Fault::to_string).collect();

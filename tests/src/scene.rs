@@ -213,6 +213,12 @@ impl Scene {
         Ok(events)
     }
 
+    /// How often that event has happened, its repeats in a series included.
+    pub async fn occurrences(&self, name: &str, reason: &str) -> Result<u64> {
+        let events = self.events(name, reason).await?;
+        Ok(events.iter().map(|event| event["series"]["count"].as_u64().unwrap_or(1)).sum())
+    }
+
     /// Waits for an event, written as `Warning/Reason`, whose message holds `words`.
     pub async fn announces(&self, name: &str, expected: &str, words: &str) -> Result<()> {
         let (type_, reason) = expected.split_once('/').context("no /")?;

@@ -2,44 +2,31 @@
 
 use std::collections::HashMap;
 
-use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::Value;
+use weir_planner::{plan::Start, snapshot::Snapshot, state::Refusal};
 use weir_shared::{naming::pod_name, object::Stored, units::parse_quantity};
 
-use super::{
-    Consumers,
-    apply::create_pod,
-    plan::{Observed, Refusal, Start},
-    resources::refusal,
-};
+use super::resources::{pod, refusal};
+use crate::runtime::api::Cluster;
 
-type Verdict = Result<(), String>;
-
-impl Consumers {
-    pub(super) async fn dry_runs(
-        &self,
-        observed: &Observed,
-        starts: &[Start<'_>],
-    ) -> kube::Result<Vec<(u32, Verdict)>> {
-        let verdicts = try_join_all(starts.iter().map(|start| self.dry_run(observed, start))).await?;
-        Ok(starts.iter().map(|start| start.number).zip(verdicts).collect())
-    }
-
-    async fn dry_run(&self, observed: &Observed, start: &Start<'_>) -> kube::Result<Verdict> {
-        let Err(error) = create_pod(self, observed, start, true).await else { return Ok(Ok(())) };
-        match refusal(&error).ok_or(error)? {
-            // The name is checked last, after the spec and every admission rule.
-            Refusal::NameTaken => Ok(Ok(())),
-            // The pod that it will replace still counts against the quota.
-            Refusal::Rejected(message) if message.contains("exceeded quota") => {
-                let api = self.cluster.api::<Stored<Pod>>(&observed.address.namespace);
-                let old = api.get_opt(&pod_name(&observed.address.name, start.number)).await?;
-                let fits = old.is_some_and(|old| asks_no_more(start.template.spec, &old.spec, &message));
-                Ok(if fits { Ok(()) } else { Err(message) })
-            }
-            Refusal::Rejected(message) => Ok(Err(message)),
+pub async fn refusal_of(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    start: &Start<'_>,
+) -> kube::Result<Option<String>> {
+    let Err(error) = pod::create(cluster, snapshot, start, true).await else { return Ok(None) };
+    match refusal(&error).ok_or(error)? {
+        // The name is checked last, after the spec and every admission rule.
+        Refusal::NameTaken => Ok(None),
+        // The pod that it will replace still counts against the quota.
+        Refusal::Rejected(message) if message.contains("exceeded quota") => {
+            let api = cluster.api::<Stored<Pod>>(&snapshot.address.namespace);
+            let old = api.get_opt(&pod_name(&snapshot.address.name, start.number)).await?;
+            let fits = old.is_some_and(|old| asks_no_more(start.template.spec, &old.spec, &message));
+            Ok(if fits { None } else { Some(message) })
         }
+        Refusal::Rejected(message) => Ok(Some(message)),
     }
 }
 

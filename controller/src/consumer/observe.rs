@@ -1,7 +1,7 @@
 //! Gathers what the planner needs, from the caches or from the API server.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -9,23 +9,38 @@ use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
+use weir_planner::{
+    objects::{OwnedKind, Pod, Queue, Revision},
+    progress::reading::Reading,
+    snapshot::{Freshness, Membership, Snapshot},
+};
 use weir_shared::{
     condition::{self, READY, Why},
     naming::{ALLOWED_NAMESPACES_ANNOTATION, CONSUMER_LABEL, allows_reference, is_label_value},
     object::Address,
+    reason::Reason,
     stream::Topology,
 };
 
 use super::{
-    Consumers,
-    plan::{Companion, Freshness, Observed, Pod, Queue, Revision},
+    caches::Caches,
     resources::{consumer::KnownConsumer, queue},
 };
-use crate::{kubernetes::Cached, readers::Reading, stream::KnownStream};
+use crate::{
+    cli::Options,
+    readers::Poller,
+    runtime::{api::Cluster, cache::Cached},
+    stream::KnownStream,
+};
 
 const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
-type Seen = Option<(Arc<KnownConsumer>, Observed)>;
+pub struct Observer {
+    pub cluster: Cluster,
+    pub caches: Caches,
+    pub poller: Arc<Poller>,
+    pub options: Options,
+}
 
 /// The objects around a consumer that a wrong decision could come from.
 struct Surroundings {
@@ -36,30 +51,29 @@ struct Surroundings {
     departed: BTreeSet<String>,
 }
 
-impl Consumers {
-    pub(super) fn observe_cached(&self, address: &Address) -> Seen {
+impl Observer {
+    pub fn cached(&self, address: &Address) -> Option<Snapshot> {
         let caches = &self.caches;
         let known = caches.consumers.get(address)?;
         let queues = self.queue_addresses(&known).filter_map(|it| caches.queues.get(&it));
         let queues: Vec<Queue> = queues.map(Arc::unwrap_or_clone).collect();
         let surroundings = Surroundings {
             stream: known.stream().and_then(|stream| caches.streams.get(stream)),
-            pods: caches.pods.related_to(address),
-            revisions: caches.revisions.related_to(address),
+            pods: caches.pods.by_index(address),
+            revisions: caches.revisions.by_index(address),
             departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
         };
-        Some((known.clone(), self.assemble(&known, surroundings, Freshness::Cached)))
+        Some(self.assemble(&known, surroundings, Freshness::Cached))
     }
 
     /// The consumer is read first, so that what is read next is at least as new as its record of the release.
-    /// The pods and the revisions are taken from `complete` if that is given, and are otherwise listed.
-    pub(super) async fn observe_again(
+    /// The pods and the revisions are taken from `reusable` if that is given, and are otherwise listed.
+    pub async fn read(
         &self,
-        cached: &KnownConsumer,
-        complete: Option<&Observed>,
-    ) -> kube::Result<Seen> {
-        let address = &cached.address;
+        address: &Address,
+        reusable: Option<&Snapshot>,
+    ) -> kube::Result<Option<Snapshot>> {
         let Some(known) = self.get::<KnownConsumer>(address).await? else { return Ok(None) };
         let stream = async {
             match known.stream().filter(|stream| self.cluster.watches(&stream.namespace)) {
@@ -68,9 +82,9 @@ impl Consumers {
             }
         };
         let queues = try_join_all(self.queue_addresses(&known).map(async |it| self.get::<Queue>(&it).await));
-        let complete = complete.filter(|it| known.metadata.uid.as_ref() == Some(&it.uid));
+        let reusable = reusable.filter(|it| known.metadata.uid.as_ref() == Some(&it.uid));
         let owned = async {
-            match complete {
+            match reusable {
                 Some(seen) => Ok((seen.pods.clone(), seen.revisions.clone())),
                 None => tokio::try_join!(self.list(address), self.list(address)),
             }
@@ -80,18 +94,16 @@ impl Consumers {
         let mut departed = BTreeSet::new();
         for (member, uid) in self.missing_members(&address.namespace, &queues).collect::<Vec<_>>() {
             let found = self.get::<KnownConsumer>(&member).await?;
-            departed.extend(
-                found.is_none_or(|found| found.metadata.uid.as_ref() != Some(uid)).then(|| uid.clone()),
-            );
+            if found.is_none_or(|found| found.metadata.uid.as_ref() != Some(uid)) {
+                departed.insert(uid.clone());
+            }
         }
-        let freshness = complete.map_or(Freshness::Fresh, |_| Freshness::Complete);
-        let observed =
-            self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, freshness);
-        Ok(Some((known, observed)))
+        let freshness = reusable.map_or(Freshness::Fresh, |_| Freshness::Complete);
+        Ok(Some(self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, freshness)))
     }
 
     /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.
-    pub(super) async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
+    pub async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
         let api = Api::<Node>::all(self.cluster.client.clone());
         let nodes = try_join_all(nodes.iter().map(|name| api.get_metadata_opt(name))).await?;
         Ok(nodes
@@ -122,7 +134,7 @@ impl Consumers {
     }
 
     fn queue_addresses(&self, known: &KnownConsumer) -> impl Iterator<Item = Address> + use<> {
-        let standing_in = self.caches.queues.related_to(&known.address);
+        let standing_in = self.caches.queues.by_index(&known.address);
         let groups = standing_in.iter().map(|queue| queue.group.clone()).chain(self.group(known));
         let addresses = groups.map(|group| Address::new(&known.address.namespace, queue::lease_name(&group)));
         addresses.collect::<BTreeSet<_>>().into_iter()
@@ -145,54 +157,56 @@ impl Consumers {
         )
     }
 
-    fn assemble(&self, known: &KnownConsumer, surroundings: Surroundings, freshness: Freshness) -> Observed {
+    fn assemble(&self, known: &KnownConsumer, surroundings: Surroundings, freshness: Freshness) -> Snapshot {
         let Surroundings { stream, pods, mut revisions, queues, departed } = surroundings;
         let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
         revisions.retain(|revision| revision.owner_uid == uid);
         revisions.sort_by_key(|revision| revision.serial);
-        let companions = [
-            (Companion::Budget, self.caches.budgets.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
+        let owned = [
+            (OwnedKind::Budget, self.caches.budgets.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
             (
-                Companion::Autoscaler,
+                OwnedKind::Autoscaler,
                 self.caches.autoscalers.get(&address).and_then(|it| it.spec_if_owned_by(&uid)),
             ),
-            (Companion::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
+            (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
-        Observed {
+        Snapshot {
             now: Timestamp::now(),
             freshness,
             generation: known.metadata.generation.unwrap_or(0),
             is_terminating: known.metadata.deletion_timestamp.is_some(),
             is_suspended: known.is_suspended,
-            group: self.group(known),
+            version: known.metadata.resource_version.clone().unwrap_or_default(),
             spec: known.spec.clone(),
             status: known.status.clone(),
             topology: self.topology(known, stream.as_deref()),
             pods,
             revisions,
-            queues,
-            departed,
-            companions: BTreeMap::from_iter(
-                companions.into_iter().filter_map(|(companion, spec)| Some((companion, spec?))),
-            ),
+            membership: Membership { group: self.group(known), queues, departed },
+            owned: owned.into_iter().filter_map(|(kind, spec)| Some((kind, spec?))).collect(),
             reading: known
                 .stream()
                 .map_or(Reading::Pending, |address| self.reading(address, stream.as_deref())),
-            quiet_window: SignedDuration::try_from(self.options.quiet_window).unwrap_or(SignedDuration::MAX),
+            stabilization_window: SignedDuration::try_from(self.options.quiet_window)
+                .unwrap_or(SignedDuration::MAX),
             address,
             uid,
         }
     }
 
-    fn topology(&self, known: &KnownConsumer, stream: Option<&KnownStream>) -> Result<Arc<Topology>, Why> {
+    fn topology(
+        &self,
+        known: &KnownConsumer,
+        stream: Option<&KnownStream>,
+    ) -> Result<Arc<Topology>, Why<Reason>> {
         let (from, address) = (&known.address.namespace, known.stream().unwrap_or(&known.address));
         let why = |reason, problem: &str| {
             Why::new(reason, format!("SuperStream {address} {problem}; no pod changes until then"))
         };
         let stream = stream.ok_or_else(|| match self.cluster.watches(&address.namespace) {
-            true => why("SuperStreamNotFound", "does not exist: create it"),
+            true => why(Reason::SuperStreamNotFound, "does not exist: create it"),
             false => why(
-                "SuperStreamNotFound",
+                Reason::SuperStreamNotFound,
                 "is out of the controller's sight: add its namespace to --watch-namespaces",
             ),
         })?;
@@ -200,12 +214,11 @@ impl Consumers {
             let problem = format!(
                 "is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
             );
-            return Err(why("ReferenceNotAllowed", &problem));
+            return Err(why(Reason::ReferenceNotAllowed, &problem));
         }
-        stream
-            .confirmed
-            .clone()
-            .ok_or_else(|| why("SuperStreamNotReady", "has yet to confirm its partitions: see its status"))
+        stream.confirmed.clone().ok_or_else(|| {
+            why(Reason::SuperStreamNotReady, "has yet to confirm its partitions: see its status")
+        })
     }
 
     fn reading(&self, address: &Address, stream: Option<&KnownStream>) -> Reading {

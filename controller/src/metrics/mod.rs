@@ -5,7 +5,7 @@ mod objects;
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    http::{Method, StatusCode, header::CONTENT_TYPE},
+    http::{StatusCode, header::CONTENT_TYPE},
     response::IntoResponse,
 };
 use objects::Objects;
@@ -19,6 +19,7 @@ use prometheus_client::{
     },
     registry::Registry,
 };
+use weir_broker::Call;
 
 type Label = [(&'static str, &'static str); 1];
 
@@ -80,7 +81,7 @@ impl Metrics {
         self.reconcile_durations.get_or_create(&label).observe(took.as_secs_f64());
     }
 
-    pub fn record_broker_call(&self, method: &Method, status: Option<StatusCode>, took: Duration) {
+    pub fn record_broker_call(&self, Call { method, status, took }: Call) {
         let code = status.map_or("none".to_owned(), |status| status.as_str().to_owned());
         self.broker_calls.get_or_create(&[("method", method.to_string()), ("code", code)]).inc();
         self.broker_call_durations.observe(took.as_secs_f64());

@@ -8,14 +8,14 @@ use std::{
 };
 
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
+use weir_planner::progress::partition::PartitionState;
 use weir_shared::{
     condition::{self, CONSUMING, READY, RECONCILING, STALLED},
     consumer::SuperStreamConsumerStatus,
     object::Address,
+    reason::Reason,
     stream::SuperStreamStatus,
 };
-
-use crate::consumer::plan::PartitionState;
 
 #[derive(Debug, Default)]
 pub struct Objects(Mutex<States>);
@@ -30,7 +30,7 @@ struct States {
 #[derive(Debug, Default)]
 struct ConsumerState {
     pods: [i32; 3],
-    stalled_for: Option<String>,
+    stalled_for: Option<Reason>,
     is_blind: bool,
     partitions: Vec<PartitionState>,
     waited: Duration,
@@ -61,17 +61,16 @@ impl Objects {
         status: &SuperStreamConsumerStatus,
         partitions: Vec<PartitionState>,
     ) {
-        let reason =
-            |type_| condition::find(&status.conditions, type_).map(|condition| condition.reason.as_str());
+        let reason = |type_| Reason::find(&status.conditions, type_);
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
         *state = ConsumerState {
             pods: [status.desired_replicas, status.ready_replicas, status.updated_replicas],
-            stalled_for: reason(STALLED).map(str::to_owned),
-            is_blind: reason(CONSUMING) == Some("StatsUnavailable"),
+            stalled_for: reason(STALLED),
+            is_blind: reason(CONSUMING) == Some(Reason::StatsUnavailable),
             partitions,
             waited: state.time_waited(),
-            waiting_since: (reason(RECONCILING) == Some("WaitingForUpdateGroup")).then(Instant::now),
+            waiting_since: (reason(RECONCILING) == Some(Reason::WaitingForUpdateGroup)).then(Instant::now),
         };
     }
 
@@ -113,7 +112,7 @@ impl Collector for Objects {
         gauge("weir_consumer_ready_pods", "Pods that are Ready.", &mut pods(1))?;
         gauge("weir_consumer_updated_pods", "Pods that run the newest spec.", &mut pods(2))?;
         let mut stalled = states.consumers.iter().filter_map(|(address, state)| {
-            Some((labels(address, "consumer", Some(("reason", state.stalled_for.as_deref()?))), 1))
+            Some((labels(address, "consumer", Some(("reason", state.stalled_for.as_ref()?.as_ref()))), 1))
         });
         gauge("weir_consumer_stalled", "Present while the consumer needs a person.", &mut stalled)?;
         let mut blind = consumers().map(|(labels, state)| (labels, state.is_blind.into()));

@@ -1,19 +1,31 @@
 //! One look at one vhost.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
-use reqwest::StatusCode;
-use weir_shared::fault::{quote, some_of};
-
-use super::{Interest, Subscription};
-use crate::{
-    broker::{Broker, Error, Row},
-    notice::Notice,
+use weir_broker::{Broker, Error, Row, StatusCode};
+use weir_planner::progress::reading::Subscription;
+use weir_shared::{
+    event::Event,
+    fault::{quote, some_of},
+    object::Address,
+    reason::Reason,
+    stream::Topology,
 };
 
 /// Enough to tell a new consumer name from a mistyped one, without a call for each of 1000 partitions.
 const PARTITIONS_SAMPLED: usize = 8;
+
+/// What one consumer wants to know.
+#[derive(Clone)]
+pub struct Interest {
+    pub stream: Address,
+    pub topology: Arc<Topology>,
+    pub consumer_name: String,
+}
 
 /// One call, while every partition of interest shows its reader. The error is the remedy.
 pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Result<Vec<Row>, String> {
@@ -84,7 +96,7 @@ impl History {
 }
 
 /// A warning if the consumer's name has no stored offset where other names have.
-pub async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Option<Notice>, Error> {
+pub async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Option<Event>, Error> {
     let mut names = BTreeSet::new();
     for partition in interest.topology.partitions().take(PARTITIONS_SAMPLED) {
         names.extend(broker.names_with_offsets(&interest.topology.vhost, &partition).await?);
@@ -97,6 +109,6 @@ pub async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Optio
             quote(name),
             some_of(names.iter().map(|name| quote(name)))
         );
-        Notice::warning("NoStoredOffset", message)
+        Event::warning(Reason::NoStoredOffset, message)
     }))
 }

@@ -8,34 +8,23 @@ use std::{
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::ObjectReference;
 use tokio::{
     sync::Notify,
-    time::{Instant, MissedTickBehavior},
+    time::{Instant, MissedTickBehavior, timeout},
 };
-use weir_shared::{object::Address, stream::Topology};
+use weir_broker::{Broker, Connection};
+use weir_planner::progress::reading::Reading;
+use weir_shared::object::Address;
 
-use super::{
-    Reading,
-    poll::{self, History},
-};
-use crate::{
-    broker::{Broker, Connection},
-    kubernetes::Cluster,
-};
+use super::poll::{self, History, Interest};
+use crate::runtime::events::{Recorder, Regarding};
 
 /// A reading outlives one slow poll, and no more.
 const STALE_AFTER_POLLS: u32 = 2;
 const STALE_ALLOWANCE: Duration = Duration::from_secs(10);
+/// A timer and the wall clock may differ a little, and a consumer must not be woken too early.
+const CLOCK_MARGIN: Duration = Duration::from_millis(100);
 const OFFSET_ATTEMPTS: u8 = 5;
-
-/// What one consumer wants to know.
-#[derive(Clone)]
-pub struct Interest {
-    pub stream: Address,
-    pub topology: Arc<Topology>,
-    pub consumer_name: String,
-}
 
 /// One user's view of one vhost.
 type View = (Arc<Connection>, String);
@@ -52,7 +41,7 @@ struct State {
     sources: HashMap<Address, (Broker, String)>,
     interests: HashMap<Address, Interest>,
     /// The new consumers whose stored offsets are yet to be checked, with the attempts left.
-    newcomers: HashMap<Address, (ObjectReference, u8)>,
+    newcomers: HashMap<Address, (Regarding, u8)>,
     vhosts: HashMap<View, Vhost>,
 }
 
@@ -82,7 +71,9 @@ impl Poller {
         let previous = state.sources.remove(stream);
         if let Some(source) = source {
             state.sources.insert(stream.clone(), source);
-            previous.is_none().then(|| self.news.notify_one());
+            if previous.is_none() {
+                self.news.notify_one();
+            }
         }
     }
 
@@ -94,20 +85,23 @@ impl Poller {
             .is_some_and(|(its, _)| its.connection.endpoint.url == broker.connection.endpoint.url)
     }
 
-    pub fn set_interest(&self, consumer: &Address, interest: Option<Interest>) {
-        let mut state = self.state();
-        let previous = state.interests.remove(consumer);
-        match interest {
-            Some(interest) => {
-                state.interests.insert(consumer.clone(), interest);
-                previous.is_none().then(|| self.news.notify_one());
-            }
-            None => drop(state.newcomers.remove(consumer)),
+    /// Whether the interest is new. A reading that came before it woke nobody on this consumer's behalf.
+    pub fn set_interest(&self, consumer: &Address, interest: Interest) -> bool {
+        let is_new = self.state().interests.insert(consumer.clone(), interest).is_none();
+        if is_new {
+            self.news.notify_one();
         }
+        is_new
+    }
+
+    pub fn remove_interest(&self, consumer: &Address) {
+        let mut state = self.state();
+        state.interests.remove(consumer);
+        state.newcomers.remove(consumer);
     }
 
     /// Has a new consumer's stored offsets checked, before its pods can store any.
-    pub fn welcome(&self, consumer: &Address, object: ObjectReference) {
+    pub fn check_offsets(&self, consumer: &Address, object: Regarding) {
         self.state().newcomers.insert(consumer.clone(), (object, OFFSET_ATTEMPTS));
         self.news.notify_one();
     }
@@ -122,34 +116,36 @@ impl Poller {
             .unwrap_or_default()
     }
 
-    /// Polls until it is dropped, calling `changed` for each consumer whose reading has changed.
-    pub async fn run(&self, cluster: &Cluster, changed: impl Fn(&Address)) {
+    /// Polls until it is dropped, calling `wake` for each consumer whose reading has changed or gone stale.
+    pub async fn run(&self, recorder: &Recorder, wake: impl Fn(&Address)) {
         let mut ticks = tokio::time::interval_at(Instant::now(), self.interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut polls, mut checks) = (FuturesUnordered::new(), FuturesUnordered::new());
         loop {
             let is_tick = tokio::select! {
-                           _ = ticks.tick() => true,
-                           () = self.news.notified() => false,
-                           Some(woken) = polls.next() => {
-                               let woken: Vec<Address> = woken;
-            woken.iter().for_each(&changed);
-                               continue;
-                           }
-                           Some(()) = checks.next() => continue,
-                       };
+                _ = ticks.tick() => true,
+                () = self.news.notified() => false,
+                Some(()) = polls.next() => continue,
+                Some(()) = checks.next() => continue,
+            };
             let mut state = self.state();
-            polls.extend(state.due_jobs(is_tick).into_iter().map(|job| self.poll(job)));
-            checks.extend(state.due_checks(is_tick).into_iter().map(|check| self.check(cluster, check)));
+            polls.extend(state.due_jobs(is_tick).into_iter().map(|job| self.poll(job, &wake)));
+            checks.extend(state.due_checks(is_tick).into_iter().map(|check| self.check(recorder, check)));
         }
     }
 
-    /// The consumers to wake.
-    async fn poll(&self, job: Job) -> Vec<Address> {
+    async fn poll(&self, job: Job, wake: &impl Fn(&Address)) {
         let began = Timestamp::now();
-        let rows = poll::rows(&job.broker, &job.view.1, &job.interests).await;
+        let mut rows = std::pin::pin!(poll::rows(&job.broker, &job.view.1, &job.interests));
+        let rows = match timeout(self.time_until_stale(&job.view), &mut rows).await {
+            Ok(rows) => rows,
+            Err(_) => {
+                self.state().consumers_of(&job.view).iter().for_each(wake);
+                rows.await
+            }
+        };
         let mut state = self.state();
-        let Some(vhost) = state.vhosts.get_mut(&job.view) else { return Vec::new() };
+        let Some(vhost) = state.vhosts.get_mut(&job.view) else { return };
         let now = Timestamp::now();
         let stale_at =
             began.checked_add(self.interval * STALE_AFTER_POLLS + STALE_ALLOWANCE).unwrap_or(began);
@@ -157,24 +153,26 @@ impl Poller {
             by_stream: vhost.history.date(rows, now).into(),
             stale_at,
         });
-        let is_news = match (&vhost.reading, &reading) {
-            (Reading::Taken { by_stream: old, stale_at }, Reading::Taken { by_stream: new, .. }) => {
-                old != new || *stale_at <= now
-            }
-            (old, new) => old != new,
-        };
+        let is_news = reading.is_news(&vhost.reading, now);
         (vhost.reading, vhost.is_polling) = (reading, false);
-        // Those who took an interest while the poll was under way are waiting for it too.
         if is_news {
-            state.jobs().remove(&job.view).map_or(job.consumers, |job| job.consumers)
-        } else {
-            Vec::new()
+            state.consumers_of(&job.view).iter().for_each(wake);
         }
     }
 
-    async fn check(&self, cluster: &Cluster, check: Check) {
+    fn time_until_stale(&self, view: &View) -> Duration {
+        match self.state().vhosts.get(view).map(|vhost| &vhost.reading) {
+            Some(Reading::Taken { stale_at, .. }) => {
+                Duration::try_from(stale_at.duration_since(Timestamp::now())).unwrap_or_default()
+                    + CLOCK_MARGIN
+            }
+            _ => Duration::MAX,
+        }
+    }
+
+    async fn check(&self, recorder: &Recorder, check: Check) {
         match poll::check_offsets(&check.broker, &check.interest).await {
-            Ok(Some(notice)) => cluster.announce(&check.object, notice).await,
+            Ok(Some(event)) => recorder.record(&check.object, event),
             Err(_) if check.attempts > 1 => {
                 drop(self.state().newcomers.insert(check.consumer, (check.object, check.attempts - 1)))
             }
@@ -189,7 +187,7 @@ impl Poller {
 
 struct Check {
     consumer: Address,
-    object: ObjectReference,
+    object: Regarding,
     attempts: u8,
     broker: Broker,
     interest: Interest,
@@ -210,6 +208,11 @@ impl State {
             job.interests.push(interest.clone());
         }
         jobs
+    }
+
+    /// Those who took an interest while a poll was under way are waiting for it too.
+    fn consumers_of(&self, view: &View) -> Vec<Address> {
+        self.jobs().remove(view).map_or(Vec::new(), |job| job.consumers)
     }
 
     fn due_jobs(&mut self, is_tick: bool) -> Vec<Job> {

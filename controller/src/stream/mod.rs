@@ -1,83 +1,70 @@
-//! The SuperStream reconciler.
+//! The SuperStream reconciler. Every decision is in [`plan`]; the rest reads and writes.
 
 mod apply;
+mod known;
 mod observe;
 mod pass;
 mod plan;
 
 use std::{sync::Arc, time::Duration};
 
-use weir_shared::{
-    object::{Address, Stored},
-    stream::{SuperStream, SuperStreamStatus, Topology},
-};
+pub use known::KnownStream;
+use pass::{Context, Pass};
+use weir_broker::Pool;
+use weir_shared::object::Address;
 
 use crate::{
-    backoff::{Backoff, jittered},
-    broker::Pool,
-    kubernetes::{Cache, Cached, Cluster},
     metrics::Metrics,
     readers::Poller,
-    worker::{Next, Reconciler, Workers},
+    runtime::{
+        api::{Cluster, StepError},
+        backoff::{Backoff, jittered},
+        cache::Cache,
+        events::Recorder,
+        queue::{Next, Reconciler, WorkQueue},
+    },
 };
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 
-/// A SuperStream, with what its consumers go by worked out once.
-pub struct KnownStream {
-    pub object: Stored<SuperStream>,
-    pub status: SuperStreamStatus,
-    pub confirmed: Option<Arc<Topology>>,
-}
-
-impl Cached for KnownStream {
-    type Watched = Stored<SuperStream>;
-    const LABEL: Option<&'static str> = None;
-
-    fn from_watched(object: Self::Watched) -> Option<Self> {
-        let status: SuperStreamStatus = object.subject().status();
-        Some(Self { confirmed: status.confirmed().map(Arc::new), status, object })
-    }
-
-    fn relatives(&self, _: &Address) -> Vec<Address> {
-        self.confirmed.iter().map(|topology| place(topology)).collect()
-    }
-}
-
-/// Where a super stream is on its broker, as a key of the cache.
-fn place(topology: &Topology) -> Address {
-    Address::new(&topology.vhost, &topology.name)
-}
-
 pub struct Streams {
-    pub cache: Arc<Cache<KnownStream>>,
-    cluster: Cluster,
-    pool: Pool,
-    poller: Arc<Poller>,
-    metrics: Arc<Metrics>,
+    context: Context,
     resync: Duration,
 }
 
 impl Streams {
-    pub fn new(cluster: Cluster, poller: Arc<Poller>, metrics: Arc<Metrics>, resync: Duration) -> Self {
-        Self { cache: Arc::default(), cluster, pool: Pool::new(metrics.clone()), poller, metrics, resync }
+    pub fn new(
+        cluster: Cluster,
+        recorder: Recorder,
+        poller: Arc<Poller>,
+        metrics: Arc<Metrics>,
+        resync: Duration,
+    ) -> Self {
+        let counted = metrics.clone();
+        let pool = Pool::new(move |call| counted.record_broker_call(call));
+        Self { context: Context { cache: Arc::default(), cluster, recorder, pool, poller, metrics }, resync }
+    }
+
+    pub fn cache(&self) -> Arc<Cache<KnownStream>> {
+        self.context.cache.clone()
     }
 
     /// Runs until it is dropped, telling `changed` of every change to a SuperStream.
     pub async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
-        let workers = Arc::new(Workers::default());
-        let watch = self.cache.watch(&self.cluster, |address, old, new| {
+        let (Context { cache, cluster, metrics, .. }, queue) =
+            (&self.context, Arc::new(WorkQueue::default()));
+        let watch = cache.watch(cluster, |address, old, new| {
             // Our own write of a status must not cause another round of calls to the broker.
             let intent = |stream: &KnownStream| {
                 let metadata = &stream.object.metadata;
                 (metadata.uid.clone(), metadata.generation, metadata.annotations.clone())
             };
             if old.map(intent) != new.map(intent) {
-                workers.wake(address);
+                queue.wake(address);
             }
             changed(address);
         });
-        tokio::join!(watch, workers.clone().run(self.clone(), self.metrics.clone()));
+        tokio::join!(watch, queue.clone().run(self.clone(), metrics.clone()));
     }
 }
 
@@ -85,22 +72,19 @@ impl Reconciler for Streams {
     const NAME: &'static str = "streams";
     /// A pass may wait long for its broker, which has a limit of its own.
     const MAX_PASSES: usize = tokio::sync::Semaphore::MAX_PERMITS;
-    type Memory = Backoff;
+    type State = Backoff;
 
-    async fn reconcile(&self, address: &Address, backoff: &mut Backoff) -> kube::Result<Next> {
-        let Some(known) = self.cache.get(address) else {
-            self.poller.set_source(address, None);
-            self.metrics.objects.forget_stream(address);
+    async fn reconcile(&self, address: &Address, backoff: &mut Backoff) -> Result<Next, StepError> {
+        let Some(known) = self.context.cache.get(address) else {
+            self.context.poller.set_source(address, None);
+            self.context.metrics.objects.forget_stream(address);
             return Ok(Next::Never);
         };
-        let is_settled = pass::Pass::new(self, address, known.object.clone()).run().await?;
-        if is_settled {
-            backoff.reset();
+        let is_settled = Pass::new(&self.context, address, known.object.clone()).run().await?;
+        if !is_settled {
+            return Ok(Next::Within(backoff.next(FIRST_RETRY, self.resync)));
         }
-        Ok(Next::Within(if is_settled {
-            jittered(self.resync)
-        } else {
-            backoff.next(FIRST_RETRY, self.resync)
-        }))
+        backoff.reset();
+        Ok(Next::Within(jittered(self.resync)))
     }
 }

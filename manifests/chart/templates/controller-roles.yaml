@@ -8,7 +8,7 @@ rules:
   # What a reference names is read by that name, and never listed or watched.
   - {apiGroups: [""], resources: [secrets, services], verbs: [get]}
   - {apiGroups: [rabbitmq.com], resources: [rabbitmqclusters], verbs: [get]}
-  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 {{ include "weir.bindings" (list $ "weir-controller-streams" .Values.watchNamespaces false) }}
 {{- if has "consumers" .Values.controllers }}
 ---

@@ -181,7 +181,7 @@ async fn scaling_and_growth_lose_no_message(t: &Scene) -> Result<()> {
             one_reader_each(replicas, 4).await?;
             t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await?;
         }
-        assert_eq!(t.events("app", "PodStopped").await?.len(), 3, "they left one at a time");
+        assert_eq!(t.occurrences("app", "PodStopped").await?, 3, "they left one at a time");
         t.edit(STREAM, "orders", json!({"partitions": 6})).await?;
         one_reader_each(1, 6).await?;
         t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await?;

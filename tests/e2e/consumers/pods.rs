@@ -115,7 +115,7 @@ async fn a_program_that_exits_at_once_causes_no_hot_loop(t: &Scene) -> Result<()
     t.consumer("app", json!({"consumerPodSpec": {"default": simulated("failed")}})).await?;
     t.says(CONSUMER, "app", "Ready=False/PodsNotReady", "has exited, and is replaced with back-off").await?;
     eventually("six starts", async || {
-        (t.events("app", "PodStarted").await?.len() >= 6).then_some(()).context("fewer")
+        (t.occurrences("app", "PodStarted").await? >= 6).then_some(()).context("fewer")
     })
     .await?;
     assert!(began.elapsed().as_secs() >= 1 + 2 + 4 + 8, "{:?}", began.elapsed());

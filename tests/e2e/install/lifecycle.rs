@@ -67,7 +67,7 @@ async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &
     let pods = t.running("app", t.example(&[])).await?;
     let uids = |pods: &Pods| Vec::from_iter(pods.values().map(|pod| (uid(pod).to_owned(), is_ready(pod))));
 
-    run(&format!("helm upgrade weir manifests/chart {values} --set controller.args={{--resync=7s}},webhook.args={{--log-format=json}}")).await?;
+    run(&format!("helm upgrade weir manifests/chart {values} --set controller.args={{--consumer-resync=1h}},webhook.args={{--log-format=json}}")).await?;
     install::ready(&t.lab, &t.api).await?;
     assert_eq!(short_names().await?, json!(["sst"]));
     // The new controller serves this namespace though it has lost its rights in the other.

@@ -102,7 +102,7 @@ async fn a_mistyped_consumer_name_draws_a_warning(t: &Scene) -> Result<()> {
     )
     .await?;
     for (name, warnings) in [("first", 0), ("right", 0), ("typo", 1)] {
-        assert_eq!(t.events(name, "NoStoredOffset").await?.len(), warnings, "{name}");
+        assert_eq!(t.occurrences(name, "NoStoredOffset").await?, warnings, "{name}");
     }
     Ok(())
 }

@@ -115,12 +115,12 @@ async fn growth_appends_and_new_settings_reach_only_new_partitions(t: &Scene) ->
 async fn a_deleted_binding_or_stream_is_made_again(t: &Scene) -> Result<()> {
     let partitions = t.orders(json!({})).await?["status"]["partitions"].take();
     fill(&t.broker, "orders", 100).await?;
-    let repaired = async |times: usize| {
+    let repaired = async |times: u64| {
         eventually("the repair", async || {
             // Each of these is written with the status that it tells of.
             let (unready, ready) =
-                (t.events("orders", "Repairing").await?, t.events("orders", "Confirmed").await?);
-            ensure!((unready.len(), ready.len()) == (times, times + 1), "{unready:?}");
+                (t.occurrences("orders", "Repairing").await?, t.occurrences("orders", "Confirmed").await?);
+            ensure!((unready, ready) == (times, times + 1), "{unready} and {ready} events");
             Ok(())
         })
         .await?;

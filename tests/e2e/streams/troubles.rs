@@ -37,7 +37,7 @@ async fn a_stream_without_a_broker_says_why_and_holds_up_no_other(t: &Scene) -> 
     t.says(STREAM, "late", "Ready=False/BrokerNotFound", "has no text under the key password").await?;
     t.api.patch(SECRET, "late", json!({"stringData": {"password": "guest"}})).await?;
     t.ready(STREAM, "late").await?;
-    assert_eq!(t.events("down", "BrokerUnreachable").await?.len(), 1, "an event fires once per change");
+    assert_eq!(t.occurrences("down", "BrokerUnreachable").await?, 1, "an event fires once per change");
     Ok(())
 }
 

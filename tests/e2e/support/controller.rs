@@ -39,6 +39,7 @@ impl Controller {
             ("WEIR_LEASE_NAME", &name),
             ("WEIR_METRICS_LISTEN", &format!("127.0.0.1:{metrics_port}")),
             ("WEIR_RESYNC", "2s"),
+            ("WEIR_CONSUMER_RESYNC", "1h"),
             ("WEIR_POLL_INTERVAL", "1s"),
         ]);
         adjust(&mut command);

@@ -1,13 +1,13 @@
-use k8s_openapi::api::core::v1::ObjectReference;
-use kube::{Resource, core::ObjectMeta};
-use serde_json::Value;
+//! A SuperStreamConsumer in the cache.
+
+use kube::core::ObjectMeta;
 use weir_shared::{
     consumer::{self, Consumer, SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::Fault,
     object::{Address, Stored},
 };
 
-use crate::kubernetes::Cached;
+use crate::runtime::cache::Cached;
 
 /// A SuperStreamConsumer, parsed once for each version of it.
 pub struct KnownConsumer {
@@ -21,10 +21,6 @@ pub struct KnownConsumer {
 impl KnownConsumer {
     pub fn stream(&self) -> Option<&Address> {
         self.spec.as_ref().ok().map(|consumer| &consumer.stream)
-    }
-
-    pub fn reference(&self) -> ObjectReference {
-        Stored::<SuperStreamConsumer>::new(self.metadata.clone(), Value::Null).object_ref(&())
     }
 }
 
@@ -46,7 +42,7 @@ impl Cached for KnownConsumer {
         })
     }
 
-    fn relatives(&self, _: &Address) -> Vec<Address> {
+    fn index_keys(&self, _: &Address) -> Vec<Address> {
         self.stream().cloned().into_iter().collect()
     }
 }

@@ -6,13 +6,11 @@ use kube::{
     api::{PostParams, Preconditions},
     core::ObjectMeta,
 };
+use weir_planner::objects::{Member, Queue};
 use weir_shared::{digest, naming::is_dns_subdomain, object::Address};
 
-use super::reference_to;
-use crate::{
-    consumer::plan::{Member, Queue},
-    kubernetes::{Cached, Cluster},
-};
+use super::ownership::{dependents, reference_to};
+use crate::runtime::{api::Cluster, cache::Cached};
 
 /// The label holds the group's hash, and the annotation of the same key its name, which can be any text.
 const GROUP: &str = "weir.dev/update-group";
@@ -45,8 +43,8 @@ impl Cached for Queue {
         })
     }
 
-    fn relatives(&self, own: &Address) -> Vec<Address> {
-        self.members.iter().map(|member| Address::new(&own.namespace, &member.name)).collect()
+    fn index_keys(&self, own: &Address) -> Vec<Address> {
+        dependents(self, own)
     }
 }
 

@@ -4,17 +4,14 @@ use k8s_openapi::{api::apps::v1::ControllerRevision, apimachinery::pkg::runtime:
 use kube::{Resource, api::PostParams, core::ObjectMeta};
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
+use weir_planner::{objects::Revision, plan::LastGood, snapshot::Snapshot};
 use weir_shared::{
-    consumer::Template,
     naming::CONSUMER_LABEL,
     object::{Address, lean_metadata},
 };
 
-use super::{controller, owned_metadata};
-use crate::{
-    consumer::plan::{Observed, Revision},
-    kubernetes::{Cached, Cluster},
-};
+use super::ownership::{controller, dependents, owned_metadata};
+use crate::runtime::{api::Cluster, cache::Cached};
 
 /// With its data left as text, as one that cannot be parsed would stop the watch of all.
 #[derive(Clone, Debug, Deserialize, Resource)]
@@ -42,23 +39,22 @@ impl Cached for Revision {
         })
     }
 
-    fn relatives(&self, own: &Address) -> Vec<Address> {
-        vec![Address::new(&own.namespace, &self.owner)]
+    fn index_keys(&self, own: &Address) -> Vec<Address> {
+        dependents(self, own)
     }
 }
 
 /// A revision's data cannot change, so each good spec gets a new one.
 pub async fn create(
     cluster: &Cluster,
-    observed: &Observed,
-    template: &Template,
-    serial: i64,
+    snapshot: &Snapshot,
+    &LastGood { template, serial }: &LastGood<'_>,
 ) -> kube::Result<()> {
-    let suffix = weir_shared::digest::of_texts([&observed.uid, &serial.to_string()]);
+    let suffix = weir_shared::digest::of_texts([&snapshot.uid, &serial.to_string()]);
     let revision = ControllerRevision {
-        metadata: owned_metadata(observed, format!("{}-{suffix}", observed.address.name)),
+        metadata: owned_metadata(snapshot, format!("{}-{suffix}", snapshot.address.name)),
         data: Some(RawExtension(json!(template))),
         revision: serial,
     };
-    cluster.api(&observed.address.namespace).create(&PostParams::default(), &revision).await.map(drop)
+    cluster.api(&snapshot.address.namespace).create(&PostParams::default(), &revision).await.map(drop)
 }

@@ -3,6 +3,8 @@
 //! The promises are checked against the simulated cluster, never against the planner's own record.
 //! `WEIR_SEED=n` runs one history and prints it; `WEIR_HISTORIES=n` runs more.
 
+#![allow(deprecated)]
+
 mod mishaps;
 mod passes;
 mod promises;

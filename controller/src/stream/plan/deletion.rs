@@ -1,33 +1,93 @@
-//! What `deletionPolicy: delete` removes. Nothing else in Weir deletes a message.
+//! What `deletionPolicy: delete` removes, and when the resource lets go. Nothing else in Weir deletes a message.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::ControlFlow};
 
+use weir_broker::Error;
 use weir_shared::{
+    condition::Why,
+    event::Event,
     fault::{some_of, word},
     object::Address,
-    stream::Topology,
+    reason::Reason,
+    stream::{DeletionPolicy, Stream, Topology},
 };
 
-use super::{Observed, Step, topology::unmarked};
+use super::{adoption::unmarked, explain, observed::Observed, write::Write};
 
-/// The next round of deletions, or why the super stream must stay whole.
+/// How a pass over a deletion ends.
+#[derive(Debug, PartialEq)]
+pub enum Deletion {
+    /// The finalizer stays.
+    Waits(Why<Reason>),
+    /// The finalizer goes, whether or not the data has.
+    Ends(Event),
+}
+
+pub enum Obstacle<'a> {
+    InvalidSpec(Why<Reason>),
+    ReferenceGone(Why<Reason>),
+    BrokerUnusable(Why<Reason>),
+    ReadFailed(&'a Stream, Error),
+}
+
+/// A deletion waits for what may come back. It does not wait for what is gone, or it would hold up the
+/// deletion of its namespace for good.
+pub fn meeting(obstacle: Obstacle) -> Deletion {
+    match obstacle {
+        Obstacle::InvalidSpec(why) | Obstacle::ReferenceGone(why) => skipped(&why.message),
+        Obstacle::ReadFailed(stream, error @ Error::NotFound) => {
+            skipped(&explain::failed_call(stream, &error).message)
+        }
+        Obstacle::ReadFailed(stream, error) => waits(explain::failed_call(stream, &error)),
+        Obstacle::BrokerUnusable(why) => waits(why),
+    }
+}
+
+/// The next round of deletions, or the end. `policy` must have been read after `observed`.
 ///
 /// The exchange goes first, with all its bindings, so that no client ever sees a shorter partition list.
 /// The policies go last, so that nothing grows without limit if the deletion is called off.
-pub fn deletion(owner: &Address, topology: &Topology, observed: &Observed) -> Result<Vec<Step>, String> {
+pub fn next_round(
+    owner: &Address,
+    topology: &Topology,
+    policy: DeletionPolicy,
+    observed: &Observed,
+) -> ControlFlow<Deletion, Vec<Write>> {
     let partitions: HashSet<String> = topology.partitions().collect();
     let strangers = observed.bindings.iter().filter(|binding| !partitions.contains(&binding.destination));
     let mut foreign = unmarked(owner, topology, observed);
     foreign.extend(strangers.map(|binding| format!("the bound {}", word(&binding.destination))));
     if !foreign.is_empty() {
-        return Err(format!("{} was not made by this SuperStream", some_of(foreign)));
+        return ControlFlow::Break(skipped(&format!(
+            "{} was not made by this SuperStream",
+            some_of(foreign)
+        )));
     }
-    if observed.exchange.is_some() {
-        return Ok(vec![Step::DeleteExchange]);
+    let writes: Vec<Write> = if observed.exchange.is_some() {
+        vec![Write::DeleteExchange]
+    } else if !observed.queues.is_empty() {
+        observed.queues.keys().cloned().map(Write::DeleteStream).collect()
+    } else {
+        let policies = observed.policies.iter().flatten().flatten();
+        policies.map(|policy| Write::DeletePolicy(policy.name.clone())).collect()
+    };
+    if writes.is_empty() {
+        let message = "the super stream and its messages were deleted from the broker";
+        return ControlFlow::Break(Deletion::Ends(Event::normal(Reason::Deleted, message)));
     }
-    if !observed.queues.is_empty() {
-        return Ok(observed.queues.keys().cloned().map(Step::DeleteStream).collect());
+    match policy {
+        DeletionPolicy::Delete => ControlFlow::Continue(writes),
+        DeletionPolicy::Retain => ControlFlow::Break(skipped("deletionPolicy was changed to retain")),
     }
-    let policies = observed.policies.iter().flatten().flatten();
-    Ok(policies.map(|policy| Step::DeletePolicy(policy.name.clone())).collect())
+}
+
+fn skipped(cause: &str) -> Deletion {
+    let message = format!("the super stream stays on the broker, with its messages: {cause}");
+    Deletion::Ends(Event::warning(Reason::DeletionSkipped, message))
+}
+
+fn waits(why: Why<Reason>) -> Deletion {
+    let message =
+        format!("deletion waits; set deletionPolicy: retain to let go and keep the data. {}", why.message);
+    Deletion::Waits(Why::new(why.reason, message))
 }

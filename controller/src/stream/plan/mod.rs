@@ -1,44 +1,83 @@
-//! Every decision about a super stream. Nothing here does I/O.
+//! Every decision about a super stream. Nothing here does I/O or reads a clock.
+//!
+//! A super stream is built, and deleted, in rounds. Each round is read back from the broker before the next is
+//! planned, and every write is harmless to repeat.
+//!
+//! ```text
+//! keep:    adoption ─► topology ─► repair ─► retention ─► status
+//! delete:  the exchange ─► the streams ─► the policies
+//! ```
 
-mod deletion;
+pub mod adoption;
+pub mod deletion;
+#[cfg(test)]
+mod examples;
+pub mod explain;
+mod observed;
 #[cfg(test)]
 mod properties;
-mod retention;
-mod status;
+pub mod repair;
+pub mod retention;
+pub mod status;
 mod topology;
+mod write;
 
-use std::collections::{BTreeSet, HashMap};
+use adoption::Claims;
+pub use observed::Observed;
+use status::Outcome;
+use weir_shared::{
+    condition::Why,
+    fault::summarise,
+    object::Subject,
+    reason::Reason,
+    stream::{Stream, SuperStreamStatus},
+};
+pub use write::Write;
 
-pub use deletion::deletion;
-pub use retention::{is_our_policy, retention};
-use serde_json::Value;
-pub use status::{Outcome, explain, status};
-pub use topology::{foreign_marks, topology};
-use weir_shared::object::Address;
-
-use crate::broker::{self, Binding, Exchange, Policy, Queue};
-
-/// What the broker holds under a super stream's names.
-#[derive(Debug, Default)]
-pub struct Observed {
-    pub exchange: Option<Exchange>,
-    /// The queues that have a partition's name.
-    pub queues: HashMap<String, Queue>,
-    pub bindings: Vec<Binding>,
-    /// Weir's policies for this super stream; read only where they can matter.
-    pub policies: Option<Result<Vec<Policy>, broker::Error>>,
-    /// The other SuperStreams that have marked a part, and still claim it.
-    pub rivals: BTreeSet<Address>,
+/// The next thing to do for a SuperStream that is not being deleted.
+#[derive(Debug, PartialEq)]
+pub enum Round {
+    Build {
+        /// What status must say before the writes are made.
+        report_first: Option<Why<Reason>>,
+        writes: Vec<Write>,
+    },
+    /// If one of these fails, the super stream is Ready all the same.
+    SetRetention(Vec<Write>),
+    Report(Outcome),
 }
 
-/// One write to the broker. Each is harmless to repeat.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    DeclareExchange { arguments: Value },
-    DeclareStream { name: String, arguments: Value },
-    Bind { stream: String, key: String, arguments: Value },
-    PutPolicy(Policy),
-    DeletePolicy(String),
-    DeleteExchange,
-    DeleteStream(String),
+pub fn parse(subject: Subject) -> Result<Stream, Why<Reason>> {
+    Stream::parse(subject).map_err(|faults| {
+        let message =
+            format!("nothing changes on the broker until the spec is corrected: {}", summarise(&faults));
+        Why::new(Reason::InvalidSpec, message)
+    })
+}
+
+pub fn keep(stream: &Stream, status: &SuperStreamStatus, observed: &Observed, claims: &Claims) -> Round {
+    match missing_parts(stream, status, observed, claims) {
+        Err(why) => return Round::Report(Outcome::NotReady(why)),
+        Ok(writes) if writes.is_empty() => {}
+        Ok(writes) => return Round::Build { report_first: repair::warning(status, &writes), writes },
+    }
+    let retention = retention::plan(stream, observed);
+    if !retention.writes.is_empty() {
+        return Round::SetRetention(retention.writes);
+    }
+    Round::Report(Outcome::Ready(stream.topology.clone(), retention.condition))
+}
+
+fn missing_parts(
+    stream: &Stream,
+    status: &SuperStreamStatus,
+    observed: &Observed,
+    claims: &Claims,
+) -> Result<Vec<Write>, Why<Reason>> {
+    let conflict =
+        |problem| Why::new(Reason::Conflict, format!("{problem}; Weir changes nothing until then"));
+    adoption::check_rivals(stream, status, claims).map_err(conflict)?;
+    let bound = topology::bound_positions(&stream.topology, observed).map_err(conflict)?;
+    adoption::check_marks(&claims.me.address, stream, observed)?;
+    Ok(topology::next_round(&claims.me.address, stream, observed, &bound))
 }

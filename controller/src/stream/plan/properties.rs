@@ -1,35 +1,46 @@
 //! The stream planner on seeded brokers, with a crash after every write.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::ControlFlow};
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
+use weir_broker::{Binding, Exchange, Queue};
 use weir_shared::{
     naming::OWNER_ARGUMENT,
     object::{Address, Subject},
-    stream::Stream,
+    reason::Reason,
+    stream::{DeletionPolicy, Stream},
 };
 
-use super::{Observed, Step, deletion, topology};
-use crate::broker::{Binding, Exchange, Queue};
+use super::{
+    Observed, Write,
+    adoption::{Claimant, Claims},
+    deletion, missing_parts,
+};
+
+/// The claims of `ns/s`, which nobody contests.
+pub fn uncontested() -> Claims {
+    let me = Claimant { created_at: None, address: Address::new("ns", "s") };
+    Claims { me, confirmed: Vec::new(), marks: Default::default() }
+}
 
 fn table(arguments: Value) -> Map<String, Value> {
     serde_json::from_value(arguments).unwrap()
 }
 
-fn take(broker: &mut Observed, step: Step) {
-    match step {
-        Step::DeclareExchange { arguments } => {
+pub fn take(broker: &mut Observed, write: Write) {
+    match write {
+        Write::DeclareExchange { arguments } => {
             broker.exchange =
                 Some(Exchange { r#type: "direct".into(), durable: true, arguments: table(arguments) });
         }
-        Step::DeclareStream { name, arguments } => {
+        Write::DeclareStream { name, arguments } => {
             broker.queues.insert(
                 name.clone(),
                 Queue { name, r#type: "stream".into(), arguments: table(arguments), policy: None },
             );
         }
-        Step::Bind { stream, key, arguments } => {
+        Write::Bind { stream, key, arguments } => {
             assert!(broker.exchange.is_some() && broker.queues.contains_key(&stream));
             let (destination_type, arguments) = ("queue".into(), table(arguments));
             broker.bindings.push(Binding {
@@ -39,9 +50,9 @@ fn take(broker: &mut Observed, step: Step) {
                 arguments,
             });
         }
-        Step::DeleteExchange => (broker.exchange, broker.bindings) = (None, Vec::new()),
-        Step::DeleteStream(name) => drop(broker.queues.remove(&name)),
-        Step::PutPolicy(_) | Step::DeletePolicy(_) => panic!("no policy was asked for"),
+        Write::DeleteExchange => (broker.exchange, broker.bindings) = (None, Vec::new()),
+        Write::DeleteStream(name) => drop(broker.queues.remove(&name)),
+        Write::PutPolicy(_) | Write::DeletePolicy(_) => panic!("no policy was asked for"),
     }
 }
 
@@ -54,17 +65,17 @@ fn some_broker(stream: &Stream, rng: &mut Rng) -> (Observed, bool, bool) {
         json!({OWNER_ARGUMENT: owner.or(rng.bool().then_some("ns/gone"))})
     };
     if rng.bool() {
-        take(&mut broker, Step::DeclareExchange { arguments: mark(rng) });
+        take(&mut broker, Write::DeclareExchange { arguments: mark(rng) });
     }
     for (order, (name, key)) in stream.topology.partitions().zip(&stream.topology.routing_keys).enumerate() {
         if rng.bool() {
-            take(&mut broker, Step::DeclareStream { name: name.clone(), arguments: mark(rng) });
+            take(&mut broker, Write::DeclareStream { name: name.clone(), arguments: mark(rng) });
             if broker.exchange.is_some() && rng.bool() {
                 let shift = usize::from(rng.u8(..8) == 0);
                 is_sound &= shift == 0;
                 take(
                     &mut broker,
-                    Step::Bind {
+                    Write::Bind {
                         stream: name,
                         key: key.clone(),
                         arguments: json!({"x-stream-partition-order": order + shift}),
@@ -89,15 +100,16 @@ fn keeping_a_stream_deletes_nothing_and_ends_with_each_partition_in_its_place() 
         let stream = some_stream(rng);
         let (mut broker, is_ours, is_sound) = some_broker(&stream, rng);
         let next = |broker: &Observed| {
-            topology(&Address::new("ns", "s"), &stream, broker).map(|steps| steps.into_iter().next())
+            missing_parts(&stream, &Default::default(), broker, &uncontested())
+                .map(|writes| writes.into_iter().next())
         };
-        let refusal = [(!is_sound, "Conflict"), (!is_ours && !stream.adopt, "AlreadyExists")]
+        let refusal = [(!is_sound, Reason::Conflict), (!is_ours && !stream.adopt, Reason::AlreadyExists)]
             .into_iter()
             .find(|it| it.0);
         assert_eq!(next(&broker).err().map(|why| why.reason), refusal.map(|it| it.1), "seed {seed}");
-        while let Ok(Some(step)) = next(&broker) {
-            assert!(!matches!(step, Step::DeleteExchange | Step::DeleteStream(_)), "seed {seed}");
-            take(&mut broker, step);
+        while let Ok(Some(write)) = next(&broker) {
+            assert!(!matches!(write, Write::DeleteExchange | Write::DeleteStream(_)), "seed {seed}");
+            take(&mut broker, write);
         }
         let placed = broker
             .bindings
@@ -117,11 +129,11 @@ fn deletion_removes_all_of_what_is_all_ours_and_otherwise_nothing() {
         let rng = &mut Rng::with_seed(seed);
         let stream = some_stream(rng);
         let (mut broker, is_ours, _) = some_broker(&stream, rng);
-        while let Ok(Some(step)) =
-            deletion(&Address::new("ns", "s"), &stream.topology, &broker).map(|steps| rng.choice(steps))
+        while let ControlFlow::Continue(writes) =
+            deletion::next_round(&Address::new("ns", "s"), &stream.topology, DeletionPolicy::Delete, &broker)
         {
             assert!(is_ours, "seed {seed}");
-            take(&mut broker, step);
+            take(&mut broker, rng.choice(writes).unwrap());
         }
         assert_eq!(broker.exchange.is_none() && broker.queues.is_empty(), is_ours, "seed {seed}");
     }

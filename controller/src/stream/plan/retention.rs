@@ -1,15 +1,16 @@
 //! Retention, as policies that match just this super stream's partitions.
 
 use serde_json::{Map, json};
+use weir_broker::{Error, Policy, Queue};
 use weir_shared::{
-    condition::Why,
+    condition::{RETENTION_APPLIED, Why},
     digest,
     fault::{quote, word},
-    stream::Stream,
+    reason::Reason,
+    stream::{Stream, SuperStreamStatus},
 };
 
-use super::{Observed, Step};
-use crate::broker::{self, Policy};
+use super::{observed::Observed, write::Write};
 
 /// Only the policy of the highest priority applies to a stream, so this one displaces no other.
 const PRIORITY: i64 = -1_000_000;
@@ -17,14 +18,26 @@ const PRIORITY: i64 = -1_000_000;
 const MAX_PATTERN_BYTES: usize = 16_000;
 
 pub struct Retention {
-    pub steps: Vec<Step>,
-    /// `RetentionApplied`, as things stand before the steps. Absent when there is nothing to apply.
-    pub condition: Option<(bool, Why)>,
+    pub writes: Vec<Write>,
+    /// `RetentionApplied`, as things stand before the writes. Absent when there is nothing to apply.
+    pub condition: Option<(bool, Why<Reason>)>,
 }
 
-pub fn retention(stream: &Stream, observed: &Observed) -> Retention {
+/// Whether the policies are worth a call. One of Weir's may exist though it is in force nowhere, as another can
+/// hide it.
+pub fn needs_policies(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> bool {
+    // A user who may not read policies has made none.
+    let had_retention =
+        Reason::find(&status.conditions, RETENTION_APPLIED).is_some_and(|it| it != Reason::Unauthorized);
+    let has_ours = |queue: &Queue| {
+        queue.policy.as_ref().is_some_and(|policy| is_our_policy(&stream.topology.name, policy))
+    };
+    stream.retention.is_set() || had_retention || observed.queues.values().any(has_ours)
+}
+
+pub fn plan(stream: &Stream, observed: &Observed) -> Retention {
     let found = match &observed.policies {
-        None => return Retention { steps: Vec::new(), condition: None },
+        None => return Retention { writes: Vec::new(), condition: None },
         Some(Err(error)) => return Retention::failed(error),
         Some(Ok(found)) => found,
     };
@@ -33,50 +46,51 @@ pub fn retention(stream: &Stream, observed: &Observed) -> Retention {
         let same_but_for_age_of_broker = Policy { apply_to: "queues".to_owned(), ..wanted.clone() };
         found.contains(wanted) || found.contains(&same_but_for_age_of_broker)
     };
-    let mut steps: Vec<Step> =
-        wanted.iter().filter(|it| !is_there(it)).cloned().map(Step::PutPolicy).collect();
+    let mut writes: Vec<Write> =
+        wanted.iter().filter(|it| !is_there(it)).cloned().map(Write::PutPolicy).collect();
     let surplus = found.iter().filter(|found| wanted.iter().all(|wanted| wanted.name != found.name));
-    steps.extend(surplus.map(|policy| Step::DeletePolicy(policy.name.clone())));
-    Retention { steps, condition: stream.retention.is_set().then(|| in_force(stream, observed)) }
+    writes.extend(surplus.map(|policy| Write::DeletePolicy(policy.name.clone())));
+    Retention { writes, condition: stream.retention.is_set().then(|| in_force(stream, observed)) }
 }
 
 impl Retention {
-    pub fn failed(error: &broker::Error) -> Self {
+    fn failed(error: &Error) -> Self {
         let why = match error {
-            broker::Error::Unauthorized(_) => Why::new(
-                "Unauthorized",
+            Error::Unauthorized(_) => Why::new(
+                Reason::Unauthorized,
                 format!("the broker refuses to manage policies: {error}; give its user the policymaker tag"),
             ),
             _ => Why::new(
-                "PolicyFailed",
+                Reason::PolicyFailed,
                 format!("the broker did not take the policy: {error}; Weir keeps trying"),
             ),
         };
-        Self { steps: Vec::new(), condition: Some((false, why)) }
+        Self { writes: Vec::new(), condition: Some((false, why)) }
     }
 }
 
-fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why) {
+fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why<Reason>) {
     let name = &stream.topology.name;
     let policy_of =
         |partition: &String| observed.queues.get(partition).and_then(|queue| queue.policy.as_deref());
     let Some(partition) =
         stream.topology.partitions().find(|it| !policy_of(it).is_some_and(|it| is_our_policy(name, it)))
     else {
-        return (true, Why::new("PolicyInForce", "Weir's policy is in force on every partition"));
+        return (true, Why::new(Reason::PolicyInForce, "Weir's policy is in force on every partition"));
     };
     let why = match (policy_of(&partition), word(&partition)) {
         (Some(other), partition) => Why::new(
-            "OtherPolicy",
+            Reason::OtherPolicy,
             format!(
                 "policy {} is in force on {partition}, and Weir does not displace it: set retention in that policy, \
                  or narrow its pattern",
                 quote(other)
             ),
         ),
-        (None, partition) => {
-            Why::new("PolicyPending", format!("the broker has yet to apply Weir's policy to {partition}"))
-        }
+        (None, partition) => Why::new(
+            Reason::PolicyPending,
+            format!("the broker has yet to apply Weir's policy to {partition}"),
+        ),
     };
     (false, why)
 }

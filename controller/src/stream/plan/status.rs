@@ -2,31 +2,40 @@
 
 use jiff::Timestamp;
 use weir_shared::{
-    condition::{self, Condition, Conditions, READY, RECONCILING, RETENTION_APPLIED, STALLED, Why},
-    fault::{counted, quote},
-    stream::{Stream, SuperStreamStatus, Topology},
+    condition::{
+        self, Condition, Conditions, READY, RECONCILING, RETENTION_APPLIED, STALLED, Why, transitions,
+    },
+    event::Event,
+    fault::counted,
+    reason::Reason,
+    stream::{SuperStreamStatus, Topology},
 };
 
-use crate::{
-    broker::Error,
-    notice::{Notice, turned},
-};
-
-pub enum Outcome<'a> {
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
     /// Read back whole, with `RetentionApplied` if there is retention to apply.
-    Ready(&'a Topology, Option<(bool, Why)>),
-    NotReady(Why),
+    Ready(Topology, Option<(bool, Why<Reason>)>),
+    NotReady(Why<Reason>),
 }
 
-/// The reasons that time or Weir will cure. The others need a person.
-const PASSING: [&str; 3] = ["BrokerNotFound", "BrokerUnreachable", "Repairing"];
+impl Outcome {
+    /// Whether there is nothing to retry before the next resync.
+    pub fn is_settled(&self) -> bool {
+        matches!(self, Self::Ready(_, None | Some((true, _))))
+    }
+}
 
-pub fn status(
+/// Whether time or Weir will cure it. The other reasons need a person.
+fn is_transient(reason: Reason) -> bool {
+    matches!(reason, Reason::BrokerNotFound | Reason::BrokerUnreachable | Reason::Repairing)
+}
+
+pub fn compose(
     old: &SuperStreamStatus,
     outcome: &Outcome,
     generation: i64,
     now: Timestamp,
-) -> (SuperStreamStatus, Vec<Notice>) {
+) -> (SuperStreamStatus, Vec<Event>) {
     let mut new = SuperStreamStatus { observed_generation: Some(generation), ..old.clone() };
     let mut conditions = Conditions::after(&old.conditions, generation, now);
     let mut unchecked = None;
@@ -37,7 +46,7 @@ pub fn status(
             conditions.set(
                 READY,
                 Some(true),
-                &Why::new("Confirmed", format!("the broker holds the super stream, with {partitions}")),
+                &Why::new(Reason::Confirmed, format!("the broker holds the super stream, with {partitions}")),
             );
             if let Some((is_applied, why)) = retention {
                 conditions.set(RETENTION_APPLIED, Some(*is_applied), why);
@@ -45,56 +54,21 @@ pub fn status(
         }
         Outcome::NotReady(why) => {
             conditions.set(READY, Some(false), why);
-            conditions.raise(if PASSING.contains(&why.reason) { RECONCILING } else { STALLED }, Some(why));
+            conditions.raise(if is_transient(why.reason) { RECONCILING } else { STALLED }, Some(why));
             unchecked = condition::find(&old.conditions, RETENTION_APPLIED).cloned();
         }
     }
     new.conditions = conditions.finish().into_iter().chain(unchecked).collect();
 
-    let notice = |it: &Condition| match (it.type_.as_str(), it.status == "True") {
-        (READY | RETENTION_APPLIED, true) => Some(Notice::normal(&it.reason, &it.message)),
-        (READY | RETENTION_APPLIED, false) => Some(Notice::warning(&it.reason, &it.message)),
-        _ => None,
-    };
-    let mut notices: Vec<Notice> = turned(&old.conditions, &new.conditions).filter_map(notice).collect();
+    let is_told = |it: &&Condition| [READY, RETENTION_APPLIED].contains(&it.type_.as_str());
+    let told = transitions(&old.conditions, &new.conditions).filter(is_told);
+    let mut events: Vec<Event> = told.filter_map(|it| Event::of(it, it.status != "True")).collect();
     let (from, to) = (old.partitions.len(), new.partitions.len());
     if from > 0 && to > from {
-        notices.push(Notice::normal(
-            "Grown",
+        events.push(Event::normal(
+            Reason::Grown,
             format!("grown from {from} to {to} partitions; restart producers to use them"),
         ));
     }
-    (new, notices)
-}
-
-/// A failed call, as a reason and as something that a person can act on.
-pub fn explain(stream: &Stream, error: &Error) -> Why {
-    let (broker, vhost) = (&stream.broker, quote(&stream.topology.vhost));
-    match error {
-        Error::Unauthorized(_) => Why::new(
-            "Unauthorized",
-            format!(
-                "the broker refuses the user of {broker}: {error}; check its password, its management tag, and its \
-                 configure, write and read permissions in vhost {vhost}"
-            ),
-        ),
-        Error::NotFound => Why::new(
-            "VhostNotFound",
-            format!(
-                "the broker of {broker} has no vhost {vhost} that its user may see: create it, and give the user permissions in it"
-            ),
-        ),
-        Error::Failed(..) => Why::new(
-            "BrokerUnreachable",
-            format!(
-                "the broker of {broker} failed a call: {error}; check its log and its nodes. Weir keeps trying"
-            ),
-        ),
-        Error::Unreachable(_) | Error::NotABroker => Why::new(
-            "BrokerUnreachable",
-            format!(
-                "cannot use the broker of {broker}: {error}; check that it runs, and the address of its management API. Weir keeps trying"
-            ),
-        ),
-    }
+    (new, events)
 }

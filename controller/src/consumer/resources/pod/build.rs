@@ -1,7 +1,9 @@
 //! A pod, from the user's JSON and what Weir adds to it.
 
 use k8s_openapi::api::core::v1::Pod;
+use kube::api::PostParams;
 use serde_json::{Value, json};
+use weir_planner::{plan::Start, snapshot::Snapshot};
 use weir_shared::{
     naming::{
         CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, SUPER_STREAM_LABEL,
@@ -10,18 +12,28 @@ use weir_shared::{
     object::Stored,
 };
 
-use crate::consumer::{
-    plan::{Observed, Start},
-    resources::owned_metadata,
-};
+use crate::{consumer::resources::ownership::owned_metadata, runtime::api::Cluster};
 
-pub fn build(observed: &Observed, Start { number, template }: &Start) -> Stored<Pod> {
-    let consumer = &observed.address.name;
-    let topology = observed.topology.as_ref().ok();
+/// Returns the new pod's uid.
+pub async fn create(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    start: &Start<'_>,
+    dry_run: bool,
+) -> kube::Result<String> {
+    let api = cluster.api::<Stored<Pod>>(&snapshot.address.namespace);
+    let created =
+        api.create(&PostParams { dry_run, ..PostParams::default() }, &build(snapshot, start)).await?;
+    Ok(created.metadata.uid.unwrap_or_default())
+}
+
+fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
+    let consumer = &snapshot.address.name;
+    let topology = snapshot.topology.as_ref().ok();
     let super_stream = topology.map(|topology| topology.name.as_str());
     let partition = template.routing_key.map(|_| template.reads.as_str());
 
-    let mut metadata = owned_metadata(observed, pod_name(consumer, *number));
+    let mut metadata = owned_metadata(snapshot, pod_name(consumer, *number));
     let labels = metadata.labels.get_or_insert_default();
     labels.extend(template.labels.clone());
     // A name cut short could equal another's, so one that does not fit is left out.
@@ -45,7 +57,7 @@ pub fn build(observed: &Observed, Start { number, template }: &Start) -> Stored<
         &[
             ("SUPER_STREAM", super_stream),
             ("SUPER_STREAM_VHOST", topology.map(|topology| topology.vhost.as_str())),
-            ("SUPER_STREAM_CONSUMER_NAME", observed.spec.as_ref().ok().map(|it| it.consumer_name.as_str())),
+            ("SUPER_STREAM_CONSUMER_NAME", snapshot.spec.as_ref().ok().map(|it| it.consumer_name.as_str())),
             ("SUPER_STREAM_PARTITION", partition),
             ("SUPER_STREAM_ROUTING_KEY", template.routing_key),
         ],

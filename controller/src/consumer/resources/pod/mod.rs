@@ -1,5 +1,7 @@
+//! A consumer's pods.
+
 mod build;
 mod read;
 
-pub use build::build;
+pub use build::create;
 pub use read::WatchedPod;

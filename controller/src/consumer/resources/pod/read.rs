@@ -3,6 +3,7 @@
 use k8s_openapi::{api::core::v1 as core, apimachinery::pkg::apis::meta::v1::Time};
 use kube::{Resource, ResourceExt, core::ObjectMeta};
 use serde::Deserialize;
+use weir_planner::objects::Pod;
 use weir_shared::{
     fault::shorten,
     naming::{CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, pod_number},
@@ -10,8 +11,8 @@ use weir_shared::{
 };
 
 use crate::{
-    consumer::{plan::Pod, resources::controller},
-    kubernetes::Cached,
+    consumer::resources::ownership::{controller, dependents},
+    runtime::cache::Cached,
 };
 
 const MAX_TROUBLE_CHARS: usize = 150;
@@ -93,12 +94,8 @@ impl Cached for Pod {
         })
     }
 
-    fn relatives(&self, own: &Address) -> Vec<Address> {
-        self.name
-            .rsplit_once('-')
-            .map(|(consumer, _)| Address::new(&own.namespace, consumer))
-            .into_iter()
-            .collect()
+    fn index_keys(&self, own: &Address) -> Vec<Address> {
+        dependents(self, own)
     }
 }
 

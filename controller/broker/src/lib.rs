@@ -1,0 +1,23 @@
+//! RabbitMQ's management API, and how to reach it.
+//!
+//! [`resolve`] turns a SuperStream's reference into a [`Broker`], whose methods are the calls that Weir makes.
+
+mod client;
+mod cluster;
+mod connection;
+mod error;
+mod json;
+mod lookup;
+mod resolve;
+mod subscriptions;
+mod topology;
+mod user;
+
+pub use client::{Broker, Call, Pool};
+pub use connection::Connection;
+pub use error::{Detail, Error};
+pub use lookup::Unresolved;
+pub use reqwest::StatusCode;
+pub use resolve::resolve;
+pub use subscriptions::Row;
+pub use topology::{Binding, Exchange, Policy, Queue};

@@ -1,0 +1,100 @@
+//! Reading the objects that a reference to a broker names.
+
+use std::{collections::BTreeMap, fmt::Debug};
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::{
+    Api, Client, Resource,
+    core::{NamespaceResourceScope, ObjectMeta},
+};
+use serde::de::DeserializeOwned;
+use weir_shared::{
+    condition::Why,
+    naming::{ALLOWED_NAMESPACES_ANNOTATION, allows_reference, is_dns_subdomain},
+    object::Address,
+    reason::Reason,
+    stream::BrokerReference,
+};
+
+use crate::connection::{Connection, Endpoint};
+
+#[derive(Debug)]
+pub enum Unresolved {
+    /// What the reference names no longer exists, or may not be used.
+    Gone(Why<Reason>),
+    /// It exists, but does not lead to a broker as it is.
+    Unusable(Why<Reason>),
+    /// The API server gave no answer about this object.
+    Api { object: String, source: kube::Error },
+}
+
+impl Unresolved {
+    pub(crate) fn unusable(message: String) -> Self {
+        Self::Unusable(Why::new(Reason::BrokerNotFound, message))
+    }
+}
+
+pub async fn fetch<K>(kubernetes: &Client, address: &Address, remedy: &str) -> Result<K, Unresolved>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
+{
+    let kind = K::kind(&());
+    let missing = || {
+        Unresolved::Gone(Why::new(
+            Reason::BrokerNotFound,
+            format!("{kind} {address} does not exist: {remedy}"),
+        ))
+    };
+    // Some of these names come from another operator's status, and go into a URL.
+    if !is_dns_subdomain(&address.name) {
+        return Err(missing());
+    }
+    Api::namespaced(kubernetes.clone(), &address.namespace).get(&address.name).await.map_err(|error| {
+        match error {
+            kube::Error::Api(status) if status.code == 404 => missing(),
+            kube::Error::Api(status) if status.code == 403 => Unresolved::unusable(format!(
+                "the controller may not read {kind} {address}: grant it get on that object"
+            )),
+            source => Unresolved::Api { object: format!("{kind} {address}"), source },
+        }
+    })
+}
+
+pub fn check_allowed(reference: &BrokerReference, target: &ObjectMeta, from: &str) -> Result<(), Unresolved> {
+    if allows_reference(target.annotations.as_ref(), target.namespace.as_deref().unwrap_or_default(), from) {
+        return Ok(());
+    }
+    let message = format!(
+        "{reference} is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
+    );
+    Err(Unresolved::Gone(Why::new(Reason::ReferenceNotAllowed, message)))
+}
+
+/// A Secret's data.
+pub struct Keys {
+    secret: Address,
+    data: BTreeMap<String, k8s_openapi::ByteString>,
+}
+
+impl Keys {
+    pub fn of(secret: Secret) -> Self {
+        Self { secret: Address::of(&secret.metadata), data: secret.data.unwrap_or_default() }
+    }
+
+    pub fn bytes(&self, key: &str) -> Option<Vec<u8>> {
+        self.data.get(key).map(|value| value.0.clone()).filter(|bytes| !bytes.is_empty())
+    }
+
+    /// Without the line break that `echo` and editors leave at the end.
+    pub fn text(&self, key: &str) -> Result<String, Unresolved> {
+        let text = self.bytes(key).and_then(|bytes| String::from_utf8(bytes).ok());
+        let text = text.map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
+        text.ok_or_else(|| {
+            Unresolved::unusable(format!("Secret {} has no text under the key {key}: add it", self.secret))
+        })
+    }
+
+    pub fn connection(&self, endpoint: Endpoint) -> Result<Connection, Unresolved> {
+        Ok(Connection { endpoint, username: self.text("username")?, password: self.text("password")? })
+    }
+}

@@ -1,0 +1,81 @@
+//! Who reads what.
+
+use std::net::IpAddr;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{client::Broker, error::Error, json::table};
+
+/// One subscription, over either protocol.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// The same for as long as the subscription lasts.
+    pub id: String,
+    pub stream: String,
+    pub name: Option<String>,
+    pub peer: Option<IpAddr>,
+    pub is_active: bool,
+    pub lag: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    queue: Named,
+    #[serde(default, alias = "channel_details", deserialize_with = "table")]
+    connection_details: Map<String, Value>,
+    #[serde(default, alias = "consumer_tag")]
+    subscription_id: Value,
+    #[serde(default, deserialize_with = "table")]
+    properties: Map<String, Value>,
+    /// Absent where the broker has no single active consumer, and so no standby.
+    active: Option<bool>,
+    offset_lag: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+impl Listed {
+    fn into_row(self) -> Row {
+        let detail =
+            |name: &str| self.connection_details.get(name).and_then(Value::as_str).unwrap_or_default();
+        let name = self.properties.get("name").unwrap_or(&self.subscription_id);
+        Row {
+            id: format!("{} {}", detail("name"), self.subscription_id),
+            name: name.as_str().map(str::to_owned),
+            peer: detail("peer_host").parse().ok().map(|peer: IpAddr| peer.to_canonical()),
+            is_active: self.active.unwrap_or(true),
+            lag: self.offset_lag.map(|lag| lag.try_into().unwrap_or(0)),
+            stream: self.queue.name,
+        }
+    }
+}
+
+impl Broker {
+    pub async fn stream_subscriptions(&self, vhost: &str) -> Result<Vec<Row>, Error> {
+        let listed: Vec<Listed> = self.get(&["stream", "consumers", vhost], "").await?;
+        Ok(listed.into_iter().map(Listed::into_row).collect())
+    }
+
+    /// These have no lag, and their consumer tag stands for a name.
+    pub async fn amqp_subscriptions(&self, vhost: &str) -> Result<Vec<Row>, Error> {
+        let listed: Vec<Listed> = self.get(&["consumers", vhost], "").await?;
+        let is_stream_protocol =
+            |row: &Row| row.name.as_ref().is_some_and(|tag| tag.starts_with("stream.subid-"));
+        Ok(listed.into_iter().map(Listed::into_row).filter(|row| !is_stream_protocol(row)).collect())
+    }
+
+    /// The names that have an offset stored on `stream`.
+    pub async fn names_with_offsets(&self, vhost: &str, stream: &str) -> Result<Vec<String>, Error> {
+        #[derive(Deserialize)]
+        struct Tracking {
+            #[serde(deserialize_with = "table")]
+            offsets: Map<String, Value>,
+        }
+        let tracking: Tracking = self.get(&["stream", vhost, stream, "tracking"], "").await?;
+        Ok(tracking.offsets.into_iter().map(|(name, _)| name).collect())
+    }
+}

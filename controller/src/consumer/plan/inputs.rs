@@ -1,0 +1,125 @@
+//! What the former planner took.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+use weir_planner::{
+    objects::{OwnedKind, Pod, Queue, Revision},
+    progress::{autoscale::StabilizationWindow, reading::Reading},
+    snapshot::{Freshness, Membership, Snapshot},
+    state::{ReconcileState, Refusal},
+};
+use weir_shared::{
+    condition::Why,
+    consumer::{Consumer, SuperStreamConsumerStatus, Template},
+    fault::Fault,
+    object::Address,
+    reason::Reason,
+    stream::Topology,
+};
+
+use super::outputs::Start;
+
+#[deprecated(note = "use `weir_planner::snapshot::Snapshot`")]
+#[derive(Clone, Debug)]
+pub struct Observed {
+    pub now: Timestamp,
+    pub freshness: Freshness,
+    pub address: Address,
+    pub uid: String,
+    pub generation: i64,
+    pub is_terminating: bool,
+    pub is_suspended: bool,
+    pub group: Option<String>,
+    pub spec: Result<Consumer, Vec<Fault>>,
+    pub status: SuperStreamConsumerStatus,
+    pub topology: Result<Arc<Topology>, Why>,
+    pub pods: Vec<Arc<Pod>>,
+    pub revisions: Vec<Arc<Revision>>,
+    pub queues: Vec<Queue>,
+    pub departed: BTreeSet<String>,
+    pub companions: BTreeMap<OwnedKind, Value>,
+    pub reading: Reading,
+    pub quiet_window: SignedDuration,
+}
+
+impl Observed {
+    pub fn own_pods(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.iter().map(Arc::as_ref).filter(|pod| pod.owner_uid == self.uid)
+    }
+
+    pub fn live_pods(&self) -> impl Iterator<Item = &Pod> {
+        self.own_pods().filter(|pod| pod.is_live())
+    }
+
+    pub fn last_good(&self) -> Option<&Template> {
+        self.revisions.last().map(|revision| &revision.template)
+    }
+
+    pub(super) fn to_snapshot(&self) -> Snapshot {
+        let it = self.clone();
+        let typed = |why: Why| Why {
+            reason: why.reason.parse().unwrap_or(Reason::SuperStreamNotReady),
+            message: why.message,
+        };
+        Snapshot {
+            now: it.now,
+            freshness: it.freshness,
+            address: it.address,
+            uid: it.uid,
+            version: String::new(),
+            generation: it.generation,
+            is_terminating: it.is_terminating,
+            is_suspended: it.is_suspended,
+            spec: it.spec,
+            status: it.status,
+            topology: it.topology.map_err(typed),
+            pods: it.pods,
+            revisions: it.revisions,
+            membership: Membership { group: it.group, queues: it.queues, departed: it.departed },
+            owned: it.companions,
+            reading: it.reading,
+            stabilization_window: it.quiet_window,
+        }
+    }
+}
+
+#[deprecated(note = "use `weir_planner::state::ReconcileState`")]
+#[derive(Debug, Default)]
+pub struct Memory {
+    pub calm: Option<StabilizationWindow>,
+    state: ReconcileState,
+}
+
+impl Memory {
+    pub fn note_start(&mut self, start: &Start, now: Timestamp, refusal: Option<Refusal>) {
+        self.state.starts.note(start.number, &start.template.revision, now, refusal);
+    }
+
+    pub fn forgive(&mut self, number: u32) {
+        self.state.starts.reset(number);
+    }
+
+    pub fn note_companion(&mut self, companion: OwnedKind, now: Timestamp, refusal: Option<Refusal>) {
+        self.state.note_owned(companion, now, refusal);
+    }
+
+    pub fn note_status(
+        &mut self,
+        old: &SuperStreamConsumerStatus,
+        new: &SuperStreamConsumerStatus,
+        now: Timestamp,
+    ) {
+        self.state.note_status(old, new, now);
+    }
+
+    pub(super) fn to_state(&self) -> ReconcileState {
+        let mut state = self.state.clone();
+        state.stabilization = self.calm;
+        state
+    }
+}

@@ -1,0 +1,50 @@
+//! The references by which a consumer owns an object.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::core::ObjectMeta;
+use weir_planner::{objects::Dependency, snapshot::Snapshot};
+use weir_shared::{admission::Kind, crd::API_VERSION, naming::CONSUMER_LABEL, object::Address};
+
+pub fn reference_to(name: &str, uid: &str) -> OwnerReference {
+    OwnerReference {
+        api_version: API_VERSION.to_owned(),
+        kind: Kind::SuperStreamConsumer.name().to_owned(),
+        name: name.to_owned(),
+        uid: uid.to_owned(),
+        ..OwnerReference::default()
+    }
+}
+
+/// The metadata of something that the consumer owns, and that goes with it.
+pub fn owned_metadata(snapshot: &Snapshot, name: String) -> ObjectMeta {
+    let owner = reference_to(&snapshot.address.name, &snapshot.uid);
+    ObjectMeta {
+        name: Some(name),
+        namespace: Some(snapshot.address.namespace.clone()),
+        labels: Some([(CONSUMER_LABEL.to_owned(), snapshot.address.name.clone())].into()),
+        owner_references: Some(vec![OwnerReference {
+            controller: Some(true),
+            block_owner_deletion: Some(true),
+            ..owner
+        }]),
+        ..ObjectMeta::default()
+    }
+}
+
+/// The consumer that controls an object. A label alone proves nothing: anyone can copy it.
+pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
+    let is_consumer = |owner: &&OwnerReference| {
+        owner.kind == Kind::SuperStreamConsumer.name() && owner.api_version.starts_with("weir.dev/")
+    };
+    metadata
+        .owner_references
+        .iter()
+        .flatten()
+        .filter(is_consumer)
+        .find(|owner| owner.controller == Some(true))
+}
+
+/// The consumers that depend on the object at `address`.
+pub fn dependents(object: &impl Dependency, address: &Address) -> Vec<Address> {
+    object.consumers().into_iter().map(|name| Address::new(&address.namespace, name)).collect()
+}

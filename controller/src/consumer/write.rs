@@ -1,0 +1,61 @@
+//! Each of a plan's writes, as a call to the API server.
+
+use k8s_openapi::api::apps::v1::ControllerRevision;
+use kube::{
+    api::{Patch, PatchParams, Preconditions},
+    core::ObjectMeta,
+};
+use serde_json::json;
+use weir_planner::{
+    execute::Outcome,
+    plan::{Stop, Write},
+    snapshot::Snapshot,
+};
+use weir_shared::{consumer::SuperStreamConsumer, object::Address};
+
+use super::resources::{
+    owned,
+    pod::{self, WatchedPod},
+    queue, refusal, revision,
+};
+use crate::runtime::api::Cluster;
+
+pub async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
+    let Address { namespace, name } = &snapshot.address;
+    match write {
+        Write::Start(start) => {
+            return or_refused(pod::create(cluster, snapshot, start, false).await.map(Outcome::Started));
+        }
+        Write::Owned(update) => {
+            return or_refused(owned::write(cluster, snapshot, update).await.map(|()| Outcome::Done));
+        }
+        Write::Queue(queue) => queue::write(cluster, namespace, queue).await?,
+        Write::SaveRevision(good) => revision::create(cluster, snapshot, good).await?,
+        Write::DeleteRevision(revision) => {
+            cluster.delete::<ControllerRevision>(namespace, revision, Preconditions::default()).await?;
+        }
+        Write::Status(update) => {
+            let metadata = ObjectMeta {
+                name: Some(name.clone()),
+                namespace: Some(namespace.clone()),
+                resource_version: Some(snapshot.version.clone()),
+                ..ObjectMeta::default()
+            };
+            cluster.write_status::<SuperStreamConsumer>(&metadata, &update.status).await?;
+        }
+        Write::Scale(scale) => {
+            let patch = json!({"metadata": {"uid": snapshot.uid}, "spec": {"replicas": scale.replicas}});
+            let api = cluster.api::<SuperStreamConsumer>(namespace);
+            api.patch_scale(name, &PatchParams::default(), &Patch::Merge(patch)).await?;
+        }
+        Write::Stop(Stop { pod, .. }) => {
+            let only = Preconditions { uid: Some(pod.uid.clone()), resource_version: None };
+            cluster.delete::<WatchedPod>(namespace, &pod.name, only).await?;
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+fn or_refused(written: kube::Result<Outcome>) -> kube::Result<Outcome> {
+    written.or_else(|error| refusal(&error).map(Outcome::Refused).ok_or(error))
+}

@@ -1,0 +1,163 @@
+//! The work queue. Each object has a task of its own, so that no object waits for another, and none is
+//! reconciled twice at once.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use futures::FutureExt;
+use tokio::{
+    sync::{Notify, Semaphore},
+    task::JoinSet,
+    time::{Instant, sleep, timeout},
+};
+use tracing::Instrument;
+use weir_shared::object::Address;
+
+use super::{
+    api::{StepError, describe},
+    backoff::Backoff,
+};
+use crate::metrics::Metrics;
+
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const MAX_RETRY: Duration = Duration::from_secs(15);
+
+pub enum Next {
+    /// Again when woken, and at the latest after this long.
+    Within(Duration),
+    /// The object no longer exists.
+    Never,
+}
+
+pub trait Reconciler: Send + Sync + 'static {
+    const NAME: &'static str;
+    /// How many passes may be under way at once.
+    const MAX_PASSES: usize;
+    /// Kept from one pass over an object to the next.
+    type State: Default + Send;
+
+    fn reconcile(
+        &self,
+        address: &Address,
+        state: &mut Self::State,
+    ) -> impl Future<Output = Result<Next, StepError>> + Send;
+}
+
+#[derive(Default)]
+pub struct WorkQueue {
+    workers: Mutex<Workers>,
+    has_unstarted: Notify,
+}
+
+#[derive(Default)]
+struct Workers {
+    wakers: HashMap<Address, Arc<Notify>>,
+    unstarted: Vec<(Address, Arc<Notify>)>,
+}
+
+impl WorkQueue {
+    /// Has the object reconciled soon. Any number of calls during a pass cause one more pass.
+    pub fn wake(&self, address: &Address) {
+        let mut workers = self.workers();
+        match workers.wakers.get(address) {
+            Some(waker) => waker.notify_one(),
+            None => {
+                let waker = Arc::new(Notify::new());
+                workers.wakers.insert(address.clone(), waker.clone());
+                workers.unstarted.push((address.clone(), waker));
+                self.has_unstarted.notify_one();
+            }
+        }
+    }
+
+    /// Runs the workers until it is dropped.
+    pub async fn run<R: Reconciler>(self: Arc<Self>, reconciler: Arc<R>, metrics: Arc<Metrics>) {
+        let shared = Arc::new(Shared { reconciler, metrics, passes: Semaphore::new(R::MAX_PASSES) });
+        let mut tasks = JoinSet::new();
+        loop {
+            for (address, waker) in std::mem::take(&mut self.workers().unstarted) {
+                tasks.spawn(self.clone().work(shared.clone(), address, waker));
+            }
+            tokio::select! {
+                () = self.has_unstarted.notified() => {}
+                // A restart is better than an object that nobody reconciles.
+                Some(Err(error)) = tasks.join_next() => {
+                    if let Ok(panic) = error.try_into_panic() {
+                        std::panic::resume_unwind(panic);
+                    }
+                }
+            }
+        }
+    }
+
+    async fn work<R: Reconciler>(
+        self: Arc<Self>,
+        shared: Arc<Shared<R>>,
+        address: Address,
+        waker: Arc<Notify>,
+    ) {
+        let (mut state, mut backoff) = (R::State::default(), Backoff::default());
+        for pass in 1_u64.. {
+            // At this level the span is there whatever the log level, so that a warning names its object.
+            let span = tracing::error_span!("reconcile", controller = R::NAME, object = %address, pass);
+            // Boxed, so that a worker at rest does not keep the room that a pass takes.
+            match Box::pin(shared.pass(&address, &mut state).instrument(span)).await {
+                Some(Next::Never) if self.retire(&address, &waker) => return,
+                Some(Next::Never) => {}
+                Some(Next::Within(wait)) => {
+                    backoff.reset();
+                    timeout(wait, waker.notified()).await.unwrap_or_default();
+                }
+                None => {
+                    // A wake cuts the wait short, or a failing budget would delay a pod's replacement.
+                    sleep(FIRST_RETRY).await;
+                    let wait = backoff.next(FIRST_RETRY, MAX_RETRY).saturating_sub(FIRST_RETRY);
+                    timeout(wait, waker.notified()).await.unwrap_or_default();
+                }
+            }
+        }
+    }
+
+    /// Ends a worker, unless it was woken meanwhile.
+    fn retire(&self, address: &Address, waker: &Notify) -> bool {
+        let mut workers = self.workers();
+        waker.notified().now_or_never().is_none() && workers.wakers.remove(address).is_some()
+    }
+
+    fn workers(&self) -> MutexGuard<'_, Workers> {
+        self.workers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What the workers of one queue have in common.
+struct Shared<R> {
+    reconciler: Arc<R>,
+    metrics: Arc<Metrics>,
+    passes: Semaphore,
+}
+
+impl<R: Reconciler> Shared<R> {
+    /// Nothing, if the pass failed.
+    async fn pass(&self, address: &Address, state: &mut R::State) -> Option<Next> {
+        let _permit = self.passes.acquire().await;
+        let began = Instant::now();
+        let outcome = self.reconciler.reconcile(address, state).await;
+        let has_failed = match &outcome {
+            Ok(_) => false,
+            // Losing a compare-and-swap is part of normal work.
+            Err(error @ StepError { source: kube::Error::Api(status), .. }) if status.is_conflict() => {
+                tracing::debug!("{error}, as it has changed; will retry");
+                false
+            }
+            Err(error) => {
+                tracing::warn!(error = describe(&error.source), "{error}; will retry");
+                true
+            }
+        };
+        self.metrics.record_reconcile(R::NAME, has_failed, began.elapsed());
+        outcome.ok()
+    }
+}

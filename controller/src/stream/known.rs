@@ -1,0 +1,36 @@
+//! A SuperStream in the cache.
+
+use std::sync::Arc;
+
+use weir_shared::{
+    object::{Address, Stored},
+    stream::{SuperStream, SuperStreamStatus, Topology},
+};
+
+use crate::runtime::cache::Cached;
+
+/// A SuperStream, with what its consumers go by worked out once.
+pub struct KnownStream {
+    pub object: Stored<SuperStream>,
+    pub status: SuperStreamStatus,
+    pub confirmed: Option<Arc<Topology>>,
+}
+
+impl Cached for KnownStream {
+    type Watched = Stored<SuperStream>;
+    const LABEL: Option<&'static str> = None;
+
+    fn from_watched(object: Self::Watched) -> Option<Self> {
+        let status: SuperStreamStatus = object.subject().status();
+        Some(Self { confirmed: status.confirmed().map(Arc::new), status, object })
+    }
+
+    fn index_keys(&self, _: &Address) -> Vec<Address> {
+        self.confirmed.iter().map(|topology| place(topology)).collect()
+    }
+}
+
+/// Where a super stream is on its broker, as a key of the cache.
+pub fn place(topology: &Topology) -> Address {
+    Address::new(&topology.vhost, &topology.name)
+}

@@ -1,0 +1,48 @@
+//! One write to the broker.
+
+use std::fmt;
+
+use serde_json::Value;
+use weir_broker::Policy;
+use weir_shared::fault::word;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write {
+    DeclareExchange { arguments: Value },
+    DeclareStream { name: String, arguments: Value },
+    Bind { stream: String, key: String, arguments: Value },
+    PutPolicy(Policy),
+    DeletePolicy(String),
+    DeleteExchange,
+    DeleteStream(String),
+}
+
+impl Write {
+    pub fn cause(&self) -> &'static str {
+        match self {
+            Self::DeclareExchange { .. } | Self::DeclareStream { .. } | Self::Bind { .. } => {
+                "the broker lacks it"
+            }
+            Self::PutPolicy(_) => "the broker lacks it, or has it with other retention",
+            Self::DeletePolicy(_) => "no partition needs it",
+            Self::DeleteExchange | Self::DeleteStream(_) => {
+                "the SuperStream was deleted under deletionPolicy: delete"
+            }
+        }
+    }
+}
+
+/// In words that can follow "cannot".
+impl fmt::Display for Write {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DeclareExchange { .. } => f.write_str("declare the exchange"),
+            Self::DeclareStream { name, .. } => write!(f, "declare stream {}", word(name)),
+            Self::Bind { stream, .. } => write!(f, "bind stream {}", word(stream)),
+            Self::PutPolicy(policy) => write!(f, "set policy {}", word(&policy.name)),
+            Self::DeletePolicy(name) => write!(f, "delete policy {}", word(name)),
+            Self::DeleteExchange => f.write_str("delete the exchange"),
+            Self::DeleteStream(name) => write!(f, "delete stream {}", word(name)),
+        }
+    }
+}
