@@ -38,6 +38,7 @@ use release::record::differs;
 use slots::holds;
 use snapshot::{Freshness, Snapshot};
 use state::ReconcileState;
+use weir_shared::condition::{STALLED, transitions};
 
 /// What to do about `snapshot`, or what must be found out first.
 ///
@@ -72,6 +73,10 @@ fn decide<'a>(
 
 fn freshness_needed(snapshot: &Snapshot, plan: &Plan) -> Freshness {
     if differs(snapshot.status.update_progress.as_ref(), plan.status.update_progress.as_ref()) {
+        return Freshness::Fresh;
+    }
+    // Stalled fails a deploy, so it must not come of a cache that lacks a pod.
+    if transitions(&snapshot.status.conditions, &plan.status.conditions).any(|it| it.type_ == STALLED) {
         return Freshness::Fresh;
     }
     plan.writes.in_order().map(|write| write.freshness_needed()).max().unwrap_or(Freshness::Cached)

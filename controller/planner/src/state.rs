@@ -74,6 +74,12 @@ impl<K: Ord> Backoff<K> {
         self.0.remove(&key);
     }
 
+    pub(crate) fn forget_name_conflict(&mut self, key: K) {
+        if self.0.get(&key).is_some_and(|attempt| attempt.refusal == Some(Refusal::NameTaken)) {
+            self.reset(key);
+        }
+    }
+
     pub(crate) fn last(&self, key: &K, version: &str) -> Option<&Attempt> {
         self.0.get(key).filter(|attempt| attempt.version == version)
     }

@@ -6,8 +6,6 @@ mod environment;
 mod observe;
 pub mod plan;
 mod resources;
-#[cfg(test)]
-mod simulation;
 mod write;
 
 use std::{sync::Arc, time::Duration};

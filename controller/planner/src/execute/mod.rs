@@ -52,15 +52,11 @@ impl Executor {
     ) -> Result<Option<Requeue>, Error<E::Error>> {
         let mut seen = environment.cached(address);
         while let Some(snapshot) = seen {
-            if self.uid != snapshot.uid {
-                *self = Self { uid: snapshot.uid.clone(), ..Self::default() };
-            }
-            let is_complete = self.expectations.observe(&snapshot);
             let needed = match self.attempt(environment, &snapshot).await? {
                 Attempt::Applied(requeue) => return Ok(Some(requeue)),
                 Attempt::NeedsRead(needed) => needed,
             };
-            let reusable = (is_complete && needed == Freshness::Complete).then_some(&snapshot);
+            let reusable = (needed == Freshness::Complete).then_some(&snapshot);
             let read = environment.read(address, reusable).await;
             seen = read.map_err(|source| Error::new("read the consumer and what it depends on", source))?;
         }
@@ -72,10 +68,24 @@ impl Executor {
         environment: &E,
         snapshot: &Snapshot,
     ) -> Result<Attempt, Error<E::Error>> {
+        if self.uid != snapshot.uid {
+            // The cache may still show the predecessor of the consumer that we know.
+            if snapshot.freshness == Freshness::Cached && !self.uid.is_empty() {
+                return Ok(Attempt::NeedsRead(Freshness::Fresh));
+            }
+            *self = Self { uid: snapshot.uid.clone(), ..Self::default() };
+        }
+        let is_complete = self.expectations.observe(snapshot);
+        // A start that got no answer may have made the very pod whose name the next start found taken.
+        snapshot.pods().own().for_each(|pod| self.state.starts.forget_name_conflict(pod.number));
+
         let mut answers = Answers::default();
         loop {
             match crate::plan(snapshot, &self.state, &answers) {
-                Decision::Ask(Question::Read(needed)) => return Ok(Attempt::NeedsRead(needed)),
+                Decision::Ask(Question::Read(needed)) if is_complete => {
+                    return Ok(Attempt::NeedsRead(needed));
+                }
+                Decision::Ask(Question::Read(_)) => return Ok(Attempt::NeedsRead(Freshness::Fresh)),
                 Decision::Ask(Question::Zones(nodes)) => {
                     let zones = environment.zones(&nodes).await;
                     answers.zones =

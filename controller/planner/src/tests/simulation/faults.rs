@@ -1,21 +1,33 @@
-//! What people, kubelets and bad luck do to the simulated cluster.
+//! What people and bad luck do to the simulated cluster.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::json;
-use weir_shared::stream::Topology;
 
-use super::world::{Tenant, World, pod_spec};
+use super::{
+    kubelets,
+    tenant::{Tenant, pod_spec},
+    world::{World, topology},
+};
 
-pub fn edit(world: &mut World, rng: &mut Rng) {
+pub fn turn(world: &mut World) {
+    let rng = &mut world.rng.fork();
+    match rng.u8(..10) {
+        0 | 1 => edit(world, rng),
+        2 => accident(world, rng),
+        _ => kubelets::step(world, 0.7),
+    }
+}
+
+fn edit(world: &mut World, rng: &mut Rng) {
     let index = rng.usize(..world.tenants.len());
+    world.disturb(index);
     let quality = ["good", "good", "good", "crashing", "crashing", "mute", "refused"][rng.usize(..7)];
     // Few versions, so that reverts are common.
     let spec = pod_spec(&format!("{quality}:{}", rng.u8(..2)));
-    let is_balanced = world.tenants[index].is_balanced();
     let patch = match rng.u8(..20) {
-        0..=2 if is_balanced => json!({"replicas": rng.u8(1..6)}),
+        0..=2 if world.tenants[index].is_balanced() => json!({"replicas": rng.u8(1..6)}),
         0..=2 => {
             json!({"consumerPodSpec": {"perRoutingKey": {rng.u8(..5).to_string(): (rng.u8(..4) > 0).then_some(spec)}}})
         }
@@ -23,23 +35,18 @@ pub fn edit(world: &mut World, rng: &mut Rng) {
         4 => {
             json!({"updateStrategy": {"maxUnavailable": rng.choice([json!(1), json!(2), json!("50%")]), "minReadySeconds": rng.u8(..4)}})
         }
-        5 => json!({"suspend": !world.tenants[index].consumer.suspend && rng.bool()}),
+        5 => json!({"suspend": !world.tenants[index].consumer().suspend && rng.bool()}),
         6 => {
-            let tenant = &mut world.tenants[index];
-            (tenant.group, tenant.version) = (
-                rng.choice(["g", "g", "h", ""]).filter(|it| !it.is_empty()).map(str::to_owned),
-                tenant.version + 1,
-            );
-            tenant.ledger.release_turn();
-            return world.tell(format_args!("{index} is in group {:?}", world.tenants[index].group));
+            let group = rng.choice([Some("g"), Some("g"), Some("h"), None]).flatten();
+            world.tenants[index].write().group = group.map(str::to_owned);
+            world.tenants[index].ledger.turn = None;
+            return world.tell(format_args!("{index} is in group {group:?}"));
         }
         7..=10 => {
             // As one commit to a repository would.
             world.tell(format_args!("all get {spec}"));
-            return world
-                .tenants
-                .iter_mut()
-                .for_each(|it| it.edit(&json!({"consumerPodSpec": {"default": spec}})));
+            world.tenants.iter_mut().for_each(|it| it.edit(&json!({"consumerPodSpec": {"default": spec}})));
+            return world.disturb_all();
         }
         _ => json!({"consumerPodSpec": {"default": spec}}),
     };
@@ -47,7 +54,7 @@ pub fn edit(world: &mut World, rng: &mut Rng) {
     world.tenants[index].edit(&patch);
 }
 
-pub fn accident(world: &mut World, rng: &mut Rng) {
+fn accident(world: &mut World, rng: &mut Rng) {
     let (index, now, kind) = (rng.usize(..world.tenants.len()), world.now, rng.u8(..20));
     world.tell(format_args!("accident {kind} to {index}"));
     match kind {
@@ -68,6 +75,7 @@ pub fn accident(world: &mut World, rng: &mut Rng) {
             }
         }
     }
+    world.disturb_all();
 }
 
 /// It grows, or is deleted, or is made anew with its keys in another order.
@@ -82,60 +90,34 @@ fn change_stream(world: &mut World, rng: &mut Rng) {
         _ => keys,
     };
     world.tell(format_args!("the keys are {routing_keys:?}"));
-    world.topology = Some(Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys }));
-    world
-        .tenants
-        .iter_mut()
-        .filter(|tenant| tenant.is_balanced())
-        .for_each(|tenant| tenant.ledger.begin_release(&tenant.consumer));
+    world.topology = Some(topology(routing_keys));
+    for tenant in world.tenants.iter_mut().filter(|tenant| tenant.is_balanced()) {
+        tenant.ledger.begin_release(&tenant.object.consumer);
+    }
 }
 
 /// The consumer is deleted and made again, while its pods are still on their way out.
 fn recreate(world: &mut World, index: usize) {
-    let (uid, now, old) = (world.next_id(), world.now, world.tenants[index].clone());
-    let mut new = Tenant::new(&old.name, uid, (*old.written).clone(), old.group);
-    (new.pods, new.version) = (old.pods, old.version + 1);
+    let (uid, now) = (world.next_id(), world.now);
+    let old = &mut world.tenants[index];
+    let mut new = Tenant::new(&old.object.name, uid, (*old.object.written).clone(), old.object.group.clone());
+    new.pods = std::mem::take(&mut old.pods);
     new.pods.iter_mut().for_each(|running| Arc::make_mut(&mut running.pod).terminating_until = Some(now));
-    world.tenants[index] = new;
+    *old = new;
 }
 
-/// Each pod takes its next step with the chance `pace`.
-pub fn kubelets(world: &mut World, rng: &mut Rng, pace: f64) {
-    let now = world.now;
-    // The garbage collector's part.
-    let is_alive = |uid: &String| world.tenants.iter().any(|tenant| tenant.uid == *uid);
-    world.queues.retain(|queue| queue.members.iter().any(|member| is_alive(&member.uid)) || rng.f64() > pace);
-    for tenant in &mut world.tenants {
-        tenant.lingering.retain(|_| rng.f64() > pace.powi(4));
-        tenant
-            .lingering
-            .extend(tenant.pods.extract_if(.., |running| running.pod.is_terminating() && rng.f64() < pace));
-        for running in &mut tenant.pods {
-            let works =
-                !running.is_sick && !running.image.starts_with("crashing") && !running.pod.is_finished;
-            if works != running.pod.ready_since.is_some() && (!works || rng.f64() < pace) {
-                Arc::make_mut(&mut running.pod).ready_since = works.then_some(now);
-                running.subscribed_at = None;
-            } else if running.pod.is_ready() && !running.image.starts_with("mute") && rng.f64() < pace {
-                running.subscribed_at.get_or_insert(now);
-            }
-            running.is_sick &= rng.f64() > pace.powi(8);
-        }
-    }
-}
-
-/// A fix is applied, and nobody deletes a pod.
+/// A fix is applied, calls stop failing, and nobody deletes a pod.
 pub fn repair(world: &mut World) {
     world.tell(format_args!("repair"));
-    let routing_keys = vec!["0".to_owned()];
-    world
-        .topology
-        .get_or_insert_with(|| Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys }));
-    (world.is_broker_silent, world.lag) = (false, Default::default());
+    world.topology.get_or_insert_with(|| topology(vec!["0".to_owned()]));
+    world.has_faults = false;
+    world.is_broker_silent = false;
+    world.lag.clear();
     let fix = json!({
         "consumerPodSpec": {"default": pod_spec(&format!("good:{}", world.seed % 3)), "perRoutingKey": null},
         "updateStrategy": {"type": "RollingRecreate"},
         "suspend": false,
     });
     world.tenants.iter_mut().for_each(|tenant| tenant.edit(&fix));
+    world.disturb_all();
 }

@@ -1,0 +1,160 @@
+//! The executor, against a cluster that never changes and fails the calls that it is told to.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use futures::FutureExt;
+use jiff::Timestamp;
+use serde_json::json;
+use weir_shared::{event::Event, object::Address};
+
+use super::fixture::{Fixture, app, at, check, joined, plain, with};
+use crate::{
+    execute::{Environment, Executor, Outcome},
+    plan::{Plan, Start, Write},
+    requeue::Requeue,
+    snapshot::{Freshness, Snapshot},
+    state::Refusal,
+};
+
+struct Script {
+    fixture: Fixture,
+    /// The call that fails; with `refused ` before it, the call that is refused.
+    fault: &'static str,
+    calls: RefCell<Vec<&'static str>>,
+    events: RefCell<Vec<String>>,
+}
+
+impl Script {
+    fn new(fixture: Fixture, fault: &'static str) -> Self {
+        Self { fixture, fault, calls: RefCell::default(), events: RefCell::default() }
+    }
+
+    fn call(&self, name: &'static str) -> Result<(), ()> {
+        self.calls.borrow_mut().push(name);
+        if self.fault == name { Err(()) } else { Ok(()) }
+    }
+
+    /// The calls of one pass, and how it ended.
+    fn run(&self, executor: &mut Executor) -> String {
+        let ended = executor.reconcile(self, &self.fixture.snapshot.address).now_or_never().unwrap();
+        let calls = joined(self.calls.take());
+        match ended {
+            Ok(Some(now @ Requeue::At(moment))) if moment == at(0) => with(calls, now),
+            Ok(_) => calls,
+            Err(error) => format!("{calls}: {error}"),
+        }
+    }
+}
+
+impl Environment for Script {
+    type Error = ();
+
+    fn now(&self) -> Timestamp {
+        at(0)
+    }
+
+    fn cached(&self, _: &Address) -> Option<Snapshot> {
+        Some(Snapshot { freshness: Freshness::Cached, ..self.fixture.snapshot.clone() })
+    }
+
+    async fn read(&self, _: &Address, reusable: Option<&Snapshot>) -> Result<Option<Snapshot>, ()> {
+        let (call, freshness) =
+            if reusable.is_some() { ("get", Freshness::Complete) } else { ("list", Freshness::Fresh) };
+        self.call(call).map(|()| Some(Snapshot { freshness, ..self.fixture.snapshot.clone() }))
+    }
+
+    async fn zones(&self, _: &[&str]) -> Result<HashMap<String, String>, ()> {
+        self.call("zones").map(|()| HashMap::new())
+    }
+
+    async fn dry_run(&self, _: &Snapshot, _: &Start<'_>) -> Result<Option<String>, ()> {
+        self.call("try").map(|()| None)
+    }
+
+    async fn write(&self, _: &Snapshot, write: Write<'_>) -> Result<Outcome, ()> {
+        match write {
+            Write::Start(_) if self.fault == "refused start" => {
+                self.call("start").map(|()| Outcome::Refused(Refusal::NameTaken))
+            }
+            Write::Start(start) => {
+                self.call("start").map(|()| Outcome::Started(format!("uid-{}", start.number)))
+            }
+            Write::Status(_) => self.call("status").map(|()| Outcome::Done),
+            Write::Stop(_) => self.call("stop").map(|()| Outcome::Done),
+            _ => self.call("other").map(|()| Outcome::Done),
+        }
+    }
+
+    fn publish(&self, _: &Snapshot, _: &Plan) {}
+
+    fn record(&self, _: &Snapshot, events: Vec<Event>) {
+        self.events.borrow_mut().extend(events.into_iter().map(|event| event.message));
+    }
+}
+
+fn release() -> Fixture {
+    app(json!({"updateStrategy": {"maxUnavailable": 2}}), "old old -")
+}
+
+#[test]
+fn failed_calls() {
+    let pass = |fault| Script::new(release(), fault).run(&mut Executor::default());
+    check(
+        pass,
+        [
+            ("none", "", "list try status stop start other"),
+            ("the read", "list", "list: cannot read the consumer and what it depends on"),
+            ("the dry run", "try", "list try: cannot try pod app-0 in a dry run"),
+            ("the record ends the plan", "status", "list try status: cannot write the status"),
+            ("a stop holds up no start", "stop", "list try status stop start other: cannot stop pod app-0"),
+            ("the budget", "other", "list try status stop start other: cannot write PodDisruptionBudget app"),
+            (
+                "a refusal brings another pass",
+                "refused start",
+                "list try status stop start other; again in 0 s",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn events_tell_only_of_what_was_done() {
+    let events = |fault| {
+        let script = Script::new(release(), fault);
+        script.run(&mut Executor::default());
+        script.events.take().join("; ")
+    };
+    check(
+        events,
+        [
+            (
+                "all went well",
+                "",
+                "stopped app-0 for the update: spec.containers[0].image has changed; started app-2",
+            ),
+            ("the stop failed", "stop", "started app-2"),
+            ("the record failed", "status", ""),
+        ],
+    );
+}
+
+#[test]
+fn expectations() {
+    let unbudgeted = |pods| app(json!({"podDisruptionBudget": {"enabled": false}}), pods).ended();
+    let second_pass = |(fault, cache)| {
+        let mut executor = Executor::default();
+        Script::new(unbudgeted("new - -"), fault).run(&mut executor);
+        // The first pass started two pods. The cache shows these, and then loses the first pod.
+        Script::new(unbudgeted(cache), "list").run(&mut executor);
+        Script::new(unbudgeted("- new new"), "").run(&mut executor)
+    };
+    check(
+        second_pass,
+        [
+            ("the cache has shown every pod", ("", "new new new:down"), "get start status"),
+            ("it has yet to show one that was read", ("", "- new new"), "list start status"),
+            ("a start had no answer", ("start", "new new new:down"), "list start status"),
+        ],
+    );
+    assert!(Script::new(plain("new new -").ended(), "").run(&mut Executor::default()).starts_with("list"));
+}

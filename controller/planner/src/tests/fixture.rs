@@ -1,0 +1,302 @@
+//! A consumer to write examples about.
+//!
+//! `app` reads the keys `a`, `b` and `c`. Its newest spec has the image `new`, and its last good one `old`.
+
+use std::{collections::HashMap, net::IpAddr, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use weir_shared::{
+    condition::stamp,
+    consumer::{Assignment, Consumer, Revisions, Template, UpdateProgress},
+    naming::pod_name,
+    object::{Address, Subject},
+    stream::Topology,
+};
+
+use crate::{
+    objects::{Member, Pod, Queue, Revision},
+    plan::{Answers, Decision, Plan},
+    progress::{
+        health::{self, PodHealth},
+        readers::Readers,
+        reading::{Reading, Subscription},
+    },
+    release::{
+        self, Release,
+        group::Seat,
+        last_good,
+        record::{self, Record},
+    },
+    requeue::Requeue,
+    slots::{self, Wanted, slot::Layout},
+    snapshot::{Freshness, Snapshot},
+    state::{ReconcileState, Refusal},
+};
+
+pub struct Fixture {
+    pub snapshot: Snapshot,
+    pub state: ReconcileState,
+    pub answers: Answers,
+}
+
+/// The moment this many seconds from now.
+pub fn at(seconds: i64) -> Timestamp {
+    Timestamp::UNIX_EPOCH + SignedDuration::from_secs(1_000_000 + seconds)
+}
+
+/// Adds a requeue time to an example's result, if there is one.
+pub fn with(result: impl Into<String>, requeue: Requeue) -> String {
+    match requeue {
+        Requeue::Never => result.into(),
+        Requeue::At(moment) => {
+            format!("{}; again in {} s", result.into(), moment.duration_since(at(0)).as_secs())
+        }
+    }
+}
+
+pub fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(" ")
+}
+
+/// Runs a table of a name, an input and the result in words.
+#[track_caller]
+pub fn check<T, const N: usize>(stage: impl Fn(T) -> String, examples: [(&str, T, &str); N]) {
+    for (name, input, expected) in examples {
+        assert_eq!(stage(input), expected, "{name}");
+    }
+}
+
+pub fn template(image: &str) -> Template {
+    Template {
+        default: Some(Arc::new(json!({"containers": [{"name": "app", "image": image}]}))),
+        ..Template::default()
+    }
+}
+
+pub fn subscription(pod: u8, lag: u64) -> Subscription {
+    Subscription {
+        name: Some("ns.app".to_owned()),
+        peer: Some(IpAddr::from([10, 0, 0, pod])),
+        is_active: true,
+        lag: Some(lag),
+        first_seen: at(-50),
+        predates_us: false,
+    }
+}
+
+/// The consumer, with `fields` merged into its spec, and with these pods in the order of their numbers.
+///
+/// A pod is written as its image, or `-` for none. It is Ready unless `:down`, `:terminating` or `:finished`
+/// follows. One that is `:fresh` became Ready two seconds ago, and one that is `:foreign` is another's.
+pub fn app(fields: Value, pods: &str) -> Fixture {
+    let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": template("new").default}});
+    json_patch::merge(&mut spec, &fields);
+    let subject = Subject { name: Some("app"), namespace: "ns", spec: &spec, status: &Value::Null };
+    let good = Revision {
+        owner: "app".into(),
+        name: "r1".into(),
+        owner_uid: "app".into(),
+        serial: 1,
+        template: template("old"),
+    };
+    let snapshot = Snapshot {
+        now: at(0),
+        freshness: Freshness::Fresh,
+        address: Address::new("ns", "app"),
+        uid: "app".into(),
+        version: "1".into(),
+        generation: 1,
+        is_terminating: false,
+        is_suspended: weir_shared::consumer::is_suspended(subject),
+        spec: Consumer::parse(subject),
+        status: Default::default(),
+        topology: Ok(topology(&["a", "b", "c"])),
+        pods: Vec::new(),
+        revisions: vec![Arc::new(good)],
+        membership: Default::default(),
+        owned: Default::default(),
+        reading: Reading::Pending,
+        stabilization_window: SignedDuration::from_secs(300),
+    };
+    let answers =
+        Answers { dry_runs: (0..9).map(|number| (number, Ok(()))).collect(), zones: Some(HashMap::new()) };
+    let mut fixture = Fixture { snapshot, state: ReconcileState::default(), answers };
+    let present = (0..).zip(pods.split_whitespace()).filter(|(_, pod)| *pod != "-");
+    fixture.snapshot.pods = present.map(|(number, pod)| Arc::new(fixture.pod(number, pod))).collect();
+    fixture
+}
+
+pub fn plain(pods: &str) -> Fixture {
+    app(json!({}), pods)
+}
+
+pub fn strategy(fields: Value, pods: &str) -> Fixture {
+    app(json!({"updateStrategy": fields}), pods)
+}
+
+pub fn balanced(replicas: u32, pods: &str) -> Fixture {
+    app(json!({"assignment": "Balanced", "replicas": replicas}), pods)
+}
+
+fn topology(keys: &[&str]) -> Arc<Topology> {
+    Arc::new(Topology {
+        name: "s".into(),
+        vhost: "/".into(),
+        routing_keys: keys.iter().map(ToString::to_string).collect(),
+    })
+}
+
+impl Fixture {
+    fn pod(&self, number: u8, written: &str) -> Pod {
+        let (image, state) = written.split_once(':').unwrap_or((written, ""));
+        let template = template(image);
+        let revisions = Revisions::new(&template, self.topology());
+        let is_balanced =
+            self.snapshot.spec.as_ref().is_ok_and(|it| it.assignment != Assignment::PerPartition);
+        let runs =
+            if is_balanced { revisions.for_balanced() } else { revisions.for_partition(number.into()) }
+                .unwrap();
+        Pod {
+            name: pod_name("app", number.into()),
+            uid: format!("uid-{number}"),
+            owner_uid: if state == "foreign" { "another" } else { "app" }.to_owned(),
+            number: number.into(),
+            revision: runs.revision,
+            reads: runs.reads,
+            created_at: at(-100),
+            terminating_until: (state == "terminating").then(|| at(30)),
+            is_finished: state == "finished",
+            ready_since: (state != "down").then(|| at(if state == "fresh" { -2 } else { -90 })),
+            node: Some(format!("node-{number}")),
+            addresses: vec![IpAddr::from([10, 0, 0, number])],
+            trouble: None,
+        }
+    }
+
+    pub fn and(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub fn later(self, seconds: i64) -> Self {
+        self.and(|it| it.snapshot.now = at(seconds))
+    }
+
+    /// The stream is made anew with these keys, after the pods started.
+    pub fn keys(self, keys: &[&str]) -> Self {
+        self.and(|it| it.snapshot.topology = Ok(topology(keys)))
+    }
+
+    /// The release is recorded, has moved these slots, and last made progress 100 seconds ago.
+    pub fn moved(self, numbers: &[u32]) -> Self {
+        let mut progress = UpdateProgress {
+            release: record::id(self.consumer(), self.topology()),
+            most_available: Some(3),
+            last_progress_at: Some(stamp(at(-100))),
+            ..UpdateProgress::default()
+        };
+        progress.moved.0.extend(numbers);
+        self.and(|it| it.snapshot.status.update_progress = Some(progress))
+    }
+
+    pub fn ended(self) -> Self {
+        self.moved(&[]).and(|it| {
+            let progress = it.snapshot.status.update_progress.as_mut().unwrap();
+            (progress.update_ended_at, progress.last_progress_at) = (Some(stamp(at(-100))), None);
+        })
+    }
+
+    pub fn in_group(self, group: &str) -> Self {
+        self.and(|it| it.snapshot.membership.group = Some(group.to_owned()))
+    }
+
+    /// Each member's uid is its name.
+    pub fn queue(self, group: &str, members: &str) -> Self {
+        let members = members.split(' ').map(|name| Member { name: name.into(), uid: name.into() }).collect();
+        self.and(|it| {
+            it.snapshot.membership.queues.push(Queue { group: group.into(), members, version: None })
+        })
+    }
+
+    /// The broker shows these subscriptions, each on the partition of a key.
+    pub fn read_by(self, subscriptions: impl IntoIterator<Item = (&'static str, Subscription)>) -> Self {
+        let mut by_stream = HashMap::<_, Vec<_>>::new();
+        for (key, subscription) in subscriptions {
+            by_stream.entry(format!("s-{key}")).or_default().push(subscription);
+        }
+        self.and(|it| {
+            it.snapshot.reading = Reading::Taken { by_stream: Arc::new(by_stream), stale_at: at(1000) }
+        })
+    }
+
+    /// Each partition has one reader, this far behind.
+    pub fn lagging(self, [a, b, c]: [u64; 3]) -> Self {
+        self.read_by([("a", subscription(0, a)), ("b", subscription(1, b)), ("c", subscription(2, c))])
+    }
+
+    /// A start of `image` in this slot was tried this many times just now.
+    pub fn tried(self, number: u8, image: &str, times: usize, refusal: Option<Refusal>) -> Self {
+        let revision = self.pod(number, image).revision;
+        self.and(|it| {
+            (0..times).for_each(|_| it.state.starts.note(number.into(), &revision, at(0), refusal.clone()))
+        })
+    }
+
+    /// The status is as a pass ten minutes ago would have left it.
+    pub fn reported(self) -> Self {
+        let earlier = self.later(-600);
+        let status = earlier.plan().status;
+        earlier.later(0).and(|it| it.snapshot.status = status)
+    }
+
+    pub fn consumer(&self) -> &Consumer {
+        self.snapshot.spec.as_ref().unwrap()
+    }
+
+    pub fn topology(&self) -> &Topology {
+        self.snapshot.topology.as_ref().unwrap()
+    }
+
+    // The stages, each on the results of those before it.
+
+    pub fn readers(&self) -> Readers<'_> {
+        Readers::join(
+            &self.snapshot.reading,
+            self.snapshot.pods(),
+            "ns.app",
+            self.topology(),
+            self.snapshot.now,
+        )
+    }
+
+    pub fn health(&self) -> (PodHealth, Requeue) {
+        let Consumer { assignment, strategy, .. } = self.consumer();
+        health::assess(self.snapshot.pods(), *assignment, strategy, &self.readers(), self.snapshot.now)
+    }
+
+    fn record(&self) -> Record {
+        let id = record::id(self.consumer(), self.topology());
+        Record::resume(self.snapshot.status.update_progress.as_ref(), id, self.snapshot.now)
+    }
+
+    pub fn layout(&self) -> Layout<'_> {
+        let Consumer { assignment, template, .. } = self.consumer();
+        let last_good = last_good::of(&self.snapshot.revisions);
+        let wanted = Wanted { assignment: *assignment, topology: self.topology(), template, last_good };
+        let (pods, zones) = (self.snapshot.pods(), self.answers.zones.as_ref());
+        slots::lay_out(wanted, pods, &self.health().0, self.record().moved(), zones).unwrap()
+    }
+
+    pub fn release(&self) -> (Release, Vec<Queue>, Requeue) {
+        let seat = Seat { me: self.snapshot.as_member(), membership: &self.snapshot.membership };
+        release::advance(self.record(), &self.consumer().strategy, &self.layout(), &seat, self.snapshot.now)
+    }
+
+    pub fn plan(&self) -> Plan<'_> {
+        match crate::plan(&self.snapshot, &self.state, &self.answers) {
+            Decision::Act(plan) => *plan,
+            Decision::Ask(question) => panic!("it asks: {question:?}"),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+use serde_json::json;
+use weir_shared::{condition::Why, reason::Reason};
+
+use super::fixture::{Fixture, app, check, joined, plain};
+use crate::{
+    plan::{Decision, Write},
+    snapshot::Freshness::{Cached, Complete},
+};
+
+fn decide(fixture: Fixture) -> String {
+    let plan = match crate::plan(&fixture.snapshot, &fixture.state, &fixture.answers) {
+        Decision::Ask(question) => return format!("{question:?}"),
+        Decision::Act(plan) => plan,
+    };
+    joined(plan.writes.in_order().map(|write| match write {
+        Write::Queue(_) => "queue",
+        Write::DeleteRevision(_) => "prune",
+        Write::SaveRevision(_) => "save",
+        Write::Status(_) => "status",
+        Write::Stop(_) => "stop",
+        Write::Start(_) => "start",
+        Write::Owned(_) => "owned",
+        Write::Scale(_) => "scale",
+    }))
+}
+
+#[test]
+fn order_of_writes() {
+    let no_stream = |it: &mut Fixture| it.snapshot.topology = Err(Why::new(Reason::SuperStreamNotFound, ""));
+    let two = json!({"updateStrategy": {"maxUnavailable": 2}});
+    check(
+        decide,
+        [
+            ("the record, the stops, the starts", app(two, "old old -"), "status stop start owned"),
+            ("a mere report follows the start", plain("new new -").ended(), "start status owned"),
+            (
+                "the last good spec precedes the release's end",
+                plain("new new new").moved(&[2]).in_group("g").queue("g", "app"),
+                "queue save status owned",
+            ),
+            (
+                "a hold stops every pod",
+                app(json!({"suspend": true}), "new old"),
+                "prune status stop stop owned",
+            ),
+            (
+                "even of an invalid consumer",
+                app(json!({"suspend": true, "replicas": 1}), "new"),
+                "prune status stop",
+            ),
+            ("without a stream, no pod changes", plain("old - new:finished").and(no_stream), "status"),
+            (
+                "a terminating consumer only leaves its queue",
+                plain("- old").queue("g", "app x").and(|it| it.snapshot.is_terminating = true),
+                "queue",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn freshness() {
+    let from = |freshness, fields, pods| {
+        let mut spec = json!({"podDisruptionBudget": {"enabled": false}});
+        json_patch::merge(&mut spec, &fields);
+        app(spec, pods).ended().and(|it| it.snapshot.freshness = freshness)
+    };
+    check(
+        decide,
+        [
+            ("a cache will do for a report", from(Cached, json!({}), "new new new:down"), "status"),
+            (
+                "not for one of Stalled",
+                from(Cached, json!({}), "new new new:terminating").later(45),
+                "Read(Fresh)",
+            ),
+            ("not for a start", from(Cached, json!({}), "new new -"), "Read(Complete)"),
+            (
+                "cached pods will, once they are complete",
+                from(Complete, json!({}), "new new -"),
+                "start status",
+            ),
+            ("not for a stop", from(Complete, json!({}), "new new new:finished"), "Read(Fresh)"),
+            ("nor for the record of a release", from(Complete, json!({}), "new new old:down"), "Read(Fresh)"),
+        ],
+    );
+}

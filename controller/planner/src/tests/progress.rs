@@ -1,0 +1,170 @@
+use serde_json::json;
+
+use super::fixture::{Fixture, app, at, check, joined, plain, strategy, subscription, with};
+use crate::progress::{
+    autoscale::{self, Load},
+    lag,
+    partition::PartitionState,
+    reading::{Reading, Subscription},
+};
+
+fn partitions(fixture: &Fixture) -> Result<Vec<PartitionState>, &str> {
+    fixture.readers().partitions(&fixture.layout().pods_by_partition())
+}
+
+#[test]
+fn readers() {
+    let consuming = |fixture: Fixture| format!("{:?}", lag::consuming(&partitions(&fixture)).1.reason);
+    let on_c = |more: Vec<Subscription>| {
+        let others = [("a", subscription(0, 0)), ("b", subscription(1, 0))];
+        plain("new new new").read_by(others.into_iter().chain(more.into_iter().map(|it| ("c", it))))
+    };
+    let standby = Subscription { is_active: false, ..subscription(2, 0) };
+    check(
+        consuming,
+        [
+            ("one reader on each", on_c(vec![subscription(2, 0)]), "AllPartitionsRead"),
+            (
+                "known by its address alone",
+                on_c(vec![Subscription { name: None, ..subscription(2, 0) }]),
+                "AllPartitionsRead",
+            ),
+            ("known by its name alone", on_c(vec![subscription(9, 0)]), "AllPartitionsRead"),
+            (
+                "another program's reader",
+                on_c(vec![Subscription { name: None, ..subscription(9, 0) }]),
+                "NoReader",
+            ),
+            ("only a standby", on_c(vec![standby]), "NoReader"),
+            ("two active readers", on_c(vec![subscription(2, 0), subscription(9, 0)]), "SeveralReaders"),
+            ("the broker has not been asked", plain("new new new"), "StatsUnavailable"),
+            ("the reading is stale", plain("new new new").lagging([0; 3]).later(1000), "StatsUnavailable"),
+        ],
+    );
+}
+
+#[test]
+fn health() {
+    let health = |fixture: Fixture| {
+        let (health, requeue) = fixture.health();
+        with(format!("{:?}", health.of(Some(&fixture.snapshot.pods[0]))), requeue)
+    };
+    let waiting = || strategy(json!({"waitForReader": true}), "new");
+    let older_than_the_pod = Subscription { first_seen: at(-200), ..subscription(0, 0) };
+    let of_unknown_age = || [("a", Subscription { predates_us: true, ..subscription(9, 0) })];
+    check(
+        health,
+        [
+            ("Ready", plain("new:fresh"), "Available"),
+            ("not Ready", plain("new:down"), "Down"),
+            ("terminating", plain("new:terminating"), "Down"),
+            (
+                "not yet for minReadySeconds",
+                strategy(json!({"minReadySeconds": 9}), "new:fresh"),
+                "Young; again in 8 s",
+            ),
+            ("the broker cannot tell", waiting(), "ReadingUnknown"),
+            ("it reads", waiting().read_by([("a", subscription(0, 0))]), "Available"),
+            ("it reads another partition", waiting().read_by([("b", subscription(0, 0))]), "NotReading"),
+            ("its predecessor's subscription", waiting().read_by([("a", older_than_the_pod)]), "NotReading"),
+            (
+                "a new subscription from a hidden address",
+                waiting().read_by([("a", subscription(9, 0))]),
+                "Available",
+            ),
+            (
+                "one that may be a dead pod's",
+                waiting().read_by(of_unknown_age()),
+                "NotReading; again in 100 s",
+            ),
+            ("and has outlasted any dead pod's", waiting().read_by(of_unknown_age()).later(100), "Available"),
+        ],
+    );
+}
+
+#[test]
+fn lag_in_status() {
+    let report = |fixture: Fixture| {
+        let (snapshot, partitions) = (&fixture.snapshot, partitions(&fixture).unwrap_or_default());
+        let (stored, written_at) = (&snapshot.status, fixture.state.lag_written_at);
+        let mut status = stored.clone();
+        let requeue =
+            lag::report(&mut status, stored, &snapshot.reading, &partitions, written_at, snapshot.now);
+        let worst =
+            joined(status.worst_partitions.iter().map(|it| format!("{}:{}", it.partition, it.reason)));
+        with(format!("{:?} [{worst}]", status.lag), requeue)
+    };
+    let was_100 = || plain("new new new").lagging([100, 0, 0]).reported();
+    let recently = |fixture: &mut Fixture| fixture.state.lag_written_at = Some(at(-10));
+    let reading = |reading| was_100().and(|it| it.snapshot.reading = reading);
+    check(
+        report,
+        [
+            (
+                "the furthest behind is first",
+                was_100().lagging([1, 0, 500]),
+                "Some(501) [s-c:Behind s-a:Behind]",
+            ),
+            ("a small change is not written", was_100().lagging([105, 0, 0]), "Some(100) [s-a:Behind]"),
+            (
+                "nor one too soon",
+                was_100().lagging([900, 0, 0]).and(recently),
+                "Some(100) [s-a:Behind]; again in 20 s",
+            ),
+            (
+                "an unknown lag is withdrawn at once",
+                reading(Reading::Failed(String::new())).and(recently),
+                "None []",
+            ),
+            (
+                "no reader is no zero",
+                was_100().read_by([("a", subscription(0, 7)), ("b", subscription(1, 0))]),
+                "None [s-c:NoReader s-a:Behind]",
+            ),
+            ("a new leader keeps the last report", reading(Reading::Pending), "Some(100) [s-a:Behind]"),
+        ],
+    );
+}
+
+#[test]
+fn scaling_on_lag() {
+    let scaling = |fixture: &Fixture| {
+        let (snapshot, partitions) = (&fixture.snapshot, partitions(fixture).unwrap_or_default());
+        let (load, window) =
+            (Load { partition_count: 3, partitions: &partitions }, fixture.state.stabilization);
+        autoscale::plan(
+            fixture.consumer().assignment,
+            load,
+            window,
+            snapshot.stabilization_window,
+            snapshot.now,
+        )
+    };
+    let scale = |fixture: Fixture| {
+        let (scaling, requeue) = scaling(&fixture);
+        with(
+            scaling.scale.map_or("stays".to_owned(), |it| format!("{} {:?}", it.replicas, it.cause)),
+            requeue,
+        )
+    };
+    let of = |replicas: u32| {
+        let autoscaling = json!({"targetLag": 100, "minReplicas": 1, "maxReplicas": 9});
+        app(json!({"assignment": "Balanced", "replicas": replicas, "autoscaling": autoscaling}), "")
+    };
+    let opened = |fixture: &mut Fixture| fixture.state.stabilization = scaling(fixture).0.window;
+    check(
+        scale,
+        [
+            ("up at once", of(1).lagging([100, 100, 0]), "2 LagIsHigh"),
+            ("one partition asks for one pod", of(1).lagging([1_000_000, 0, 0]), "stays"),
+            ("no more pods than partitions", of(5).lagging([100; 3]), "3 OutOfBounds"),
+            ("unknown lag changes nothing", of(3), "stays"),
+            ("down only after the window", of(3).lagging([0; 3]), "stays; again in 300 s"),
+            (
+                "and then to its peak",
+                of(3).lagging([100, 50, 0]).and(opened).lagging([0; 3]).later(300),
+                "2 LagHasStayedLow",
+            ),
+        ],
+    );
+}

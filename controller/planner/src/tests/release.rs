@@ -1,0 +1,183 @@
+use serde_json::json;
+
+use super::fixture::{Fixture, balanced, check, joined, plain, strategy, with};
+use crate::{
+    release::{last_good, rollout},
+    state::Refusal,
+};
+
+#[test]
+fn phase_and_deadline() {
+    let phase = |fixture: Fixture| {
+        let (release, _, requeue) = fixture.release();
+        with(format!("{}{}", release.phase, if release.is_overdue { ", overdue" } else { "" }), requeue)
+    };
+    let grouped = |pods| plain(pods).in_group("g");
+    check(
+        phase,
+        [
+            ("an edit begins a release", plain("old old old"), "rolling; again in 600 s"),
+            ("every slot has proved it", plain("new new new").moved(&[0, 1, 2]), "complete"),
+            ("OnDelete ends it at once", strategy(json!({"type": "OnDelete"}), "old old old"), "complete"),
+            (
+                "a return from OnDelete opens it again",
+                plain("new old old").ended(),
+                "rolling; again in 600 s",
+            ),
+            ("a pod that fails later does not", plain("new:down new new").ended(), "complete"),
+            (
+                "the deadline counts from the last progress",
+                plain("new:down old old").moved(&[0]),
+                "rolling; again in 500 s",
+            ),
+            ("the deadline passes", plain("new:down old old").moved(&[0]).later(500), "rolling, overdue"),
+            ("surplus pods leave first", balanced(1, "old old"), "waiting for surplus pods to leave"),
+            (
+                "a free turn is stored first",
+                grouped("old old old"),
+                "claiming its update group's turn; again in 600 s",
+            ),
+            ("a stored turn is used", grouped("old old old").queue("g", "app x"), "rolling; again in 600 s"),
+            (
+                "no deadline runs in the queue",
+                grouped("old old old").queue("g", "x app"),
+                "queued behind 1 consumer of update group g",
+            ),
+            ("a first start needs no turn", grouped("- - -").queue("g", "x"), "rolling; again in 600 s"),
+        ],
+    );
+}
+
+#[test]
+fn record_of_moves() {
+    let moved = |fixture: Fixture| String::from(fixture.release().0.progress("app", &[]).moved);
+    check(
+        moved,
+        [
+            ("a stopped pod's move stands", plain("old:terminating old old").moved(&[0]), "0"),
+            ("a move whose stop never happened is dropped", plain("new old old").moved(&[0, 1]), "0"),
+            ("pods that OnDelete renewed have proved nothing", plain("new new old").ended(), "0-1"),
+            ("a finished release keeps none", plain("new new new").moved(&[0, 1, 2]), ""),
+        ],
+    );
+}
+
+#[test]
+fn update_group() {
+    let queues = |fixture: Fixture| {
+        let written = fixture.release().1;
+        joined(
+            written
+                .iter()
+                .map(|it| format!("{}[{}]", it.group, joined(it.members.iter().map(|it| &it.name)))),
+        )
+    };
+    let grouped = |pods| plain(pods).in_group("g");
+    let x_is_gone = |fixture: &mut Fixture| fixture.snapshot.membership.departed = ["x".to_owned()].into();
+    check(
+        queues,
+        [
+            ("it joins at the end", grouped("old old old").queue("g", "x"), "g[x app]"),
+            ("it keeps its place", grouped("old old old").queue("g", "x app"), ""),
+            (
+                "it takes out a member that is gone",
+                grouped("old old old").queue("g", "x app").and(x_is_gone),
+                "g[app]",
+            ),
+            ("it leaves when it is done", grouped("new new new").queue("g", "app x"), "g[x]"),
+            (
+                "a stuck holder keeps the turn",
+                grouped("new:down old old").moved(&[0]).later(900).queue("g", "app x"),
+                "",
+            ),
+            (
+                "a holder that left waits for its pods",
+                plain("new:down old old").moved(&[0]).queue("g", "app x"),
+                "",
+            ),
+            (
+                "but not beyond its deadline",
+                plain("new:down old old").moved(&[0]).later(500).queue("g", "app x"),
+                "g[x]",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn rollout() {
+    let moves = |fixture: Fixture| {
+        let (layout, (release, ..), now) = (fixture.layout(), fixture.release(), fixture.snapshot.now);
+        let (strategy, backoff) = (&fixture.consumer().strategy, &fixture.state.starts);
+        let Ok((rollout, requeue)) =
+            rollout::plan(&layout.slots, strategy, &release, backoff, &fixture.answers, now)
+        else {
+            return "asks for a dry run".to_owned();
+        };
+        let rejection = rollout.rejection.map(|(number, message)| format!("{number} is {message}"));
+        with(joined(rollout.moves.iter().map(|slot| slot.number.to_string()).chain(rejection)), requeue)
+    };
+    let two = |pods| strategy(json!({"maxUnavailable": 2}), pods);
+    let queued = |pods| plain(pods).in_group("g").queue("g", "x app");
+    let refuses_1 =
+        |fixture: &mut Fixture| drop(fixture.answers.dry_runs.insert(1, Err("refused".to_owned())));
+    let rejected = || Some(Refusal::Rejected(String::new()));
+    check(
+        moves,
+        [
+            ("the lowest number goes first", plain("old old old"), "0"),
+            ("as many as maxUnavailable", two("old old old"), "0 1"),
+            ("the next follows an available pod", plain("new old old").moved(&[0]), "1"),
+            ("and waits for one that is not", plain("new:down old old").moved(&[0]), ""),
+            ("even if every old pod fails", plain("new:down old:down old:down").moved(&[0]), ""),
+            ("an empty slot uses up the limit", plain("old - old"), ""),
+            ("an unready pod goes before a healthy one", plain("old old old:down"), "2"),
+            ("a fix reaches the broken pod first", plain("old:down broken:down old"), "1"),
+            (
+                "a pod too young to judge is left",
+                strategy(json!({"minReadySeconds": 9}), "old:fresh old old"),
+                "",
+            ),
+            (
+                "a slot whose last good spec is refused moves on",
+                plain("old - old").tried(1, "old", 1, rejected()),
+                "1",
+            ),
+            ("without the turn, no Ready pod", queued("old old old"), ""),
+            ("but one that is down", queued("old old:down old"), "1"),
+            ("none during scale-in", balanced(1, "old:down old:down"), ""),
+            (
+                "none without a dry run",
+                plain("old old old").and(|it| it.answers.dry_runs.clear()),
+                "asks for a dry run",
+            ),
+            ("none if one dry run fails", two("old old old").and(refuses_1), "1 is refused; again in 10 s"),
+        ],
+    );
+}
+
+#[test]
+fn last_good_spec() {
+    let saved = |fixture: Fixture| {
+        let good = last_good::to_save(
+            &fixture.snapshot.revisions,
+            &fixture.consumer().template,
+            &fixture.layout().slots,
+        );
+        good.map_or("none".to_owned(), |good| format!("serial {}", good.serial))
+    };
+    check(
+        saved,
+        [
+            ("every slot has proved it", plain("new new new"), "serial 2"),
+            (
+                "the first has serial 1",
+                plain("new new new").and(|it| it.snapshot.revisions.clear()),
+                "serial 1",
+            ),
+            ("one pod is not available", plain("new new new:down"), "none"),
+            ("one pod is outdated", plain("new new old"), "none"),
+            ("no pod proves nothing", balanced(0, ""), "none"),
+        ],
+    );
+}

@@ -1,0 +1,260 @@
+//! The simulated API server, as the executor's environment. Any call may fail or be late.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    future::poll_fn,
+    rc::Rc,
+    sync::Arc,
+    task::Poll,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+use weir_shared::{event::Event, object::Address};
+
+use super::{
+    promises,
+    request::{Change, Failure, Reply, Request},
+    tenant::{Owned, Running, Tenant, image_of},
+    world::World,
+};
+use crate::{
+    execute::{Environment, Outcome},
+    objects::Queue,
+    plan::{Plan, Start, Write},
+    snapshot::{Freshness, Snapshot},
+    state::Refusal,
+};
+
+const GRACE_PERIOD: SignedDuration = SignedDuration::from_secs(3);
+
+/// The world as one pass over one tenant sees it.
+pub struct Api {
+    pub world: Rc<RefCell<World>>,
+    pub tenant: usize,
+    /// The world's counter when the pass took its latest snapshot.
+    pub read_at: Cell<u64>,
+}
+
+enum Fate {
+    Prompt,
+    Slow,
+    Fails,
+    /// It is made, and the pass is told that it failed.
+    ReplyIsLost,
+    /// The pass is told that it failed, and it is made some seconds later.
+    TimesOut,
+    /// As by a quota that is full for a moment.
+    Refused,
+}
+
+impl Api {
+    fn fate(&self) -> Fate {
+        let mut world = self.world.borrow_mut();
+        match if world.has_faults { world.rng.u8(..60) } else { u8::MAX } {
+            0 | 1 => Fate::Slow,
+            2 | 3 => Fate::Fails,
+            4 => Fate::ReplyIsLost,
+            5 => Fate::TimesOut,
+            6 => Fate::Refused,
+            _ => Fate::Prompt,
+        }
+    }
+
+    /// Lets the rest of the world go on until `ready` gives a value.
+    async fn wait<T>(&self, mut ready: impl FnMut() -> Option<T>) -> T {
+        poll_fn(|context| {
+            context.waker().wake_by_ref();
+            ready().map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+
+    /// The way to the API server of a call that changes nothing.
+    async fn ask(&self) -> Result<(), Failure> {
+        let arrives_at = match self.fate() {
+            Fate::Fails => return Err(Failure::NoAnswer),
+            Fate::Slow => self.now() + SignedDuration::from_secs(2),
+            _ => self.now(),
+        };
+        self.wait(|| (arrives_at <= self.now()).then_some(())).await;
+        Ok(())
+    }
+}
+
+impl Environment for Api {
+    type Error = Failure;
+
+    fn now(&self) -> Timestamp {
+        self.world.borrow().now
+    }
+
+    fn cached(&self, _: &Address) -> Option<Snapshot> {
+        let world = &mut *self.world.borrow_mut();
+        self.read_at.set(world.next_id());
+        world.tally.count("stale pass", !world.watches.is_current());
+        Some(world.snapshot(self.tenant, &world.watches.cache, Freshness::Cached))
+    }
+
+    async fn read(&self, _: &Address, reusable: Option<&Snapshot>) -> Result<Option<Snapshot>, Failure> {
+        self.ask().await?;
+        let mut world = self.world.borrow_mut();
+        let fresh = world.snapshot(self.tenant, &world.truth(), Freshness::Fresh);
+        let Some(Snapshot { pods, revisions, .. }) = reusable.filter(|it| it.uid == fresh.uid).cloned()
+        else {
+            self.read_at.set(world.next_id());
+            return Ok(Some(fresh));
+        };
+        Ok(Some(Snapshot { freshness: Freshness::Complete, pods, revisions, ..fresh }))
+    }
+
+    async fn zones(&self, _: &[&str]) -> Result<HashMap<String, String>, Failure> {
+        self.ask().await.map(|()| HashMap::new())
+    }
+
+    async fn dry_run(&self, _: &Snapshot, start: &Start<'_>) -> Result<Option<String>, Failure> {
+        self.ask().await.map(|()| refusal(image_of(start.template.spec)))
+    }
+
+    async fn write(&self, snapshot: &Snapshot, write: Write<'_>) -> Reply {
+        let (fate, reply) = (self.fate(), Rc::new(Cell::new(None)));
+        {
+            let world = &mut *self.world.borrow_mut();
+            let delay = match (&fate, write) {
+                (Fate::Fails, _) => {
+                    world.tally.count("failed write", true);
+                    return Err(Failure::NoAnswer);
+                }
+                (Fate::Refused, Write::Start(_) | Write::Owned(_)) => {
+                    return Ok(Outcome::Refused(Refusal::Rejected("exceeded quota".to_owned())));
+                }
+                (Fate::Slow | Fate::TimesOut, _) => world.rng.i64(1..8),
+                _ => 0,
+            };
+            let is_from_cache = snapshot.freshness == Freshness::Complete && matches!(write, Write::Start(_));
+            world.tally.count("start from cached pods", is_from_cache);
+            let change = Change::of(write, snapshot, self.tenant, world.next_id());
+            world.in_flight.push(Request {
+                tenant: self.tenant,
+                owner_uid: snapshot.uid.clone(),
+                change,
+                decided_at: (snapshot.now, self.read_at.get()),
+                lands_at: world.now + SignedDuration::from_secs(delay),
+                reply: reply.clone(),
+            });
+        }
+        if matches!(fate, Fate::TimesOut) {
+            return Err(Failure::NoAnswer);
+        }
+        let answer = self.wait(|| reply.take()).await;
+        if matches!(fate, Fate::ReplyIsLost) {
+            let mut world = self.world.borrow_mut();
+            world.tally.count("lost reply", true);
+            world.tenants[self.tenant].ledger.lag_written_at = None;
+            return Err(Failure::NoAnswer);
+        }
+        answer
+    }
+
+    fn publish(&self, _: &Snapshot, _: &Plan) {}
+
+    fn record(&self, _: &Snapshot, events: Vec<Event>) {
+        self.world.borrow().tell(format_args!("{} records {events:?}", self.tenant));
+    }
+}
+
+pub fn refusal(image: &str) -> Option<String> {
+    image.starts_with("refused").then(|| "refused".to_owned())
+}
+
+/// Makes one of the writes that are due, if there is one.
+pub fn land_one(world: &mut World) -> bool {
+    let due = (0..world.in_flight.len()).filter(|at| world.in_flight[*at].lands_at <= world.now);
+    let Some(at) = world.rng.choice(Vec::from_iter(due)) else { return false };
+    let request = world.in_flight.remove(at);
+    let reply = match is_conflict(world, &request) {
+        true => Err(Failure::Conflict),
+        false => {
+            promises::check(world, &request);
+            Ok(make(world, &request))
+        }
+    };
+    let late = if request.is_awaited() { "" } else { ", late" };
+    world.tell(format_args!("{} writes{late}: {reply:?}: {:?}", request.tenant, request.change));
+    if !request.is_awaited() {
+        world.tally.count("late write", true);
+        world.tenants[request.tenant].ledger.lag_written_at = None;
+        if let Ok(Outcome::Started(uid)) = &reply {
+            world.tenants[request.tenant].ledger.late_pods.insert(uid.clone());
+        }
+        world.disturb(request.tenant);
+    }
+    request.reply.set(Some(reply));
+    world.publish();
+    true
+}
+
+fn is_conflict(world: &World, request: &Request) -> bool {
+    let tenant = &world.tenants[request.tenant];
+    let is_same_consumer = tenant.object.uid == request.owner_uid;
+    match &request.change {
+        Change::Queue(queue) => {
+            let stored = world.queues.iter().find(|it| it.group == queue.group);
+            stored.and_then(|it| it.version.as_ref()) != queue.version.as_ref()
+        }
+        Change::Status { version, .. } => !is_same_consumer || tenant.object.version != *version,
+        Change::SaveRevision(new) => {
+            !is_same_consumer || tenant.revisions.iter().any(|it| it.name == new.name)
+        }
+        Change::Scale(_) | Change::Owned(..) => !is_same_consumer,
+        Change::DeleteRevision(_) | Change::Stop { .. } | Change::Start { .. } => false,
+    }
+}
+
+fn make(world: &mut World, request: &Request) -> Outcome {
+    let (now, id) = (world.now, world.next_id());
+    let tenant = &mut world.tenants[request.tenant];
+    match &request.change {
+        Change::Start { running, .. } => return create_pod(tenant, running.clone(), now),
+        Change::Queue(queue) => {
+            world.queues.retain(|it| it.group != queue.group);
+            if !queue.members.is_empty() {
+                world.queues.push(Arc::new(Queue { version: Some(id.to_string()), ..queue.clone() }));
+            }
+        }
+        Change::DeleteRevision(name) => tenant.revisions.retain(|revision| revision.name != *name),
+        Change::SaveRevision(revision) => tenant.revisions.push(Arc::new(revision.clone())),
+        // The API server gives no new version, and so no event, for a write that changes nothing.
+        Change::Status { status, .. } if tenant.object.status == **status => {}
+        Change::Status { status, .. } => tenant.write().status = *status.clone(),
+        Change::Stop { uid } => {
+            for running in tenant.pods.iter_mut().filter(|it| it.pod.uid == *uid && !it.pod.is_terminating())
+            {
+                Arc::make_mut(&mut running.pod).terminating_until = Some(now + GRACE_PERIOD);
+            }
+        }
+        Change::Owned(kind, spec) => {
+            tenant.owned.retain(|owned| owned.kind != *kind);
+            let (consumer, owner_uid) = (tenant.object.name.clone(), request.owner_uid.clone());
+            tenant
+                .owned
+                .extend(spec.clone().map(|spec| Arc::new(Owned { consumer, owner_uid, kind: *kind, spec })));
+        }
+        Change::Scale(replicas) => tenant.edit(&json!({"replicas": replicas})),
+    }
+    Outcome::Done
+}
+
+fn create_pod(tenant: &mut Tenant, mut running: Running, now: Timestamp) -> Outcome {
+    if let Some(message) = refusal(&running.image) {
+        return Outcome::Refused(Refusal::Rejected(message));
+    }
+    if tenant.pods.iter().any(|other| other.pod.name == running.pod.name) {
+        return Outcome::Refused(Refusal::NameTaken);
+    }
+    Arc::make_mut(&mut running.pod).created_at = now;
+    let uid = running.pod.uid.clone();
+    tenant.pods.push(running);
+    Outcome::Started(uid)
+}

@@ -1,0 +1,49 @@
+//! The simulated broker, and the controller's poll of it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{tenant::Tenant, world::World};
+use crate::progress::reading::{Reading, Subscription};
+
+const STALE_AFTER: SignedDuration = SignedDuration::from_secs(8);
+
+/// Polls for one tenant, and tells whether that wakes it. `last_polled_at` is the time of the poll before.
+pub fn poll(world: &mut World, index: usize, last_polled_at: Timestamp) -> bool {
+    let (now, tenant) = (world.now, &world.tenants[index]);
+    // In half the histories a silent broker gives an error. In the others it leaves the last reading to go stale.
+    let reading = match (&tenant.reading, world.is_broker_silent) {
+        (Reading::Taken { stale_at, .. }, true) if world.seed % 8 >= 4 => {
+            return last_polled_at < *stale_at && *stale_at <= now;
+        }
+        (_, true) => Reading::Failed("silent".to_owned()),
+        (_, false) => {
+            Reading::Taken { by_stream: subscriptions(tenant, &world.lag), stale_at: now + STALE_AFTER }
+        }
+    };
+    // A healthy broker is polled all the time, though the simulation leaps over hours.
+    let is_news = reading.is_news(&tenant.reading, last_polled_at);
+    world.tenants[index].reading = reading;
+    is_news
+}
+
+/// The oldest subscription on a partition is its active one.
+fn subscriptions(tenant: &Tenant, lag: &HashMap<String, u64>) -> Arc<HashMap<String, Vec<Subscription>>> {
+    let mut by_stream = HashMap::<String, Vec<Subscription>>::new();
+    for running in tenant.lingering.iter().chain(&tenant.pods) {
+        let Some(first_seen) = running.subscribed_at else { continue };
+        for partition in running.partitions.iter() {
+            let subscriptions = by_stream.entry(partition.clone()).or_default();
+            subscriptions.push(Subscription {
+                name: Some(tenant.consumer().consumer_name.clone()),
+                peer: running.pod.addresses.first().copied(),
+                is_active: subscriptions.is_empty(),
+                lag: Some(lag.get(partition).copied().unwrap_or(0)),
+                first_seen,
+                predates_us: false,
+            });
+        }
+    }
+    Arc::new(by_stream)
+}

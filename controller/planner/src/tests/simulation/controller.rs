@@ -1,0 +1,224 @@
+//! The controller's work queue, simulated. It runs the real executor, a little at a time.
+
+use std::{
+    cell::{Cell, RefCell, RefMut},
+    collections::HashMap,
+    rc::Rc,
+    task::{Context, Poll, Waker},
+};
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use jiff::{SignedDuration, Timestamp};
+use weir_shared::object::Address;
+
+use super::{
+    api::{self, Api},
+    broker,
+    tenant::image_of,
+    watch::{KINDS, Watches},
+    world::World,
+};
+use crate::{
+    execute::Executor,
+    plan::{Answers, Decision, Question},
+    progress::reading::Reading,
+    requeue::Requeue,
+    snapshot::Freshness,
+};
+
+const RETRY: SignedDuration = SignedDuration::from_secs(1);
+
+pub struct Controller {
+    world: Rc<RefCell<World>>,
+    /// One for each tenant.
+    workers: Vec<Worker>,
+    polled_at: Timestamp,
+}
+
+struct Worker {
+    activity: Activity,
+    is_woken: bool,
+}
+
+enum Activity {
+    Asleep(Box<Sleep>),
+    InPass(LocalBoxFuture<'static, Sleep>),
+}
+
+#[derive(Default)]
+struct Sleep {
+    executor: Executor,
+    until: Requeue,
+    /// The last pass failed, so there may well be work left.
+    is_retry: bool,
+}
+
+impl Worker {
+    fn woken() -> Self {
+        Self { activity: Activity::Asleep(Box::default()), is_woken: true }
+    }
+
+    /// Its sleep, unless it has a pass to run.
+    fn sleep(&self, now: Timestamp) -> Option<&Sleep> {
+        match &self.activity {
+            Activity::Asleep(sleep) if !self.is_woken && Requeue::At(now) < sleep.until => Some(sleep),
+            _ => None,
+        }
+    }
+}
+
+impl Controller {
+    pub fn new(world: World) -> Self {
+        let mut it = Self { polled_at: world.now, world: Rc::new(RefCell::new(world)), workers: Vec::new() };
+        it.restart();
+        it
+    }
+
+    pub fn world(&self) -> RefMut<'_, World> {
+        self.world.borrow_mut()
+    }
+
+    /// Forgets everything. The writes that are on their way still arrive.
+    fn restart(&mut self) {
+        let mut world = self.world.borrow_mut();
+        self.workers = world.tenants.iter().map(|_| Worker::woken()).collect();
+        world.watches = Watches::listing(world.truth());
+        for tenant in &mut world.tenants {
+            tenant.reading = Reading::Pending;
+            tenant.ledger.lag_written_at = None;
+        }
+    }
+
+    pub fn advance(&mut self, by: SignedDuration) {
+        self.world().now += by;
+        self.look_around();
+        self.check_sleepers();
+    }
+
+    /// Notices what has happened in the cluster and on the broker.
+    fn look_around(&mut self) {
+        let mut world = self.world.borrow_mut();
+        world.publish();
+        for (index, worker) in self.workers.iter_mut().enumerate() {
+            worker.is_woken |= broker::poll(&mut world, index, self.polled_at);
+        }
+        self.polled_at = world.now;
+    }
+
+    /// Takes some steps in a random order, and may crash between any two.
+    pub fn work_a_little(&mut self) {
+        self.look_around();
+        let steps = self.world().rng.usize(..150);
+        for _ in 0..steps {
+            let choice = self.world().rng.usize(..1200);
+            match choice % 3 {
+                _ if choice == 0 => self.crash(),
+                0 => self.deliver(choice / 3 % KINDS),
+                1 => self.run_worker(choice / 3 % self.workers.len()),
+                _ => _ = api::land_one(&mut self.world()),
+            }
+        }
+        self.check_sleepers();
+    }
+
+    fn crash(&mut self) {
+        self.world().tell(format_args!("crash"));
+        self.world().tally.count("crash", true);
+        self.restart();
+    }
+
+    /// Works until only time or a kubelet can bring more to do.
+    pub fn work_until_idle(&mut self) {
+        self.look_around();
+        for _ in 0..200 {
+            (0..KINDS).for_each(|kind| self.deliver(kind));
+            (0..self.workers.len()).for_each(|index| self.run_worker(index));
+            while api::land_one(&mut self.world()) {}
+            if !self.is_busy() {
+                break;
+            }
+        }
+        self.check_sleepers();
+    }
+
+    pub fn is_busy(&self) -> bool {
+        let world = self.world();
+        !world.watches.is_current()
+            || !world.in_flight.is_empty()
+            || self.workers.iter().any(|worker| worker.sleep(world.now).is_none())
+    }
+
+    pub fn next_requeue(&self) -> Requeue {
+        let now = self.world().now;
+        Requeue::earliest(self.workers.iter().filter_map(|worker| worker.sleep(now)).map(|sleep| sleep.until))
+    }
+
+    fn deliver(&mut self, kind: usize) {
+        let mut world = self.world.borrow_mut();
+        let woken = world.watches.deliver(kind);
+        for (worker, tenant) in self.workers.iter_mut().zip(&world.tenants) {
+            worker.is_woken |= woken.contains(&tenant.object.name);
+        }
+    }
+
+    fn run_worker(&mut self, index: usize) {
+        let now = self.world().now;
+        let worker = &mut self.workers[index];
+        if worker.sleep(now).is_some() {
+            return;
+        }
+        if let Activity::Asleep(sleep) = &mut worker.activity {
+            self.world
+                .borrow_mut()
+                .tally
+                .count("pass at its requeue time", !worker.is_woken && !sleep.is_retry);
+            let api = Api { world: self.world.clone(), tenant: index, read_at: Cell::new(0) };
+            worker.activity = Activity::InPass(pass(api, std::mem::take(&mut sleep.executor)).boxed_local());
+            worker.is_woken = false;
+        }
+        if let Activity::InPass(pass) = &mut worker.activity
+            && let Poll::Ready(sleep) = pass.poll_unpin(&mut Context::from_waker(Waker::noop()))
+        {
+            worker.activity = Activity::Asleep(Box::new(sleep));
+        }
+    }
+
+    /// Fails if a consumer has work to do, and nothing is on its way to wake it.
+    fn check_sleepers(&self) {
+        let world = &mut *self.world();
+        if !world.watches.is_current() {
+            return;
+        }
+        for (index, worker) in self.workers.iter().enumerate() {
+            let Some(sleep) = worker.sleep(world.now).filter(|sleep| !sleep.is_retry) else { continue };
+            world.tally.count("sleep checked", true);
+            let snapshot = world.snapshot(index, &world.truth(), Freshness::Fresh);
+            let mut answers = Answers { zones: Some(HashMap::new()), ..Answers::default() };
+            let plan = loop {
+                match crate::plan(&snapshot, sleep.executor.state(), &answers) {
+                    Decision::Act(plan) => break plan,
+                    Decision::Ask(Question::DryRuns(starts)) => {
+                        answers.dry_runs.extend(starts.iter().map(|it| {
+                            (it.number, api::refusal(image_of(it.template.spec)).map_or(Ok(()), Err))
+                        }))
+                    }
+                    Decision::Ask(question) => panic!("it asks again: {question:?}"),
+                }
+            };
+            let missed = Vec::from_iter(plan.writes.in_order());
+            let (seed, now, until) = (world.seed, world.now, sleep.until);
+            assert!(
+                missed.is_empty(),
+                "seed {seed}: a lost wake-up: at {now}, {index} sleeps until {until:?}: {missed:?}"
+            );
+        }
+    }
+}
+
+async fn pass(api: Api, mut executor: Executor) -> Sleep {
+    let address = Address::new("ns", &api.world.borrow().tenants[api.tenant].object.name);
+    match executor.reconcile(&api, &address).await {
+        Ok(requeue) => Sleep { executor, until: requeue.unwrap(), is_retry: false },
+        Err(_) => Sleep { executor, until: Requeue::At(api.world.borrow().now + RETRY), is_retry: true },
+    }
+}

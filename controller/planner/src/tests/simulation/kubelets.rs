@@ -1,0 +1,36 @@
+//! The simulated kubelets, and the garbage collector.
+
+use std::sync::Arc;
+
+use super::world::World;
+
+/// Each pod takes its next step with the chance `pace`.
+pub fn step(world: &mut World, pace: f64) {
+    let (now, id) = (world.now, world.next_id());
+    let World { tenants, queues, rng, .. } = world;
+    let is_alive = |uid: &String| tenants.iter().any(|tenant| tenant.object.uid == *uid);
+    queues.retain(|queue| queue.members.iter().any(|member| is_alive(&member.uid)) || rng.f64() > pace);
+    for tenant in tenants {
+        tenant.lingering.retain(|_| rng.f64() > pace.powi(4));
+        let ended = tenant.pods.extract_if(.., |running| running.pod.is_terminating() && rng.f64() < pace);
+        tenant.lingering.extend(ended);
+        for running in &mut tenant.pods {
+            if running.pod.owner_uid != tenant.object.uid && !running.pod.is_terminating() {
+                Arc::make_mut(&mut running.pod).terminating_until = Some(now);
+            }
+            let works =
+                !running.is_sick && !running.image.starts_with("crashing") && !running.pod.is_finished;
+            if works != running.pod.ready_since.is_some() && (!works || rng.f64() < pace) {
+                Arc::make_mut(&mut running.pod).ready_since = works.then_some(now);
+                running.subscribed_at = None;
+                if !works {
+                    tenant.disturbed_at = id;
+                }
+            } else if running.pod.is_ready() && !running.image.starts_with("mute") && rng.f64() < pace {
+                running.subscribed_at.get_or_insert(now);
+            }
+            running.is_sick &= rng.f64() > pace.powi(8);
+        }
+    }
+    world.publish();
+}

@@ -1,0 +1,35 @@
+//! What the checks of the promises remember of a consumer.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use weir_shared::consumer::Consumer;
+
+#[derive(Default)]
+pub struct Ledger {
+    /// Present while a release that began under RollingRecreate has stayed so: the widest limit it has had,
+    /// and the pods of it that can never become available.
+    pub release: Option<(usize, BTreeSet<u32>)>,
+    /// The group in which it has had a healthy pod stopped, since it was last whole.
+    pub turn: Option<String>,
+    /// The uids of the pods that were made after their pass had given them up.
+    pub late_pods: BTreeSet<String>,
+    pub scaled_at: Option<Timestamp>,
+    /// Forgotten whenever the controller cannot know that it wrote.
+    pub lag_written_at: Option<Timestamp>,
+}
+
+impl Ledger {
+    pub fn begin_release(&mut self, consumer: &Consumer) {
+        self.release = consumer.strategy.rolls().then(Default::default);
+    }
+
+    pub fn note_edit(&mut self, before: &Consumer, after: &Consumer) {
+        if before.template != after.template || !after.strategy.rolls() {
+            self.begin_release(after);
+        }
+        if after.suspend || !after.strategy.rolls() {
+            self.turn = None;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Seeded histories of edits, pod failures, lagging caches, failed or late writes and crashes, run through the
+//! real planner and the real executor.
+//!
+//! There is no resync here. A pass runs only when a watch or the poll wakes its consumer, or at the time that
+//! the last pass asked for. Whenever a consumer is left asleep, a plan made from the true state must be empty.
+//!
+//! The promises are checked against the simulated cluster, never against the planner's own record.
+//! `WEIR_SEED=n` runs one history and prints it; `WEIR_HISTORIES=n` runs more.
+
+mod api;
+mod broker;
+mod controller;
+mod faults;
+mod kubelets;
+mod ledger;
+mod promises;
+mod request;
+mod tally;
+mod tenant;
+mod watch;
+mod world;
+
+use controller::Controller;
+use jiff::SignedDuration;
+use tally::Tally;
+use weir_shared::condition::{self, READY};
+use world::World;
+
+use crate::requeue::Requeue;
+
+const TURNS: usize = 60;
+
+fn number_from(variable: &str) -> Option<u64> {
+    std::env::var(variable).ok().map(|text| text.parse().unwrap())
+}
+
+#[test]
+fn every_history_keeps_the_promises_and_converges() {
+    if let Some(seed) = number_from("WEIR_SEED") {
+        history(seed);
+        return;
+    }
+    let seeds = 0..number_from("WEIR_HISTORIES").unwrap_or(2000);
+    let run_half = |half: u64| seeds.clone().filter(|seed| seed % 2 == half).map(history).sum::<Tally>();
+    let halves = std::thread::scope(|scope| {
+        let even = scope.spawn(|| run_half(0));
+        [run_half(1), even.join().unwrap()]
+    });
+    halves.into_iter().sum::<Tally>().assert_each_happened(100);
+}
+
+fn history(seed: u64) -> Tally {
+    let mut controller = Controller::new(World::new(seed));
+    settle(&mut controller);
+    controller.world().has_faults = true;
+    for _ in 0..TURNS {
+        let seconds = controller.world().rng.i64(1..5);
+        controller.advance(SignedDuration::from_secs(seconds));
+        faults::turn(&mut controller.world());
+        controller.work_a_little();
+    }
+    faults::repair(&mut controller.world());
+    settle(&mut controller);
+    std::mem::take(&mut controller.world().tally)
+}
+
+/// Lets a healthy controller and healthy kubelets work, and checks where they come to rest.
+fn settle(controller: &mut Controller) {
+    for _ in 0..500 {
+        controller.work_until_idle();
+        let before = controller.world().pod_states();
+        controller.advance(SignedDuration::from_secs(1));
+        kubelets::step(&mut controller.world(), 1.0);
+        if before != controller.world().pod_states() || controller.is_busy() {
+            continue;
+        }
+        let now = controller.world().now;
+        let Requeue::At(due) = controller.next_requeue() else { return rest(controller) };
+        // Stopping just short of the requeue time shows whether an earlier one was needed.
+        let pause = due.duration_since(now) - SignedDuration::from_secs(1);
+        controller.advance(pause.max(SignedDuration::ZERO));
+    }
+    let world = controller.world();
+    panic!("seed {}: no rest: {:#?}", world.seed, world.statuses());
+}
+
+fn rest(controller: &mut Controller) {
+    controller.advance(SignedDuration::from_hours(24));
+    let world = controller.world();
+    let is_ready = world.statuses().iter().all(|status| condition::is_true(&status.conditions, READY));
+    assert!(is_ready, "seed {}: asleep, and not Ready: {:#?}", world.seed, world.statuses());
+    promises::at_rest(&world);
+}

@@ -1,0 +1,197 @@
+//! The promises, checked as each write arrives against what the simulated cluster really holds.
+//!
+//! No controller can allow for what happens between its read and its write. So a write is excused if an edit or
+//! an accident reached its consumer in that gap, or if its pass had given it up. A cache that was already
+//! behind at the read is no excuse.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use weir_shared::{
+    condition::READY,
+    consumer::{Assignment, SuperStreamConsumerStatus},
+    reason::Reason,
+};
+
+use super::{
+    request::{Change, Request},
+    tenant::{Running, image_for},
+    world::{STABILIZATION_WINDOW, World},
+};
+use crate::{objects::OwnedKind, progress::reading::Reading};
+
+/// The error is the promise that was broken.
+type Checked = Result<(), &'static str>;
+
+pub fn check(world: &mut World, request: &Request) {
+    update_ledgers(world);
+    let (index, (decided_at, read_at)) = (request.tenant, request.decided_at);
+    if !request.is_awaited() || world.tenants[index].disturbed_at > read_at {
+        return;
+    }
+    let checked = match &request.change {
+        Change::Start { running, key } => check_start(world, index, running, key.as_deref()),
+        Change::Stop { uid } => check_stop(world, index, uid, decided_at),
+        Change::Scale(replicas) => check_scale(world, index, *replicas, decided_at),
+        Change::Status { status, .. } => check_status(world, index, status),
+        _ => Ok(()),
+    };
+    checked.unwrap_or_else(|broken| panic!("seed {}: {broken}: {:?}", world.seed, request.change));
+}
+
+fn update_ledgers(world: &mut World) {
+    let Some(topology) = &world.topology else { return };
+    for tenant in &mut world.tenants {
+        let limit = tenant.consumer().strategy.limit(tenant.slots(topology));
+        if let Some((widest, _)) = &mut tenant.ledger.release {
+            *widest = limit.max(*widest);
+        }
+        if tenant.ledger.turn.is_some() && tenant.is_whole(topology) {
+            tenant.ledger.turn = None;
+        }
+    }
+}
+
+fn require(holds: bool, otherwise: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>) -> Checked {
+    let topology = world.topology.as_ref().ok_or("a pod was started without a stream")?;
+    let tenant = &mut world.tenants[index];
+    let (number, image) = (new.pod.number, new.image.as_str());
+    require(!tenant.consumer().suspend, "a pod was started while suspended")?;
+    // The controller cannot expect a pod whose start it had given up. The name then does its work as a lock.
+    let mut expected = tenant.pods.iter().filter(|it| !tenant.ledger.late_pods.contains(&it.pod.uid));
+    require(expected.all(|it| it.pod.number != number), "a pod was started under a name in use")?;
+    require(
+        key.is_none() || tenant.pods.iter().all(|it| it.pod.number == number || it.partitions != new.partitions),
+        "a partition got two pods",
+    )?;
+    require(key == tenant.key_of(number, topology), "a pod got another slot's partition")?;
+
+    let is_newest = image_for(&tenant.consumer().template, key) == Some(image);
+    world.tally.count("last good start", !is_newest);
+    let is_doomed = image.starts_with("crashing")
+        || (image.starts_with("mute") && tenant.consumer().strategy.wait_for_reader);
+    let last_good = tenant.revisions.iter().max_by_key(|revision| revision.serial);
+    let has_way_back =
+        last_good.and_then(|it| image_for(&it.template, key)).is_some_and(|good| good != image);
+    let alike = tenant.own_pods().filter(|it| it.pod.is_live() && it.image == image);
+    let running: BTreeSet<u32> = alike.map(|it| it.pod.number).collect();
+    let Some((limit, reached)) =
+        tenant.ledger.release.as_mut().filter(|_| is_newest && is_doomed && has_way_back)
+    else {
+        return Ok(());
+    };
+    world.tally.count("bad pod", true);
+    reached.retain(|number| running.contains(number));
+    reached.insert(number);
+    require(reached.len() <= *limit, "a bad release spread")
+}
+
+fn check_stop(world: &mut World, index: usize, uid: &str, decided_at: Timestamp) -> Checked {
+    let tenant = &world.tenants[index];
+    let running = tenant.own_pods().find(|it| it.pod.uid == uid).ok_or("another's pod was stopped")?;
+    if tenant.consumer().suspend {
+        return Ok(());
+    }
+    let topology = world.topology.as_ref().ok_or("a pod was stopped without a stream")?;
+    let (slots, strategy) = (tenant.slots(topology), tenant.consumer().strategy);
+    let is_placed = |it: &Running| {
+        tenant.is_balanced()
+            || topology.partitions().nth(it.pod.number as usize).as_ref() == it.partitions.first()
+    };
+    let is_surplus = tenant.own_pods().filter(|it| it.pod.is_live() && is_placed(it)).count() > slots;
+    if !running.pod.is_live() || !is_placed(running) || is_surplus {
+        return Ok(());
+    }
+    require(strategy.rolls(), "OnDelete stopped a pod")?;
+    require(!tenant.is_current(running, topology), "a current pod was stopped")?;
+    let successor = image_for(&tenant.consumer().template, tenant.key_of(running.pod.number, topology));
+    let is_refused = successor.is_some_and(|image| image.starts_with("refused"));
+    require(!is_refused, "a pod was stopped for one that the API server refuses")?;
+    // Unrecorded, a crash here would bring the slot back on the last good spec, to be stopped a second time.
+    let progress = tenant.object.status.update_progress.as_ref();
+    let is_recorded = progress.is_some_and(|it| it.moved.0.contains(&running.pod.number));
+    require(is_recorded, "a pod was stopped before that was recorded")?;
+    // It may have turned Ready while the stop was on its way.
+    if running.pod.ready_since.is_none_or(|since| since > decided_at) {
+        return Ok(());
+    }
+    world.tally.count("healthy stop", true);
+    let ready = tenant.own_pods().filter(|it| it.pod.is_ready() && is_placed(it)).count();
+    require(slots - ready < strategy.limit(slots), "an update took too many pods down")?;
+    let group = tenant.object.group.clone();
+    world.tally.count("grouped stop", group.is_some() && world.tenants.len() > 1);
+    let mut others = world.tenants.iter().filter(|other| other.object.uid != tenant.object.uid);
+    require(
+        group.is_none() || others.all(|other| other.ledger.turn != group),
+        "two of a group updated at once",
+    )?;
+    world.tenants[index].ledger.turn = group;
+    Ok(())
+}
+
+fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) -> Checked {
+    let partitions = world.topology.as_ref().ok_or("scaled without a stream")?.routing_keys.len() as u32;
+    let tenant = &mut world.tenants[index];
+    let Assignment::Balanced { replicas, autoscaling: Some(_) } = tenant.consumer().assignment else {
+        return Err("scaled unasked");
+    };
+    require((1..=partitions.min(5)).contains(&to), "scaled out of bounds")?;
+    let scaled_at = tenant.ledger.scaled_at.replace(world.now);
+    if replicas > partitions {
+        return Ok(());
+    }
+    world.tally.count(if to > replicas { "scale up" } else { "scale down" }, true);
+    let is_known = matches!(tenant.reading, Reading::Taken { stale_at, .. } if decided_at < stale_at);
+    require(is_known, "scaled while lag was unknown")?;
+    let lagging = world.lag.values().filter(|lag| **lag > 0).count();
+    require(
+        to < replicas || world.is_broker_silent || to as usize <= lagging,
+        "scaled beyond the partitions that lag",
+    )?;
+    let has_waited = scaled_at.is_none_or(|at| world.now.duration_since(at) >= STABILIZATION_WINDOW);
+    require(to > replicas || has_waited, "scaled down too soon")
+}
+
+fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus) -> Checked {
+    let tenant = &mut world.tenants[index];
+    let old = &tenant.object.status;
+    let reason = Reason::find(&new.conditions, READY);
+    world.tally.count("refusal", reason == Some(Reason::PodSpecRejected));
+    // Nobody else takes a name here.
+    require(reason != Some(Reason::NameConflict), "a consumer's own pod was reported as a NameConflict")?;
+    let ended = |status: &SuperStreamConsumerStatus| {
+        status.update_progress.clone().and_then(|it| Some((it.release, it.update_ended_at?)))
+    };
+    let ends_release = tenant.consumer().strategy.rolls() && ended(new).is_some() && ended(new) != ended(old);
+    if let Some(topology) = world.topology.as_ref().filter(|_| ends_release) {
+        require(tenant.is_whole(topology), "a release was reported finished early")?;
+    }
+    if new.lag.is_some() && (new.lag, &new.worst_partitions) != (old.lag, &old.worst_partitions) {
+        let previous = tenant.ledger.lag_written_at.replace(world.now);
+        require(
+            previous.is_none_or(|at| world.now.duration_since(at).as_secs() >= 30),
+            "lag was written too often",
+        )?;
+    }
+    Ok(())
+}
+
+pub fn at_rest(world: &World) {
+    let (seed, topology) = (world.seed, world.topology.as_ref().unwrap());
+    assert!(world.queues.is_empty(), "seed {seed}: a queue is left");
+    for tenant in &world.tenants {
+        let slots = tenant.slots(topology);
+        assert!(
+            tenant.is_whole(topology) && tenant.pods.len() == slots,
+            "seed {seed}: the pods are not as they should be"
+        );
+        let kept = Vec::from_iter(tenant.revisions.iter().map(|revision| &revision.template));
+        assert_eq!(kept, [&tenant.consumer().template], "seed {seed}: wrong revisions");
+        let budget = tenant.owned.iter().find(|owned| owned.kind == OwnedKind::Budget).unwrap();
+        assert_eq!(budget.spec["minAvailable"], slots - 1, "seed {seed}");
+    }
+}

@@ -1,0 +1,104 @@
+//! A write on its way to the API server. It outlives the pass that sent it, and even the controller.
+
+use std::{cell::Cell, rc::Rc, sync::Arc};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use weir_shared::{consumer::SuperStreamConsumerStatus, naming::pod_name};
+
+use super::tenant::{Running, address, image_of};
+use crate::{
+    execute::Outcome,
+    objects::{OwnedKind, Pod, Queue, Revision},
+    plan::{Start, Write},
+    snapshot::Snapshot,
+};
+
+#[derive(Debug)]
+pub enum Failure {
+    Conflict,
+    NoAnswer,
+}
+
+pub type Reply = Result<Outcome, Failure>;
+
+pub struct Request {
+    pub tenant: usize,
+    pub owner_uid: String,
+    pub change: Change,
+    /// When its snapshot was taken: by the clock, and by the world's counter.
+    pub decided_at: (Timestamp, u64),
+    pub lands_at: Timestamp,
+    /// Shared with the pass for as long as that waits.
+    pub reply: Rc<Cell<Option<Reply>>>,
+}
+
+impl Request {
+    pub fn is_awaited(&self) -> bool {
+        Rc::strong_count(&self.reply) > 1
+    }
+}
+
+#[derive(Debug)]
+pub enum Change {
+    Queue(Queue),
+    DeleteRevision(String),
+    SaveRevision(Revision),
+    Status { version: u64, status: Box<SuperStreamConsumerStatus> },
+    Stop { uid: String },
+    Start { running: Running, key: Option<String> },
+    Owned(OwnedKind, Option<Value>),
+    Scale(u32),
+}
+
+impl Change {
+    pub fn of(write: Write, snapshot: &Snapshot, tenant: usize, id: u64) -> Self {
+        match write {
+            Write::Queue(queue) => Self::Queue(queue.clone()),
+            Write::DeleteRevision(name) => Self::DeleteRevision(name.to_owned()),
+            Write::SaveRevision(good) => Self::SaveRevision(Revision {
+                owner: snapshot.address.name.clone(),
+                name: format!("{}-{}", snapshot.uid, good.serial),
+                owner_uid: snapshot.uid.clone(),
+                serial: good.serial,
+                template: good.template.clone(),
+            }),
+            Write::Status(update) => Self::Status {
+                version: snapshot.version.parse().unwrap(),
+                status: Box::new(update.status.clone()),
+            },
+            Write::Stop(stop) => Self::Stop { uid: stop.pod.uid.clone() },
+            Write::Start(start) => Self::Start {
+                running: launch(snapshot, start, tenant, id),
+                key: start.template.routing_key.map(str::to_owned),
+            },
+            Write::Owned(update) => Self::Owned(update.kind, update.spec.clone()),
+            Write::Scale(scale) => Self::Scale(scale.replicas),
+        }
+    }
+}
+
+fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: usize, id: u64) -> Running {
+    let pod = Pod {
+        name: pod_name(&snapshot.address.name, *number),
+        uid: id.to_string(),
+        owner_uid: snapshot.uid.clone(),
+        number: *number,
+        revision: template.revision.clone(),
+        reads: template.reads.clone(),
+        node: Some(format!("node-{}", id % 3)),
+        addresses: vec![address(tenant, *number)],
+        ..Pod::default()
+    };
+    let partitions = match template.routing_key {
+        Some(_) => vec![template.reads.clone()],
+        None => snapshot.topology.as_ref().unwrap().partitions().collect(),
+    };
+    Running {
+        pod: Arc::new(pod),
+        image: image_of(template.spec).to_owned(),
+        partitions: Arc::new(partitions),
+        subscribed_at: None,
+        is_sick: false,
+    }
+}

@@ -1,0 +1,159 @@
+//! The simulated cluster.
+
+use std::{collections::HashMap, sync::Arc};
+
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+use weir_shared::{
+    condition::Why, consumer::SuperStreamConsumerStatus, object::Address, reason::Reason, stream::Topology,
+};
+
+use super::{
+    request::Request,
+    tally::Tally,
+    tenant::{Running, Tenant, pod_spec},
+    watch::{View, Watches},
+};
+use crate::{
+    objects::{Dependency, Queue},
+    snapshot::{Freshness, Membership, Snapshot},
+};
+
+pub const STABILIZATION_WINDOW: SignedDuration = SignedDuration::from_secs(20);
+
+pub struct World {
+    pub seed: u64,
+    pub rng: Rng,
+    is_printed: bool,
+    pub now: Timestamp,
+    counter: u64,
+    /// Whether calls may fail or be late.
+    pub has_faults: bool,
+    pub topology: Option<Arc<Topology>>,
+    pub is_broker_silent: bool,
+    pub lag: HashMap<String, u64>,
+    pub tenants: Vec<Tenant>,
+    pub queues: Vec<Arc<Queue>>,
+    pub watches: Watches,
+    pub in_flight: Vec<Request>,
+    pub tally: Tally,
+}
+
+pub fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
+    Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys })
+}
+
+impl World {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let tenant = |(uid, name): (u64, &str)| {
+            let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": pod_spec("good:0")}});
+            spec["updateStrategy"] = json!({"maxUnavailable": rng.u8(1..3), "waitForReader": rng.bool(), "progressDeadlineSeconds": 40});
+            if rng.bool() {
+                (spec["assignment"], spec["replicas"]) = (json!("Balanced"), json!(rng.u8(1..5)));
+                spec["autoscaling"] =
+                    json!({"enabled": rng.bool(), "targetLag": 100, "minReplicas": 1, "maxReplicas": 5});
+            }
+            Tenant::new(name, uid, spec, (rng.u8(..4) > 0).then(|| "g".to_owned()))
+        };
+        let count = 1 + (seed as usize / 2) % 2;
+        let tenants = (0..).zip(["a", "b"]).take(count).map(tenant).collect();
+        Self {
+            seed,
+            is_printed: std::env::var_os("WEIR_SEED").is_some(),
+            now: Timestamp::UNIX_EPOCH,
+            counter: 10,
+            has_faults: false,
+            topology: Some(topology((0..rng.u8(2..5)).map(|key| key.to_string()).collect())),
+            is_broker_silent: false,
+            lag: HashMap::new(),
+            tenants,
+            queues: Vec::new(),
+            watches: Watches::default(),
+            in_flight: Vec::new(),
+            tally: Tally::default(),
+            rng,
+        }
+    }
+
+    pub fn tell(&self, what: std::fmt::Arguments) {
+        if self.is_printed {
+            println!("{:>5} {what}", self.now.as_second());
+        }
+    }
+
+    /// Also orders what happens within one second.
+    pub fn next_id(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter
+    }
+
+    pub fn disturb(&mut self, tenant: usize) {
+        self.tenants[tenant].disturbed_at = self.next_id();
+    }
+
+    pub fn disturb_all(&mut self) {
+        (0..self.tenants.len()).for_each(|tenant| self.disturb(tenant));
+    }
+
+    pub fn pod_states(&self) -> Vec<Running> {
+        self.tenants.iter().flat_map(|tenant| tenant.pods.iter().chain(&tenant.lingering)).cloned().collect()
+    }
+
+    pub fn statuses(&self) -> Vec<&SuperStreamConsumerStatus> {
+        self.tenants.iter().map(|tenant| &tenant.object.status).collect()
+    }
+
+    /// Every object as the API server has it.
+    pub fn truth(&self) -> View {
+        let tenants = || self.tenants.iter();
+        View {
+            consumers: tenants().map(|tenant| tenant.object.clone()).collect(),
+            streams: self.topology.iter().cloned().collect(),
+            pods: tenants().flat_map(|tenant| &tenant.pods).map(|running| running.pod.clone()).collect(),
+            revisions: tenants().flat_map(|tenant| tenant.revisions.clone()).collect(),
+            queues: self.queues.clone(),
+            owned: tenants().flat_map(|tenant| tenant.owned.clone()).collect(),
+        }
+    }
+
+    /// Hands whatever has changed to the watches.
+    pub fn publish(&mut self) {
+        self.watches.publish(self.truth());
+    }
+
+    pub fn snapshot(&self, tenant: usize, view: &View, freshness: Freshness) -> Snapshot {
+        let object = &view.consumers[tenant];
+        let mut revisions: Vec<_> =
+            view.revisions.iter().filter(|it| it.owner_uid == object.uid).cloned().collect();
+        revisions.sort_by_key(|revision| revision.serial);
+        let members = view.queues.iter().flat_map(|queue| &queue.members).map(|member| member.uid.clone());
+        let membership = Membership {
+            group: object.group.clone(),
+            queues: view.queues.iter().map(|queue| Queue::clone(queue)).collect(),
+            departed: members.filter(|uid| view.consumers.iter().all(|it| it.uid != *uid)).collect(),
+        };
+        // Even a fresh read takes these from the caches.
+        let owned = self.watches.cache.owned.iter().filter(|it| it.owner_uid == object.uid);
+        Snapshot {
+            now: self.now,
+            freshness,
+            address: Address::new("ns", &object.name),
+            uid: object.uid.clone(),
+            version: object.version.to_string(),
+            generation: object.generation,
+            is_terminating: false,
+            is_suspended: object.consumer.suspend,
+            spec: Ok(object.consumer.clone()),
+            status: object.status.clone(),
+            topology: view.streams.first().cloned().ok_or_else(|| Why::new(Reason::SuperStreamNotFound, "")),
+            pods: view.pods.iter().filter(|pod| pod.consumers() == [&object.name]).cloned().collect(),
+            revisions,
+            membership,
+            owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
+            reading: self.tenants[tenant].reading.clone(),
+            stabilization_window: STABILIZATION_WINDOW,
+        }
+    }
+}
