@@ -4,6 +4,8 @@
 //! `P` for its pod spec, `B` for `assignment: Balanced`, and `C` for a container. An expectation is `ok`, or
 //! `deny` or `warn` with the words that the answer must hold, separated by ` && `.
 
+use crate::api::Kind;
+
 pub const STREAMS: &str = r#"
 {S} | ok
 {S, name: null, retention: {}, routingKeys: [], partitions: null} | ok
@@ -150,6 +152,23 @@ pub struct Row {
     pub words: Vec<&'static str>,
 }
 
+impl Row {
+    /// How an answer differs from this row's expectation, if it does.
+    pub fn mismatch(&self, is_admitted: bool, said: &str) -> Option<String> {
+        let verdict = match is_admitted {
+            true if said.to_lowercase().contains("warning:") => "warn",
+            true => "ok",
+            false => "deny",
+        };
+        let is_right = verdict == self.verdict && self.words.iter().all(|words| said.contains(words));
+        (!is_right).then(|| format!("{}\nthe answer is {verdict}: {said}", self.line))
+    }
+}
+
+pub fn manifest(kind: Kind, name: &str, spec: &str) -> String {
+    format!("apiVersion: {}\nkind: {}\nmetadata: {{name: {name}}}\nspec: {spec}\n", kind.0, kind.1)
+}
+
 pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
     let expand = move |spec: &str| {
         let parts = [
@@ -180,4 +199,54 @@ pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
             words: words.split(" && ").collect(),
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use weir_webhook::{
+        check::examine,
+        cli::{CheckOptions, Format},
+    };
+
+    use super::*;
+    use crate::api::{CONSUMER, STREAM};
+
+    /// Whether `check` admits the row's spec, and what it says.
+    fn check(kind: Kind, row: &Row) -> (bool, String) {
+        let folder = tempfile::tempdir().unwrap();
+        let file = |name: &str, spec: &String| {
+            std::fs::write(folder.path().join(name), manifest(kind, "case", spec)).unwrap();
+            folder.path().join(name)
+        };
+        let options = CheckOptions {
+            files: vec![file("new.yaml", &row.spec)],
+            against: row.before.iter().map(|before| file("old.yaml", before)).collect(),
+            namespace: "here".to_owned(),
+            output: Format::Text,
+        };
+        let report = examine(&options).unwrap();
+        (report.is_admitted(), report.render(Format::Text))
+    }
+
+    #[test]
+    fn every_row_gets_its_answer_without_a_cluster() {
+        let mut wrong = Vec::new();
+        for (kind, table) in [(STREAM, STREAMS), (CONSUMER, CONSUMERS)] {
+            for row in rows(table, "here") {
+                let (is_admitted, said) = check(kind, &row);
+                wrong.extend(row.mismatch(is_admitted, &said));
+            }
+        }
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+
+    #[test]
+    fn every_legal_edit_is_admitted_without_a_cluster() {
+        for (kind, table) in [(STREAM, STREAM_EDITS), (CONSUMER, CONSUMER_EDITS)] {
+            for row in rows(table, "here") {
+                let (is_admitted, said) = check(kind, &row);
+                assert!(is_admitted, "{}\n{said}", row.line);
+            }
+        }
+    }
 }

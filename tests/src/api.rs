@@ -9,6 +9,7 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
     runtime::{WatchStreamExt, watcher},
 };
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 /// A kind of object: its API version, its name, and its plural.
@@ -44,6 +45,10 @@ impl Kind {
     pub fn named(self, name: &str, fields: Value) -> Value {
         merged(json!({"apiVersion": self.0, "kind": self.1, "metadata": {"name": name}}), &fields)
     }
+}
+
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
 }
 
 pub fn merged(mut base: Value, patch: &Value) -> Value {
@@ -143,7 +148,7 @@ impl Api {
     }
 
     pub async fn list(&self, kind: Kind, selector: &str) -> Result<Vec<Value>> {
-        let selector = crate::management::encode(selector);
+        let selector = encode(selector);
         let mut list = self
             .json(Method::GET, &format!("{}?labelSelector={selector}", self.path(kind)), &Value::Null)
             .await?;

@@ -1,5 +1,6 @@
 //! Weir's lab, and what the tests, the demo and the benchmarks share.
 
+pub mod admission_table;
 pub mod api;
 pub mod command;
 pub mod consumed;
@@ -7,6 +8,8 @@ pub mod demo;
 pub mod flow;
 pub mod generated;
 pub mod lab;
+#[cfg(test)]
+mod layout;
 pub mod management;
 pub mod messages;
 pub mod pki;

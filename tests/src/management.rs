@@ -2,15 +2,13 @@
 //! so that each checks the other.
 
 use anyhow::{Result, ensure};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use crate::lab::broker::{Broker, PASSWORD, USER};
-
-pub fn encode(text: &str) -> String {
-    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
-}
+use crate::{
+    api::encode,
+    lab::broker::{Broker, PASSWORD, USER},
+};
 
 #[derive(Clone)]
 pub struct Management {

@@ -5,7 +5,7 @@ use serde_json::json;
 use weir_tests::{api::STREAM, messages, scene::Scene};
 
 use crate::{
-    Bench,
+    bench::Bench,
     figures::{Rounds, timed},
     pods::{Progress, is_ready_now},
 };

@@ -12,7 +12,7 @@ use weir_tests::{
 };
 
 use crate::{
-    Bench,
+    bench::Bench,
     figures::timed,
     pods::{Progress, remove},
 };

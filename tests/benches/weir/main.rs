@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod admission;
+mod bench;
 mod broker;
 mod figures;
 mod fleet;
@@ -13,28 +14,14 @@ mod yes;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use bench::Bench;
 use weir_tests::{
     command::command,
-    lab::{self, Lab, Request, install, processes::Processes, simulator},
+    lab::{self, Request, install, processes::Processes, simulator},
     scene::SHARED_POOL,
 };
 
 const PARTS: [&str; 6] = ["admission", "broker", "thousand", "hundred", "real", "fleet"];
-
-/// The lab, with a controller of our own in place of the installed one: it has the default flags, and can be
-/// restarted and measured.
-pub struct Bench {
-    lab: Lab,
-    processes: Processes,
-}
-
-impl Bench {
-    async fn restart_controller(&self) -> Result<u32> {
-        self.processes.terminate("controller").await?;
-        self.processes.start("controller")?;
-        Ok(self.processes.pid("controller").unwrap())
-    }
-}
 
 fn main() -> Result<ExitCode> {
     weir_tests::choose_crypto();

@@ -17,7 +17,7 @@ use weir_tests::{
 };
 
 use crate::{
-    Bench,
+    bench::Bench,
     figures::{Rounds, percentile, timed},
 };
 

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use super::{manifest, submit};
+use weir_tests::admission_table::manifest;
+
+use super::common::submit;
 use crate::support::prelude::*;
 
 cases! {

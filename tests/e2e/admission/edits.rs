@@ -3,7 +3,9 @@
 use axum::http::Method;
 use weir_tests::lab::install::is_admitting;
 
-use super::{manifest, submit, table};
+use weir_tests::admission_table::{self as table, manifest};
+
+use super::common::submit;
 use crate::support::prelude::*;
 
 cases! {

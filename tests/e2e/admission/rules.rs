@@ -1,6 +1,8 @@
 //! Every rule and warning, through kubectl and the API server, and through `check`.
 
-use super::{manifest, submit, table};
+use weir_tests::admission_table::{self as table, manifest};
+
+use super::common::submit;
 use crate::support::prelude::*;
 
 cases! {
@@ -42,15 +44,13 @@ async fn judge_table(t: &Scene, kind: Kind, table: &'static str) -> Result<()> {
         for (who, code, said) in
             [("cluster", cluster.code, cluster.stderr), ("check", check.code, check.stdout)]
         {
-            let verdict = match code {
-                Some(0) if said.to_lowercase().contains("warning:") => "warn",
-                Some(0) => "ok",
-                Some(1) => "deny",
-                _ => "crash",
-            };
-            if verdict != row.verdict || !row.words.iter().all(|words| said.contains(words)) {
-                wrong.push(format!("{}\n{who} says {verdict}: {said}", row.line));
-            }
+            ensure!(
+                matches!(code, Some(0 | 1)),
+                "{}
+{who} crashed: {said}",
+                row.line
+            );
+            wrong.extend(row.mismatch(code == Some(0), &said).map(|mismatch| format!("{who}: {mismatch}")));
         }
     }
     ensure!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -2,7 +2,7 @@
 
 use futures::StreamExt;
 
-use super::{balanced, pool, scale};
+use super::common::{balanced, pool, scale};
 use crate::support::prelude::*;
 
 cases! {

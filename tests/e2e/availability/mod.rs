@@ -1,40 +1,10 @@
 mod budgets;
-mod companions;
+mod common;
+mod owned;
 mod scaling;
 
-use weir_tests::lab::simulator;
-
-use crate::support::prelude::*;
+use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
-    [scaling::cases(), budgets::cases(), companions::cases()].into_iter().flatten().collect()
-}
-
-fn balanced(replicas: usize) -> Value {
-    json!({"assignment": "Balanced", "replicas": replicas})
-}
-
-/// Adds nodes of the test's own in three zones, and returns the part of a spec that uses them.
-async fn pool(t: &Scene, name: &str, nodes_per_zone: usize) -> Result<Value> {
-    for zone in ["a", "b", "c"] {
-        for number in 1..=nodes_per_zone {
-            simulator::add_node(&t.api, name, zone, number, true).await?;
-        }
-    }
-    Ok(json!({"consumerPodSpec": {"default": simulator::placement(name)}}))
-}
-
-async fn scale(t: &Scene, name: &str, replicas: usize) -> Result<Pods> {
-    kubectl([
-        "scale",
-        "--namespace",
-        t.namespace(),
-        &format!("ssc/{name}"),
-        &format!("--replicas={replicas}"),
-    ])
-    .run()
-    .await?;
-    let pods = t.settled(name).await?;
-    assert_eq!(pods.len(), replicas);
-    Ok(pods)
+    [scaling::cases(), budgets::cases(), owned::cases()].into_iter().flatten().collect()
 }

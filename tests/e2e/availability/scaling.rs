@@ -5,9 +5,9 @@ use std::{cell::Cell, collections::BTreeSet};
 use axum::http::Method;
 use weir_tests::consumed::Consumed;
 
-use super::{balanced, pool, scale};
+use super::common::{balanced, pool, scale};
 use crate::{
-    consumers::{counts, images, renewed, watched},
+    consumers::common::{counts, images, renewed, watched},
     support::prelude::*,
 };
 

@@ -1,6 +1,6 @@
 //! Consumers that update one after another.
 
-use super::{counts, images};
+use super::common::{counts, images};
 use crate::support::{controller::Controller, prelude::*};
 
 cases! {

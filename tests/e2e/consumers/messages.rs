@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use weir_tests::consumed::Consumed;
 
-use super::{renewed, watched};
+use super::common::{renewed, watched};
 use crate::support::prelude::*;
 
 cases! {

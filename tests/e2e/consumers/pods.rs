@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use weir_tests::lab::simulator::{self, LOST};
 
-use super::{images, renewed};
+use super::common::{images, renewed};
 use crate::support::prelude::*;
 
 cases! {
@@ -26,7 +26,7 @@ async fn each_partition_gets_a_pod_with_its_labels_and_variables(t: &Scene) -> R
     t.says(CONSUMER, "early", "Ready=False/SuperStreamNotFound", "/orders does not exist").await?;
     t.stream("orders", json!({"routingKeys": ["eu", "u s"], "rabbitmqClusterReference": {"connectionSecret": {"name": "later"}}})).await?;
     t.says(CONSUMER, "early", "Ready=False/SuperStreamNotReady", "see its status").await?;
-    crate::streams::secret(t, "later", &t.lab.broker.url(), "guest", "guest").await?;
+    crate::streams::common::secret(t, "later", &t.lab.broker.url(), "guest", "guest").await?;
     t.settled("early").await?;
 
     let own =

@@ -1,6 +1,6 @@
 //! Pods that the API server will not take.
 
-use super::{images, renewed, watched};
+use super::common::{images, renewed, watched};
 use crate::support::prelude::*;
 
 cases! {

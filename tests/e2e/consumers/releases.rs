@@ -7,7 +7,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use weir_tests::lab::simulator;
 use weir_webhook::{certificate::Certificate, server};
 
-use super::{counts, images, renewed, watched};
+use super::common::{counts, images, renewed, watched};
 use crate::support::{controller::dying_after_each_write, prelude::*, proxy::Fuse};
 
 cases! {

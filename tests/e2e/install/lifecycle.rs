@@ -2,8 +2,8 @@
 
 use weir_tests::{consumed::Consumed, lab::install};
 
-use super::run;
-use crate::{streams::assert_messages_kept, support::prelude::*};
+use super::common::run;
+use crate::{streams::common::assert_messages_kept, support::prelude::*};
 
 cases! {
     Reinstalling: [
@@ -22,7 +22,7 @@ async fn remove_everything(t: &Scene) -> Result<()> {
         let home = t.api.within(text(&stream, "/metadata/namespace"));
         drop(home.patch(STREAM, name(&stream), json!({"metadata": {"finalizers": null}})).await);
     }
-    let everything = super::render("kustomize build manifests/without-cert-manager").await?;
+    let everything = super::common::render("kustomize build manifests/without-cert-manager").await?;
     let everything = json!({"apiVersion": "v1", "kind": "List", "items": everything}).to_string();
     kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--filename=-"])
         .feed(everything)

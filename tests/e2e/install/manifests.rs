@@ -5,7 +5,7 @@ use std::fs;
 use weir_shared::{admission::Kind as WeirKind, crd};
 use weir_tests::generated;
 
-use super::{find, render, run};
+use super::common::{find, render, run};
 use crate::support::prelude::*;
 
 cases! {

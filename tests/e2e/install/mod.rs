@@ -1,35 +1,23 @@
 mod binaries;
+mod common;
+mod kinds;
 mod lifecycle;
 mod manifests;
 mod platform;
 mod upgrade;
 
-use weir_tests::lab::install::objects;
-
-use crate::support::prelude::*;
+use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
-    [manifests::cases(), platform::cases(), binaries::cases(), upgrade::cases(), lifecycle::cases()]
-        .into_iter()
-        .flatten()
-        .collect()
-}
-
-/// Runs a line of words in the checkout, as the manual would have a user do.
-async fn run(line: &str) -> Result<String> {
-    let mut words = line.split_whitespace();
-    command(words.next().unwrap(), words).current_dir(checkout()).run().await
-}
-
-async fn render(line: &str) -> Result<Vec<Value>> {
-    let mut objects = objects(&run(line).await?)?;
-    objects.retain(|object| object["kind"] != "Namespace");
-    objects.sort_by_key(|it| {
-        json!([it["kind"], it["metadata"]["name"], it["metadata"]["namespace"]]).to_string()
-    });
-    Ok(objects)
-}
-
-fn find<'a>(objects: &'a [Value], kind: &str, wanted: &str) -> &'a Value {
-    objects.iter().find(|it| it["kind"] == kind && name(it) == wanted).unwrap_or(&Value::Null)
+    [
+        manifests::cases(),
+        kinds::cases(),
+        platform::cases(),
+        binaries::cases(),
+        upgrade::cases(),
+        lifecycle::cases(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

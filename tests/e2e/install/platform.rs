@@ -7,8 +7,8 @@ use weir_tests::{
     lab::install::{self, objects},
 };
 
-use super::{find, render};
-use crate::{streams::add_super_stream, support::prelude::*};
+use super::common::{find, render};
+use crate::{streams::common::add_super_stream, support::prelude::*};
 
 cases! {
     Shared: [

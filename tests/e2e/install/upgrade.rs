@@ -3,7 +3,7 @@
 use weir_tests::upgrade::Recording;
 
 use crate::{
-    streams::{assert_messages_kept, fill, queues},
+    streams::common::{assert_messages_kept, fill, queues},
     support::{controller::Controller, prelude::*},
 };
 

@@ -9,10 +9,10 @@ use weir_tests::{
     management::Management,
 };
 
-use super::mute;
+use super::common::mute;
 use crate::{
-    consumers::{images, watched},
-    streams::{as_user, proxied, secret},
+    consumers::common::{images, watched},
+    streams::common::{as_user, proxied, secret},
     support::{controller::Controller, prelude::*, proxy::Mode},
 };
 

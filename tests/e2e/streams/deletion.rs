@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{assert_messages_kept, fill, listed, proxied, queues, secret};
+use super::common::{assert_messages_kept, fill, listed, proxied, queues, secret};
 use crate::support::{
     controller::{Controller, dying_after_each_write},
     prelude::*,

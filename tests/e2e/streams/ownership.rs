@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 
-use super::{add_super_stream, assert_messages_kept, fill, queues};
+use super::common::{add_super_stream, assert_messages_kept, fill, queues};
 use crate::support::prelude::*;
 
 cases! {

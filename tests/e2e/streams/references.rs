@@ -6,7 +6,7 @@ use weir_tests::{
     pki::{KeyFormat, Pki},
 };
 
-use super::{as_user, listed, queues, secret};
+use super::common::{as_user, listed, queues, secret};
 use crate::support::prelude::*;
 
 cases! {

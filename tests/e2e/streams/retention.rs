@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::as_user;
+use super::common::as_user;
 use crate::support::prelude::*;
 
 cases! {

@@ -2,7 +2,7 @@
 
 use weir_tests::management::Management;
 
-use super::{add_super_stream, assert_messages_kept, fill, listed, queues};
+use super::common::{add_super_stream, assert_messages_kept, fill, listed, queues};
 use crate::support::prelude::*;
 
 cases! {

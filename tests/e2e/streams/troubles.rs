@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{proxied, queues, secret};
+use super::common::{proxied, queues, secret};
 use crate::support::{controller::Controller, prelude::*, proxy::Mode};
 
 cases! {

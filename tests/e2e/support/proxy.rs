@@ -60,6 +60,8 @@ pub struct Proxy {
 #[derive(Default)]
 struct Seen {
     mode: Mode,
+    /// The mode is for the calls that hold these words. The others pass.
+    only: &'static str,
     /// Each as `METHOD path`.
     calls: Vec<String>,
     at_once: usize,
@@ -92,7 +94,12 @@ impl Proxy {
     }
 
     pub fn set(&self, mode: Mode) {
-        self.seen.lock().unwrap().mode = mode;
+        self.set_for("", mode);
+    }
+
+    pub fn set_for(&self, words: &'static str, mode: Mode) {
+        let mut seen = self.seen.lock().unwrap();
+        (seen.mode, seen.only) = (mode, words);
     }
 
     pub fn calls(&self) -> Vec<String> {
@@ -134,7 +141,7 @@ async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
     let mode = {
         let mut seen = proxy.seen.lock().unwrap();
         seen.calls.push(call.clone());
-        seen.mode
+        if call.contains(seen.only) { seen.mode } else { Mode::Pass }
     };
     // These writes change nothing that the controller resumes from.
     let is_aside = ["/events", "dryRun", "/weir-system/"].iter().any(|words| call.contains(words));

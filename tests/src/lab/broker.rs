@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
-use super::{free_ports, processes::Processes, tools::Tools};
+use super::{ports::free_ports, processes::Processes, tools::Tools};
 use crate::{command::command, management::Management, wait::eventually};
 
 pub const USER: &str = "guest";

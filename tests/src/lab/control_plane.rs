@@ -7,7 +7,7 @@ use axum::http::Method;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Lab, Nodes, free_ports, processes::Processes};
+use super::{handle::Lab, nodes::Nodes, ports::free_ports, processes::Processes};
 use crate::{
     api::Api,
     command::{Run, command},

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 
 pub use super::control_plane::{api_server_ready, write_kubeconfig};
 use super::{
-    Lab, Nodes,
     broker::{Broker, PASSWORD, USER},
-    control_plane, free_ports,
+    control_plane,
+    handle::Lab,
+    nodes::Nodes,
+    ports::free_ports,
     processes::Processes,
 };
 use crate::{

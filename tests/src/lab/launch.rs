@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     fs::{self, DirBuilder, File},
     os::unix::fs::{DirBuilderExt, MetadataExt},
-    path::{Path, PathBuf},
+    path::Path,
     process::{ExitCode, Stdio},
     time::{Duration, Instant},
 };
@@ -12,8 +12,16 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use tokio::process::{Child, Command};
 
-use super::{Lab, Nodes, binaries::Binaries, broker::Broker, free_ports, node, tools::Tools};
-use crate::{checkout, wait::within};
+use super::{
+    binaries::Binaries,
+    broker::Broker,
+    handle::{Lab, folder},
+    node,
+    nodes::Nodes,
+    ports::free_ports,
+    tools::Tools,
+};
+use crate::wait::within;
 
 pub struct Request<'a> {
     /// A checkout has at most one lab for each purpose.
@@ -22,13 +30,6 @@ pub struct Request<'a> {
     pub release: bool,
     /// Otherwise it ends with the process that started it, however that ends.
     pub outlives_caller: bool,
-}
-
-/// Short, because it holds sockets.
-pub(super) fn folder(purpose: &str) -> PathBuf {
-    let owner = rustix::process::geteuid().as_raw().to_string();
-    let checkout = weir_shared::digest::of_texts([&owner, &*checkout().to_string_lossy()]);
-    PathBuf::from(format!("/tmp/weir-{purpose}-{checkout:.8}"))
 }
 
 /// Runs `work` in a lab of its own: starts one, runs this program again inside it, and ends it.

@@ -6,161 +6,20 @@
 pub mod binaries;
 pub mod broker;
 mod control_plane;
+mod handle;
 pub mod image;
 pub mod install;
 mod launch;
 mod node;
+mod nodes;
+mod ports;
 pub mod processes;
 mod resource_metrics;
 pub mod simulator;
 pub mod supervisor;
 pub mod tools;
 
-use std::{
-    ffi::{OsStr, OsString},
-    net::TcpListener,
-    os::unix::process::ExitStatusExt,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
-
-use anyhow::{Context, Result, ensure};
-use binaries::Binaries;
-use broker::Broker;
+pub use handle::Lab;
 pub use launch::{Request, inside, start, stop};
-use serde::{Deserialize, Serialize};
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::UnixStream,
-};
-use tools::Tools;
-
-use crate::{api::Api, command::command};
-
-/// Names the lab's folder to a program that runs inside it.
-const FOLDER_VARIABLE: &str = "WEIR_LAB";
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
-pub enum Nodes {
-    Real,
-    Simulated,
-}
-
-/// Everything about a lab that is decided before it starts.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Lab {
-    pub folder: PathBuf,
-    pub nodes: Nodes,
-    pub tools: Tools,
-    pub binaries: Binaries,
-    pub broker: Broker,
-    pub api_port: u16,
-    /// Where the webhook listens when it is a local process.
-    pub webhook_port: u16,
-    outlives_caller: bool,
-}
-
-impl Lab {
-    /// The lab that this process runs in, if any.
-    pub fn current() -> Option<Self> {
-        Self::load(Path::new(&std::env::var_os(FOLDER_VARIABLE)?)).ok()
-    }
-
-    /// This checkout's running lab for that purpose.
-    pub async fn find(purpose: &str) -> Result<Self> {
-        let lab = Self::load(&launch::folder(purpose))?;
-        UnixStream::connect(lab.socket()).await?;
-        Ok(lab)
-    }
-
-    fn load(folder: &Path) -> Result<Self> {
-        Ok(serde_json::from_slice(&std::fs::read(folder.join("lab.json"))?)?)
-    }
-
-    /// The address at which the API server, the broker and tests' own servers are reached, by pods too.
-    pub fn host(&self) -> &str {
-        &self.broker.host
-    }
-
-    pub fn kubeconfig(&self) -> PathBuf {
-        self.folder.join("kubeconfig")
-    }
-
-    /// The same cluster, as the controller's service account.
-    pub fn controller_kubeconfig(&self) -> PathBuf {
-        self.folder.join("controller.kubeconfig")
-    }
-
-    /// Every request of Weir's controller and of the StatefulSet controller, a line of JSON each.
-    pub fn audit_log(&self) -> PathBuf {
-        self.log("audit")
-    }
-
-    pub fn log(&self, name: &str) -> PathBuf {
-        self.folder.join("log").join(name)
-    }
-
-    /// A certificate for the lab's address that signs itself, and its key.
-    pub fn certificate(&self) -> (PathBuf, PathBuf) {
-        (self.folder.join("pki/api.crt"), self.folder.join("pki/api.key"))
-    }
-
-    fn socket(&self) -> PathBuf {
-        self.folder.join("control")
-    }
-
-    pub async fn api(&self) -> Result<Api> {
-        Api::connect(&self.kubeconfig()).await
-    }
-
-    fn variables(&self) -> Result<Vec<(&'static str, OsString)>> {
-        Ok(vec![
-            (FOLDER_VARIABLE, self.folder.clone().into()),
-            ("PATH", self.tools.path()?),
-            ("KUBECONFIG", self.kubeconfig().into()),
-            ("KUBECACHEDIR", self.folder.join("kubectl-cache").into()),
-            ("WEIR_LAB_BROKER", self.broker.url_with_credentials().into()),
-            ("WEIR_LAB_STREAM_PORT", self.broker.stream_port.to_string().into()),
-            // Nothing in the lab is reached through a proxy.
-            ("NO_PROXY", "*".into()),
-            ("no_proxy", "*".into()),
-        ])
-    }
-
-    /// Runs a command where it reaches the lab, in the current folder, and returns its exit status.
-    pub async fn exec(&self, words: &[impl AsRef<OsStr>]) -> Result<ExitCode> {
-        let (program, arguments) = words.split_first().context("no command")?;
-        let mut command = match self.nodes {
-            Nodes::Simulated => command(program, arguments),
-            Nodes::Real => {
-                let pid = std::fs::read_to_string(self.folder.join("pid"))?;
-                let mut enter = command("nsenter", ["--target", &pid, "--mount", "--net", "--uts"]);
-                enter.arg(format!("--pid=/proc/{pid}/ns/pid_for_children"));
-                enter.args(["--", "env", "-C"]).arg(std::env::current_dir()?).args(words);
-                enter
-            }
-        };
-        let status = command.envs(self.variables()?).status().await;
-        let status = status.with_context(|| format!("cannot run {}", program.as_ref().display()))?;
-        Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
-    }
-
-    /// Has the supervisor `start`, `kill` or `terminate` one of its parts, such as `apiserver` or `broker`.
-    pub async fn order(&self, verb: &str, part: &str) -> Result<()> {
-        let mut socket = UnixStream::connect(self.socket()).await?;
-        socket.write_all(format!("{verb} {part}\n").as_bytes()).await?;
-        let mut complaint = String::new();
-        socket.read_to_string(&mut complaint).await?;
-        ensure!(complaint.is_empty(), "cannot {verb} {part}: {complaint}");
-        Ok(())
-    }
-}
-
-/// Ports that nothing listens on. They lie below the range that outgoing connections take theirs from.
-pub fn free_ports<const N: usize>() -> Result<[u16; N]> {
-    let candidates =
-        (0..1000).filter_map(|_| TcpListener::bind(("127.0.0.1", fastrand::u16(16_000..32_000))).ok());
-    let held: Vec<TcpListener> = candidates.take(N).collect();
-    let ports: Vec<u16> = held.iter().filter_map(|it| Some(it.local_addr().ok()?.port())).collect();
-    ports.try_into().ok().context("no free ports")
-}
+pub use nodes::Nodes;
+pub use ports::free_ports;

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{Lab, control_plane::words, image, processes::Processes};
+use super::{control_plane::words, handle::Lab, image, processes::Processes};
 use crate::{
     command::{Run, command, on_path},
     wait::eventually,

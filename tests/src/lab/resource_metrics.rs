@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use weir_webhook::{certificate::Certificate, server};
 
-use super::Lab;
+use super::handle::Lab;
 use crate::api::{Api, Kind, NAMESPACE, POD, SERVICE, is_ready};
 
 const VERSION: &str = "metrics.k8s.io/v1beta1";

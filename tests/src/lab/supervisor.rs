@@ -11,7 +11,10 @@ use tokio::{
     sync::oneshot,
 };
 
-use super::{Lab, Nodes, control_plane, install, node, processes::Processes, resource_metrics, simulator};
+use super::{
+    control_plane, handle::Lab, install, node, nodes::Nodes, processes::Processes, resource_metrics,
+    simulator,
+};
 
 pub async fn run(folder: &Path) -> Result<()> {
     let lab = Lab::load(folder)?;

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Nodes;
+use super::nodes::Nodes;
 use crate::{
     checkout,
     command::{Run, command, on_path},

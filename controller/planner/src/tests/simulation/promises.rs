@@ -65,7 +65,8 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
     let mut expected = tenant.pods.iter().filter(|it| !tenant.ledger.late_pods.contains(&it.pod.uid));
     require(expected.all(|it| it.pod.number != number), "a pod was started under a name in use")?;
     require(
-        key.is_none() || tenant.pods.iter().all(|it| it.pod.number == number || it.partitions != new.partitions),
+        key.is_none()
+            || tenant.pods.iter().all(|it| it.pod.number == number || it.partitions != new.partitions),
         "a partition got two pods",
     )?;
     require(key == tenant.key_of(number, topology), "a pod got another slot's partition")?;

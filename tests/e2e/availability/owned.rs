@@ -1,6 +1,6 @@
 //! The Service, the autoscaler and the pods' affinity.
 
-use super::balanced;
+use super::common::balanced;
 use crate::support::prelude::*;
 
 cases! {

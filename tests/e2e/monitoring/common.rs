@@ -1,0 +1,9 @@
+//! What the tests of this folder share.
+
+use crate::support::prelude::*;
+
+/// The part of a spec that runs a program which is Ready and never subscribes.
+pub fn mute(t: &Scene) -> Value {
+    let container = json!({"name": "app", "image": "localhost/busybox:dev", "command": ["sh", "-c", "trap exit TERM; sleep 9999 & wait"]});
+    merged(t.example(&[]), &json!({"consumerPodSpec": {"default": {"containers": [container]}}}))
+}
