@@ -46,7 +46,7 @@ fn every_history_keeps_the_promises_and_converges() {
         let even = scope.spawn(|| run_half(0));
         [run_half(1), even.join().unwrap()]
     });
-    halves.into_iter().sum::<Tally>().assert_each_happened(100);
+    halves.into_iter().sum::<Tally>().assert_each_happened(seeds.count() / 20);
 }
 
 fn history(seed: u64) -> Tally {
