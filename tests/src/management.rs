@@ -10,6 +10,16 @@ use crate::{
     lab::broker::{Broker, PASSWORD, USER},
 };
 
+/// Returns once the broker serves its management API and its stream port.
+pub async fn ready(broker: &Broker) -> Result<()> {
+    let management = Management::new(broker, "/")?;
+    crate::wait::eventually("the broker", async || {
+        ensure!(management.get(&["stream", "consumers", "%"]).await?.is_array(), "its plugins are not up");
+        Ok(tokio::net::TcpStream::connect((broker.host.as_str(), broker.stream_port)).await.map(drop)?)
+    })
+    .await
+}
+
 #[derive(Clone)]
 pub struct Management {
     http: reqwest::Client,

@@ -8,7 +8,7 @@ const UNITS: [(char, u64); 6] =
     [('Y', 365 * DAY), ('M', 30 * DAY), ('D', DAY), ('h', 3600), ('m', 60), ('s', 1)];
 const ISO_DATE_UNITS: [(char, u64); 4] = [('Y', 365 * DAY), ('M', 30 * DAY), ('W', 7 * DAY), ('D', DAY)];
 const ISO_TIME_UNITS: [(char, u64); 3] = [('H', 3600), ('M', 60), ('S', 1)];
-const LONGEST: u64 = 1000 * 365 * DAY;
+const MAX_SECONDS: u64 = 1000 * 365 * DAY;
 
 /// How long messages are kept. It prints in the broker's notation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +27,7 @@ impl Age {
             None => sum(&text.replace('d', "D"), &UNITS),
         };
         match seconds {
-            Some(seconds @ 1..=LONGEST) => Ok(Self { seconds }),
+            Some(seconds @ 1..=MAX_SECONDS) => Ok(Self { seconds }),
             Some(_) => Err(format!("{written} is out of range: write an age from 1s to 1000Y")),
             None => Err(format!(
                 "{written} is not an age: write a whole number and a unit with no space, such as 7d; \

@@ -165,7 +165,7 @@ async fn without_the_plugin_it_says_what_to_enable(t: &Scene) -> Result<()> {
         Broker::on_free_ports(t.lab.host(), folder.path().join("rabbitmq"))?,
     );
     broker.spawn(&t.lab.tools, &processes, "broker", "")?;
-    broker.ready().await?;
+    weir_tests::management::ready(&broker).await?;
     t.orders(merged(
         secret(t, "own", &broker.url(), "guest", "guest").await?,
         &json!({"vhost": "/", "partitions": 1}),

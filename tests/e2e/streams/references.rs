@@ -72,7 +72,7 @@ async fn a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty(t
     let mut broker = Broker::on_free_ports(host, folder.path().join("rabbitmq"))?;
     broker.path_prefix = "/mq".to_owned();
     broker.spawn(&t.lab.tools, &processes, "broker", &tls_settings(host, tls_port, &leaf))?;
-    broker.ready().await?;
+    weir_tests::management::ready(&broker).await?;
 
     let reference = secret(t, "tls", &format!("https://{host}:{tls_port}"), "guest", "guest").await?;
     t.stream("orders", merged(reference, &json!({"vhost": "/", "retention": {"maxAge": "7d"}}))).await?;
@@ -99,7 +99,7 @@ async fn a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty(t
     processes.start("broker")?;
     t.ready(STREAM, "orders").await?;
     t.announces("orders", "Warning/PartitionRecreated", "orders-").await?;
-    broker.ready().await?;
+    weir_tests::management::ready(&broker).await?;
     let management = Management::new(&broker, "/")?;
     assert_eq!(json!(listed(&management, "orders").await?), partitions);
     assert_eq!(items(&management.get(&["policies", "%"]).await?).len(), 1);
@@ -181,7 +181,7 @@ async fn a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it(t: &Scene) 
     );
     broker.path_prefix = "/mq".to_owned();
     broker.spawn(&t.lab.tools, &processes, "broker", &tls_settings(host, tls_port, &leaf))?;
-    broker.ready().await?;
+    weir_tests::management::ready(&broker).await?;
     let second = Management::new(&broker, &t.broker.vhost)?;
     second.create_vhost().await?;
     t.api.create(SECRET, "authority", json!({"stringData": {"ca.crt": pki.root()?}})).await?;

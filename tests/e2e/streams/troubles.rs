@@ -123,7 +123,7 @@ async fn a_resync_takes_a_few_reads_whatever_the_partitions(t: &Scene) -> Result
     for name in ["orders", "second"] {
         t.announces(name, "Normal/PolicyInForce", "").await?;
     }
-    assert!((2..=8).contains(&proxy.most_at_once()), "{}", proxy.most_at_once());
+    assert!((2..=8).contains(&proxy.max_at_once()), "{}", proxy.max_at_once());
 
     let (calls, resyncs, writes) = (proxy.calls().len(), proxy.count("GET /api/queues"), t.writes()?.len());
     eventually("six resyncs", async || {

@@ -65,7 +65,7 @@ struct Seen {
     /// Each as `METHOD path`.
     calls: Vec<String>,
     at_once: usize,
-    most_at_once: usize,
+    max_at_once: usize,
     connections: usize,
 }
 
@@ -110,8 +110,8 @@ impl Proxy {
         self.calls().iter().filter(|call| call.contains(words)).count()
     }
 
-    pub fn most_at_once(&self) -> usize {
-        self.seen.lock().unwrap().most_at_once
+    pub fn max_at_once(&self) -> usize {
+        self.seen.lock().unwrap().max_at_once
     }
 
     pub fn connections(&self) -> usize {
@@ -127,7 +127,7 @@ impl Proxy {
         {
             let mut seen = self.seen.lock().unwrap();
             seen.at_once += 1;
-            seen.most_at_once = seen.most_at_once.max(seen.at_once);
+            seen.max_at_once = seen.max_at_once.max(seen.at_once);
         }
         let reply = request.send().await;
         self.seen.lock().unwrap().at_once -= 1;

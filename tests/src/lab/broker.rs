@@ -2,12 +2,12 @@
 
 use std::{fs, net::TcpListener, path::PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
 use super::{ports::free_ports, processes::Processes, tools::Tools};
-use crate::{command::command, management::Management, wait::eventually};
+use crate::command::command;
 
 pub const USER: &str = "guest";
 pub const PASSWORD: &str = "guest";
@@ -123,17 +123,5 @@ impl Broker {
 
     pub fn data(&self) -> PathBuf {
         self.folder.join("data")
-    }
-
-    pub async fn ready(&self) -> Result<()> {
-        let management = Management::new(self, "/")?;
-        eventually("the broker", async || {
-            ensure!(
-                management.get(&["stream", "consumers", "%"]).await?.is_array(),
-                "its plugins are not up"
-            );
-            Ok(tokio::net::TcpStream::connect((self.host.as_str(), self.stream_port)).await.map(drop)?)
-        })
-        .await
     }
 }

@@ -55,7 +55,7 @@ async fn bring_up(lab: &Lab, processes: &Processes) -> Result<()> {
         simulator::add_default_nodes(&api).await?;
         install::run_locally(lab, &api, processes).await?;
     }
-    tokio::try_join!(install::ready(lab, &api), lab.broker.ready())?;
+    tokio::try_join!(install::ready(lab, &api), crate::management::ready(&lab.broker))?;
     crate::wait::eventually("the default service account", async || {
         api.within("default").get(crate::api::SERVICE_ACCOUNT, "default").await
     })

@@ -103,7 +103,7 @@ impl<'a> Chaos<'a> {
                 let part = if fault == Fault::RestartBroker { "broker" } else { "apiserver" };
                 t.lab.order("kill", part).await?;
                 t.lab.order("start", part).await?;
-                tokio::try_join!(t.lab.broker.ready(), install::api_server_ready(&t.api))?;
+                tokio::try_join!(crate::management::ready(&t.lab.broker), install::api_server_ready(&t.api))?;
             }
             Fault::KillWebhook => {
                 let pod = self.rng.choice(system.list(POD, "app.kubernetes.io/name=weir-webhook").await?);
