@@ -365,10 +365,17 @@ spec:
                     items:
                       type: string
                     type: array
+                  deadlineUsedSeconds:
+                    description: >-
+                      How much of the deadline was used when a scale-in paused it. Absent at other
+                      times.
+                    format: int64
+                    nullable: true
+                    type: integer
                   lastProgressAt:
                     description: >-
                       When the release last made progress, which the deadline counts from. Absent
-                      while it waits its turn.
+                      while that is paused.
                     format: date-time
                     nullable: true
                     type: string

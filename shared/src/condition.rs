@@ -76,6 +76,20 @@ pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
     find(conditions, type_).is_some_and(|condition| condition.status == "True")
 }
 
+/// `previous`, with Ready, Reconciling and Stalled replaced by the news of a stall.
+pub fn stalled<R: AsRef<str>>(
+    previous: &[Condition],
+    why: &Why<R>,
+    generation: i64,
+    now: Timestamp,
+) -> Vec<Condition> {
+    let mut conditions = Conditions::after(previous, generation, now);
+    conditions.set(READY, Some(false), why);
+    conditions.set(STALLED, Some(true), why);
+    let others = previous.iter().filter(|it| ![READY, RECONCILING, STALLED].contains(&it.type_.as_str()));
+    conditions.finish().into_iter().chain(others.cloned()).collect()
+}
+
 /// The conditions that are new, or have another status or reason. Only these are worth an event.
 pub fn transitions<'a>(old: &'a [Condition], new: &'a [Condition]) -> impl Iterator<Item = &'a Condition> {
     new.iter().filter(|new| {

@@ -20,12 +20,20 @@ pub fn of_json(value: &Value) -> String {
     finish(hasher)
 }
 
+/// Whether `text` has the form of one of these hashes.
+pub fn is_digest(text: &str) -> bool {
+    text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 fn feed_text(hasher: &mut Sha256, text: &str) {
     hasher.update(format!("{}:", text.len()));
     hasher.update(text);
 }
 
 fn feed_json(hasher: &mut Sha256, value: &Value) {
+    if let Some(input) = crate::packed::hash_input(value) {
+        return hasher.update(input);
+    }
     match value {
         Value::Object(fields) => {
             let mut fields: Vec<_> = fields.iter().filter(|(_, value)| !value.is_null()).collect();

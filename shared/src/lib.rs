@@ -18,6 +18,7 @@ mod kind;
 pub mod metadata;
 pub mod naming;
 pub mod object;
+pub mod packed;
 pub mod reason;
 pub mod shape;
 pub mod stream;

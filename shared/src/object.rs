@@ -24,7 +24,7 @@ pub struct Stored<K> {
     kind: PhantomData<fn() -> K>,
 }
 
-/// Reads metadata without `managedFields`, which is large, and nested as deeply as the spec.
+/// Reads metadata without `managedFields`, which is large, is nested as deeply as the spec, and may hold any time.
 pub fn lean_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -34,7 +34,9 @@ pub fn lean_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Objec
         uid: Option<String>,
         resource_version: Option<String>,
         generation: Option<i64>,
+        #[serde(default, deserialize_with = "any_time")]
         creation_timestamp: Option<Time>,
+        #[serde(default, deserialize_with = "any_time")]
         deletion_timestamp: Option<Time>,
         labels: Option<BTreeMap<String, String>>,
         annotations: Option<BTreeMap<String, String>>,
@@ -56,6 +58,13 @@ pub fn lean_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Objec
         owner_references: lean.owner_references,
         ..ObjectMeta::default()
     })
+}
+
+/// The API server accepts times that we cannot hold, such as the last second of the year 9999. Each is read as
+/// the end of time.
+pub fn any_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
+    let text = Option::<String>::deserialize(deserializer)?;
+    Ok(text.map(|text| Time(text.parse().unwrap_or(jiff::Timestamp::MAX))))
 }
 
 /// The API server stores JSON that is nested too deeply for us to parse. Such a spec becomes the
@@ -134,9 +143,14 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// The status, or an empty one if there is none or it is unreadable.
+    /// The status, or an empty one if there is none.
+    pub fn read_status<T: DeserializeOwned + Default>(&self) -> serde_json::Result<T> {
+        Option::<T>::deserialize(self.status).map(Option::unwrap_or_default)
+    }
+
+    #[deprecated(note = "it takes an unreadable status for an empty one; use `read_status`")]
     pub fn status<T: DeserializeOwned + Default>(&self) -> T {
-        T::deserialize(self.status).unwrap_or_default()
+        self.read_status().unwrap_or_default()
     }
 }
 

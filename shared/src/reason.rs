@@ -5,8 +5,12 @@ use crate::condition::{Condition, find};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString)]
 pub enum Reason {
     // Both kinds.
+    CallFailed,
+    Forbidden,
     InvalidSpec,
     ReferenceNotAllowed,
+    StatusUnreadable,
+    WatchDown,
 
     // A SuperStream's Ready, Reconciling and Stalled.
     AlreadyExists,
@@ -33,6 +37,7 @@ pub enum Reason {
     // A consumer's Ready, Reconciling, Stalled and Suspended.
     NameConflict,
     PartitionsUnread,
+    PodMutated,
     PodSpecRejected,
     PodStuckTerminating,
     PodsNotReady,

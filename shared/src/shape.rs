@@ -3,10 +3,11 @@
 use std::{borrow::Cow, collections::BTreeMap, fmt, ops::RangeInclusive};
 
 use schemars::JsonSchema;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use crate::{
     fault::{Findings, quote, shorten, word},
+    packed::{self, Fields},
     units::parse_quantity,
 };
 
@@ -65,6 +66,34 @@ impl Shape {
             }
             (Some("object"), None) => Self::Map(Box::new(nested(&schema["additionalProperties"]))),
             _ => Self::Any,
+        }
+    }
+
+    /// Parses as much of `raw` as this shape describes. Any block or list beyond that stays packed.
+    pub(crate) fn read(&self, raw: &RawValue) -> serde_json::Result<Value> {
+        let (text, first) = (raw.get(), raw.get().as_bytes().first());
+        let fields = || serde_json::from_str::<Fields>(text).map(Fields::into_iter);
+        match (self, first) {
+            (Self::List(shape), Some(b'[')) => serde_json::from_str::<Vec<&RawValue>>(text)?
+                .into_iter()
+                .map(|item| shape.read(item))
+                .collect(),
+            (Self::Map(shape), Some(b'{')) => {
+                fields()?.map(|(key, entry)| Ok((key, shape.read(entry)?))).collect()
+            }
+            (Self::Object(shapes), Some(b'{')) => {
+                let field = |(name, field): (String, &RawValue)| {
+                    let value = shapes.get(&name).unwrap_or(&Self::Any).read(field)?;
+                    Ok((name, value))
+                };
+                fields()?.map(field).collect()
+            }
+            (Self::Any, Some(b'[')) => packed::pack(raw),
+            (Self::List(_), Some(b'{')) => Ok(Value::Object(Default::default())),
+            (_, Some(b'{')) => packed::pack(raw),
+            // Where the shape wants neither, a list is only ever reported, and its kind is enough for that.
+            (_, Some(b'[')) => Ok(Value::Array(Vec::new())),
+            _ => serde_json::from_str(text),
         }
     }
 

@@ -6,13 +6,17 @@ use axum::{
     http::{StatusCode, header::CONTENT_TYPE},
 };
 use futures::StreamExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::{Instant, timeout_at},
+};
 
-use crate::limits::{MAX_BODY_BYTES, READ_TIMEOUT};
+use crate::limits::{MAX_BODY_BYTES, MAX_BYTES_IN_FLIGHT, READ_TIMEOUT};
 
-/// Nearly every review is far smaller than this, and never waits for a large one.
-const ORDINARY_BODY: usize = 256 << 10;
-static LARGE_BODIES: Semaphore = Semaphore::const_new(3);
+/// Nearly every review is smaller than this, and waits for no other.
+const SMALL_BODY_BYTES: usize = 16 << 10;
+const LARGE_BODY_BYTES: usize = 256 << 10;
+static BYTES_IN_FLIGHT: Semaphore = Semaphore::const_new(MAX_BYTES_IN_FLIGHT);
 
 /// Why a request got no review.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +27,8 @@ pub enum Refusal {
     TooLarge,
     #[error("the body was not read within {} s", READ_TIMEOUT.as_secs())]
     Stalled,
+    #[error("other requests have kept the {} MiB for bodies in use; try again", MAX_BYTES_IN_FLIGHT >> 20)]
+    Busy,
     #[error("the body broke off")]
     Broken,
     #[error("the body is not an admission.k8s.io/v1 AdmissionReview: {0}")]
@@ -37,6 +43,7 @@ impl Refusal {
             Self::ContentType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Stalled => StatusCode::REQUEST_TIMEOUT,
+            Self::Busy => StatusCode::SERVICE_UNAVAILABLE,
             Self::Broken | Self::Malformed(_) => StatusCode::BAD_REQUEST,
             Self::Interrupted => StatusCode::INTERNAL_SERVER_ERROR,
         }
@@ -46,7 +53,7 @@ impl Refusal {
 #[derive(Default)]
 pub struct Body {
     pub bytes: Vec<u8>,
-    /// Held for as long as a large body is in memory.
+    /// Its share of the bytes in flight, unless it is small.
     permit: Option<SemaphorePermit<'static>>,
 }
 
@@ -60,27 +67,35 @@ impl Body {
         if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
             return Err(Refusal::TooLarge);
         }
-        tokio::time::timeout(READ_TIMEOUT, Self::collect(request)).await.unwrap_or(Err(Refusal::Stalled))
-    }
-
-    async fn collect(request: Request) -> Result<Self, Refusal> {
-        let mut body = Self::default();
+        let announced = request.body().size_hint().exact().map(|length| length as usize);
+        let (mut body, deadline) = (Self::default(), Instant::now() + READ_TIMEOUT);
+        // A body that must wait does so unread, and takes no memory here.
+        if let Some(length) = announced.filter(|length| *length > SMALL_BODY_BYTES) {
+            body.reserve(length, deadline).await?;
+        }
         let mut chunks = request.into_body().into_data_stream();
-        while let Some(chunk) = chunks.next().await {
+        while let Some(chunk) = timeout_at(deadline, chunks.next()).await.or(Err(Refusal::Stalled))? {
             let chunk = chunk.or(Err(Refusal::Broken))?;
             let length = body.bytes.len() + chunk.len();
             if length > MAX_BODY_BYTES {
                 return Err(Refusal::TooLarge);
             }
-            if length > ORDINARY_BODY && body.permit.is_none() {
-                body.permit = LARGE_BODIES.acquire().await.ok();
+            if length > SMALL_BODY_BYTES && body.permit.is_none() {
+                body.reserve(MAX_BODY_BYTES, deadline).await?;
             }
             body.bytes.extend_from_slice(&chunk);
         }
         Ok(body)
     }
 
+    async fn reserve(&mut self, bytes: usize, deadline: Instant) -> Result<(), Refusal> {
+        let permit = BYTES_IN_FLIGHT.acquire_many(bytes.try_into().unwrap_or(u32::MAX));
+        self.permit = timeout_at(deadline, permit).await.or(Err(Refusal::Busy))?.ok();
+        self.bytes.reserve_exact(bytes.saturating_sub(self.bytes.len()));
+        Ok(())
+    }
+
     pub fn is_large(&self) -> bool {
-        self.permit.is_some()
+        self.bytes.len() > LARGE_BODY_BYTES
     }
 }

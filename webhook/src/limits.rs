@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use weir_shared::packed::skip_string;
+
 /// A review holds two objects of up to 3 MiB each.
 pub const MAX_BODY_BYTES: usize = 7 << 20;
 pub const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -11,6 +13,11 @@ pub const MAX_CONNECTIONS: usize = 4096;
 pub const MAX_DEPTH: usize = 64;
 /// A parsed value takes many times the bytes of its text, so the body's size alone bounds memory poorly.
 pub const MAX_VALUES: usize = 200_000;
+/// Outside the pod specs, which are carried packed, each block of fields takes about 700 bytes. No valid spec
+/// within `MAX_VALUES` has this many there.
+pub const MAX_BLOCKS: usize = 70_000;
+/// For all the bodies that are being read or judged, but for the small ones.
+pub const MAX_BYTES_IN_FLIGHT: usize = 32 << 20;
 
 #[deprecated(note = "use `MAX_BODY_BYTES`")]
 pub const LARGEST_BODY: usize = MAX_BODY_BYTES;
@@ -49,16 +56,6 @@ pub fn check_bulk(json: &str) -> Result<(), String> {
         ));
     }
     Ok(())
-}
-
-fn skip_string(bytes: &mut impl Iterator<Item = u8>) {
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => return,
-            b'\\' => drop(bytes.next()),
-            _ => {}
-        }
-    }
 }
 
 #[cfg(test)]

@@ -8,12 +8,13 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use weir_shared::{
     admission::{self, Kind},
+    consumer::{read_spec, unpacked_blocks},
     crd::GROUP,
     fault::{Fault, Findings, quote, shorten, some_of},
     object::Subject,
 };
 
-use crate::limits::check_bulk;
+use crate::limits::{MAX_BLOCKS, check_bulk};
 
 const REVIEW_VERSION: &str = "admission.k8s.io/v1";
 /// The API server passes on 4096 characters of warnings, and cuts each to 256 beyond that.
@@ -156,9 +157,15 @@ fn describe(error: &serde_json::Error) -> String {
 }
 
 fn parse(raw: Option<&RawValue>) -> Result<Value, String> {
-    let text = raw.map_or("null", RawValue::get);
-    check_bulk(text)?;
-    serde_json::from_str(text).map_err(|error| format!("cannot be read: {error}"))
+    let Some(raw) = raw else { return Ok(Value::Null) };
+    check_bulk(raw.get())?;
+    let blocks = unpacked_blocks(raw);
+    if blocks > MAX_BLOCKS {
+        return Err(format!(
+            "holds {blocks} blocks of fields outside its pod specs, and at most {MAX_BLOCKS} are read"
+        ));
+    }
+    read_spec(raw).map_err(|error| format!("cannot be read: {error}"))
 }
 
 impl Answer {

@@ -18,6 +18,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
+use tokio::sync::Semaphore;
 
 use crate::{
     body::{Body, Refusal},
@@ -25,6 +26,9 @@ use crate::{
     metrics::{self, Metrics},
     review::{Answer, Step, review},
 };
+
+/// Judging a large review can take many times its size in memory, so one is judged at a time.
+static LARGE_REVIEWS: Semaphore = Semaphore::const_new(1);
 
 pub struct App {
     certificate: Arc<Certificate>,
@@ -86,7 +90,10 @@ async fn answer(step: Step, request: Request) -> Result<Answer, Refusal> {
     let body = Body::read(request).await?;
     let judge = move |body: Body| review(step, &body.bytes).map_err(Refusal::Malformed);
     if body.is_large() {
-        tokio::task::spawn_blocking(move || judge(body)).await.unwrap_or(Err(Refusal::Interrupted))
+        // The turn goes with the work, which carries on though the client may leave.
+        let turn = LARGE_REVIEWS.acquire().await;
+        let work = move || (judge(body), turn).0;
+        tokio::task::spawn_blocking(work).await.unwrap_or(Err(Refusal::Interrupted))
     } else {
         judge(body)
     }

@@ -1,6 +1,9 @@
 //! The SuperStreamConsumer resource.
 
 mod availability;
+mod bulk;
+#[cfg(test)]
+mod bulk_tests;
 mod definition;
 mod pod_spec;
 mod rules;
@@ -13,7 +16,9 @@ mod update;
 mod validated;
 
 pub use availability::{Budget, Strategy};
+pub use bulk::{read_pod_specs, read_spec, unpacked_blocks};
 pub(crate) use definition::{definition, spec_shape};
+pub use pod_spec::unpack_pod_spec;
 pub use scaling::{Assignment, Autoscaling, MAX_REPLICAS, ScaleTarget};
 use serde_json::{Map, json};
 pub use service::Port;
@@ -88,6 +93,7 @@ pub(crate) fn judge(new: Subject, old: Option<Subject>) -> (Findings, Vec<Fault>
     let draft = self::draft(new);
     let mut findings = Findings::default();
     rules::read(new, &draft.spec, &mut findings);
+    bulk::check_size(new.spec, old.map(|old| old.spec), &mut findings);
     if let Some(old) = old {
         update::check(old, &self::draft(old), new, &draft.spec, &mut findings);
     }

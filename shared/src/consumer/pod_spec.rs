@@ -1,6 +1,6 @@
 //! Whether a pod spec can be a pod. The API server has the last word, in a dry run before each update.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
 
 use k8s_openapi::api::core::v1::PodSpec;
 use serde_json::Value;
@@ -9,13 +9,22 @@ use super::spec::AssignmentKind;
 use crate::{
     fault::{Findings, is_within, quote},
     naming::is_dns_label,
+    packed,
     shape::Shape,
 };
 
 static POD_SPEC: LazyLock<Shape> = LazyLock::new(Shape::of::<PodSpec>);
 
+/// A pod spec whose known fields can be read, though it may have been packed. The others stay packed.
+pub fn unpack_pod_spec(spec: &Value) -> Cow<'_, Value> {
+    // Text that was packed once can be read again.
+    packed::text(spec).and_then(|text| POD_SPEC.read(text).ok()).map_or(Cow::Borrowed(spec), Cow::Owned)
+}
+
 pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findings: &mut Findings) {
-    let (spec, mismatches) = POD_SPEC.conformed(spec, field);
+    let mut spec = unpack_pod_spec(spec);
+    let mismatches =
+        if POD_SPEC.fits(&spec) { Default::default() } else { POD_SPEC.conform(spec.to_mut(), field) };
     for fault in mismatches.findings.faults {
         findings.deny(fault.field, fault.message);
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    pod_spec::containers_without_request,
+    pod_spec::{containers_without_request, unpack_pod_spec},
     spec::{AssignmentKind, AutoscalingSpec, ResourceName, SuperStreamConsumerSpec},
     template::Template,
 };
@@ -117,7 +117,8 @@ fn target_lag(lag: i64, written: &AutoscalingSpec) -> Result<ScaleTarget, String
 }
 
 fn warn_of_missing_requests(template: &Template, resource: &str, findings: &mut Findings) {
-    let lacking = template.default.as_deref().map(|spec| containers_without_request(spec, resource));
+    let spec = template.default.as_deref().map(unpack_pod_spec);
+    let lacking = spec.as_ref().map(|spec| containers_without_request(spec, resource));
     if let Some(lacking) = lacking.filter(|lacking| !lacking.is_empty()) {
         let message = format!(
             "utilisation is a share of the request, and container {} requests no {resource}, so nothing will \

@@ -60,9 +60,12 @@ pub struct UpdateProgress {
     /// The most pods that were both updated and available at one time in this release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_available: Option<i32>,
-    /// When the release last made progress, which the deadline counts from. Absent while it waits its turn.
+    /// When the release last made progress, which the deadline counts from. Absent while that is paused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_progress_at: Option<Time>,
+    /// How much of the deadline was used when a scale-in paused it. Absent at other times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline_used_seconds: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

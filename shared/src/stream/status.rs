@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::topology::Topology;
 use crate::condition::Condition;
@@ -37,6 +38,13 @@ impl SuperStreamStatus {
         let (name, vhost) = (self.name.clone()?, self.vhost.clone()?);
         let routing_keys = self.routing_keys.clone();
         (!routing_keys.is_empty()).then_some(Topology { name, vhost, routing_keys })
+    }
+
+    /// The same from a stored status, whose other fields may be unreadable.
+    pub fn confirmed_in(status: &Value) -> Option<Topology> {
+        let fields =
+            json!({"name": status["name"], "vhost": status["vhost"], "routingKeys": status["routingKeys"]});
+        Self::deserialize(fields).ok()?.confirmed()
     }
 
     pub fn confirm(&mut self, topology: &Topology) {

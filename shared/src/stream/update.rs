@@ -26,7 +26,7 @@ pub(super) struct Baseline {
 
 impl Baseline {
     pub fn confirmed(subject: Subject) -> Self {
-        let Some(topology) = subject.status::<SuperStreamStatus>().confirmed() else {
+        let Some(topology) = SuperStreamStatus::confirmed_in(subject.status) else {
             return Self::default();
         };
         let (name, vhost) = (Some(topology.name), Some(topology.vhost));
