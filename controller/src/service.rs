@@ -2,23 +2,27 @@
 
 use std::{io, net::SocketAddr, sync::Arc};
 
-use axum::{Router, routing::get};
-use kube::{Api, Resource, api::ListParams, core::NamespaceResourceScope};
+use axum::{Router, http::StatusCode, routing::get};
+use kube::{Api, api::ListParams};
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
-use weir_shared::{consumer::SuperStreamConsumer, object::Stored, stream::SuperStream};
+use tracing_subscriber::{filter::Targets, prelude::*};
+use weir_shared::{object::Stored, stream::SuperStream};
 
 use crate::{
     cli::{Controller, LogFormat, Options},
-    consumer::Consumers,
+    consumer::{Consumers, WatchedConsumer},
     metrics::Metrics,
     readers::Poller,
     runtime::{
-        api::{self, Cluster, describe},
+        api::{Cluster, Namespaced},
+        client,
+        errors::describe,
         events::Recorder,
         leader::{self, Election},
+        watches::Watches,
     },
     stream::Streams,
 };
@@ -44,10 +48,15 @@ pub enum Error {
 }
 
 pub fn run(options: Options) -> Result<(), Error> {
-    let subscriber = tracing_subscriber::fmt().with_max_level(options.log_level).with_writer(io::stderr);
+    // Only Weir's own lines are logged. kube logs the whole of any object that it cannot read, a Secret too.
+    let ours = Targets::new().with_target("weir", options.log_level);
+    let subscriber = tracing_subscriber::fmt()
+        .with_max_level(options.log_level)
+        .with_writer(io::stderr)
+        .with_target(false);
     match options.log_format {
-        LogFormat::Text => subscriber.with_target(false).init(),
-        LogFormat::Json => subscriber.with_target(false).json().flatten_event(true).init(),
+        LogFormat::Text => subscriber.finish().with(ours).init(),
+        LogFormat::Json => subscriber.json().flatten_event(true).finish().with(ours).init(),
     }
     #[allow(deprecated, reason = "for its lack of post-quantum key exchange, which docs/security.md states")]
     drop(rustls::crypto::ring::default_provider().install_default());
@@ -65,17 +74,18 @@ async fn serve(options: Options) -> Result<(), Error> {
     }
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let config = kube::Config::infer().await.or(Err(Error::NoCluster))?;
-    let cluster = Cluster::connect(config.clone(), &options.watch_namespaces)?;
-    require::<SuperStream>(&cluster, "").await?;
-    if options.controllers.contains(&Controller::Consumers) {
-        require::<SuperStreamConsumer>(&cluster, ", or run with --controllers streams").await?;
-    }
     let metrics = Arc::new(Metrics::new());
-    serve_probes(options.metrics_listen, metrics.clone()).await?;
+    let cluster = Cluster::connect(config.clone(), &options.watch_namespaces, metrics.watches_down.clone())?;
+    require::<Stored<SuperStream>>(&cluster, "").await?;
+    if options.controllers.contains(&Controller::Consumers) {
+        require::<WatchedConsumer>(&cluster, ", or run with --controllers streams").await?;
+    }
+    serve_probes(options.metrics_listen, metrics.clone(), cluster.watch_health.clone()).await?;
 
     // With a client of its own, renewing the Lease never queues behind a thousand pods.
-    let mut election = Election::new(api::client(config.clone())?, &options);
-    let (recorder, write_events) = Recorder::new(api::client(config)?);
+    let mut election = Election::new(client::connect(config.clone(), None)?, cluster.fence.clone(), &options);
+    let (recorder, write_events) =
+        Recorder::new(client::connect(config, None)?, metrics.events_dropped.clone());
     tokio::spawn(write_events);
     let term = async {
         election.win().await?;
@@ -113,12 +123,9 @@ async fn lead(cluster: Cluster, recorder: Recorder, options: &Options, metrics: 
     }
 }
 
-async fn require<K>(cluster: &Cluster, alternative: &'static str) -> Result<(), Error>
-where
-    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + std::fmt::Debug,
-{
+async fn require<K: Namespaced>(cluster: &Cluster, alternative: &'static str) -> Result<(), Error> {
     let name = format!("{}.{}", K::plural(&()), K::group(&()));
-    let apis: Vec<Api<Stored<K>>> = cluster.watched_apis();
+    let apis: Vec<Api<K>> = cluster.watched_apis();
     // A namespace that was deleted took our rights in it along, and must not keep us from serving the others.
     let mut complaint = String::new();
     for api in apis {
@@ -133,13 +140,23 @@ where
     Err(Error::List(name, complaint))
 }
 
-async fn serve_probes(address: SocketAddr, metrics: Arc<Metrics>) -> Result<(), Error> {
+async fn serve_probes(
+    address: SocketAddr,
+    metrics: Arc<Metrics>,
+    watches: Arc<Watches>,
+) -> Result<(), Error> {
     let listener = TcpListener::bind(address).await.map_err(|error| Error::Listen(address, error))?;
     tracing::info!(metrics = %listener.local_addr()?, "serving");
     // A follower is ready too, or a Deployment of two could never finish rolling.
+    let readiness = move || async move {
+        match watches.blindness() {
+            Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
+            None => (StatusCode::OK, "ok\n".to_owned()),
+        }
+    };
     let router = Router::new()
         .route("/healthz", get("ok\n"))
-        .route("/readyz", get("ok\n"))
+        .route("/readyz", get(readiness))
         .route("/metrics", get(move || async move { metrics.scrape() }));
     tokio::spawn(axum::serve(listener, router).into_future());
     Ok(())

@@ -46,6 +46,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The webhook's certificate expires within 14 days, and admission then fails.
+        - alert: WeirWatchIsDown
+          expr: max(weir_controller_watches_down) > 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: The controller cannot watch some resource, so it sees changes late or never.
         - alert: WeirHasNoLeader
           expr: absent(weir_controller_leader == 1)
           for: 5m

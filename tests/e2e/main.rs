@@ -6,6 +6,7 @@
 mod admission;
 mod availability;
 mod consumers;
+mod faults;
 mod install;
 mod monitoring;
 mod streams;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
         consumers::cases(),
         availability::cases(),
         monitoring::cases(),
+        faults::cases(),
         install::cases(),
     ];
     support::harness::run(cases.into_iter().flatten().collect())

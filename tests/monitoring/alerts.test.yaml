@@ -17,6 +17,7 @@ tests:
       - {series: 'weir_stream_ready{namespace="n",super_stream="up"}', values: 1x30}
       # Fourteen days and ten minutes after the test's start.
       - {series: weir_webhook_certificate_expiry_timestamp_seconds, values: 1210200x30}
+      - {series: weir_controller_watches_down, values: 0 1 1 0x7 1x20}
       - {series: weir_controller_leader, values: 1x10 0x20}
     alert_rule_test:
       - alertname: WeirPartitionHasNoReader
@@ -56,3 +57,9 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "No controller leads, so no pod is replaced and no other alert of Weir's can fire."}
+      - {alertname: WeirWatchIsDown, eval_time: 8m, exp_alerts: []}
+      - alertname: WeirWatchIsDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The controller cannot watch some resource, so it sees changes late or never."}

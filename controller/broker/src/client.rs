@@ -5,7 +5,7 @@ use std::{
     collections::HashMap,
     fmt::Write,
     net::SocketAddr,
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
     time::Duration,
 };
 
@@ -14,7 +14,7 @@ use reqwest::{Certificate, Method, StatusCode, redirect::Policy};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::{
-    sync::Semaphore,
+    sync::{Semaphore, SemaphorePermit},
     time::{Instant, timeout},
 };
 use weir_shared::fault::{root_cause, shorten};
@@ -26,6 +26,7 @@ use crate::{
 
 const MAX_CALLS: usize = 8;
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REPLY_BYTES: usize = 16 << 20;
 const MAX_REASON_CHARS: usize = 200;
@@ -39,23 +40,52 @@ pub struct Call {
     pub took: Duration,
 }
 
-type OnCall = Arc<dyn Fn(Call) + Send + Sync>;
+/// The program's say in each call.
+pub trait Hooks: Send + Sync + 'static {
+    /// Asked just before a write is sent.
+    fn may_write(&self) -> bool;
+
+    fn on_call(&self, call: Call);
+}
 
 /// The open connections to one broker, and its share of calls.
 struct Line {
     http: reqwest::Client,
     calls: Semaphore,
+    answered_at: Mutex<Option<Instant>>,
+}
+
+impl Line {
+    fn answered_at(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.answered_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn has_answered_within(&self, span: Duration) -> bool {
+        self.answered_at().is_some_and(|at| at.elapsed() < span)
+    }
+
+    /// A long queue is Weir's own doing, so only a silent broker ends the wait.
+    async fn turn(&self) -> Result<SemaphorePermit<'_>, Error> {
+        let mut turn = std::pin::pin!(self.calls.acquire());
+        loop {
+            match timeout(QUEUE_TIMEOUT, &mut turn).await {
+                Ok(permit) => return permit.or(Err(no_answer())),
+                Err(_) if self.has_answered_within(QUEUE_TIMEOUT) => {}
+                Err(_) => return Err(no_answer()),
+            }
+        }
+    }
 }
 
 /// Gives everything that talks to one broker the same line, for as long as anything uses it.
 pub struct Pool {
     lines: Mutex<HashMap<Endpoint, Weak<Line>>>,
-    on_call: OnCall,
+    hooks: Arc<dyn Hooks>,
 }
 
 impl Pool {
-    pub fn new(on_call: impl Fn(Call) + Send + Sync + 'static) -> Self {
-        Self { lines: Mutex::default(), on_call: Arc::new(on_call) }
+    pub fn new(hooks: impl Hooks) -> Self {
+        Self { lines: Mutex::default(), hooks: Arc::new(hooks) }
     }
 
     pub(crate) fn broker(&self, connection: Connection) -> Result<Broker, String> {
@@ -66,13 +96,14 @@ impl Pool {
                 let line = Arc::new(Line {
                     http: http_client(&connection.endpoint)?,
                     calls: Semaphore::new(MAX_CALLS),
+                    answered_at: Mutex::default(),
                 });
                 lines.retain(|_, line| line.strong_count() > 0);
                 lines.insert(connection.endpoint.clone(), Arc::downgrade(&line));
                 line
             }
         };
-        Ok(Broker { connection: Arc::new(connection), line, on_call: self.on_call.clone() })
+        Ok(Broker { connection: Arc::new(connection), line, hooks: self.hooks.clone() })
     }
 }
 
@@ -101,12 +132,17 @@ fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
 pub struct Broker {
     pub connection: Arc<Connection>,
     line: Arc<Line>,
-    on_call: OnCall,
+    hooks: Arc<dyn Hooks>,
 }
 
 impl Broker {
     /// How many calls it is worth making at once.
     pub const PARALLEL: usize = MAX_CALLS;
+
+    /// Whether it has lately answered any call, so that one which is still open only waits for its turn.
+    pub fn is_answering(&self) -> bool {
+        self.line.has_answered_within(CALL_TIMEOUT)
+    }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &str) -> Result<T, Error> {
         serde_json::from_slice(&self.call(Method::GET, path, query, None).await?).or(Err(Error::NotABroker))
@@ -138,12 +174,16 @@ impl Broker {
         if let Some(body) = body {
             request = request.json(body);
         }
-        let _turn = timeout(QUEUE_TIMEOUT, self.line.calls.acquire()).await.map_err(|_| no_answer())?;
+        let _turn = self.line.turn().await?;
+        if method != Method::GET && !self.hooks.may_write() {
+            return Err(Error::Unreachable("this replica no longer leads".to_owned()));
+        }
         let began = Instant::now();
         let reply = exchange(request).await;
         let status = reply.as_ref().ok().map(|(status, _)| *status);
-        (self.on_call)(Call { method, status, took: began.elapsed() });
+        self.hooks.on_call(Call { method, status, took: began.elapsed() });
         let (status, bytes) = reply?;
+        *self.line.answered_at() = Some(Instant::now());
         match status {
             _ if status.is_success() => Ok(bytes),
             _ if status.is_redirection() => {
@@ -189,4 +229,33 @@ fn reason(reply: &[u8], password: &str) -> Detail {
         let reason = if password.is_empty() { reason } else { reason.replace(password, "***") };
         shorten(reason.trim(), MAX_REASON_CHARS).replace(char::is_control, " ")
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Deposed;
+
+    impl Hooks for Deposed {
+        fn may_write(&self) -> bool {
+            false
+        }
+
+        fn on_call(&self, call: Call) {
+            panic!("{} was sent", call.method);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_replica_that_no_longer_leads_sends_no_write() {
+        #[allow(deprecated, reason = "it is the provider that the controller installs")]
+        drop(rustls::crypto::ring::default_provider().install_default());
+        let endpoint =
+            Endpoint { url: "http://127.0.0.1:1".parse().unwrap(), address: None, authority: None };
+        let connection = Connection { endpoint, username: String::new(), password: String::new() };
+        let broker = Pool::new(Deposed).broker(connection).unwrap();
+        let refused = broker.write(Method::DELETE, &["queues", "/", "orders-0"], None).await;
+        assert_eq!(refused.unwrap_err().to_string(), "this replica no longer leads");
+    }
 }

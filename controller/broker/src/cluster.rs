@@ -1,10 +1,11 @@
 //! The way into a broker that RabbitMQ's cluster operator runs.
 
-use k8s_openapi::api::core::v1::{Secret, Service};
+use k8s_openapi::api::core::v1::{Service, ServiceSpec};
 use kube::{
     Client,
     core::{ObjectMeta, Resource},
 };
+use serde::Deserialize;
 use serde_json::Value;
 use weir_shared::{
     condition::Why,
@@ -15,14 +16,14 @@ use weir_shared::{
 
 use crate::{
     connection::{Connection, Endpoint, parse_uri},
-    lookup::{Keys, Unresolved, check_allowed, fetch},
+    lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
 };
 
 const URI_ANNOTATION: &str = "rabbitmq.com/operator-connection-uri";
 const AWAIT_OPERATOR: &str = "check that RabbitMQ's cluster operator has finished setting the cluster up";
 
 /// Only names the kind. Its definition may be absent, which reads as the object being absent.
-#[derive(Clone, Debug, serde::Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 struct RabbitmqCluster(ObjectMeta);
 
 impl Resource for RabbitmqCluster {
@@ -118,9 +119,9 @@ fn awaited(unresolved: Unresolved) -> Unresolved {
 }
 
 /// The URL has the Service's name, which certificates are issued for; its address needs no DNS.
-fn service_endpoint(service: &Service, prefix: &str) -> Result<Endpoint, Unresolved> {
+fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<Endpoint, Unresolved> {
     let Address { namespace, name } = Address::of(&service.metadata);
-    let spec = service.spec.clone().unwrap_or_default();
+    let spec = ServiceSpec::deserialize(&service.spec).unwrap_or_default();
     let port = |wanted: &str| {
         spec.ports.iter().flatten().find(|it| it.name.as_deref() == Some(wanted)).map(|it| it.port)
     };

@@ -13,7 +13,7 @@ mod subscriptions;
 mod topology;
 mod user;
 
-pub use client::{Broker, Call, Pool};
+pub use client::{Broker, Call, Hooks, Pool};
 pub use connection::Connection;
 pub use error::{Detail, Error};
 pub use lookup::Unresolved;

@@ -2,16 +2,15 @@
 
 use std::{collections::BTreeMap, fmt::Debug};
 
-use k8s_openapi::api::core::v1::Secret;
 use kube::{
     Api, Client, Resource,
     core::{NamespaceResourceScope, ObjectMeta},
 };
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use weir_shared::{
     condition::Why,
     naming::{ALLOWED_NAMESPACES_ANNOTATION, allows_reference, is_dns_subdomain},
-    object::Address,
+    object::{Address, lean_metadata},
     reason::Reason,
     stream::BrokerReference,
 };
@@ -68,6 +67,15 @@ pub fn check_allowed(reference: &BrokerReference, target: &ObjectMeta, from: &st
         "{reference} is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
     );
     Err(Unresolved::Gone(Why::new(Reason::ReferenceNotAllowed, message)))
+}
+
+/// Only what is needed of a Secret, as no other field may keep it from being read.
+#[derive(Clone, Debug, Deserialize, Resource)]
+#[resource(inherit = k8s_openapi::api::core::v1::Secret)]
+pub struct Secret {
+    #[serde(deserialize_with = "lean_metadata")]
+    pub metadata: ObjectMeta,
+    data: Option<BTreeMap<String, k8s_openapi::ByteString>>,
 }
 
 /// A Secret's data.

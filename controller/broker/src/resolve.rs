@@ -1,6 +1,5 @@
 //! From a SuperStream's reference to a way into its broker.
 
-use k8s_openapi::api::core::v1::Secret;
 use kube::Client;
 use weir_shared::stream::BrokerReference;
 
@@ -8,7 +7,7 @@ use crate::{
     client::{Broker, Pool},
     cluster,
     connection::{Endpoint, parse_uri},
-    lookup::{Keys, Unresolved, check_allowed, fetch},
+    lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
 };
 
 /// Reads the reference anew each time, so that changed credentials need no restart.

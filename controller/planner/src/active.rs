@@ -39,16 +39,20 @@ pub fn plan<'a>(
     let slots = &layout.slots;
 
     // What to do about the pods.
-    let member = group::Seat { me: snapshot.as_member(), membership: &snapshot.membership };
-    let (mut release, queues, release_requeue) = release::advance(record, strategy, &layout, &member, now);
-    let (rollout, rollout_requeue) = rollout::plan(slots, strategy, &release, &state.starts, answers, now)?;
+    let seat = group::Seat { me: snapshot.as_member(), membership: &snapshot.membership };
+    let is_saved = last_good::of(revisions) == Some(template);
+    let (mut release, queues, release_requeue) =
+        release::advance(record, strategy, &layout, &seat, is_saved, now);
+    let dry_runs = (!state.has_no_dry_run).then_some(answers);
+    let (rollout, rollout_requeue) = rollout::plan(slots, strategy, &release, &state.starts, dry_runs, now)?;
     release.record_moves(&rollout.moves);
     let (surplus, surplus_requeue) = scale_in::pace(&layout, pods, readers.may_read(), now);
     let (refill, refill_requeue) = refill::plan(slots, &release, &state.starts, now);
 
     // What to do about the objects beside them.
     let wanted = owned::wanted(name, consumer, slots.len(), pods, Some(partition_count));
-    let (owned, owned_requeue) = owned::plan(name, wanted, &snapshot.owned, &state.owned, now);
+    let (owned, owned_requeue) =
+        owned::plan(name, wanted, &snapshot.owned, &state.owned, &state.mutated, now);
     let partitions = readers.partitions(&layout.pods_by_partition());
     let consuming = lag::consuming(&partitions);
     let partitions = partitions.unwrap_or_default();
@@ -68,6 +72,8 @@ pub fn plan<'a>(
         rejection: rollout.rejection.as_ref(),
         refused_start: refill.refused.as_ref(),
         refused_owned: owned.refused.as_ref(),
+        owned_remarks: &owned.remarks,
+        zones_failure: state.zones_failure.as_deref(),
         consuming: &consuming,
     };
     let (report, report_requeue) = situation.report(now);
@@ -80,9 +86,10 @@ pub fn plan<'a>(
         || record::differs(stored.update_progress.as_ref(), status.update_progress.as_ref());
     let (record, report) = if is_relied_on { (update, None) } else { (None, update) };
     let writes = Writes {
+        adoptions: pods.to_adopt(),
         queues,
         stale_revisions: last_good::superseded(revisions),
-        last_good: last_good::to_save(revisions, template, slots),
+        last_good: last_good::to_save(revisions, template, slots, state.saved_serial),
         record,
         stops: [surplus, rollout.stops(), refill.stops].concat(),
         starts: refill.starts,

@@ -12,7 +12,10 @@ use crate::{
     objects::Queue,
     owned,
     plan::{OwnedUpdate, Plan, Stop, StopCause, Writes},
-    release::group::{self, Need, Seat},
+    release::{
+        group::{self, Need, Seat},
+        last_good,
+    },
     requeue::Requeue,
     slots::holds::Hold,
     snapshot::Snapshot,
@@ -21,7 +24,11 @@ use crate::{
 };
 
 pub fn terminating(snapshot: &Snapshot) -> Plan<'_> {
-    let writes = Writes { queues: queues(snapshot, Need::default()), ..Writes::default() };
+    let mut writes = Writes { queues: queues(snapshot, Need::default()), ..Writes::default() };
+    if snapshot.is_orphaning {
+        writes.stale_revisions = last_good::superseded(&snapshot.revisions);
+        writes.last_good = last_good::to_free(&snapshot.revisions);
+    }
     Plan { writes, status: snapshot.status.clone(), ..Plan::default() }
 }
 
@@ -68,21 +75,30 @@ fn owned_without_slots(snapshot: &Snapshot, state: &ReconcileState) -> (Vec<Owne
     let name = &snapshot.address.name;
     let partitions = snapshot.topology.as_ref().ok().map(|topology| topology.routing_keys.len());
     let wanted = owned::wanted(name, consumer, 0, snapshot.pods(), partitions);
-    let (owned, requeue) = owned::plan(name, wanted, &snapshot.owned, &state.owned, snapshot.now);
+    let (owned, requeue) =
+        owned::plan(name, wanted, &snapshot.owned, &state.owned, &state.mutated, snapshot.now);
     (owned.updates, requeue)
 }
 
 /// Leaves every pod as it is. A consumer that holds its group's turn keeps it, as any stuck holder does.
 pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why<Reason>, state: &ReconcileState) -> Plan<'a> {
     let stored = &snapshot.status;
-    let report = Report { stalled: invalidity(snapshot), ..Report::new(false, why) };
+    // A new consumer may simply have been applied before its stream. One that has run has lost it.
+    let has_lost_stream = stored.update_progress.is_some() && why.reason != Reason::SuperStreamNotReady;
+    let stalled = invalidity(snapshot).or_else(|| has_lost_stream.then(|| why.clone()));
+    let report = Report { stalled, ..Report::new(false, why) };
     let known = |count: i32| usize::try_from(count).unwrap_or(0);
     let updated = known(stored.updated_replicas).min(snapshot.pods().live().count());
     let counts = Counts { desired: known(stored.desired_replicas), updated };
     let status = status::compose(snapshot, counts, &report, without_deadline(snapshot));
     let (report, requeue) = status::update(stored, &status, state.status_written_at, snapshot.now);
     let queues = queues(snapshot, Need { keeps_turn: true, ..Need::default() });
-    Plan { writes: Writes { queues, report, ..Writes::default() }, status, requeue, ..Plan::default() }
+    Plan {
+        writes: Writes { adoptions: snapshot.pods().to_adopt(), queues, report, ..Writes::default() },
+        status,
+        requeue,
+        ..Plan::default()
+    }
 }
 
 pub fn invalid(faults: &[Fault]) -> Why<Reason> {
@@ -96,7 +112,7 @@ fn invalidity(snapshot: &Snapshot) -> Option<Why<Reason>> {
 
 fn without_deadline(snapshot: &Snapshot) -> Option<UpdateProgress> {
     let progress = snapshot.status.update_progress.clone()?;
-    Some(UpdateProgress { last_progress_at: None, ..progress })
+    Some(UpdateProgress { last_progress_at: None, deadline_used_seconds: None, ..progress })
 }
 
 fn queues(snapshot: &Snapshot, need: Need) -> Vec<Queue> {

@@ -15,10 +15,12 @@ pub trait Dependency {
 pub struct Pod {
     pub name: String,
     pub uid: String,
+    /// Empty if it has lost its owner.
     pub owner_uid: String,
     pub number: u32,
+    /// Empty if something has taken the label away.
     pub revision: String,
-    /// Its partition; for a Balanced pod, a hash of the partition list.
+    /// Its partition; for a Balanced pod, a hash of the partition list. Empty if nothing on the pod tells.
     pub reads: String,
     pub created_at: Timestamp,
     /// For a terminating pod, when its grace period ends.
@@ -33,6 +35,15 @@ pub struct Pod {
 }
 
 impl Pod {
+    pub fn is_orphan(&self) -> bool {
+        self.owner_uid.is_empty()
+    }
+
+    /// Whether it reads `reads`, as far as the pod tells.
+    pub fn may_read(&self, reads: &str) -> bool {
+        self.reads == reads || self.reads.is_empty()
+    }
+
     pub fn is_terminating(&self) -> bool {
         self.terminating_until.is_some()
     }
@@ -51,9 +62,12 @@ impl Pod {
 pub struct Revision {
     pub owner: String,
     pub name: String,
+    /// Empty if it has lost its owner.
     pub owner_uid: String,
     pub serial: i64,
     pub template: Template,
+    /// Whether the API server lets its metadata be patched, which the garbage collector does to orphan it.
+    pub is_patchable: bool,
 }
 
 /// The members of an update group that have a release to roll. The first holds the turn.

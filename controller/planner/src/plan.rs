@@ -58,15 +58,18 @@ pub struct Plan<'a> {
 /// The writes of a plan, which are made in the order of these fields. The controller may die after any.
 #[derive(Debug, Default)]
 pub struct Writes<'a> {
+    /// The pods that have lost their owner.
+    pub adoptions: Vec<&'a Pod>,
     /// A turn is used only in a later pass, once it has been read back.
     pub queues: Vec<Queue>,
     /// The names of the ControllerRevisions to delete.
     pub stale_revisions: Vec<&'a str>,
-    /// Saved before the status says that the release has ended.
+    /// The release ends only in a later pass, once this has been read back.
     pub last_good: Option<LastGood<'a>>,
     /// A status that the stops or the starts rest on. If it fails, nothing further is written.
     pub record: Option<StatusUpdate>,
     pub stops: Vec<Stop<'a>>,
+    /// Begun slowly, and given up at the first that the API server rejects.
     pub starts: Vec<Start<'a>>,
     /// A status that only reports, and so need not hold up a start. If it fails, nothing further is written.
     pub report: Option<StatusUpdate>,
@@ -77,8 +80,20 @@ pub struct Writes<'a> {
 impl Writes<'_> {
     /// The writes of one batch may be made side by side. A batch ends before the next begins.
     pub fn batches(&self) -> impl Iterator<Item = Vec<Write<'_>>> {
-        let Self { queues, stale_revisions, last_good, record, stops, starts, report, owned, scale } = self;
-        let batches: [Vec<Write>; 9] = [
+        let Self {
+            adoptions,
+            queues,
+            stale_revisions,
+            last_good,
+            record,
+            stops,
+            starts,
+            report,
+            owned,
+            scale,
+        } = self;
+        let batches: [Vec<Write>; 10] = [
+            adoptions.iter().copied().map(Write::Adopt).collect(),
             queues.iter().map(Write::Queue).collect(),
             stale_revisions.iter().copied().map(Write::DeleteRevision).collect(),
             last_good.iter().map(Write::SaveRevision).collect(),
@@ -100,6 +115,7 @@ impl Writes<'_> {
 /// One call that changes the cluster.
 #[derive(Clone, Copy, Debug)]
 pub enum Write<'a> {
+    Adopt(&'a Pod),
     /// Stores the queue by compare-and-swap, or deletes it if it is empty.
     Queue(&'a Queue),
     DeleteRevision(&'a str),
@@ -127,6 +143,8 @@ impl Write<'_> {
 pub struct LastGood<'a> {
     pub template: &'a Template,
     pub serial: i64,
+    /// Whether it replaces a ControllerRevision that holds the same.
+    pub is_copy: bool,
 }
 
 #[derive(Debug, PartialEq)]

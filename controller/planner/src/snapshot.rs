@@ -31,12 +31,14 @@ pub struct Snapshot {
     pub version: String,
     pub generation: i64,
     pub is_terminating: bool,
+    /// Whether it is being deleted so that what it owns stays.
+    pub is_orphaning: bool,
     pub is_suspended: bool,
     pub spec: Result<Consumer, Vec<Fault>>,
     pub status: SuperStreamConsumerStatus,
     /// The partitions that the broker has confirmed, or why there are none to go by.
     pub topology: Result<Arc<Topology>, Why<Reason>>,
-    /// This consumer's pods, and those of an earlier consumer of its name.
+    /// This consumer's pods, the ownerless ones that bear its name, and those of an earlier consumer of its name.
     pub pods: Vec<Arc<Pod>>,
     /// Oldest first. The last holds the last good spec; any other was left by a crash.
     pub revisions: Vec<Arc<Revision>>,
@@ -46,6 +48,8 @@ pub struct Snapshot {
     pub reading: Reading,
     /// How long lag must stay low before pods are taken away.
     pub stabilization_window: SignedDuration,
+    /// What keeps the controller itself from doing its work, such as a watch that is down.
+    pub obstacle: Option<Why<Reason>>,
 }
 
 impl Snapshot {
@@ -94,12 +98,17 @@ impl<'a> Pods<'a> {
         self.all.iter().map(Arc::as_ref)
     }
 
+    /// An orphan counts at once, so that a failure to adopt it holds nothing else up.
     pub fn is_own(self, pod: &Pod) -> bool {
-        pod.owner_uid == self.owner_uid
+        pod.owner_uid == self.owner_uid || pod.is_orphan()
     }
 
     pub fn own(self) -> impl Iterator<Item = &'a Pod> {
         self.all().filter(move |pod| self.is_own(pod))
+    }
+
+    pub fn to_adopt(self) -> Vec<&'a Pod> {
+        self.all().filter(|pod| pod.is_orphan() && !pod.is_terminating()).collect()
     }
 
     pub fn live(self) -> impl Iterator<Item = &'a Pod> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
 use weir_shared::consumer::SuperStreamConsumerStatus;
 
 use crate::{objects::OwnedKind, progress::autoscale::StabilizationWindow, requeue::after};
@@ -18,6 +19,14 @@ pub struct ReconcileState {
     /// By pod number.
     pub starts: Backoff<u32>,
     pub owned: Backoff<OwnedKind>,
+    /// The owned resources that the API server stored otherwise than they were written.
+    pub(crate) mutated: BTreeMap<OwnedKind, Mutation>,
+    /// Why the last scale-in had to do without the nodes' zones.
+    pub(crate) zones_failure: Option<String>,
+    /// The serial of the revision that was saved last. If a policy has spoilt it, it would spoil a copy too.
+    pub(crate) saved_serial: Option<i64>,
+    /// Set while a pass plans on after a dry run that got no verdict.
+    pub(crate) has_no_dry_run: bool,
     pub stabilization: Option<StabilizationWindow>,
     pub(crate) status_written_at: Option<Timestamp>,
     pub(crate) lag_written_at: Option<Timestamp>,
@@ -44,6 +53,12 @@ impl ReconcileState {
     }
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Mutation {
+    pub written: Value,
+    pub stored: Value,
+}
+
 /// The API server's verdict on an object, as opposed to a failure to reach one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
@@ -54,11 +69,15 @@ pub enum Refusal {
 
 /// The latest attempt to create each of some objects.
 #[derive(Clone, Debug)]
-pub struct Backoff<K>(BTreeMap<K, Attempt>);
+pub struct Backoff<K> {
+    attempts: BTreeMap<K, Attempt>,
+    /// Of the later attempts that got no verdict.
+    failed_at: BTreeMap<K, Timestamp>,
+}
 
 impl<K> Default for Backoff<K> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self { attempts: BTreeMap::new(), failed_at: BTreeMap::new() }
     }
 }
 
@@ -67,21 +86,36 @@ impl<K: Ord> Backoff<K> {
     pub fn note(&mut self, key: K, version: &str, at: Timestamp, refusal: Option<Refusal>) {
         let recent = self.last(&key, version).filter(|last| at.duration_since(last.at) < BACKOFF_RESET);
         let repeats = recent.map_or(0, |last| last.repeats.saturating_add(1));
-        self.0.insert(key, Attempt { version: version.to_owned(), at, repeats, refusal });
+        self.failed_at.remove(&key);
+        self.attempts.insert(key, Attempt { version: version.to_owned(), at, repeats, refusal });
     }
 
     pub fn reset(&mut self, key: K) {
-        self.0.remove(&key);
+        self.attempts.remove(&key);
+        self.failed_at.remove(&key);
+    }
+
+    pub(crate) fn note_failure(&mut self, key: K, at: Timestamp) {
+        self.failed_at.insert(key, at);
+    }
+
+    /// When the last attempt was made, if it failed or was rejected.
+    pub(crate) fn last_setback(&self, key: &K, version: &str) -> Option<Timestamp> {
+        self.failed_at.get(key).copied().or_else(|| self.last(key, version)?.rejected_at())
     }
 
     pub(crate) fn forget_name_conflict(&mut self, key: K) {
-        if self.0.get(&key).is_some_and(|attempt| attempt.refusal == Some(Refusal::NameTaken)) {
+        if self.attempts.get(&key).is_some_and(|attempt| attempt.refusal == Some(Refusal::NameTaken)) {
             self.reset(key);
         }
     }
 
+    pub(crate) fn last_rejected_at(&self) -> Option<Timestamp> {
+        self.attempts.values().filter_map(Attempt::rejected_at).max()
+    }
+
     pub(crate) fn last(&self, key: &K, version: &str) -> Option<&Attempt> {
-        self.0.get(key).filter(|attempt| attempt.version == version)
+        self.attempts.get(key).filter(|attempt| attempt.version == version)
     }
 }
 
@@ -94,6 +128,10 @@ pub(crate) struct Attempt {
 }
 
 impl Attempt {
+    pub fn rejected_at(&self) -> Option<Timestamp> {
+        matches!(self.refusal, Some(Refusal::Rejected(_))).then_some(self.at)
+    }
+
     /// A pod's first replacement is immediate. Later ones come 1, 2, 4... seconds after the one before.
     pub fn retry_at(&self) -> Timestamp {
         let doubled = 1_i64 << self.repeats.min(8);

@@ -4,19 +4,19 @@ use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
 use weir_planner::{
-    execute::{Environment, Outcome},
+    execute::{Environment, Failure, Outcome},
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
 };
-use weir_shared::{admission::Kind, event::Event, object::Address};
+use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
 use super::{dry_run, observe::Observer, write};
 use crate::{
     metrics::Metrics,
     readers::Interest,
     runtime::{
+        errors::failure,
         events::{Recorder, Regarding},
-        queue::WorkQueue,
     },
 };
 
@@ -24,7 +24,6 @@ pub struct Live {
     pub observer: Observer,
     pub recorder: Recorder,
     pub metrics: Arc<Metrics>,
-    pub queue: Arc<WorkQueue>,
 }
 
 impl Live {
@@ -41,6 +40,10 @@ impl Environment for Live {
         Timestamp::now()
     }
 
+    fn explain(&self, error: &kube::Error) -> Option<Failure> {
+        failure(error)
+    }
+
     fn cached(&self, address: &Address) -> Option<Snapshot> {
         self.observer.cached(address)
     }
@@ -53,8 +56,8 @@ impl Environment for Live {
         self.observer.zones(nodes).await
     }
 
-    async fn dry_run(&self, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<Option<String>> {
-        dry_run::refusal_of(&self.observer.cluster, snapshot, start).await
+    async fn dry_run(&self, snapshot: &Snapshot, alike: &[&Start<'_>]) -> kube::Result<Option<String>> {
+        dry_run::refusal_of(&self.observer.cluster, snapshot, alike).await
     }
 
     async fn write(&self, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
@@ -70,10 +73,14 @@ impl Environment for Live {
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
         let (address, poller) = (&snapshot.address, &self.observer.poller);
         self.metrics.objects.set_consumer(address, &plan.status, plan.partitions.clone());
-        let Some(interest) = interest(snapshot) else { return poller.remove_interest(address) };
-        if poller.set_interest(address, interest) {
-            self.queue.wake(address);
+        match interest(snapshot) {
+            Some(interest) => poller.set_interest(address, interest),
+            None => poller.remove_interest(address),
         }
+    }
+
+    fn publish_status(&self, snapshot: &Snapshot, status: &SuperStreamConsumerStatus) {
+        self.metrics.objects.set_stalled(&snapshot.address, &status.conditions);
     }
 
     fn record(&self, snapshot: &Snapshot, events: Vec<Event>) {

@@ -5,6 +5,7 @@ mod dry_run;
 mod environment;
 mod observe;
 pub mod plan;
+mod quota;
 mod resources;
 mod write;
 
@@ -14,6 +15,7 @@ use caches::Caches;
 use environment::Live;
 use jiff::Timestamp;
 use observe::Observer;
+pub(crate) use resources::consumer::WatchedConsumer;
 use weir_planner::{execute::Executor, requeue::Requeue};
 use weir_shared::object::Address;
 
@@ -22,16 +24,19 @@ use crate::{
     metrics::Metrics,
     readers::Poller,
     runtime::{
-        api::{Cluster, MAX_CALLS, StepError},
+        api::Cluster,
         cache::Cache,
+        errors::StepError,
         events::Recorder,
-        queue::{Next, Reconciler},
+        queue::{Next, Reconciler, WorkQueue},
+        unreadable,
     },
     stream::KnownStream,
 };
 
 pub(crate) struct Consumers {
     live: Live,
+    queue: Arc<WorkQueue>,
     resync: Duration,
 }
 
@@ -46,37 +51,47 @@ impl Consumers {
     ) -> Self {
         let caches = Caches { streams, ..Caches::default() };
         let observer = Observer { cluster, caches, poller, options: options.clone() };
-        let live = Live { observer, recorder, metrics, queue: Arc::default() };
-        Self { live, resync: options.consumer_resync.unwrap_or(options.resync) }
+        let live = Live { observer, recorder, metrics };
+        Self { live, queue: Arc::default(), resync: options.consumer_resync.unwrap_or(options.resync) }
     }
 
     pub(crate) fn wake_readers_of(&self, stream: &Address) {
         for consumer in self.live.observer.caches.consumers.by_index(stream) {
-            self.live.queue.wake(&consumer.address);
+            self.queue.wake(&consumer.address);
         }
     }
 
     /// Runs until it is dropped.
     pub(crate) async fn run(self: Arc<Self>) {
-        let Live { observer: Observer { cluster, caches, poller, .. }, recorder, metrics, queue } =
-            &self.live;
+        let Live { observer: Observer { cluster, caches, poller, .. }, recorder, metrics } = &self.live;
+        let queue = &self.queue;
         let work = async {
             // A pass over half-filled caches would report pods as missing that are there.
             caches.listed().await;
             queue.clone().run(self.clone(), metrics.clone()).await;
         };
         let wake = |consumer: &Address| queue.wake(consumer);
-        tokio::join!(work, poller.run(recorder, wake), caches.watch(cluster, wake));
+        let health = cluster.watch_health.follow(|| caches.consumers.addresses().iter().for_each(wake));
+        tokio::join!(work, health, poller.run(recorder, wake), caches.watch(cluster, wake));
     }
 }
 
 impl Reconciler for Consumers {
     const NAME: &'static str = "consumers";
-    /// More would only wait for the client's share of calls, each holding its pods in memory.
-    const MAX_PASSES: usize = MAX_CALLS;
+    /// More would only wait for the namespace's share of calls, each holding its pods in memory.
+    const MAX_PASSES: Option<usize> = Some(16);
     type State = Executor;
 
     async fn reconcile(&self, address: &Address, executor: &mut Executor) -> Result<Next, StepError> {
+        let Live { observer, metrics, .. } = &self.live;
+        if let Some(known) = observer.caches.consumers.get(address)
+            && let Err(status) = &known.status
+        {
+            let conditions =
+                unreadable::report::<WatchedConsumer>(&observer.cluster, &known.metadata, status).await?;
+            metrics.objects.set_stalled(address, &conditions);
+            return Ok(Next::Within(self.resync));
+        }
         Ok(match executor.reconcile(&self.live, address).await? {
             Some(Requeue::At(moment)) => {
                 let wait = Duration::try_from(moment.duration_since(Timestamp::now())).unwrap_or_default();

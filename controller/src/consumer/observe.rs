@@ -9,6 +9,7 @@ use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
+use serde_json::json;
 use weir_planner::{
     objects::{OwnedKind, Pod, Queue, Revision},
     progress::reading::Reading,
@@ -16,8 +17,10 @@ use weir_planner::{
 };
 use weir_shared::{
     condition::{self, READY, Why},
+    consumer::MAX_REPLICAS,
     naming::{ALLOWED_NAMESPACES_ANNOTATION, CONSUMER_LABEL, allows_reference, is_label_value},
-    object::Address,
+    object::{Address, Stored},
+    packed,
     reason::Reason,
     stream::Topology,
 };
@@ -33,6 +36,7 @@ use crate::{
     stream::KnownStream,
 };
 
+const MAX_PAGE_BYTES: usize = 4 << 20;
 const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 pub struct Observer {
@@ -64,7 +68,7 @@ impl Observer {
             departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
         };
-        Some(self.assemble(&known, surroundings, Freshness::Cached))
+        self.assemble(&known, surroundings, Freshness::Cached)
     }
 
     /// The consumer is read first, so that what is read next is at least as new as its record of the release.
@@ -86,7 +90,9 @@ impl Observer {
         let owned = async {
             match reusable {
                 Some(seen) => Ok((seen.pods.clone(), seen.revisions.clone())),
-                None => tokio::try_join!(self.list(address), self.list(address)),
+                None => {
+                    tokio::try_join!(self.list(address, self.page_size(&known)), self.list(address, None))
+                }
             }
         };
         let (stream, (pods, revisions), queues) = tokio::try_join!(stream, owned, queues)?;
@@ -99,13 +105,15 @@ impl Observer {
             }
         }
         let freshness = reusable.map_or(Freshness::Fresh, |_| Freshness::Complete);
-        Ok(Some(self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, freshness)))
+        let snapshot =
+            self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, freshness);
+        snapshot.map(Some).ok_or_else(|| kube::Error::Service("its status cannot be read".into()))
     }
 
     /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.
     pub async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
-        let api = Api::<Node>::all(self.cluster.client.clone());
-        let nodes = try_join_all(nodes.iter().map(|name| api.get_metadata_opt(name))).await?;
+        let api = Api::<Stored<Node>>::all(self.cluster.client.clone());
+        let nodes = try_join_all(nodes.iter().map(|name| api.get_opt(name))).await?;
         Ok(nodes
             .iter()
             .flatten()
@@ -118,14 +126,34 @@ impl Observer {
         Ok(found.and_then(T::from_watched).map(Arc::new))
     }
 
-    async fn list<T: Cached>(&self, consumer: &Address) -> kube::Result<Vec<Arc<T>>> {
+    /// A list is in memory several times over, so the pods of a large spec are read a few at a time.
+    fn page_size(&self, known: &KnownConsumer) -> Option<u32> {
+        let revisions = self.caches.revisions.by_index(&known.address);
+        let last_good =
+            revisions.iter().filter_map(|revision| packed::to_text(&json!(revision.template)).ok());
+        let spec_bytes = last_good.map(|text| text.len()).fold(known.spec_bytes, usize::max);
+        let pods = (MAX_PAGE_BYTES / spec_bytes.max(1)).max(1);
+        u32::try_from(pods).ok().filter(|pods| *pods < MAX_REPLICAS)
+    }
+
+    async fn list<T: Cached>(&self, consumer: &Address, limit: Option<u32>) -> kube::Result<Vec<Arc<T>>> {
         // Such a consumer is invalid, and has nothing; the API server would refuse the selector.
         if !is_label_value(&consumer.name) {
             return Ok(Vec::new());
         }
-        let params = ListParams::default().labels(&format!("{CONSUMER_LABEL}={}", consumer.name));
-        let found = self.cluster.api(&consumer.namespace).list(&params).await?;
-        Ok(found.into_iter().filter_map(T::from_watched).map(Arc::new).collect())
+        let mut params = ListParams {
+            limit,
+            ..ListParams::default().labels(&format!("{CONSUMER_LABEL}={}", consumer.name))
+        };
+        let mut found = Vec::new();
+        loop {
+            let page = self.cluster.api(&consumer.namespace).list(&params).await?;
+            found.extend(page.items.into_iter().filter_map(T::from_watched).map(Arc::new));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(found);
+            }
+        }
     }
 
     fn group(&self, known: &KnownConsumer) -> Option<String> {
@@ -157,10 +185,16 @@ impl Observer {
         )
     }
 
-    fn assemble(&self, known: &KnownConsumer, surroundings: Surroundings, freshness: Freshness) -> Snapshot {
+    /// Nothing, if the status cannot be read.
+    fn assemble(
+        &self,
+        known: &KnownConsumer,
+        surroundings: Surroundings,
+        freshness: Freshness,
+    ) -> Option<Snapshot> {
         let Surroundings { stream, pods, mut revisions, queues, departed } = surroundings;
         let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
-        revisions.retain(|revision| revision.owner_uid == uid);
+        revisions.retain(|revision| revision.owner_uid == uid || revision.owner_uid.is_empty());
         revisions.sort_by_key(|revision| revision.serial);
         let owned = [
             (OwnedKind::Budget, self.caches.budgets.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
@@ -170,15 +204,17 @@ impl Observer {
             ),
             (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
-        Snapshot {
+        Some(Snapshot {
             now: Timestamp::now(),
             freshness,
             generation: known.metadata.generation.unwrap_or(0),
             is_terminating: known.metadata.deletion_timestamp.is_some(),
+            is_orphaning: known.metadata.deletion_timestamp.is_some()
+                && known.metadata.finalizers.iter().flatten().any(|it| it == "orphan"),
             is_suspended: known.is_suspended,
             version: known.metadata.resource_version.clone().unwrap_or_default(),
             spec: known.spec.clone(),
-            status: known.status.clone(),
+            status: known.status.as_ref().ok()?.clone(),
             topology: self.topology(known, stream.as_deref()),
             pods,
             revisions,
@@ -189,9 +225,10 @@ impl Observer {
                 .map_or(Reading::Pending, |address| self.reading(address, stream.as_deref())),
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),
+            obstacle: self.cluster.watch_health.obstacle(&address.namespace, None),
             address,
             uid,
-        }
+        })
     }
 
     fn topology(
@@ -223,7 +260,7 @@ impl Observer {
 
     fn reading(&self, address: &Address, stream: Option<&KnownStream>) -> Reading {
         let trouble = stream
-            .and_then(|it| condition::find(&it.status.conditions, READY))
+            .and_then(|it| condition::find(&it.status.as_ref()?.conditions, READY))
             .filter(|it| it.status != "True");
         match (self.poller.reading(address), trouble) {
             (Reading::Pending, Some(trouble)) => Reading::Failed(format!(

@@ -1,6 +1,5 @@
 //! Each of a plan's writes, as a call to the API server.
 
-use k8s_openapi::api::apps::v1::ControllerRevision;
 use kube::{
     api::{Patch, PatchParams, Preconditions},
     core::ObjectMeta,
@@ -11,28 +10,35 @@ use weir_planner::{
     plan::{Stop, Write},
     snapshot::Snapshot,
 };
-use weir_shared::{consumer::SuperStreamConsumer, object::Address};
+use weir_shared::object::Address;
 
 use super::resources::{
+    consumer::WatchedConsumer,
     owned,
     pod::{self, WatchedPod},
-    queue, refusal, revision,
+    queue,
+    revision::{self, StoredRevision},
 };
-use crate::runtime::api::Cluster;
+use crate::runtime::{api::Cluster, errors::refusal};
 
 pub async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
     let Address { namespace, name } = &snapshot.address;
     match write {
         Write::Start(start) => {
-            return or_refused(pod::create(cluster, snapshot, start, false).await.map(Outcome::Started));
+            return or_refused(pod::create(cluster, snapshot, start).await.map(Outcome::Started));
         }
         Write::Owned(update) => {
-            return or_refused(owned::write(cluster, snapshot, update).await.map(|()| Outcome::Done));
+            return or_refused(
+                owned::write(cluster, snapshot, update)
+                    .await
+                    .map(|stored| stored.map_or(Outcome::Done, Outcome::Stored)),
+            );
         }
+        Write::Adopt(orphan) => pod::adopt(cluster, snapshot, orphan).await?,
         Write::Queue(queue) => queue::write(cluster, namespace, queue).await?,
         Write::SaveRevision(good) => revision::create(cluster, snapshot, good).await?,
         Write::DeleteRevision(revision) => {
-            cluster.delete::<ControllerRevision>(namespace, revision, Preconditions::default()).await?;
+            cluster.delete::<StoredRevision>(namespace, revision, Preconditions::default()).await?;
         }
         Write::Status(update) => {
             let metadata = ObjectMeta {
@@ -41,11 +47,11 @@ pub async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> k
                 resource_version: Some(snapshot.version.clone()),
                 ..ObjectMeta::default()
             };
-            cluster.write_status::<SuperStreamConsumer>(&metadata, &update.status).await?;
+            cluster.write_status::<WatchedConsumer>(&metadata, &update.status).await?;
         }
         Write::Scale(scale) => {
             let patch = json!({"metadata": {"uid": snapshot.uid}, "spec": {"replicas": scale.replicas}});
-            let api = cluster.api::<SuperStreamConsumer>(namespace);
+            let api = cluster.api::<WatchedConsumer>(namespace);
             api.patch_scale(name, &PatchParams::default(), &Patch::Merge(patch)).await?;
         }
         Write::Stop(Stop { pod, .. }) => {

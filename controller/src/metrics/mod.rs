@@ -26,6 +26,8 @@ type Label = [(&'static str, &'static str); 1];
 pub struct Metrics {
     registry: Registry,
     pub leader: Gauge,
+    pub watches_down: Gauge,
+    pub events_dropped: Counter,
     pub objects: Arc<Objects>,
     reconciles: Family<Label, Counter>,
     reconcile_errors: Family<Label, Counter>,
@@ -40,6 +42,8 @@ impl Metrics {
         let mut it = Self {
             registry: Registry::default(),
             leader: Gauge::default(),
+            watches_down: Gauge::default(),
+            events_dropped: Counter::default(),
             objects: Arc::default(),
             reconciles: Family::default(),
             reconcile_errors: Family::default(),
@@ -49,6 +53,16 @@ impl Metrics {
         };
         let registry = &mut it.registry;
         registry.register("weir_controller_leader", "Whether this replica leads", it.leader.clone());
+        registry.register(
+            "weir_controller_watches_down",
+            "Watches that keep failing",
+            it.watches_down.clone(),
+        );
+        registry.register(
+            "weir_events_dropped",
+            "Events that could not be written",
+            it.events_dropped.clone(),
+        );
         registry.register("weir_reconciles", "Passes over an object", it.reconciles.clone());
         registry.register(
             "weir_reconcile_errors",

@@ -10,7 +10,7 @@ use std::{
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
 use weir_planner::progress::partition::PartitionState;
 use weir_shared::{
-    condition::{self, CONSUMING, READY, RECONCILING, STALLED},
+    condition::{self, CONSUMING, Condition, READY, RECONCILING, STALLED},
     consumer::SuperStreamConsumerStatus,
     object::Address,
     reason::Reason,
@@ -72,6 +72,12 @@ impl Objects {
             waited: state.time_waited(),
             waiting_since: (reason(RECONCILING) == Some(Reason::WaitingForUpdateGroup)).then(Instant::now),
         };
+    }
+
+    /// For a consumer that could not be planned. The rest of what is known of it stands.
+    pub fn set_stalled(&self, address: &Address, conditions: &[Condition]) {
+        self.states().consumers.entry(address.clone()).or_default().stalled_for =
+            Reason::find(conditions, STALLED);
     }
 
     pub fn forget_consumer(&self, address: &Address) {

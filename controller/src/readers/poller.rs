@@ -1,7 +1,8 @@
 //! Keeps one poll going for each vhost that a consumer reads.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
+    convert::Infallible,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -10,7 +11,7 @@ use futures::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
 use tokio::{
     sync::Notify,
-    time::{Instant, MissedTickBehavior, timeout},
+    time::{Instant, MissedTickBehavior, sleep},
 };
 use weir_broker::{Broker, Connection};
 use weir_planner::progress::reading::Reading;
@@ -19,11 +20,11 @@ use weir_shared::object::Address;
 use super::poll::{self, History, Interest};
 use crate::runtime::events::{Recorder, Regarding};
 
-/// A reading outlives one slow poll, and no more.
+/// A reading outlives one slow poll, and no more, unless the next poll only waits for its turn.
 const STALE_AFTER_POLLS: u32 = 2;
 const STALE_ALLOWANCE: Duration = Duration::from_secs(10);
-/// A timer and the wall clock may differ a little, and a consumer must not be woken too early.
-const CLOCK_MARGIN: Duration = Duration::from_millis(100);
+/// A reading is renewed this long before it goes stale, and its consumers are woken this long after.
+const STALE_MARGIN: Duration = Duration::from_secs(2);
 const OFFSET_ATTEMPTS: u8 = 5;
 
 /// One user's view of one vhost.
@@ -49,6 +50,7 @@ struct State {
 struct Vhost {
     reading: Reading,
     history: History,
+    consumers: HashSet<Address>,
     is_polling: bool,
     /// Whether it has ever been polled. The first poll does not wait for the tick.
     has_begun: bool,
@@ -57,7 +59,7 @@ struct Vhost {
 struct Job {
     view: View,
     broker: Broker,
-    consumers: Vec<Address>,
+    consumers: HashSet<Address>,
     interests: Vec<Interest>,
 }
 
@@ -85,13 +87,10 @@ impl Poller {
             .is_some_and(|(its, _)| its.connection.endpoint.url == broker.connection.endpoint.url)
     }
 
-    /// Whether the interest is new. A reading that came before it woke nobody on this consumer's behalf.
-    pub fn set_interest(&self, consumer: &Address, interest: Interest) -> bool {
-        let is_new = self.state().interests.insert(consumer.clone(), interest).is_none();
-        if is_new {
+    pub fn set_interest(&self, consumer: &Address, interest: Interest) {
+        if self.state().interests.insert(consumer.clone(), interest).is_none() {
             self.news.notify_one();
         }
-        is_new
     }
 
     pub fn remove_interest(&self, consumer: &Address) {
@@ -129,26 +128,20 @@ impl Poller {
                 Some(()) = checks.next() => continue,
             };
             let mut state = self.state();
-            polls.extend(state.due_jobs(is_tick).into_iter().map(|job| self.poll(job, &wake)));
+            polls.extend(state.due_jobs(is_tick, &wake).into_iter().map(|job| self.poll(job, &wake)));
             checks.extend(state.due_checks(is_tick).into_iter().map(|check| self.check(recorder, check)));
         }
     }
 
     async fn poll(&self, job: Job, wake: &impl Fn(&Address)) {
-        let began = Timestamp::now();
-        let mut rows = std::pin::pin!(poll::rows(&job.broker, &job.view.1, &job.interests));
-        let rows = match timeout(self.time_until_stale(&job.view), &mut rows).await {
-            Ok(rows) => rows,
-            Err(_) => {
-                self.state().consumers_of(&job.view).iter().for_each(wake);
-                rows.await
-            }
+        let rows = tokio::select! {
+            rows = poll::rows(&job.broker, &job.view.1, &job.interests) => rows,
+            never = self.mind_last_reading(&job, wake) => match never {},
         };
         let mut state = self.state();
         let Some(vhost) = state.vhosts.get_mut(&job.view) else { return };
         let now = Timestamp::now();
-        let stale_at =
-            began.checked_add(self.interval * STALE_AFTER_POLLS + STALE_ALLOWANCE).unwrap_or(began);
+        let stale_at = self.stale_at(now);
         let reading = rows.map_or_else(Reading::Failed, |rows| Reading::Taken {
             by_stream: vhost.history.date(rows, now).into(),
             stale_at,
@@ -156,17 +149,36 @@ impl Poller {
         let is_news = reading.is_news(&vhost.reading, now);
         (vhost.reading, vhost.is_polling) = (reading, false);
         if is_news {
-            state.consumers_of(&job.view).iter().for_each(wake);
+            vhost.consumers.iter().for_each(wake);
         }
     }
 
-    fn time_until_stale(&self, view: &View) -> Duration {
-        match self.state().vhosts.get(view).map(|vhost| &vhost.reading) {
-            Some(Reading::Taken { stale_at, .. }) => {
-                Duration::try_from(stale_at.duration_since(Timestamp::now())).unwrap_or_default()
-                    + CLOCK_MARGIN
+    fn stale_at(&self, now: Timestamp) -> Timestamp {
+        now.checked_add(self.interval * STALE_AFTER_POLLS + STALE_ALLOWANCE).unwrap_or(now)
+    }
+
+    /// Runs beside a poll. While the broker answers other calls, the delay is Weir's own, and the last reading
+    /// stays good. Otherwise it goes stale, and the consumers are woken to say so.
+    async fn mind_last_reading(&self, job: &Job, wake: &impl Fn(&Address)) -> Infallible {
+        while let Some(stale_at) = self.with_expiry(&job.view, |stale_at| *stale_at) {
+            let left = Duration::try_from(stale_at.duration_since(Timestamp::now())).unwrap_or_default();
+            sleep(left.saturating_sub(STALE_MARGIN)).await;
+            // Once it has been stale, some consumer may have seen that, and only a new reading is news to it.
+            if !job.broker.is_answering() || stale_at <= Timestamp::now() {
+                sleep(2 * STALE_MARGIN).await;
+                self.state().vhosts.get(&job.view).into_iter().flat_map(|it| &it.consumers).for_each(wake);
+                break;
             }
-            _ => Duration::MAX,
+            self.with_expiry(&job.view, |stale_at| *stale_at = self.stale_at(Timestamp::now()));
+        }
+        std::future::pending().await
+    }
+
+    /// Nothing, unless the vhost has a reading that can go stale.
+    fn with_expiry<T>(&self, view: &View, work: impl FnOnce(&mut Timestamp) -> T) -> Option<T> {
+        match &mut self.state().vhosts.get_mut(view)?.reading {
+            Reading::Taken { stale_at, .. } => Some(work(stale_at)),
+            Reading::Pending | Reading::Failed(_) => None,
         }
     }
 
@@ -201,30 +213,32 @@ impl State {
             let job = jobs.entry((broker.connection.clone(), vhost.clone())).or_insert_with_key(|view| Job {
                 view: view.clone(),
                 broker: broker.clone(),
-                consumers: Vec::new(),
+                consumers: HashSet::new(),
                 interests: Vec::new(),
             });
-            job.consumers.push(consumer.clone());
+            job.consumers.insert(consumer.clone());
             job.interests.push(interest.clone());
         }
         jobs
     }
 
-    /// Those who took an interest while a poll was under way are waiting for it too.
-    fn consumers_of(&self, view: &View) -> Vec<Address> {
-        self.jobs().remove(view).map_or(Vec::new(), |job| job.consumers)
-    }
-
-    fn due_jobs(&mut self, is_tick: bool) -> Vec<Job> {
+    /// Also wakes each consumer that has come to a vhost too late to hear of its reading.
+    fn due_jobs(&mut self, is_tick: bool, wake: &impl Fn(&Address)) -> Vec<Job> {
         let jobs = self.jobs();
         self.vhosts.retain(|view, vhost| vhost.is_polling || jobs.contains_key(view));
-        let is_due = |job: &Job| {
+        let mut due = Vec::new();
+        for job in jobs.into_values() {
             let vhost = self.vhosts.entry(job.view.clone()).or_default();
-            let is_due = !vhost.is_polling && (is_tick || !vhost.has_begun);
-            (vhost.is_polling, vhost.has_begun) = (vhost.is_polling || is_due, true);
-            is_due
-        };
-        jobs.into_values().filter(is_due).collect()
+            if vhost.reading != Reading::Pending {
+                job.consumers.difference(&vhost.consumers).for_each(wake);
+            }
+            vhost.consumers.clone_from(&job.consumers);
+            if !vhost.is_polling && (is_tick || !vhost.has_begun) {
+                (vhost.is_polling, vhost.has_begun) = (true, true);
+                due.push(job);
+            }
+        }
+        due
     }
 
     fn due_checks(&mut self, is_tick: bool) -> Vec<Check> {

@@ -1,26 +1,22 @@
 //! The way to the API server.
 
-use std::{fmt::Debug, time::Duration};
+use std::{fmt::Debug, sync::Arc};
 
 use kube::{
     Api, Client, Resource,
     api::{DeleteParams, PostParams, Preconditions},
-    client::ClientBuilder,
-    core::{NamespaceResourceScope, ObjectMeta},
+    core::{NamespaceResourceScope, ObjectMeta, Request},
 };
+use prometheus_client::metrics::gauge::Gauge;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
-use tower::{limit::ConcurrencyLimitLayer, timeout::TimeoutLayer};
-use weir_shared::{fault::root_cause, object::Stored};
+use weir_shared::object::Stored;
 
-pub const MAX_CALLS: usize = 32;
-/// Until a reply's head arrives. The client has no deadline of its own.
-const CALL_TIMEOUT: Duration = Duration::from_secs(30);
-/// The API server ends a watch after five minutes at most, so a longer silence is a dead connection.
-const READ_TIMEOUT: Duration = Duration::from_secs(310);
-
-/// A failed call to the API server, with the step that made it.
-pub type StepError = weir_planner::execute::Error<kube::Error>;
+use super::{
+    client::{self, Guards},
+    fence::Fence,
+    watches::Watches,
+};
 
 /// A kind that lives in namespaces, and can be read.
 pub trait Namespaced:
@@ -48,22 +44,21 @@ impl<K> Namespaced for K where
 #[derive(Clone)]
 pub struct Cluster {
     pub client: Client,
+    pub fence: Fence,
+    pub watch_health: Arc<Watches>,
     /// Empty for all.
     namespaces: Vec<String>,
 }
 
-pub fn client(mut config: kube::Config) -> kube::Result<Client> {
-    config.read_timeout = Some(READ_TIMEOUT);
-    let builder = ClientBuilder::try_from(config)?.with_layer(&TimeoutLayer::new(CALL_TIMEOUT));
-    Ok(builder.with_layer(&ConcurrencyLimitLayer::new(MAX_CALLS)).build())
-}
-
 impl Cluster {
-    pub fn connect(config: kube::Config, namespaces: &[String]) -> kube::Result<Self> {
+    pub fn connect(config: kube::Config, namespaces: &[String], watches_down: Gauge) -> kube::Result<Self> {
         let mut namespaces = namespaces.to_vec();
         namespaces.sort();
         namespaces.dedup();
-        Ok(Self { client: client(config)?, namespaces })
+        let (fence, watch_health) =
+            (Fence::default(), Arc::new(Watches::new(namespaces.len().max(1), watches_down)));
+        let guards = Guards { fence: fence.clone(), watches: watch_health.clone() };
+        Ok(Self { client: client::connect(config, Some(guards))?, fence, watch_health, namespaces })
     }
 
     pub fn watches(&self, namespace: &str) -> bool {
@@ -89,13 +84,30 @@ impl Cluster {
         &self,
         of: &ObjectMeta,
         status: &impl Serialize,
-    ) -> kube::Result<Stored<K>> {
+    ) -> kube::Result<K> {
         let ObjectMeta { name, namespace, resource_version, .. } = of.clone();
-        let api = self.api::<Stored<K>>(namespace.as_deref().unwrap_or_default());
-        let mut object =
-            Stored::new(ObjectMeta { name, namespace, resource_version, ..ObjectMeta::default() }, json!({}));
+        let metadata = ObjectMeta { name, namespace, resource_version, ..ObjectMeta::default() };
+        let mut object = Stored::<K>::new(metadata, json!({}));
         object.status = json!(status);
-        api.replace_status(of.name.as_deref().unwrap_or_default(), &PostParams::default(), &object).await
+        let api = self.api::<K>(of.namespace.as_deref().unwrap_or_default());
+        api.replace_subresource(
+            "status",
+            of.name.as_deref().unwrap_or_default(),
+            &PostParams::default(),
+            &object,
+        )
+        .await
+    }
+
+    /// Creates an object from its JSON text.
+    pub async fn create<K: Namespaced>(
+        &self,
+        namespace: &str,
+        params: &PostParams,
+        text: String,
+    ) -> kube::Result<K> {
+        let request = Request::new(K::url_path(&(), Some(namespace))).create(params, text.into_bytes());
+        self.client.request(request.map_err(kube::Error::BuildRequest)?).await
     }
 
     /// Deletes an object if it meets the preconditions. One that is already gone is no error.
@@ -109,13 +121,5 @@ impl Cluster {
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
             deleted => deleted.map(drop),
         }
-    }
-}
-
-/// An error in one line: the API server's own words, or the root cause.
-pub fn describe(error: &kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => status.message.clone(),
-        other => root_cause(other),
     }
 }

@@ -3,20 +3,33 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
 
 use futures::StreamExt;
 use kube::{
-    Api,
-    runtime::{
-        WatchStreamExt,
-        watcher::{self, Event},
-    },
+    Api, Resource,
+    runtime::watcher::{self, Event},
 };
 use tokio::sync::watch;
-use weir_shared::{fault::root_cause, object::Address};
+use weir_planner::execute::{Failure, FailureKind};
+use weir_shared::object::Address;
 
-use super::api::{Cluster, Namespaced};
+use super::{
+    api::{Cluster, Namespaced},
+    backoff::Backoff,
+    errors::failure,
+    watches::{Watch, Watches},
+};
+
+/// Each watch is renewed this often, and given up five seconds later if its connection has fallen silent.
+const WATCH_SECONDS: u32 = 20;
+/// A page is in memory several times over, and each object in it may have 1.5 MiB.
+const PAGE_SIZE: u32 = 25;
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const MAX_RETRY: Duration = Duration::from_secs(20);
+/// A watch that has not failed for this long starts its back-off anew.
+const BACKOFF_RESET: Duration = Duration::from_secs(120);
 
 pub trait Cached: Sized {
     type Watched: Namespaced;
@@ -59,6 +72,10 @@ impl<T: Cached> Cache<T> {
         addresses.filter_map(|address| contents.objects.get(address).cloned()).collect()
     }
 
+    pub fn addresses(&self) -> Vec<Address> {
+        self.contents().objects.keys().cloned().collect()
+    }
+
     /// Returns once the cache holds everything that existed when it began to watch.
     pub async fn listed(&self) {
         drop(self.unlisted.subscribe().wait_for(|unlisted| *unlisted == 0).await);
@@ -68,15 +85,27 @@ impl<T: Cached> Cache<T> {
     pub async fn watch(&self, cluster: &Cluster, changed: impl Fn(&Address, Option<&T>, Option<&T>)) {
         let apis = cluster.watched_apis();
         self.unlisted.send_replace(apis.len());
-        futures::future::join_all(apis.into_iter().map(|api| self.follow(api, &changed))).await;
+        futures::future::join_all(
+            apis.into_iter().map(|api| self.follow(api, &cluster.watch_health, &changed)),
+        )
+        .await;
     }
 
-    async fn follow(&self, api: Api<T::Watched>, changed: &impl Fn(&Address, Option<&T>, Option<&T>)) {
-        use kube::Resource;
+    async fn follow(
+        &self,
+        api: Api<T::Watched>,
+        health: &Watches,
+        changed: &impl Fn(&Address, Option<&T>, Option<&T>),
+    ) {
         let namespace = api.namespace().map(str::to_owned);
+        let resource = T::Watched::plural(&()).into_owned();
+        let watch = Watch { path: api.resource_url().to_owned(), resource, namespace: namespace.clone() };
         let config =
             watcher::Config { label_selector: T::LABEL.map(str::to_owned), ..watcher::Config::default() };
-        let mut events = watcher::watcher(api, config.page_size(250)).default_backoff().boxed();
+        let begin = || {
+            watcher::watcher(api.clone(), config.clone().page_size(PAGE_SIZE).timeout(WATCH_SECONDS)).boxed()
+        };
+        let (mut events, mut backoff, mut failed_at) = (begin(), Backoff::default(), Instant::now());
         let put = |address: Address, new: Option<T>| {
             let new = new.map(Arc::new);
             let old = self.contents().put(&address, new.clone());
@@ -84,9 +113,11 @@ impl<T: Cached> Cache<T> {
         };
         let (mut unseen, mut has_listed) = (HashSet::new(), false);
         while let Some(event) = events.next().await {
+            let event = event.map_err(explain);
             // A namespace that we may not list holds up no other.
-            let is_forbidden = matches!(&event, Err(watcher::Error::InitialListFailed(kube::Error::Api(status))) if status.code == 403);
+            let is_forbidden = matches!(event, Err(Failure { kind: FailureKind::Forbidden, .. }));
             let is_listed = is_forbidden || matches!(event, Ok(Event::InitDone));
+            let has_failed = event.is_err();
             match event {
                 Ok(Event::Init) => {
                     let is_here =
@@ -102,12 +133,29 @@ impl<T: Cached> Cache<T> {
                 Ok(Event::InitDone) => {
                     std::mem::take(&mut unseen).into_iter().for_each(|address| put(address, None));
                 }
-                Err(error) => {
-                    tracing::warn!(kind = %T::Watched::kind(&()), error = root_cause(&error), "watch broke off")
+                Err(failure) => {
+                    tracing::warn!(
+                        resource = watch.resource,
+                        namespace,
+                        error = failure.message,
+                        "a watch broke off"
+                    );
+                    health.note_failure(&watch, failure, Instant::now());
                 }
             }
             if is_listed && !std::mem::replace(&mut has_listed, true) {
                 self.unlisted.send_modify(|unlisted| *unlisted -= 1);
+            }
+            if has_failed {
+                if failed_at.elapsed() > BACKOFF_RESET {
+                    backoff.reset();
+                }
+                failed_at = Instant::now();
+                tokio::time::sleep(backoff.next(FIRST_RETRY, MAX_RETRY)).await;
+            }
+            // If only the watch is forbidden, a list at each retry still follows the changes.
+            if is_forbidden {
+                events = begin();
             }
         }
     }
@@ -115,6 +163,18 @@ impl<T: Cached> Cache<T> {
     fn contents(&self) -> MutexGuard<'_, Contents<T>> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn explain(error: watcher::Error) -> Failure {
+    let transient = |message| Failure { kind: FailureKind::Transient, message };
+    let error = match error {
+        watcher::Error::InitialListFailed(error)
+        | watcher::Error::WatchStartFailed(error)
+        | watcher::Error::WatchFailed(error) => error,
+        watcher::Error::WatchError(status) => kube::Error::Api(status),
+        other => return transient(other.to_string()),
+    };
+    failure(&error).unwrap_or_else(|| transient(error.to_string()))
 }
 
 impl<T: Cached> Contents<T> {

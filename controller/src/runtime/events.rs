@@ -1,6 +1,6 @@
 //! Recording events. They are written apart from the passes, so that a slow write holds up no pod.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
@@ -12,16 +12,20 @@ use kube::{
     api::{Patch, PatchParams, PostParams},
     core::ObjectMeta,
 };
+use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, time::sleep};
+use weir_planner::execute::FailureKind;
 use weir_shared::{admission::Kind, crd::API_VERSION, event::Event, object::Address};
 
-use super::api::describe;
+use super::errors::{describe, failure};
 
 const MAX_NOTE_BYTES: usize = 1024;
 const MAX_QUEUED: usize = 4096;
 /// A repeat within this time continues a series, as it does in Kubernetes' own controllers.
 const SERIES_TIMEOUT: SignedDuration = SignedDuration::from_mins(6);
+const MAX_ATTEMPTS: usize = 3;
+const RETRY: Duration = Duration::from_secs(1);
 const MAX_SERIES: usize = 4096;
 
 /// The object that an event is about.
@@ -36,22 +40,27 @@ pub struct Regarding {
 type Key = (Regarding, Event);
 
 #[derive(Clone)]
-pub struct Recorder(mpsc::Sender<(Key, Timestamp)>);
+pub struct Recorder {
+    queue: mpsc::Sender<(Key, Timestamp)>,
+    dropped: Counter,
+}
 
 impl Recorder {
     /// Also gives the work of writing the events, which lasts as long as any recorder.
-    pub fn new(client: Client) -> (Self, impl Future<Output = ()>) {
-        let (sender, mut queue) = mpsc::channel(MAX_QUEUED);
+    pub fn new(client: Client, dropped: Counter) -> (Self, impl Future<Output = ()>) {
+        let (queue, mut queued) = mpsc::channel(MAX_QUEUED);
+        let recorder = Self { queue, dropped: dropped.clone() };
         let mut writer = Writer { client, series: HashMap::new() };
         let work = async move {
-            while let Some((key, at)) = queue.recv().await {
+            while let Some((key, at)) = queued.recv().await {
                 // A namespace that is being deleted takes no events, and that is nothing to warn of.
-                if let Err(error) = writer.write(key, at).await {
+                if let Err(error) = writer.write_with_retries(key, at).await {
                     tracing::debug!(error = describe(&error), "cannot write an event");
+                    dropped.inc();
                 }
             }
         };
-        (Self(sender), work)
+        (recorder, work)
     }
 
     /// Logs the event at once, and writes it soon.
@@ -63,8 +72,8 @@ impl Recorder {
         } else {
             tracing::info!(kind, namespace, name, reason, note, "event");
         }
-        if self.0.try_send(((regarding.clone(), event), Timestamp::now())).is_err() {
-            tracing::debug!("dropped an event, as too many wait to be written");
+        if self.queue.try_send(((regarding.clone(), event), Timestamp::now())).is_err() {
+            self.dropped.inc();
         }
     }
 }
@@ -88,16 +97,29 @@ impl Series {
 }
 
 impl Writer {
+    async fn write_with_retries(&mut self, key: Key, at: Timestamp) -> kube::Result<()> {
+        for _ in 1..MAX_ATTEMPTS {
+            match self.write(key.clone(), at).await {
+                Err(error) if is_transient(&error) => sleep(RETRY).await,
+                written => return written,
+            }
+        }
+        self.write(key, at).await
+    }
+
     async fn write(&mut self, key: Key, at: Timestamp) -> kube::Result<()> {
         let api = Api::<api::Event>::namespaced(self.client.clone(), &key.0.address.namespace);
         if let Some(series) = self.series.get_mut(&key).filter(|series| series.is_open(at)) {
-            series.count = series.count.saturating_add(1);
-            series.last_at = at;
-            let patch = json!({"series": {"count": series.count, "lastObservedTime": MicroTime(at)}});
+            let count = series.count.saturating_add(1);
+            let patch = json!({"series": {"count": count, "lastObservedTime": MicroTime(at)}});
             match api.patch(&series.name, &PatchParams::default(), &Patch::Merge(patch)).await {
+                Ok(_) => {
+                    (series.count, series.last_at) = (count, at);
+                    return Ok(());
+                }
                 // The event has expired, or the role is an older one without `patch`.
                 Err(kube::Error::Api(status)) if [403, 404].contains(&status.code) => {}
-                patched => return patched.map(drop),
+                Err(error) => return Err(error),
             }
         }
         let name = format!("weir.{:032x}", fastrand::u128(..));
@@ -114,6 +136,12 @@ impl Writer {
         all.sort_by_key(|(_, series)| series.last_at);
         self.series = all.into_iter().skip(MAX_SERIES / 2).collect();
     }
+}
+
+/// A 404 here is of a namespace that has gone.
+fn is_transient(error: &kube::Error) -> bool {
+    let is_gone = matches!(error, kube::Error::Api(status) if status.code == 404);
+    !is_gone && failure(error).is_some_and(|failure| failure.kind == FailureKind::Transient)
 }
 
 fn build(name: &str, (regarding, event): &Key, at: Timestamp) -> api::Event {

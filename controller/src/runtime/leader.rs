@@ -6,18 +6,27 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use k8s_openapi::{
-    api::coordination::v1::{Lease, LeaseSpec},
-    apimachinery::pkg::apis::meta::v1::MicroTime,
-};
+use k8s_openapi::{api::coordination::v1 as api, apimachinery::pkg::apis::meta::v1::MicroTime};
 use kube::{Api, api::PostParams, core::ObjectMeta};
+use serde_json::json;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+use weir_shared::object::Stored;
 
-use super::api::describe;
+use super::{
+    errors::describe,
+    fence::{Deadline, Fence},
+};
 use crate::cli::Options;
 
 /// Short, so that a leader that resigns is replaced at once.
 const FOLLOWER_POLL: Duration = Duration::from_millis(500);
+/// However long its own duration, a live leader shows it this often.
+const MAX_RENEWAL_INTERVAL: Duration = Duration::from_secs(2);
+/// A holder's duration is believed up to this many times our own.
+const MAX_DURATION_RATIO: u32 = 4;
+
+/// Its times are never parsed, as nothing rests on them.
+type Lease = Stored<api::Lease>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,12 +43,20 @@ pub struct Election {
     name: String,
     identity: String,
     duration: Duration,
-    /// The Lease as we last wrote it, and when that write began.
-    held: Option<(Lease, Instant)>,
+    /// The Lease as we last wrote it.
+    held: Option<Lease>,
+    fence: Fence,
+}
+
+/// The Lease as a follower has seen it stand still.
+struct Sighting {
+    version: Option<String>,
+    since: Instant,
+    has_warned: bool,
 }
 
 impl Election {
-    pub fn new(client: kube::Client, options: &Options) -> Self {
+    pub fn new(client: kube::Client, fence: Fence, options: &Options) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "weir".to_owned());
         Self {
             api: Api::namespaced(client, &options.lease_namespace),
@@ -47,14 +64,15 @@ impl Election {
             identity: format!("{host}_{:016x}", fastrand::u64(..)),
             duration: options.lease_duration,
             held: None,
+            fence,
         }
     }
 
     pub async fn win(&mut self) -> Result<(), Error> {
         tracing::info!(identity = self.identity, "waiting to lead");
-        let mut unchanged = None;
+        let mut sighting = None;
         loop {
-            match self.contend(&mut unchanged).await {
+            match self.contend(&mut sighting).await {
                 Ok(true) => break,
                 Ok(false) => {}
                 Err(kube::Error::Api(status)) if status.code == 409 => {}
@@ -69,39 +87,48 @@ impl Election {
         Ok(())
     }
 
-    /// `unchanged` is the version last seen, and since when. A deleted Lease may still have a leader.
-    async fn contend(&mut self, unchanged: &mut Option<(Option<String>, Instant)>) -> kube::Result<bool> {
+    async fn contend(&mut self, sighting: &mut Option<Sighting>) -> kube::Result<bool> {
         let lease = self.api.get_opt(&self.name).await?;
         let version = lease.as_ref().and_then(|lease| lease.metadata.resource_version.clone());
-        let is_first_look = unchanged.is_none();
-        let since = unchanged
-            .take()
-            .filter(|(seen, _)| *seen == version)
-            .map_or_else(Instant::now, |(_, since)| since);
-        *unchanged = Some((version, since));
-        let is_free = match &lease {
-            None => is_first_look || since.elapsed() >= self.duration,
-            Some(lease) => {
-                let seconds = lease.spec.as_ref().and_then(|spec| spec.lease_duration_seconds).unwrap_or(0);
-                holder(lease).is_none_or(|holder| holder == self.identity)
-                    || since.elapsed() >= Duration::from_secs(seconds.unsigned_abs().into())
-            }
-        };
+        sighting.take_if(|sighting| sighting.version != version);
+        let sighting =
+            sighting.get_or_insert_with(|| Sighting { version, since: Instant::now(), has_warned: false });
+        let wait = self.wait_for(lease.as_ref());
+        let is_free = sighting.since.elapsed() >= wait;
+        if !is_free && sighting.since.elapsed() >= self.duration && !sighting.has_warned {
+            sighting.has_warned = true;
+            let (holder, wait_seconds) = (lease.as_ref().and_then(holder), wait.as_secs());
+            tracing::warn!(
+                holder,
+                wait_seconds,
+                "the leader is silent, and its Lease claims a longer duration than ours"
+            );
+        }
         if is_free {
             self.claim(lease).await?;
         }
         Ok(is_free)
     }
 
+    /// How long the Lease must stand still before we take it.
+    fn wait_for(&self, lease: Option<&Lease>) -> Duration {
+        // It may have been deleted a moment ago, under a leader that has yet to notice.
+        let Some(lease) = lease else { return self.duration };
+        if holder(lease).is_none_or(|holder| holder == self.identity) {
+            return Duration::ZERO;
+        }
+        let claimed = lease.spec["leaseDurationSeconds"].as_u64().map_or(self.duration, Duration::from_secs);
+        claimed.min(self.duration * MAX_DURATION_RATIO)
+    }
+
     /// Renews the Lease for as long as it can.
     pub async fn hold(&mut self) -> Error {
-        while let Some((_, renewed_at)) = self.held {
-            let deadline = renewed_at + self.duration * 2 / 3;
+        while let Some(deadline) = self.fence.deadline() {
             let renewal = async {
-                sleep(self.duration / 7).await;
+                sleep(MAX_RENEWAL_INTERVAL.min(self.duration / 7)).await;
                 timeout(self.duration / 4, self.renew()).await
             };
-            match timeout_at(deadline, renewal).await {
+            match timeout_at(deadline.instant().into(), renewal).await {
                 Err(_) => return Error::Expired,
                 Ok(Err(_)) => tracing::warn!("renewing the leader's Lease timed out"),
                 Ok(Ok(Err(error))) => {
@@ -114,7 +141,7 @@ impl Election {
     }
 
     async fn renew(&mut self) -> kube::Result<()> {
-        match self.claim(self.held.as_ref().map(|(lease, _)| lease.clone())).await {
+        match self.claim(self.held.clone()).await {
             // A renewal may have landed unanswered, or someone may have edited or deleted the Lease.
             Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) => {
                 let lease = self.api.get_opt(&self.name).await?;
@@ -122,6 +149,7 @@ impl Election {
                     return self.claim(lease).await;
                 }
                 self.held = None;
+                self.fence.set(None);
                 Ok(())
             }
             renewed => renewed,
@@ -130,38 +158,40 @@ impl Election {
 
     /// Writes our name by compare-and-swap.
     async fn claim(&mut self, stored: Option<Lease>) -> kube::Result<()> {
-        let (began, now) = (Instant::now(), Some(MicroTime(Timestamp::now())));
+        let (deadline, now) = (Deadline::after(self.duration * 2 / 3), json!(MicroTime(Timestamp::now())));
         let is_ours = stored.as_ref().and_then(holder) == Some(&self.identity);
-        let spec = stored.as_ref().and_then(|lease| lease.spec.clone()).unwrap_or_default();
-        let spec = Some(LeaseSpec {
-            holder_identity: Some(self.identity.clone()),
-            lease_duration_seconds: Some(self.duration.as_secs_f64().ceil() as i32),
-            acquire_time: if is_ours { spec.acquire_time } else { now.clone() },
-            renew_time: now,
-            lease_transitions: Some(
-                spec.lease_transitions.map_or(0, |count| count.saturating_add((!is_ours).into())),
-            ),
-            ..LeaseSpec::default()
+        let old = stored.as_ref().map(|lease| lease.spec.clone()).unwrap_or_default();
+        let transitions = old["leaseTransitions"].as_i64().map_or(0, |count| count + i64::from(!is_ours));
+        let spec = json!({
+            "holderIdentity": self.identity,
+            "leaseDurationSeconds": self.duration.as_secs_f64().ceil() as i32,
+            "acquireTime": if is_ours { &old["acquireTime"] } else { &now },
+            "renewTime": now,
+            "leaseTransitions": transitions.min(i32::MAX.into()),
         });
         let written = match stored {
             Some(lease) => {
-                self.api.replace(&self.name, &PostParams::default(), &Lease { spec, ..lease }).await?
+                self.api
+                    .replace(&self.name, &PostParams::default(), &Lease::new(lease.metadata, spec))
+                    .await?
             }
             None => {
                 let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };
-                self.api.create(&PostParams::default(), &Lease { metadata, spec }).await?
+                self.api.create(&PostParams::default(), &Lease::new(metadata, spec)).await?
             }
         };
-        self.held = Some((written, began));
+        self.held = Some(written);
+        self.fence.set(Some(deadline));
         Ok(())
     }
 
     /// Frees the Lease, if it is ours. If that fails, it expires.
     pub async fn resign(&mut self) {
+        self.fence.set(None);
         let free = async {
             let mut lease = self.api.get(&self.name).await?;
             if holder(&lease) == Some(&self.identity) {
-                lease.spec.get_or_insert_default().holder_identity = None;
+                lease.spec["holderIdentity"].take();
                 self.api.replace(&self.name, &PostParams::default(), &lease).await?;
             }
             Ok::<(), kube::Error>(())
@@ -173,5 +203,5 @@ impl Election {
 }
 
 fn holder(lease: &Lease) -> Option<&str> {
-    lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+    lease.spec["holderIdentity"].as_str().filter(|holder| !holder.is_empty())
 }

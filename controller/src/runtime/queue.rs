@@ -9,16 +9,17 @@ use std::{
 
 use futures::FutureExt;
 use tokio::{
-    sync::{Notify, Semaphore},
-    task::JoinSet,
+    sync::Notify,
+    task::{JoinError, JoinSet},
     time::{Instant, sleep, timeout},
 };
 use tracing::Instrument;
 use weir_shared::object::Address;
 
 use super::{
-    api::{StepError, describe},
     backoff::Backoff,
+    errors::{StepError, describe},
+    shares::Shares,
 };
 use crate::metrics::Metrics;
 
@@ -34,8 +35,8 @@ pub enum Next {
 
 pub trait Reconciler: Send + Sync + 'static {
     const NAME: &'static str;
-    /// How many passes may be under way at once.
-    const MAX_PASSES: usize;
+    /// How many passes one namespace may have under way at once, if there is a limit.
+    const MAX_PASSES: Option<usize>;
     /// Kept from one pass over an object to the next.
     type State: Default + Send;
 
@@ -75,7 +76,7 @@ impl WorkQueue {
 
     /// Runs the workers until it is dropped.
     pub async fn run<R: Reconciler>(self: Arc<Self>, reconciler: Arc<R>, metrics: Arc<Metrics>) {
-        let shared = Arc::new(Shared { reconciler, metrics, passes: Semaphore::new(R::MAX_PASSES) });
+        let shared = Arc::new(Shared { reconciler, metrics, passes: R::MAX_PASSES.map(Shares::new) });
         let mut tasks = JoinSet::new();
         loop {
             for (address, waker) in std::mem::take(&mut self.workers().unstarted) {
@@ -84,8 +85,8 @@ impl WorkQueue {
             tokio::select! {
                 () = self.has_unstarted.notified() => {}
                 // A restart is better than an object that nobody reconciles.
-                Some(Err(error)) = tasks.join_next() => {
-                    if let Ok(panic) = error.try_into_panic() {
+                Some(ended) = tasks.join_next() => {
+                    if let Err(Ok(panic)) = ended.map_err(JoinError::try_into_panic) {
                         std::panic::resume_unwind(panic);
                     }
                 }
@@ -136,13 +137,16 @@ impl WorkQueue {
 struct Shared<R> {
     reconciler: Arc<R>,
     metrics: Arc<Metrics>,
-    passes: Semaphore,
+    passes: Option<Shares>,
 }
 
 impl<R: Reconciler> Shared<R> {
     /// Nothing, if the pass failed.
     async fn pass(&self, address: &Address, state: &mut R::State) -> Option<Next> {
-        let _permit = self.passes.acquire().await;
+        let _place = match &self.passes {
+            Some(shares) => Some(shares.take(&address.namespace).await),
+            None => None,
+        };
         let began = Instant::now();
         let outcome = self.reconciler.reconcile(address, state).await;
         let has_failed = match &outcome {
@@ -159,5 +163,40 @@ impl<R: Reconciler> Shared<R> {
         };
         self.metrics.record_reconcile(R::NAME, has_failed, began.elapsed());
         outcome.ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `gone` no longer exists, and `bad` panics once that is known.
+    #[derive(Default)]
+    struct Fragile(Notify);
+
+    impl Reconciler for Fragile {
+        const NAME: &'static str = "test";
+        const MAX_PASSES: Option<usize> = None;
+        type State = ();
+
+        async fn reconcile(&self, address: &Address, (): &mut ()) -> Result<Next, StepError> {
+            if address.name == "bad" {
+                self.0.notified().await;
+                // The queue sees the other worker end first.
+                sleep(FIRST_RETRY).await;
+                panic!("a bug");
+            }
+            self.0.notify_one();
+            Ok(Next::Never)
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_is_noticed_after_another_object_has_gone() {
+        let queue = Arc::new(WorkQueue::default());
+        queue.wake(&Address::new("ns", "bad"));
+        queue.wake(&Address::new("ns", "gone"));
+        let run = tokio::spawn(queue.run(Arc::new(Fragile::default()), Arc::new(Metrics::new())));
+        assert!(timeout(Duration::from_secs(60), run).await.unwrap().unwrap_err().is_panic());
     }
 }

@@ -12,7 +12,8 @@ use crate::runtime::cache::Cached;
 /// A SuperStream, with what its consumers go by worked out once.
 pub struct KnownStream {
     pub object: Stored<SuperStream>,
-    pub status: SuperStreamStatus,
+    /// Absent if it cannot be read.
+    pub status: Option<SuperStreamStatus>,
     pub confirmed: Option<Arc<Topology>>,
 }
 
@@ -21,8 +22,8 @@ impl Cached for KnownStream {
     const LABEL: Option<&'static str> = None;
 
     fn from_watched(object: Self::Watched) -> Option<Self> {
-        let status: SuperStreamStatus = object.subject().status();
-        Some(Self { confirmed: status.confirmed().map(Arc::new), status, object })
+        let confirmed = SuperStreamStatus::confirmed_in(&object.status).map(Arc::new);
+        Some(Self { confirmed, status: object.subject().read_status().ok(), object })
     }
 
     fn index_keys(&self, _: &Address) -> Vec<Address> {

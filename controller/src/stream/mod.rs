@@ -10,17 +10,20 @@ use std::{sync::Arc, time::Duration};
 
 pub use known::KnownStream;
 use pass::{Context, Pass};
-use weir_broker::Pool;
+use weir_broker::{Call, Hooks, Pool};
+use weir_planner::execute::FailureStreak;
 use weir_shared::object::Address;
 
 use crate::{
     metrics::Metrics,
     readers::Poller,
     runtime::{
-        api::{Cluster, StepError},
+        api::Cluster,
         backoff::{Backoff, jittered},
         cache::Cache,
+        errors::StepError,
         events::Recorder,
+        fence::Fence,
         queue::{Next, Reconciler, WorkQueue},
     },
 };
@@ -32,6 +35,21 @@ pub struct Streams {
     resync: Duration,
 }
 
+struct BrokerHooks {
+    fence: Fence,
+    metrics: Arc<Metrics>,
+}
+
+impl Hooks for BrokerHooks {
+    fn may_write(&self) -> bool {
+        self.fence.is_open()
+    }
+
+    fn on_call(&self, call: Call) {
+        self.metrics.record_broker_call(call);
+    }
+}
+
 impl Streams {
     pub fn new(
         cluster: Cluster,
@@ -40,8 +58,7 @@ impl Streams {
         metrics: Arc<Metrics>,
         resync: Duration,
     ) -> Self {
-        let counted = metrics.clone();
-        let pool = Pool::new(move |call| counted.record_broker_call(call));
+        let pool = Pool::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
         Self { context: Context { cache: Arc::default(), cluster, recorder, pool, poller, metrics }, resync }
     }
 
@@ -57,30 +74,40 @@ impl Streams {
             // Our own write of a status must not cause another round of calls to the broker.
             let intent = |stream: &KnownStream| {
                 let metadata = &stream.object.metadata;
-                (metadata.uid.clone(), metadata.generation, metadata.annotations.clone())
+                (
+                    metadata.uid.clone(),
+                    metadata.generation,
+                    metadata.annotations.clone(),
+                    stream.status.is_some(),
+                )
             };
             if old.map(intent) != new.map(intent) {
                 queue.wake(address);
             }
             changed(address);
         });
-        tokio::join!(watch, queue.clone().run(self.clone(), metrics.clone()));
+        let health = cluster.watch_health.follow(|| cache.addresses().iter().for_each(|it| queue.wake(it)));
+        tokio::join!(watch, health, queue.clone().run(self.clone(), metrics.clone()));
     }
 }
 
 impl Reconciler for Streams {
     const NAME: &'static str = "streams";
     /// A pass may wait long for its broker, which has a limit of its own.
-    const MAX_PASSES: usize = tokio::sync::Semaphore::MAX_PERMITS;
-    type State = Backoff;
+    const MAX_PASSES: Option<usize> = None;
+    type State = (Backoff, FailureStreak);
 
-    async fn reconcile(&self, address: &Address, backoff: &mut Backoff) -> Result<Next, StepError> {
+    async fn reconcile(
+        &self,
+        address: &Address,
+        (backoff, failures): &mut Self::State,
+    ) -> Result<Next, StepError> {
         let Some(known) = self.context.cache.get(address) else {
             self.context.poller.set_source(address, None);
             self.context.metrics.objects.forget_stream(address);
             return Ok(Next::Never);
         };
-        let is_settled = Pass::new(&self.context, address, known.object.clone()).run().await?;
+        let is_settled = Pass::new(&self.context, address, known.object.clone()).run(failures).await?;
         if !is_settled {
             return Ok(Next::Within(backoff.next(FIRST_RETRY, self.resync)));
         }

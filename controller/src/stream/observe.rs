@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 use super::plan::{Observed, adoption::MarkOwner, retention};
-use crate::runtime::api::{Cluster, StepError};
+use crate::runtime::{api::Cluster, errors::StepError};
 
 pub async fn observe(
     broker: &Broker,

@@ -9,6 +9,7 @@ use kube::{
 };
 use serde_json::json;
 use weir_broker::{Broker, Pool, Unresolved};
+use weir_planner::execute::FailureStreak;
 use weir_shared::{
     admission::Kind,
     condition::transitions,
@@ -33,9 +34,11 @@ use crate::{
     metrics::Metrics,
     readers::Poller,
     runtime::{
-        api::{Cluster, StepError},
+        api::Cluster,
         cache::Cache,
+        errors::{StepError, failure},
         events::{Recorder, Regarding},
+        unreadable,
     },
 };
 
@@ -66,7 +69,37 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether there is nothing to retry before the next resync.
-    pub async fn run(mut self) -> Result<bool, StepError> {
+    pub async fn run(mut self, failures: &mut FailureStreak) -> Result<bool, StepError> {
+        let ended = self.reconcile().await;
+        match &ended {
+            Ok(_) => _ = failures.end(),
+            Err(error) => {
+                if let Some(failure) = failure(&error.source) {
+                    failures.note(&error.step, failure, Timestamp::now());
+                }
+                if let Some(why) = failures.obstacle(Timestamp::now()) {
+                    // If this fails too, the next failed pass tries again.
+                    drop(self.report(&Outcome::NotReady(why)).await);
+                }
+            }
+        }
+        ended
+    }
+
+    async fn reconcile(&mut self) -> Result<bool, StepError> {
+        // Letting go of a resource under retain needs no status.
+        let lets_go = self.object.metadata.deletion_timestamp.is_some()
+            && self.deletion_policy() == DeletionPolicy::Retain;
+        if self.status().is_err() && !lets_go {
+            let Stored { metadata, status, .. } = &self.object;
+            let conditions =
+                unreadable::report::<Stored<SuperStream>>(&self.context.cluster, metadata, status).await?;
+            self.context
+                .metrics
+                .objects
+                .set_stream(self.address, &SuperStreamStatus { conditions, ..Default::default() });
+            return Ok(true);
+        }
         if self.object.metadata.deletion_timestamp.is_some() {
             return self.delete().await;
         }
@@ -90,7 +123,7 @@ impl<'a> Pass<'a> {
         };
         let mut policy_error = None;
         for _ in 0..MAX_ROUNDS {
-            let status = self.status();
+            let status = self.status()?;
             let mut observed = match observe(&broker, &stream, &status).await {
                 Ok(observed) => observed,
                 Err(error) => return Ok(Outcome::NotReady(explain::failed_call(&stream, &error))),
@@ -167,7 +200,7 @@ impl<'a> Pass<'a> {
             }
         };
         for _ in 0..MAX_ROUNDS {
-            let observed = match observe(&broker, &stream, &self.status()).await {
+            let observed = match observe(&broker, &stream, &self.status()?).await {
                 Ok(observed) => observed,
                 Err(error) => return Ok(deletion::meeting(Obstacle::ReadFailed(&stream, error))),
             };
@@ -211,9 +244,14 @@ impl<'a> Pass<'a> {
     }
 
     async fn report(&mut self, outcome: &Outcome) -> Result<(), StepError> {
-        let old = self.status();
+        let old = self.status()?;
         let generation = self.object.metadata.generation.unwrap_or(0);
-        let (new, events) = status::compose(&old, outcome, generation, Timestamp::now());
+        let obstacle = self
+            .context
+            .cluster
+            .watch_health
+            .obstacle(&self.address.namespace, Some(Kind::SuperStream.plural()));
+        let (new, events) = status::compose(&old, outcome, obstacle.as_ref(), generation, Timestamp::now());
         self.context.metrics.objects.set_stream(self.address, &new);
         if new != old {
             let written = self.context.cluster.write_status(&self.object.metadata, &new).await;
@@ -259,8 +297,9 @@ impl<'a> Pass<'a> {
         stream::deletion_policy(self.object.subject())
     }
 
-    fn status(&self) -> SuperStreamStatus {
-        self.object.subject().status()
+    fn status(&self) -> Result<SuperStreamStatus, StepError> {
+        let status = self.object.subject().read_status();
+        status.map_err(|error| StepError::new("read the status", kube::Error::SerdeError(error)))
     }
 
     fn api(&self) -> kube::Api<Stored<SuperStream>> {

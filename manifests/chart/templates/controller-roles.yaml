@@ -23,7 +23,7 @@ rules:
   - {apiGroups: [weir.dev], resources: [superstreamconsumers/scale], verbs: [patch]}
   # For blockOwnerDeletion on what a consumer owns.
   - {apiGroups: [weir.dev], resources: [superstreamconsumers/finalizers], verbs: [update]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list, watch, create, delete]}
   - apiGroups: [""]
     resources: [services]

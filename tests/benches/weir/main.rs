@@ -9,6 +9,7 @@ mod broker;
 mod figures;
 mod fleet;
 mod pods;
+mod polling;
 mod yes;
 
 use std::process::ExitCode;
@@ -21,7 +22,7 @@ use weir_tests::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 6] = ["admission", "broker", "thousand", "hundred", "real", "fleet"];
+const PARTS: [&str; 7] = ["admission", "broker", "thousand", "hundred", "real", "polling", "fleet"];
 
 fn main() -> Result<ExitCode> {
     weir_tests::choose_crypto();
@@ -53,6 +54,7 @@ fn main() -> Result<ExitCode> {
                 "thousand" => pods::thousand(&bench).await?,
                 "hundred" => pods::hundred(&bench).await?,
                 "real" => pods::real(&bench).await?,
+                "polling" => polling::run(&bench).await?,
                 _ => fleet::run(&bench).await?,
             }
         }

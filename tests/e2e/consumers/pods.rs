@@ -167,6 +167,7 @@ async fn a_stream_made_anew_in_another_order_never_doubles_a_partition(t: &Scene
     let before = t.running("app", json!({"updateStrategy": {"type": "OnDelete"}})).await?;
     t.api.delete(STREAM, "orders").await?;
     t.says(CONSUMER, "app", "Ready=False/SuperStreamNotFound", "").await?;
+    t.says(CONSUMER, "app", "Stalled=True/SuperStreamNotFound", "no pod changes until then").await?;
     assert_eq!(t.pods("app").await?, before);
 
     // While the old holder of `a` lingers, its new slot must stay empty.

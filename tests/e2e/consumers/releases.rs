@@ -2,13 +2,15 @@
 
 use std::{cell::Cell, time::Instant};
 
-use axum::{Json, Router, routing::post};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use weir_tests::lab::simulator;
-use weir_webhook::{certificate::Certificate, server};
 
 use super::common::{counts, images, renewed, watched};
-use crate::support::{controller::dying_after_each_write, prelude::*, proxy::Fuse};
+use crate::support::{
+    controller::dying_after_each_write,
+    policy::{Policy, Ruling},
+    prelude::*,
+    proxy::Fuse,
+};
 
 cases! {
     Shared: [
@@ -129,47 +131,18 @@ async fn editing_one_keys_spec_restarts_that_pod_alone(t: &Scene) -> Result<()> 
 }
 
 async fn an_injected_sidecar_restarts_nothing(t: &Scene) -> Result<()> {
-    let inject = async |Json(review): Json<Value>| {
-        let patch =
-            json!([{"op": "add", "path": "/spec/containers/-", "value": {"name": "mesh", "image": "mesh"}}]);
-        let patch = BASE64_STANDARD.encode(patch.to_string());
-        let response = json!({"uid": review["request"]["uid"], "allowed": true, "patchType": "JSONPatch", "patch": patch});
-        Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
-    };
-    let (listener, (chain, key)) = (tokio::net::TcpListener::bind("127.0.0.1:0").await?, t.lab.certificate());
-    let hook = json!({
-        "name": "mesh.example.com",
-        "clientConfig": {"url": format!("https://{}/", listener.local_addr()?), "caBundle": BASE64_STANDARD.encode(std::fs::read(&chain)?)},
-        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}],
-        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": t.namespace()}},
-        "admissionReviewVersions": ["v1"],
-        "sideEffects": "None",
-    });
-    tokio::spawn(server::serve(
-        listener,
-        Certificate::follow(chain, key),
-        Router::new().route("/", post(inject)),
-        std::future::pending(),
-    ));
-    t.api.cluster().create(MUTATING, t.namespace(), json!({"webhooks": [hook]})).await?;
-    eventually("the injector", async || {
-        let probe = POD.named("probe", json!({"spec": simulated("probe")}));
-        ensure!(
-            t.api
-                .call(axum::http::Method::POST, &format!("{}?dryRun=All", t.api.path(POD)), &probe)
-                .await?
-                .contains("mesh")
-        );
-        Ok(())
+    let policy = Policy::install(t, |object| {
+        let sidecar =
+            json!({"op": "add", "path": "/spec/containers/-", "value": {"name": "mesh", "image": "mesh"}});
+        Ruling::Patch(if object["kind"] == "Pod" { json!([sidecar]) } else { json!([]) })
     })
     .await?;
-
     t.orders(json!({})).await?;
     let before = t.running("app", json!({})).await?;
     assert!(before.values().all(|pod| pod["spec"]["containers"][1]["name"] == "mesh"));
     t.edit(CONSUMER, "app", json!({"suspend": false})).await?;
     assert_eq!((t.settled("app").await?, t.promises.stops()), (before, vec![]));
-    t.api.cluster().delete(MUTATING, t.namespace()).await
+    policy.remove(t).await
 }
 
 async fn on_delete_moves_only_the_pods_that_are_deleted(t: &Scene) -> Result<()> {

@@ -44,7 +44,11 @@ async fn take_over(t: &Scene, recording: &Recording) -> Result<()> {
 
     let controller = Controller::start(t, &[])?;
     has_seen_everything(&controller).await?;
-    let after = Recording::take(t).await?;
+    let after = eventually("one revision for each consumer", async || {
+        ensure!(t.api.list(REVISION, "").await?.len() == CONSUMERS.len());
+        Recording::take(t).await
+    })
+    .await?;
     assert_eq!(after.broker, recording.broker);
     assert_eq!(lasting(&after), lasting(&before));
 
@@ -55,6 +59,20 @@ async fn take_over(t: &Scene, recording: &Recording) -> Result<()> {
         objects
     };
     assert_eq!(at_rest(&Recording::take(t).await?), at_rest(&before));
+
+    // Its revision holds an ampersand, which as first written kept the garbage collector from orphaning it.
+    kubectl([
+        "delete",
+        "ssc",
+        "finished",
+        "--cascade=orphan",
+        "--timeout=120s",
+        "--namespace",
+        t.namespace(),
+    ])
+    .run()
+    .await?;
+    assert_eq!(t.pods("finished").await?.len(), 3);
     streams_keep_their_owners(t).await
 }
 
@@ -74,6 +92,10 @@ async fn has_seen_everything(controller: &Controller) -> Result<()> {
 /// The objects without their reports, which any version may word anew.
 fn lasting(recording: &Recording) -> Vec<Value> {
     let lasting = |object: &Value| {
+        // A revision may be replaced by a copy.
+        if object["kind"] == REVISION.1 {
+            return json!({"metadata": {"name": object["metadata"]["ownerReferences"][0]["name"]}, "data": object["data"]});
+        }
         let (status, mut object) = (&object["status"], object.clone());
         let release = &status["updateProgress"];
         object["status"] = match text(&object, "/kind") {

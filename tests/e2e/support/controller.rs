@@ -4,7 +4,11 @@ use std::{cell::Cell, path::Path};
 
 use tempfile::NamedTempFile;
 use tokio::process::Command;
-use weir_tests::lab::{free_ports, install::write_kubeconfig, processes::Processes};
+use weir_tests::lab::{
+    free_ports,
+    install::{create_free_lease, write_kubeconfig},
+    processes::Processes,
+};
 
 use super::{
     prelude::*,
@@ -43,6 +47,7 @@ impl Controller {
             ("WEIR_POLL_INTERVAL", "1s"),
         ]);
         adjust(&mut command);
+        create_free_lease(&name)?;
         let processes = Processes::new(t.lab.log(""));
         processes.spawn(&name, command)?;
         Ok(Self { processes, name, metrics_port })
@@ -54,6 +59,19 @@ impl Controller {
 
     pub async fn terminate(&self) -> Result<()> {
         self.processes.terminate(&self.name).await
+    }
+
+    pub fn set_frozen(&self, is_frozen: bool) {
+        self.processes.set_frozen(&self.name, is_frozen);
+    }
+
+    /// The most memory that it has had, in MiB.
+    pub fn peak_memory(&self) -> Result<f64> {
+        weir_tests::process_facts::memory(self.processes.pid(&self.name).context("it has ended")?, "VmHWM")
+    }
+
+    pub async fn is_ready(&self) -> bool {
+        fetch(&format!("http://127.0.0.1:{}/readyz", self.metrics_port)).await.is_ok()
     }
 
     pub fn is_running(&self) -> bool {
@@ -99,9 +117,16 @@ pub async fn through_proxy(t: &Scene, fuse: Option<Fuse>) -> Result<(Proxy, Name
     let proxy =
         Proxy::to(text(&direct, "/clusters/0/cluster/server"), &std::fs::read(t.lab.certificate().0)?, fuse)
             .await?;
-    let kubeconfig = NamedTempFile::new()?;
-    write_kubeconfig(&t.lab, kubeconfig.path(), &proxy.url, text(&direct, "/users/0/user/token"))?;
+    let kubeconfig = kubeconfig_for(t, &proxy.url)?;
     Ok((proxy, kubeconfig))
+}
+
+/// A kubeconfig that takes the controller to the API server by way of `url`.
+pub fn kubeconfig_for(t: &Scene, url: &str) -> Result<NamedTempFile> {
+    let direct: Value = serde_json::from_slice(&std::fs::read(t.lab.controller_kubeconfig())?)?;
+    let kubeconfig = NamedTempFile::new()?;
+    write_kubeconfig(&t.lab, kubeconfig.path(), url, text(&direct, "/users/0/user/token"))?;
+    Ok(kubeconfig)
 }
 
 /// Runs `story` with a controller that is killed after every single write, before it hears the answer.

@@ -1,6 +1,8 @@
 pub mod controller;
 pub mod harness;
+pub mod policy;
 pub mod proxy;
+pub mod relay;
 
 /// What nearly every test needs.
 pub mod prelude {

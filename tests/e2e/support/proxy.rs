@@ -20,7 +20,10 @@ pub enum Mode {
     Hang,
     /// Holds each call until the mode changes.
     Delay,
+    /// Holds each call for this long.
+    Slow(std::time::Duration),
     Fail,
+    TooManyRequests,
     LoginPage,
     Redirect,
     Flood,
@@ -163,8 +166,14 @@ async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
     while mode == Mode::Delay && proxy.seen.lock().unwrap().mode == Mode::Delay {
         tokio::time::sleep(std::time::Duration::from_millis(20)).await;
     }
+    if let Mode::Slow(delay) = mode {
+        tokio::time::sleep(delay).await;
+    }
     match mode {
-        Mode::Pass | Mode::Delay => {
+        Mode::TooManyRequests => {
+            (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "1")]).into_response()
+        }
+        Mode::Pass | Mode::Delay | Mode::Slow(_) => {
             proxy.forward(request).await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
         }
         Mode::Hang => std::future::pending().await,

@@ -50,7 +50,18 @@ pub async fn apply(lab: &Lab) -> Result<()> {
         }
     };
     issue_certificate(&[]).await?;
+    create_free_lease("weir-controller")?;
     write_controller_kubeconfig(lab).await
+}
+
+/// Spares a controller the wait for a Lease that is absent, and might just have been deleted under a leader.
+pub fn create_free_lease(name: &str) -> Result<()> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    serde_json::to_writer(&mut file, &LEASE.named(name, json!({"metadata": {"namespace": NAMESPACE}})))?;
+    let mut create = kubectl(["create", "--validate=false", "--filename"]).into_std();
+    let output = create.arg(file.path()).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
 }
 
 pub async fn issue_certificate(arguments: &[&str]) -> Result<()> {

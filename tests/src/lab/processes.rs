@@ -63,6 +63,13 @@ impl Processes {
         self.end(name, Signal::TERM).await
     }
 
+    /// Stops it where it is, as a paused machine would, or lets it go on.
+    pub fn set_frozen(&self, name: &str, is_frozen: bool) {
+        if let Some((_, Some(child))) = self.known.borrow().get(name) {
+            send(child, if is_frozen { Signal::STOP } else { Signal::CONT });
+        }
+    }
+
     async fn end(&self, name: &str, signal: Signal) -> Result<()> {
         let child =
             self.known.borrow_mut().get_mut(name).with_context(|| format!("there is no {name}"))?.1.take();

@@ -1,5 +1,7 @@
 //! Makes a plan's writes, batch by batch.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use weir_shared::event::Event;
@@ -10,17 +12,19 @@ use super::{
     narrate,
 };
 use crate::{
-    plan::{Stop, StopCause, Write, Writes},
+    owned,
+    plan::{OwnedUpdate, Stop, StopCause, Write, Writes},
     snapshot::Snapshot,
-    state::{ReconcileState, Refusal},
+    state::{Mutation, ReconcileState, Refusal},
 };
 
-/// Half of the client's calls, so that one large consumer leaves room for the others.
+/// Half of a namespace's calls, so that one large consumer leaves room for the others.
 const MAX_WRITES_AT_ONCE: usize = 16;
 
 pub struct Applied<E> {
     pub events: Vec<Event>,
-    pub was_refused: bool,
+    /// A refusal or a mutation may bring no event, so the pass that reports it must be asked for.
+    pub needs_another_pass: bool,
     /// The first.
     pub error: Option<Error<E>>,
 }
@@ -35,15 +39,14 @@ pub async fn apply<E: Environment>(
     expectations: &mut Expectations,
 ) -> Applied<E::Error> {
     let consumer = &snapshot.address.name;
-    let mut applied = Applied { events: Vec::new(), was_refused: false, error: None };
+    let mut applied = Applied { events: Vec::new(), needs_another_pass: false, error: None };
     for batch in Vec::from_iter(writes.batches()) {
-        let calls: Vec<_> = batch.iter().map(|write| environment.write(snapshot, *write)).collect();
-        let results: Vec<_> = stream::iter(calls).buffered(MAX_WRITES_AT_ONCE).collect().await;
         let mut made = Vec::new();
-        for (write, result) in batch.into_iter().zip(results) {
+        for (write, result) in send(environment, snapshot, &batch).await {
             expect(expectations, write, result.as_ref().ok());
             match result {
-                Ok(Outcome::Done | Outcome::Started(_)) => {
+                Ok(outcome @ (Outcome::Done | Outcome::Started(_) | Outcome::Stored(_))) => {
+                    applied.needs_another_pass |= remember_mutation(state, write, outcome);
                     narrate::log(snapshot, write);
                     remember(state, snapshot, write, None, environment.now());
                     made.push(write);
@@ -51,12 +54,14 @@ pub async fn apply<E: Environment>(
                 Ok(Outcome::Refused(refusal)) => {
                     narrate::log_refusal(consumer, write, &refusal);
                     remember(state, snapshot, write, Some(refusal), environment.now());
-                    applied.was_refused = true;
+                    applied.needs_another_pass = true;
                 }
                 Err(source) => {
                     applied.error.get_or_insert_with(|| Error::new(narrate::step(consumer, write), source));
-                    if matches!(write, Write::Status(_)) {
-                        return applied;
+                    match write {
+                        Write::Status(_) => return applied,
+                        Write::Start(start) => state.starts.note_failure(start.number, environment.now()),
+                        _ => {}
                     }
                 }
             }
@@ -64,6 +69,54 @@ pub async fn apply<E: Environment>(
         applied.events.extend(narrate::events(consumer, &made));
     }
     applied
+}
+
+/// Makes the writes of one batch, and gives the result of each that was begun.
+///
+/// Starts go out in waves of 1, 2, 4 and so on, and end at the first that is rejected or fails. A webhook that
+/// hangs then holds one call of this consumer's, and a thousand pods do not meet a full quota a thousand times.
+async fn send<'w, E: Environment>(
+    environment: &E,
+    snapshot: &Snapshot,
+    mut batch: &[Write<'w>],
+) -> Vec<(Write<'w>, Result<Outcome, E::Error>)> {
+    let are_starts = matches!(batch, [Write::Start(_), ..]);
+    let (is_halted, mut results) = (AtomicBool::new(false), Vec::new());
+    let mut wave_size = if are_starts { 1 } else { batch.len() };
+    while !batch.is_empty() {
+        let (wave, rest) = batch.split_at(wave_size.min(batch.len()));
+        let is_halted = &is_halted;
+        let call = |&write: &Write<'w>| async move {
+            if is_halted.load(Ordering::Relaxed) {
+                return None;
+            }
+            let result = environment.write(snapshot, write).await;
+            if are_starts && matches!(result, Err(_) | Ok(Outcome::Refused(Refusal::Rejected(_)))) {
+                is_halted.store(true, Ordering::Relaxed);
+            }
+            Some((write, result))
+        };
+        let calls: Vec<_> = wave.iter().map(call).collect();
+        let ended: Vec<_> = stream::iter(calls).buffered(MAX_WRITES_AT_ONCE).collect().await;
+        results.extend(ended.into_iter().flatten());
+        (batch, wave_size) = (rest, wave_size * 2);
+    }
+    results
+}
+
+/// Whether the API server stored an owned resource otherwise than it was written.
+fn remember_mutation(state: &mut ReconcileState, write: Write, outcome: Outcome) -> bool {
+    let (Write::Owned(OwnedUpdate { kind, spec: Some(written) }), Outcome::Stored(stored)) = (write, outcome)
+    else {
+        return false;
+    };
+    if owned::is_right(Some(written), Some(&stored)) {
+        state.mutated.remove(kind);
+        return false;
+    }
+    let mutation = Mutation { written: written.clone(), stored };
+    // Until the cache shows the result, the write may be repeated. That is no further news.
+    state.mutated.insert(*kind, mutation.clone()).is_none_or(|previous| previous.written != mutation.written)
 }
 
 fn expect(expectations: &mut Expectations, write: Write, outcome: Option<&Outcome>) {
@@ -86,6 +139,7 @@ fn remember(
         Write::Start(start) => state.starts.note(start.number, &start.template.revision, now, refusal),
         // A pod that Weir stopped on purpose says nothing against its successor.
         Write::Stop(Stop { pod, cause }) if *cause != StopCause::Finished => state.starts.reset(pod.number),
+        Write::SaveRevision(good) => state.saved_serial = Some(good.serial),
         Write::Owned(update) => state.note_owned(update.kind, now, refusal),
         Write::Status(update) => state.note_status(&snapshot.status, &update.status, now),
         _ => {}

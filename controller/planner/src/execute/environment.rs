@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use weir_shared::{event::Event, object::Address};
+use serde_json::Value;
+use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
+use super::failure::Failure;
 use crate::{
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
@@ -16,6 +18,9 @@ pub trait Environment {
     type Error;
 
     fn now(&self) -> Timestamp;
+
+    /// What the error means for the consumer. A lost compare-and-swap means nothing.
+    fn explain(&self, error: &Self::Error) -> Option<Failure>;
 
     /// The consumer as the caches have it, if they do.
     fn cached(&self, address: &Address) -> Option<Snapshot>;
@@ -30,11 +35,11 @@ pub trait Environment {
     /// The zone of each of these nodes that has one.
     fn zones(&self, nodes: &[&str]) -> impl Future<Output = Result<HashMap<String, String>, Self::Error>>;
 
-    /// Why the API server would refuse this pod once its predecessor is gone, if it would.
+    /// Why these pods would not do once their predecessors are gone, if they would not. All have one spec.
     fn dry_run(
         &self,
         snapshot: &Snapshot,
-        start: &Start<'_>,
+        alike: &[&Start<'_>],
     ) -> impl Future<Output = Result<Option<String>, Self::Error>>;
 
     fn write(
@@ -46,6 +51,9 @@ pub trait Environment {
     /// Shows a plan to whatever follows the consumer, such as its metrics, before the plan is applied.
     fn publish(&self, snapshot: &Snapshot, plan: &Plan);
 
+    /// The same for a status that no plan stands behind.
+    fn publish_status(&self, snapshot: &Snapshot, status: &SuperStreamConsumerStatus);
+
     /// Records events without waiting for them. One may be lost.
     fn record(&self, snapshot: &Snapshot, events: Vec<Event>);
 }
@@ -56,6 +64,8 @@ pub enum Outcome {
     Done,
     /// With the new pod's uid.
     Started(String),
+    /// With the spec of an owned resource, as the API server stored it.
+    Stored(Value),
     Refused(Refusal),
 }
 

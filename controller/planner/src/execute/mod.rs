@@ -7,12 +7,15 @@
 mod apply;
 mod environment;
 mod expectations;
+mod failure;
 mod narrate;
+
+use std::collections::HashMap;
 
 pub use environment::{Environment, Error, Outcome};
 use expectations::Expectations;
-use futures::future::try_join_all;
-use weir_shared::{naming::pod_name, object::Address};
+pub use failure::{Failure, FailureKind, FailureStreak};
+use weir_shared::{event::Event, naming::pod_name, object::Address};
 
 use crate::{
     plan::{Answers, Decision, Plan, Question, Start},
@@ -20,6 +23,7 @@ use crate::{
     requeue::Requeue,
     snapshot::{Freshness, Snapshot},
     state::ReconcileState,
+    status,
 };
 
 /// Runs the passes over the consumers of one name, one after another.
@@ -29,6 +33,7 @@ pub struct Executor {
     uid: String,
     state: ReconcileState,
     expectations: Expectations,
+    failures: FailureStreak,
     /// The release and the phase that were last logged.
     logged: Option<(String, Phase)>,
 }
@@ -50,8 +55,48 @@ impl Executor {
         environment: &E,
         address: &Address,
     ) -> Result<Option<Requeue>, Error<E::Error>> {
+        match self.pass(environment, address).await {
+            // One more pass takes the failure out of status.
+            Ok(Some(_)) if self.failures.end() => Ok(Some(Requeue::At(environment.now()))),
+            Ok(requeue) => Ok(requeue),
+            Err(error) => {
+                if let Some(failure) = environment.explain(&error.source) {
+                    self.failures.note(&error.step, failure, environment.now());
+                    self.report_failure(environment, address).await;
+                }
+                Err(error)
+            }
+        }
+    }
+
+    /// The pass may have failed before it could plan, so this rests on the cache alone.
+    async fn report_failure<E: Environment>(&mut self, environment: &E, address: &Address) {
+        let Some(why) = self.failures.obstacle(environment.now()) else { return };
+        let Some(snapshot) =
+            environment.cached(address).filter(|it| it.uid == self.uid && !it.is_terminating)
+        else {
+            return;
+        };
+        let mut plan = Plan { status: status::only_stalled(&snapshot, &why), ..Plan::default() };
+        (plan.writes.report, _) = status::update(&snapshot.status, &plan.status, None, snapshot.now);
+        environment.publish_status(&snapshot, &plan.status);
+        // Where status itself cannot be written, an event must tell. The next failed pass tries again.
+        let written = self.write(environment, &snapshot, &plan).await;
+        if written.is_err_and(|error| environment.explain(&error.source).is_some())
+            && self.failures.take_news()
+        {
+            environment.record(&snapshot, vec![Event::warning(why.reason, why.message)]);
+        }
+    }
+
+    async fn pass<E: Environment>(
+        &mut self,
+        environment: &E,
+        address: &Address,
+    ) -> Result<Option<Requeue>, Error<E::Error>> {
         let mut seen = environment.cached(address);
-        while let Some(snapshot) = seen {
+        while let Some(mut snapshot) = seen {
+            snapshot.obstacle = self.failures.obstacle(snapshot.now).or(snapshot.obstacle);
             let needed = match self.attempt(environment, &snapshot).await? {
                 Attempt::Applied(requeue) => return Ok(Some(requeue)),
                 Attempt::NeedsRead(needed) => needed,
@@ -79,7 +124,11 @@ impl Executor {
         // A start that got no answer may have made the very pod whose name the next start found taken.
         snapshot.pods().own().for_each(|pod| self.state.starts.forget_name_conflict(pod.number));
 
-        let mut answers = Answers::default();
+        // Only a pass that has really read can show that a failure is over.
+        if self.failures.is_open() && snapshot.freshness == Freshness::Cached {
+            return Ok(Attempt::NeedsRead(Freshness::Fresh));
+        }
+        let (mut answers, mut dry_run_error) = (Answers::default(), None);
         loop {
             match crate::plan(snapshot, &self.state, &answers) {
                 Decision::Ask(Question::Read(needed)) if is_complete => {
@@ -87,19 +136,28 @@ impl Executor {
                 }
                 Decision::Ask(Question::Read(_)) => return Ok(Attempt::NeedsRead(Freshness::Fresh)),
                 Decision::Ask(Question::Zones(nodes)) => {
-                    let zones = environment.zones(&nodes).await;
-                    answers.zones =
-                        Some(zones.map_err(|source| Error::new("read the nodes' zones", source))?);
+                    answers.zones = Some(self.zones(environment, &nodes).await)
                 }
+                // Without a verdict no slot is moved, and the rest of the plan still stands.
                 Decision::Ask(Question::DryRuns(starts)) => {
-                    let calls: Vec<_> = starts.iter().map(|it| dry_run(environment, snapshot, it)).collect();
-                    answers.dry_runs.extend(try_join_all(calls).await?);
+                    dry_run_error = dry_run(environment, snapshot, &starts, &mut answers).await.err();
+                    self.state.has_no_dry_run = dry_run_error.is_some();
                 }
                 Decision::Act(plan) => {
-                    return self.act(environment, snapshot, &plan).await.map(Attempt::Applied);
+                    self.state.has_no_dry_run = false;
+                    let requeue = self.act(environment, snapshot, &plan).await?;
+                    return dry_run_error.map_or(Ok(Attempt::Applied(requeue)), Err);
                 }
             }
         }
+    }
+
+    /// Zones only choose among pods that are as good as each other, so a scale-in can do without them.
+    async fn zones<E: Environment>(&mut self, environment: &E, nodes: &[&str]) -> HashMap<String, String> {
+        let zones = environment.zones(nodes).await;
+        let failure = zones.as_ref().err().and_then(|error| environment.explain(error));
+        self.state.zones_failure = failure.map(|failure| failure.message);
+        zones.unwrap_or_default()
     }
 
     async fn act<E: Environment>(
@@ -111,6 +169,15 @@ impl Executor {
         self.log_phase(plan);
         self.state.stabilization = plan.stabilization;
         environment.publish(snapshot, plan);
+        self.write(environment, snapshot, plan).await
+    }
+
+    async fn write<E: Environment>(
+        &mut self,
+        environment: &E,
+        snapshot: &Snapshot,
+        plan: &Plan<'_>,
+    ) -> Result<Requeue, Error<E::Error>> {
         let applied =
             apply::apply(environment, snapshot, &plan.writes, &mut self.state, &mut self.expectations).await;
         if !applied.events.is_empty() {
@@ -118,8 +185,7 @@ impl Executor {
         }
         match applied.error {
             Some(error) => Err(error),
-            // A refusal brings no event, so the pass that reports it and schedules its retry must be asked for.
-            None if applied.was_refused => Ok(Requeue::At(environment.now())),
+            None if applied.needs_another_pass => Ok(Requeue::At(environment.now())),
             None => Ok(plan.requeue),
         }
     }
@@ -136,13 +202,26 @@ impl Executor {
     }
 }
 
+/// Tries each distinct pod spec once, and stops at the first refusal.
 async fn dry_run<E: Environment>(
     environment: &E,
     snapshot: &Snapshot,
-    start: &Start<'_>,
-) -> Result<(u32, Result<(), String>), Error<E::Error>> {
-    let pod = pod_name(&snapshot.address.name, start.number);
-    let refusal = environment.dry_run(snapshot, start).await;
-    let refusal = refusal.map_err(|source| Error::new(format!("try pod {pod} in a dry run"), source))?;
-    Ok((start.number, refusal.map_or(Ok(()), Err)))
+    starts: &[Start<'_>],
+    answers: &mut Answers,
+) -> Result<(), Error<E::Error>> {
+    let mut untried = Vec::from_iter(starts);
+    while let Some(first) = untried.first().copied() {
+        let alike: Vec<&Start> =
+            untried.extract_if(.., |start| start.template.spec == first.template.spec).collect();
+        let pod = pod_name(&snapshot.address.name, first.number);
+        let refusal = environment.dry_run(snapshot, &alike).await;
+        let refusal = refusal.map_err(|source| Error::new(format!("try pod {pod} in a dry run"), source))?;
+        answers
+            .dry_runs
+            .extend(alike.iter().map(|start| (start.number, refusal.clone().map_or(Ok(()), Err))));
+        if refusal.is_some() {
+            break;
+        }
+    }
+    Ok(())
 }

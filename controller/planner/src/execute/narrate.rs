@@ -21,6 +21,7 @@ use crate::{
 /// The write, in words that can follow "cannot".
 pub fn step(consumer: &str, write: Write) -> String {
     match write {
+        Write::Adopt(pod) => format!("adopt pod {}", pod.name),
         Write::Queue(queue) => format!("write the queue of update group {}", word(&queue.group)),
         Write::DeleteRevision(name) => format!("delete ControllerRevision {name}"),
         Write::SaveRevision(_) => "save the last good spec in a ControllerRevision".to_owned(),
@@ -36,6 +37,7 @@ pub fn step(consumer: &str, write: Write) -> String {
 /// One line for a write that was made, with its cause. A status gets one for each condition that has turned.
 pub fn log(snapshot: &Snapshot, write: Write) {
     match write {
+        Write::Adopt(pod) => tracing::info!(pod = pod.name, cause = "it had no owner", "adopted a pod"),
         Write::Queue(queue) => {
             let members = some_of(queue.members.iter().map(|member| &member.name));
             tracing::info!(group = queue.group, members, "wrote the update group's queue");
@@ -48,11 +50,12 @@ pub fn log(snapshot: &Snapshot, write: Write) {
             );
         }
         Write::SaveRevision(good) => {
-            tracing::info!(
-                serial = good.serial,
-                cause = "every pod is available on it",
-                "saved the last good spec"
-            );
+            let cause = if good.is_copy {
+                "its ControllerRevision had no owner, or could not be orphaned"
+            } else {
+                "every pod is available on it"
+            };
+            tracing::info!(serial = good.serial, cause, "saved the last good spec");
         }
         Write::Status(update) => {
             for it in transitions(&snapshot.status.conditions, &update.status.conditions) {

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weir_shared::{condition::Why, consumer::Consumer, reason::Reason};
+use weir_shared::{condition::Why, consumer::Consumer, fault::some_of, reason::Reason};
 
 use crate::{
     objects::OwnedKind,
     plan::OwnedUpdate,
     requeue::Requeue,
     snapshot::Pods,
-    state::{Backoff, Refusal},
+    state::{Backoff, Mutation, Refusal},
 };
 
 #[derive(Debug, Default)]
@@ -21,6 +21,8 @@ pub struct Owned {
     pub updates: Vec<OwnedUpdate>,
     /// Why one of the resources cannot be put right.
     pub refused: Option<Why<Reason>>,
+    /// What mutating policies have made of them.
+    pub remarks: Vec<String>,
 }
 
 /// What each resource should be. Without the number of partitions, the autoscaler is left as it is.
@@ -51,11 +53,19 @@ pub fn plan(
     wanted: Vec<OwnedUpdate>,
     found: &BTreeMap<OwnedKind, Value>,
     backoff: &Backoff<OwnedKind>,
+    mutated: &BTreeMap<OwnedKind, Mutation>,
     now: Timestamp,
 ) -> (Owned, Requeue) {
     let (mut owned, mut requeue) = (Owned::default(), Requeue::Never);
     for update in wanted {
-        if is_right(update.spec.as_ref(), found.get(&update.kind)) {
+        let (spec, found) = (update.spec.as_ref(), found.get(&update.kind));
+        if is_right(spec, found) {
+            continue;
+        }
+        // Writing it again would give the same result.
+        let mutation = mutated.get(&update.kind);
+        if let Some(mutation) = mutation.filter(|it| (Some(&it.written), Some(&it.stored)) == (spec, found)) {
+            owned.remarks.push(explain_mutation(update.kind, name, mutation));
             continue;
         }
         let attempt = backoff.last(&update.kind, "").filter(|_| update.spec.is_some());
@@ -71,13 +81,19 @@ pub fn plan(
 }
 
 /// Only the fields that Weir sets are compared, as the API server adds others.
-fn is_right(wanted: Option<&Value>, found: Option<&Value>) -> bool {
+pub fn is_right(wanted: Option<&Value>, found: Option<&Value>) -> bool {
     match (wanted, found) {
         (Some(Value::Object(fields)), Some(found)) => {
             fields.iter().all(|(name, value)| found[name] == *value)
         }
         (wanted, found) => wanted.is_none() && found.is_none(),
     }
+}
+
+fn explain_mutation(owned: OwnedKind, name: &str, Mutation { written, stored }: &Mutation) -> String {
+    let fields = written.as_object().into_iter().flatten().filter(|(field, value)| stored[field] != **value);
+    let (fields, kind) = (some_of(fields.map(|(field, _)| format!("spec.{field}"))), owned.kind());
+    format!("a mutating policy changes {fields} of {kind} {name}: to undo that, exempt it and then delete it")
 }
 
 fn explain(owned: OwnedKind, name: &str, refusal: &Refusal) -> Why<Reason> {

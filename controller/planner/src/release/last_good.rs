@@ -15,16 +15,33 @@ pub fn superseded(revisions: &[Arc<Revision>]) -> Vec<&str> {
     revisions.iter().rev().skip(1).map(|revision| revision.name.as_str()).collect()
 }
 
-/// The template, once every slot has proved it.
+/// The template, once every slot has proved it. Otherwise a copy of the last good one, if that needs one.
 pub fn to_save<'a>(
-    revisions: &[Arc<Revision>],
+    revisions: &'a [Arc<Revision>],
     template: &'a Template,
     slots: &[Slot],
+    saved_serial: Option<i64>,
 ) -> Option<LastGood<'a>> {
     let is_proven = !slots.is_empty() && slots.iter().all(Slot::is_proven);
-    if !is_proven || of(revisions) == Some(template) {
-        return None;
+    if is_proven && of(revisions) != Some(template) {
+        return Some(LastGood { template, serial: next_serial(revisions), is_copy: false });
     }
-    let serial = revisions.last().map_or(1, |revision| revision.serial.saturating_add(1));
-    Some(LastGood { template, serial })
+    // Not every revision can be patched, so an ownerless one is adopted by a copy too.
+    copy_if(revisions, |last| {
+        Some(last.serial) != saved_serial && (last.owner_uid.is_empty() || !last.is_patchable)
+    })
+}
+
+/// A copy of the last good spec, if the garbage collector could never orphan it as it is.
+pub fn to_free(revisions: &[Arc<Revision>]) -> Option<LastGood<'_>> {
+    copy_if(revisions, |last| !last.is_patchable && !last.owner_uid.is_empty())
+}
+
+fn copy_if(revisions: &[Arc<Revision>], is_needed: impl Fn(&Revision) -> bool) -> Option<LastGood<'_>> {
+    let last = revisions.last().filter(|last| is_needed(last))?;
+    Some(LastGood { template: &last.template, serial: next_serial(revisions), is_copy: true })
+}
+
+fn next_serial(revisions: &[Arc<Revision>]) -> i64 {
+    revisions.last().map_or(1, |revision| revision.serial.saturating_add(1))
 }

@@ -40,10 +40,11 @@ pub(crate) fn advance(
     strategy: &Strategy,
     layout: &Layout,
     seat: &Seat,
+    is_saved: bool,
     now: Timestamp,
 ) -> (Release, Vec<Queue>, Requeue) {
     let (slots, has_surplus) = (&layout.slots, !layout.surplus.is_empty());
-    record.review(strategy, slots, now);
+    record.review(strategy, slots, is_saved, now);
 
     let has_pods_in_flight = slots.iter().any(|slot| !slot.is_available() && !slot.is_outdated());
     let landing_ends = record.deadline(strategy).filter(|deadline| has_pods_in_flight && now < *deadline);
@@ -58,14 +59,15 @@ pub(crate) fn advance(
     let turn = if need.joins { turn } else { Turn::Ours };
     let phase = Phase::of(record.is_open(), has_surplus, turn);
 
-    // A former group waits for this deadline, so it must keep running.
-    if (has_surplus || phase.queue_position().is_some()) && !group::holds_former_turn(seat) {
-        record.pause_deadline();
-    } else {
-        record.run_deadline(now);
+    match phase {
+        // A former group waits for this deadline, so it must keep running.
+        _ if group::holds_former_turn(seat) => record.run_deadline(now),
+        Phase::Queued(_) | Phase::ScalingIn { queued: Some(_) } => record.stop_deadline(),
+        Phase::ScalingIn { queued: None } => record.pause_deadline(now),
+        Phase::Complete | Phase::ClaimingTurn | Phase::Rolling => record.run_deadline(now),
     }
     let deadline = record.deadline(strategy).filter(|_| record.is_open());
-    let is_overdue = deadline.is_some_and(|deadline| deadline <= now);
+    let is_overdue = record.is_overdue(strategy, now);
     let moments = landing_ends.into_iter().chain(deadline);
     let requeue = Requeue::earliest(moments.map(|moment| Requeue::if_ahead(moment, now)));
     (Release { record, phase, is_overdue }, queues, requeue)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::stamp,
     consumer::{Assignment, Consumer, Strategy, UpdateProgress},
@@ -61,8 +61,9 @@ impl Record {
         self.0.moved.0.extend(numbers);
     }
 
-    /// Brings the record in line with the slots, opening or ending the release as they require.
-    pub fn review(&mut self, strategy: &Strategy, slots: &[Slot], now: Timestamp) {
+    /// Brings the record in line with the slots, opening or ending the release as they require. A rolling
+    /// release ends only once its spec `is_saved` as the last good one.
+    pub fn review(&mut self, strategy: &Strategy, slots: &[Slot], is_saved: bool, now: Timestamp) {
         // A move is recorded before its stop. If the old pod is still there, the stop never happened, and
         // must be judged again.
         let standing = slots.iter().filter(|slot| self.moved().contains(&slot.number) && !slot.is_outdated());
@@ -72,14 +73,15 @@ impl Record {
             self.reopen(slots, now);
         }
         let proven = slots.iter().filter(|slot| slot.is_proven()).count();
-        let is_whole = proven == slots.len();
+        let is_whole = proven == slots.len() && (is_saved || slots.is_empty() || !strategy.rolls());
         let proven = i32::try_from(proven).ok();
         if is_whole {
             self.0.moved.0.clear();
             self.0.most_available = None;
-            self.0.last_progress_at = None;
+            self.stop_deadline();
         } else if self.is_open() && self.0.most_available < proven {
             self.0.most_available = proven;
+            self.stop_deadline();
             self.0.last_progress_at = Some(stamp(now));
         }
         if self.is_open() && (is_whole || !strategy.rolls()) {
@@ -101,13 +103,29 @@ impl Record {
         self.0.last_progress_at.as_ref().map(|since| after(since.0, strategy.deadline))
     }
 
-    pub fn pause_deadline(&mut self) {
+    pub fn is_overdue(&self, strategy: &Strategy, now: Timestamp) -> bool {
+        let was_overdue =
+            self.0.deadline_used_seconds.is_some_and(|used| used >= strategy.deadline.as_secs());
+        self.is_open() && (was_overdue || self.deadline(strategy).is_some_and(|deadline| deadline <= now))
+    }
+
+    /// The deadline starts anew when it next runs.
+    pub fn stop_deadline(&mut self) {
         self.0.last_progress_at = None;
+        self.0.deadline_used_seconds = None;
+    }
+
+    /// The deadline keeps the time that it has used.
+    pub fn pause_deadline(&mut self, now: Timestamp) {
+        if let Some(since) = self.0.last_progress_at.take() {
+            self.0.deadline_used_seconds = Some(now.duration_since(since.0).as_secs());
+        }
     }
 
     pub fn run_deadline(&mut self, now: Timestamp) {
         if self.is_open() && self.0.last_progress_at.is_none() {
-            self.0.last_progress_at = Some(stamp(now));
+            let used = SignedDuration::from_secs(self.0.deadline_used_seconds.take().unwrap_or(0));
+            self.0.last_progress_at = Some(stamp(now.checked_sub(used).unwrap_or(now)));
         }
     }
 }

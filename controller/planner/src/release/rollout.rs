@@ -36,15 +36,17 @@ impl<'a> Rollout<'_, 'a> {
     }
 }
 
-/// No slot is moved unless the API server accepts the next pod of every chosen slot in a dry run.
+/// No slot is moved unless the API server accepts the next pod of every chosen slot in a dry run. There are no
+/// `answers` if it cannot be asked.
 pub fn plan<'s, 'a>(
     slots: &'s [Slot<'a>],
     strategy: &Strategy,
     release: &Release,
     backoff: &Backoff<u32>,
-    answers: &Answers,
+    answers: Option<&Answers>,
     now: Timestamp,
 ) -> Result<(Rollout<'s, 'a>, Requeue), Question<'a>> {
+    let Some(answers) = answers else { return Ok((Rollout::default(), Requeue::Never)) };
     let moves = choose(slots, strategy, release, backoff);
     let (mut untried, mut rejection) = (Vec::new(), None);
     for Slot { number, wanted, .. } in &moves {
@@ -56,11 +58,11 @@ pub fn plan<'s, 'a>(
             Some(_) => {}
         }
     }
-    if !untried.is_empty() {
-        return Err(Question::DryRuns(untried));
-    }
     if rejection.is_some() {
         return Ok((Rollout { moves: Vec::new(), rejection }, Requeue::At(after(now, DRY_RUN_INTERVAL))));
+    }
+    if !untried.is_empty() {
+        return Err(Question::DryRuns(untried));
     }
     Ok((Rollout { moves, rejection }, Requeue::Never))
 }

@@ -3,7 +3,11 @@
 use std::fmt;
 
 use serde_json::Value;
-use weir_shared::{consumer::PodTemplate, fault::word};
+use weir_shared::{
+    consumer::{PodTemplate, unpack_pod_spec},
+    fault::word,
+    packed::is_packed,
+};
 
 use crate::objects::Pod;
 
@@ -33,13 +37,13 @@ impl fmt::Display for Change {
 
 /// The first difference between what `pod` runs and what it should.
 pub(crate) fn explain(pod: &Pod, wanted: &PodTemplate, last_good: Option<&PodTemplate>) -> Change {
-    if pod.reads != wanted.reads {
+    if !pod.may_read(&wanted.reads) {
         return Change::Partitions;
     }
     let Some(running) = last_good.filter(|good| good.revision == pod.revision) else {
         return Change::Unrecorded;
     };
-    match first_difference(running.spec, wanted.spec) {
+    match first_difference(&unpack_pod_spec(running.spec), &unpack_pod_spec(wanted.spec)) {
         Some(path) => Change::PodSpec(format!("spec{path}")),
         None if running.labels != wanted.labels => Change::Labels,
         None => Change::Annotations,
@@ -49,7 +53,7 @@ pub(crate) fn explain(pod: &Pod, wanted: &PodTemplate, last_good: Option<&PodTem
 /// A null field equals an absent one, as it does in the revision hash.
 fn first_difference(old: &Value, new: &Value) -> Option<String> {
     match (old, new) {
-        (Value::Object(old_fields), Value::Object(new_fields)) => {
+        (Value::Object(old_fields), Value::Object(new_fields)) if !is_packed(old) && !is_packed(new) => {
             old_fields.keys().chain(new_fields.keys()).find_map(|name| {
                 let rest = first_difference(&old[name], &new[name])?;
                 Some(format!(".{}{rest}", word(name)))

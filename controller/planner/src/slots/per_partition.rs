@@ -25,7 +25,7 @@ pub fn lay_out<'a>(
     for (number, index) in (0..).zip(0..partitions) {
         let Some(wanted) = newest.for_partition(index) else { continue };
         let (pod, blocker) = match by_number.get(&number).copied() {
-            Some(named) if pods.is_own(named) && named.reads == wanted.reads => (Some(named), None),
+            Some(named) if pods.is_own(named) && named.may_read(&wanted.reads) => (Some(named), None),
             Some(named) => (None, Some(named)),
             None => (None, by_partition.get(wanted.reads.as_str()).copied()),
         };

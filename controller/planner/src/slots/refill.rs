@@ -1,14 +1,17 @@
 //! Keeping every slot filled. No limit gates a start: only its back-off does.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::slot::Slot;
 use crate::{
     plan::{Start, Stop, StopCause},
     release::Release,
-    requeue::Requeue,
+    requeue::{Requeue, after},
     state::{Backoff, Refusal},
 };
+
+/// What rejects one pod mostly rejects the next, so a consumer tries only one in this time.
+const PAUSE_AFTER_REJECTION: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub struct Refill<'a> {
@@ -42,6 +45,13 @@ pub fn plan<'a>(
             (_, Some(pod)) => refill.stops.push(Stop { pod, cause: StopCause::Finished }),
             (_, None) => refill.starts.push(Start { number: slot.number, template: template.clone(), cause }),
         }
+    }
+    // A start that always fails must not stand before the others, which are given up after it.
+    refill.starts.sort_by_key(|start| backoff.last_setback(&start.number, &start.template.revision));
+    let pause_ends = backoff.last_rejected_at().map(|at| after(at, PAUSE_AFTER_REJECTION));
+    if let Some(pause_ends) = pause_ends.filter(|ends| now < *ends && !refill.starts.is_empty()) {
+        refill.starts.clear();
+        requeue = requeue.min(Requeue::At(pause_ends));
     }
     (refill, requeue)
 }

@@ -7,7 +7,7 @@ use weir_shared::{
     condition::{RECONCILING, Why},
     consumer::{Assignment, Consumer, SuperStreamConsumerStatus},
     fault::{counted, some_of, word},
-    naming::pod_name,
+    naming::{REVISION_LABEL, pod_name},
     reason::Reason,
     stream::Topology,
 };
@@ -52,6 +52,8 @@ pub struct Situation<'a> {
     pub rejection: Option<&'a (u32, String)>,
     pub refused_start: Option<&'a (u32, Refusal)>,
     pub refused_owned: Option<&'a Why<Reason>>,
+    pub owned_remarks: &'a [String],
+    pub zones_failure: Option<&'a str>,
     pub consuming: &'a (Option<bool>, Why<Reason>),
 }
 
@@ -66,8 +68,9 @@ impl Situation<'_> {
 
         let reconciling = self.reconciling();
         let (is_ready, Why { reason, mut message }) = self.ready(reconciling.as_ref());
-        let remarks = [self.unmatched_keys(), self.left_to_delete(), stuck.map(|why| why.message)];
-        for remark in remarks.into_iter().flatten() {
+        let zones = self.zones_failure.map(|failure| format!("the last scale-in ignored zones: {failure}"));
+        let remarks = [self.unmatched_keys(), self.left_to_delete(), stuck.map(|why| why.message), zones];
+        for remark in remarks.iter().flatten().chain(self.owned_remarks) {
             message = format!("{message}; {remark}");
         }
         let consuming = Some(self.consuming.clone());
@@ -83,6 +86,13 @@ impl Situation<'_> {
     fn refused(&self) -> Option<Why<Reason>> {
         if let Some((number, message)) = self.rejection {
             let pod = pod_name(self.name, *number);
+            let mut pods = self.pods.own();
+            if pods.any(|it| it.number == *number && it.revision.is_empty()) {
+                let message = format!(
+                    "pod {pod} has lost its label {REVISION_LABEL}, so Weir cannot tell which spec it runs, and stops no pod: {message}"
+                );
+                return Some(Why::new(Reason::PodMutated, message));
+            }
             let message = format!(
                 "no pod is stopped, as the API server refuses the new {pod}; correct the spec: {message}"
             );
@@ -173,7 +183,7 @@ impl Situation<'_> {
             return Some("replicas is 0, so nobody reads: raise it, or set suspend".to_owned());
         };
         let pods: Vec<_> = self.slots().filter_map(Slot::live_pod).collect();
-        if pods.is_empty() || pods.iter().any(|pod| pod.reads == first.wanted.reads) {
+        if pods.is_empty() || pods.iter().any(|pod| pod.may_read(&first.wanted.reads)) {
             return None;
         }
         let remedy =
@@ -202,6 +212,9 @@ impl Situation<'_> {
         if self.slots().any(|slot| slot.health == Health::ReadingUnknown) {
             let remedy = &self.consuming.1.message;
             return format!("waitForReader is waiting for the broker to show its readers; {remedy}");
+        }
+        if self.slots().all(Slot::is_proven) {
+            return "the spec is yet to be saved as the last good one".to_owned();
         }
         let mut slots: Vec<_> = self.slots().filter(|slot| !slot.is_available()).collect();
         slots.sort_by_key(|slot| !self.release.has_moved(slot));

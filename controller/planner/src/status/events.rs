@@ -9,9 +9,11 @@ use weir_shared::{
 
 pub fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Vec<Event> {
     let is_settled = condition::find(&new.conditions, RECONCILING).is_none();
+    let is_stalled = condition::is_true(&new.conditions, STALLED);
     let event = |condition: &Condition| {
         let is_warning = match (condition.type_.as_str(), condition.status.as_str(), Reason::of(condition)?) {
-            (STALLED, ..) | (READY, _, Reason::SuperStreamNotFound | Reason::ReferenceNotAllowed) => true,
+            (STALLED, ..) => true,
+            (READY, _, Reason::SuperStreamNotFound | Reason::ReferenceNotAllowed) if !is_stalled => true,
             // Readers are expected to be missing while pods come and go.
             (CONSUMING, "False", _) if is_settled => true,
             (READY, "True", _) | (RECONCILING, _, Reason::WaitingForUpdateGroup) => false,

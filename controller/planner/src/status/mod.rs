@@ -7,9 +7,10 @@ pub mod pods;
 use conditions::Report;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
-    condition::{CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, transitions},
+    condition::{CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, Why, stalled, transitions},
     consumer::{SuperStreamConsumerStatus, UpdateProgress},
     naming::CONSUMER_LABEL,
+    reason::Reason,
 };
 
 use crate::{
@@ -43,7 +44,7 @@ pub fn compose(
 ) -> SuperStreamConsumerStatus {
     let (stored, pods) = (&snapshot.status, snapshot.pods());
     let mut conditions = Conditions::after(&stored.conditions, snapshot.generation, snapshot.now);
-    match &report.stalled {
+    match snapshot.obstacle.as_ref().or(report.stalled.as_ref()) {
         Some(stalled) => {
             conditions.set(READY, Some(false), stalled);
             conditions.set(STALLED, Some(true), stalled);
@@ -71,6 +72,13 @@ pub fn compose(
         worst_partitions: if is_read { stored.worst_partitions.clone() } else { Vec::new() },
         conditions: conditions.finish(),
     }
+}
+
+/// The stored status, saying no more than that the consumer is stalled. It needs no plan.
+pub fn only_stalled(snapshot: &Snapshot, why: &Why<Reason>) -> SuperStreamConsumerStatus {
+    let stored = &snapshot.status;
+    let conditions = stalled(&stored.conditions, why, snapshot.generation, snapshot.now);
+    SuperStreamConsumerStatus { observed_generation: Some(snapshot.generation), conditions, ..stored.clone() }
 }
 
 /// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.

@@ -5,11 +5,11 @@ use std::{cell::RefCell, collections::HashMap};
 use futures::FutureExt;
 use jiff::Timestamp;
 use serde_json::json;
-use weir_shared::{event::Event, object::Address};
+use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
-use super::fixture::{Fixture, app, at, check, joined, plain, with};
+use super::fixture::{Fixture, app, at, balanced, check, joined, plain, template, with};
 use crate::{
-    execute::{Environment, Executor, Outcome},
+    execute::{Environment, Executor, Failure, FailureKind, Outcome},
     plan::{Plan, Start, Write},
     requeue::Requeue,
     snapshot::{Freshness, Snapshot},
@@ -20,13 +20,15 @@ struct Script {
     fixture: Fixture,
     /// The call that fails; with `refused ` before it, the call that is refused.
     fault: &'static str,
+    /// What the failure is, unless it is a lost compare-and-swap.
+    kind: Option<FailureKind>,
     calls: RefCell<Vec<&'static str>>,
     events: RefCell<Vec<String>>,
 }
 
 impl Script {
     fn new(fixture: Fixture, fault: &'static str) -> Self {
-        Self { fixture, fault, calls: RefCell::default(), events: RefCell::default() }
+        Self { fixture, fault, kind: None, calls: RefCell::default(), events: RefCell::default() }
     }
 
     fn call(&self, name: &'static str) -> Result<(), ()> {
@@ -50,7 +52,11 @@ impl Environment for Script {
     type Error = ();
 
     fn now(&self) -> Timestamp {
-        at(0)
+        self.fixture.snapshot.now
+    }
+
+    fn explain(&self, (): &()) -> Option<Failure> {
+        self.kind.map(|kind| Failure { kind, message: "no".to_owned() })
     }
 
     fn cached(&self, _: &Address) -> Option<Snapshot> {
@@ -67,7 +73,7 @@ impl Environment for Script {
         self.call("zones").map(|()| HashMap::new())
     }
 
-    async fn dry_run(&self, _: &Snapshot, _: &Start<'_>) -> Result<Option<String>, ()> {
+    async fn dry_run(&self, _: &Snapshot, _: &[&Start<'_>]) -> Result<Option<String>, ()> {
         self.call("try").map(|()| None)
     }
 
@@ -75,6 +81,12 @@ impl Environment for Script {
         match write {
             Write::Start(_) if self.fault == "refused start" => {
                 self.call("start").map(|()| Outcome::Refused(Refusal::NameTaken))
+            }
+            Write::Start(_) if self.fault == "rejected start" => {
+                self.call("start").map(|()| Outcome::Refused(Refusal::Rejected(String::new())))
+            }
+            Write::Start(Start { number: 0, .. }) if self.fault == "start 0" => {
+                self.call("start 0").map(|()| Outcome::Done)
             }
             Write::Start(start) => {
                 self.call("start").map(|()| Outcome::Started(format!("uid-{}", start.number)))
@@ -86,6 +98,8 @@ impl Environment for Script {
     }
 
     fn publish(&self, _: &Snapshot, _: &Plan) {}
+
+    fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}
 
     fn record(&self, _: &Snapshot, events: Vec<Event>) {
         self.events.borrow_mut().extend(events.into_iter().map(|event| event.message));
@@ -104,7 +118,11 @@ fn failed_calls() {
         [
             ("none", "", "list try status stop start other"),
             ("the read", "list", "list: cannot read the consumer and what it depends on"),
-            ("the dry run", "try", "list try: cannot try pod app-0 in a dry run"),
+            (
+                "the dry run holds up no start",
+                "try",
+                "list try status start other: cannot try pod app-0 in a dry run",
+            ),
             ("the record ends the plan", "status", "list try status: cannot write the status"),
             ("a stop holds up no start", "stop", "list try status stop start other: cannot stop pod app-0"),
             ("the budget", "other", "list try status stop start other: cannot write PodDisruptionBudget app"),
@@ -157,4 +175,81 @@ fn expectations() {
         ],
     );
     assert!(Script::new(plain("new new -").ended(), "").run(&mut Executor::default()).starts_with("list"));
+}
+
+#[test]
+fn calls_are_spared() {
+    let pass = |(fixture, fault)| Script::new(fixture, fault).run(&mut Executor::default());
+    let all = || app(json!({"updateStrategy": {"maxUnavailable": 3}}), "old old old");
+    let mut own_spec = json!({"updateStrategy": {"maxUnavailable": 3}});
+    own_spec["consumerPodSpec"] = json!({"perRoutingKey": {"b": template("b").default}});
+    check(
+        pass,
+        [
+            ("one dry run for one spec", (all(), ""), "list try status stop stop stop other"),
+            (
+                "and two for two",
+                (app(own_spec, "old old old"), ""),
+                "list try try status stop stop stop other",
+            ),
+            (
+                "no start follows a rejected one",
+                (plain(""), "rejected start"),
+                "list status start other; again in 0 s",
+            ),
+            ("or a failed one", (plain(""), "start"), "list status start other: cannot start pod app-0"),
+            (
+                "a name in use concerns one pod",
+                (plain(""), "refused start"),
+                "list status start start start other; again in 0 s",
+            ),
+            (
+                "a scale-in does without zones",
+                (balanced(1, "new new").saved(), "zones"),
+                "list zones status stop other",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_failure_reaches_status_at_once_or_when_it_has_lasted() {
+    let reported = |(kind, seconds)| {
+        let mut executor = Executor::default();
+        let script = |seconds| Script { kind: Some(kind), ..Script::new(release().later(seconds), "list") };
+        script(0).run(&mut executor);
+        let second = script(seconds);
+        second.run(&mut executor);
+        second.events.take().join("; ")
+    };
+    let lasting = "Weir cannot read the consumer and what it depends on, and keeps trying: no";
+    check(
+        reported,
+        [
+            ("a brief fault", (FailureKind::Transient, 29), ""),
+            ("a lasting one", (FailureKind::Transient, 30), lasting),
+            ("a full quota", (FailureKind::Rejected, 0), lasting),
+            (
+                "a missing right",
+                (FailureKind::Forbidden, 0),
+                "the controller may not read the consumer and what it depends on; restore its role from Weir's manifests: no",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_start_that_keeps_failing_starves_no_other() {
+    let (script, mut executor) = (Script::new(plain("").ended(), "start 0"), Executor::default());
+    assert!(script.run(&mut executor).starts_with("list start 0 status"));
+    assert!(script.run(&mut executor).starts_with("list start start start 0 status"));
+}
+
+#[test]
+fn a_failure_ends_only_with_a_pass_that_has_read() {
+    let mut executor = Executor::default();
+    let forbidden = |fixture| Script { kind: Some(FailureKind::Forbidden), ..Script::new(fixture, "list") };
+    forbidden(release()).run(&mut executor);
+    let at_rest = app(json!({"podDisruptionBudget": {"enabled": false}}), "new new new").saved().reported();
+    assert!(forbidden(at_rest).run(&mut executor).contains("cannot read the consumer"));
 }

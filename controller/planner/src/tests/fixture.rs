@@ -88,7 +88,8 @@ pub fn subscription(pod: u8, lag: u64) -> Subscription {
 /// The consumer, with `fields` merged into its spec, and with these pods in the order of their numbers.
 ///
 /// A pod is written as its image, or `-` for none. It is Ready unless `:down`, `:terminating` or `:finished`
-/// follows. One that is `:fresh` became Ready two seconds ago, and one that is `:foreign` is another's.
+/// follows. One that is `:fresh` became Ready two seconds ago, one that is `:foreign` is another's, and an
+/// `:orphan` is nobody's.
 pub fn app(fields: Value, pods: &str) -> Fixture {
     let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": template("new").default}});
     json_patch::merge(&mut spec, &fields);
@@ -99,6 +100,7 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
         owner_uid: "app".into(),
         serial: 1,
         template: template("old"),
+        is_patchable: true,
     };
     let snapshot = Snapshot {
         now: at(0),
@@ -108,6 +110,7 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
         version: "1".into(),
         generation: 1,
         is_terminating: false,
+        is_orphaning: false,
         is_suspended: weir_shared::consumer::is_suspended(subject),
         spec: Consumer::parse(subject),
         status: Default::default(),
@@ -118,6 +121,7 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
         owned: Default::default(),
         reading: Reading::Pending,
         stabilization_window: SignedDuration::from_secs(300),
+        obstacle: None,
     };
     let answers =
         Answers { dry_runs: (0..9).map(|number| (number, Ok(()))).collect(), zones: Some(HashMap::new()) };
@@ -160,7 +164,12 @@ impl Fixture {
         Pod {
             name: pod_name("app", number.into()),
             uid: format!("uid-{number}"),
-            owner_uid: if state == "foreign" { "another" } else { "app" }.to_owned(),
+            owner_uid: match state {
+                "foreign" => "another",
+                "orphan" => "",
+                _ => "app",
+            }
+            .to_owned(),
             number: number.into(),
             revision: runs.revision,
             reads: runs.reads,
@@ -198,6 +207,15 @@ impl Fixture {
         };
         progress.moved.0.extend(numbers);
         self.and(|it| it.snapshot.status.update_progress = Some(progress))
+    }
+
+    pub fn revision(self, change: impl FnOnce(&mut Revision)) -> Self {
+        self.and(|it| change(Arc::make_mut(&mut it.snapshot.revisions[0])))
+    }
+
+    /// The newest spec is the last good one.
+    pub fn saved(self) -> Self {
+        self.revision(|revision| revision.template = template("new"))
     }
 
     pub fn ended(self) -> Self {
@@ -290,7 +308,9 @@ impl Fixture {
 
     pub fn release(&self) -> (Release, Vec<Queue>, Requeue) {
         let seat = Seat { me: self.snapshot.as_member(), membership: &self.snapshot.membership };
-        release::advance(self.record(), &self.consumer().strategy, &self.layout(), &seat, self.snapshot.now)
+        let (consumer, now) = (self.consumer(), self.snapshot.now);
+        let is_saved = last_good::of(&self.snapshot.revisions) == Some(&consumer.template);
+        release::advance(self.record(), &consumer.strategy, &self.layout(), &seat, is_saved, now)
     }
 
     pub fn plan(&self) -> Plan<'_> {

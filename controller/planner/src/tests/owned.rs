@@ -1,15 +1,26 @@
 use serde_json::json;
 
 use super::fixture::{Fixture, app, at, balanced, check, joined, plain, with};
-use crate::{objects::OwnedKind, owned, plan::OwnedUpdate, state::Refusal};
+use crate::{
+    objects::OwnedKind,
+    owned,
+    plan::OwnedUpdate,
+    state::{Mutation, Refusal},
+};
 
 #[test]
 fn owned_resources() {
     let updates = |fixture: Fixture| {
         let (snapshot, slots) = (&fixture.snapshot, fixture.layout().slots.len());
         let wanted = owned::wanted("app", fixture.consumer(), slots, snapshot.pods(), Some(3));
-        let (owned, requeue) =
-            owned::plan("app", wanted, &snapshot.owned, &fixture.state.owned, snapshot.now);
+        let (owned, requeue) = owned::plan(
+            "app",
+            wanted,
+            &snapshot.owned,
+            &fixture.state.owned,
+            &fixture.state.mutated,
+            snapshot.now,
+        );
         let update = |OwnedUpdate { kind, spec }: &OwnedUpdate| match (kind, spec) {
             (_, None) => format!("no {kind:?}"),
             (OwnedKind::Budget, Some(spec)) => format!("Budget of {}", spec["minAvailable"]),
@@ -17,7 +28,7 @@ fn owned_resources() {
             (OwnedKind::Service, Some(spec)) => format!("Service on {}", spec["ports"][0]["port"]),
         };
         let refused = owned.refused.map(|why| format!("{:?}", why.reason));
-        with(joined(owned.updates.iter().map(update).chain(refused)), requeue)
+        with(joined(owned.updates.iter().map(update).chain(refused).chain(owned.remarks)), requeue)
     };
     let stored = |fixture: &mut Fixture| {
         let mut spec = fixture.plan().writes.owned.remove(0).spec.unwrap();
@@ -28,6 +39,14 @@ fn owned_resources() {
         |fixture: &mut Fixture| drop(fixture.snapshot.owned.insert(OwnedKind::Service, json!({})));
     let taken =
         |fixture: &mut Fixture| fixture.state.note_owned(OwnedKind::Budget, at(0), Some(Refusal::NameTaken));
+    let mutated = |fixture: &mut Fixture| {
+        let written = fixture.plan().writes.owned.remove(0).spec.unwrap();
+        let mut stored = written.clone();
+        stored["minAvailable"] = json!(0);
+        fixture.snapshot.owned.insert(OwnedKind::Budget, stored.clone());
+        fixture.state.mutated.insert(OwnedKind::Budget, Mutation { written, stored });
+    };
+    let edited = |fixture: &mut Fixture| drop(fixture.snapshot.owned.insert(OwnedKind::Budget, json!({})));
     let on_cpu = json!({"assignment": "Balanced", "replicas": 2, "autoscaling": {"maxReplicas": 9}});
     check(
         updates,
@@ -46,6 +65,12 @@ fn owned_resources() {
             ),
             ("a Service that is no longer wanted", plain("").and(stored).and(has_service), "no Service"),
             ("an autoscaler stops at the partitions", app(on_cpu, "").and(stored), "Autoscaler up to 3"),
+            (
+                "what a policy makes of it is left, and told",
+                plain("").and(mutated),
+                "a mutating policy changes spec.minAvailable of PodDisruptionBudget app: to undo that, exempt it and then delete it",
+            ),
+            ("but a later edit is put right", plain("").and(mutated).and(edited), "Budget of 2"),
             ("a refusal is reported, and backed off", plain("").and(taken), "NameConflict; again in 1 s"),
             ("and then tried again", plain("").and(taken).later(1), "Budget of 2 NameConflict"),
         ],

@@ -13,6 +13,7 @@ fn decide(fixture: Fixture) -> String {
         Decision::Act(plan) => plan,
     };
     joined(plan.writes.in_order().map(|write| match write {
+        Write::Adopt(_) => "adopt",
         Write::Queue(_) => "queue",
         Write::DeleteRevision(_) => "prune",
         Write::SaveRevision(_) => "save",
@@ -34,9 +35,26 @@ fn order_of_writes() {
             ("the record, the stops, the starts", app(two, "old old -"), "status stop start owned"),
             ("a mere report follows the start", plain("new new -").ended(), "start status owned"),
             (
-                "the last good spec precedes the release's end",
+                "the last good spec is saved",
                 plain("new new new").moved(&[2]).in_group("g").queue("g", "app"),
-                "queue save status owned",
+                "save status owned",
+            ),
+            (
+                "and only then does the release end",
+                plain("new new new").saved().moved(&[2]).in_group("g").queue("g", "app"),
+                "queue status owned",
+            ),
+            (
+                "an orphan is adopted, and not restarted",
+                plain("new new new:orphan").saved().ended(),
+                "adopt status owned",
+            ),
+            (
+                "orphaning frees a revision that would block it",
+                plain("new")
+                    .revision(|it| it.is_patchable = false)
+                    .and(|it| (it.snapshot.is_terminating, it.snapshot.is_orphaning) = (true, true)),
+                "save",
             ),
             (
                 "a hold stops every pod",

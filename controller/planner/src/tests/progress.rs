@@ -94,7 +94,7 @@ fn lag_in_status() {
             joined(status.worst_partitions.iter().map(|it| format!("{}:{}", it.partition, it.reason)));
         with(format!("{:?} [{worst}]", status.lag), requeue)
     };
-    let was_100 = || plain("new new new").lagging([100, 0, 0]).reported();
+    let was_100 = || plain("new new new").saved().lagging([100, 0, 0]).reported();
     let recently = |fixture: &mut Fixture| fixture.state.lag_written_at = Some(at(-10));
     let reading = |reading| was_100().and(|it| it.snapshot.reading = reading);
     check(

@@ -13,11 +13,19 @@ fn phase_and_deadline() {
         with(format!("{}{}", release.phase, if release.is_overdue { ", overdue" } else { "" }), requeue)
     };
     let grouped = |pods| plain(pods).in_group("g");
+    // The deadline had used 100 s when the scale-in began, and that took 1000 s.
+    let paused = balanced(1, "old old").moved(&[]).plan().status;
+    let after_scale_in = balanced(1, "old").later(1000).and(|it| it.snapshot.status = paused);
     check(
         phase,
         [
             ("an edit begins a release", plain("old old old"), "rolling; again in 600 s"),
-            ("every slot has proved it", plain("new new new").moved(&[0, 1, 2]), "complete"),
+            ("every slot has proved it", plain("new new new").moved(&[0, 1, 2]).saved(), "complete"),
+            (
+                "but it is not yet saved as the last good spec",
+                plain("new new new").moved(&[0, 1, 2]),
+                "rolling; again in 500 s",
+            ),
             ("OnDelete ends it at once", strategy(json!({"type": "OnDelete"}), "old old old"), "complete"),
             (
                 "a return from OnDelete opens it again",
@@ -32,6 +40,16 @@ fn phase_and_deadline() {
             ),
             ("the deadline passes", plain("new:down old old").moved(&[0]).later(500), "rolling, overdue"),
             ("surplus pods leave first", balanced(1, "old old"), "waiting for surplus pods to leave"),
+            (
+                "a scale-in keeps the time that the deadline has used",
+                after_scale_in,
+                "rolling; again in 1500 s",
+            ),
+            (
+                "and does not hide that it has passed",
+                balanced(1, "old old").moved(&[]).later(500),
+                "waiting for surplus pods to leave, overdue",
+            ),
             (
                 "a free turn is stored first",
                 grouped("old old old"),
@@ -57,7 +75,7 @@ fn record_of_moves() {
             ("a stopped pod's move stands", plain("old:terminating old old").moved(&[0]), "0"),
             ("a move whose stop never happened is dropped", plain("new old old").moved(&[0, 1]), "0"),
             ("pods that OnDelete renewed have proved nothing", plain("new new old").ended(), "0-1"),
-            ("a finished release keeps none", plain("new new new").moved(&[0, 1, 2]), ""),
+            ("a finished release keeps none", plain("new new new").moved(&[0, 1, 2]).saved(), ""),
         ],
     );
 }
@@ -84,7 +102,7 @@ fn update_group() {
                 grouped("old old old").queue("g", "x app").and(x_is_gone),
                 "g[app]",
             ),
-            ("it leaves when it is done", grouped("new new new").queue("g", "app x"), "g[x]"),
+            ("it leaves when it is done", grouped("new new new").saved().queue("g", "app x"), "g[x]"),
             (
                 "a stuck holder keeps the turn",
                 grouped("new:down old old").moved(&[0]).later(900).queue("g", "app x"),
@@ -110,7 +128,7 @@ fn rollout() {
         let (layout, (release, ..), now) = (fixture.layout(), fixture.release(), fixture.snapshot.now);
         let (strategy, backoff) = (&fixture.consumer().strategy, &fixture.state.starts);
         let Ok((rollout, requeue)) =
-            rollout::plan(&layout.slots, strategy, &release, backoff, &fixture.answers, now)
+            rollout::plan(&layout.slots, strategy, &release, backoff, Some(&fixture.answers), now)
         else {
             return "asks for a dry run".to_owned();
         };
@@ -163,6 +181,7 @@ fn last_good_spec() {
             &fixture.snapshot.revisions,
             &fixture.consumer().template,
             &fixture.layout().slots,
+            fixture.state.saved_serial,
         );
         good.map_or("none".to_owned(), |good| format!("serial {}", good.serial))
     };
@@ -177,6 +196,23 @@ fn last_good_spec() {
             ),
             ("one pod is not available", plain("new new new:down"), "none"),
             ("one pod is outdated", plain("new new old"), "none"),
+            (
+                "an ownerless revision is copied",
+                plain("new old old").revision(|it| it.owner_uid.clear()),
+                "serial 2",
+            ),
+            (
+                "so is one that could not be orphaned",
+                plain("new old old").revision(|it| it.is_patchable = false),
+                "serial 2",
+            ),
+            (
+                "unless a policy spoils each copy",
+                plain("new old old")
+                    .revision(|it| it.is_patchable = false)
+                    .and(|it| it.state.saved_serial = Some(1)),
+                "none",
+            ),
             ("no pod proves nothing", balanced(0, ""), "none"),
         ],
     );

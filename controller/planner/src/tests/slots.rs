@@ -29,6 +29,12 @@ fn per_partition_layout() {
         [
             ("a slot for each partition", plain("new - new"), "0 1- 2"),
             ("a terminating pod keeps its slot", plain("new:terminating"), "0 1- 2-"),
+            ("an orphan is taken for its own", plain("new:orphan"), "0 1- 2-"),
+            (
+                "so is a pod that does not tell its partition",
+                plain("new").and(|it| Arc::make_mut(&mut it.snapshot.pods[0]).reads.clear()),
+                "0 1- 2-",
+            ),
             ("an earlier consumer's pod blocks its name", plain("new:foreign"), "0!0 1- 2-"),
             ("a partition without a pod spec has no slot", app(only_b, "new new"), "1 Surplus:0"),
             (
@@ -107,6 +113,7 @@ fn refill() {
         let refused = refill.refused.map(|(number, refusal)| format!("{number} {refusal:?}"));
         with(joined(stops.chain(starts).chain(refused)), requeue)
     };
+    let rejected = || plain("new - -").ended().tried(1, "new", 1, Some(Refusal::Rejected(String::new())));
     check(
         refill,
         [
@@ -125,6 +132,8 @@ fn refill() {
                 plain("new new:finished new").ended().tried(1, "new", 4, None),
                 "; again in 4 s",
             ),
+            ("a rejection pauses the other starts", rejected(), r#"1 Rejected(""); again in 1 s"#),
+            ("which then go first", rejected().later(1), r#"2 on "new" 1 on "new" 1 Rejected("")"#),
             (
                 "another spec starts afresh",
                 plain("new - new").ended().tried(1, "old", 4, None),

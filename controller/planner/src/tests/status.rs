@@ -21,10 +21,10 @@ fn conditions() {
     check(
         conditions,
         [
-            ("at rest", plain("new new new"), "Ready/PodsReady"),
+            ("at rest", plain("new new new").saved(), "Ready/PodsReady"),
             (
                 "a pod fails at rest",
-                plain("new new new").reported().and(|it| drop(it.snapshot.pods.pop())),
+                plain("new new new").saved().reported().and(|it| drop(it.snapshot.pods.pop())),
                 "!Ready/PodsNotReady",
             ),
             (
@@ -60,13 +60,25 @@ fn conditions() {
             ),
             (
                 "a stuck Balanced pod holds nothing",
-                balanced(1, "new new:terminating").later(45),
+                balanced(1, "new new:terminating").saved().later(45),
                 "Ready/PodsReady",
             ),
             ("no replicas", balanced(0, ""), "!Ready/PartitionsUnread"),
             ("suspending", suspended("new"), "!Ready/PodsNotReady Reconciling/Scaling"),
             ("suspended", suspended(""), "Ready/Suspended Suspended/Suspended"),
             ("no stream", plain("new").and(no_stream), "!Ready/SuperStreamNotFound"),
+            (
+                "a stream that it has lost",
+                plain("new").ended().and(no_stream),
+                "!Ready/SuperStreamNotFound Stalled/SuperStreamNotFound",
+            ),
+            (
+                "a watch that is down",
+                plain("new new new")
+                    .saved()
+                    .and(|it| it.snapshot.obstacle = Some(Why::new(Reason::WatchDown, ""))),
+                "!Ready/WatchDown Stalled/WatchDown",
+            ),
             ("an invalid spec", app(json!({"replicas": 1}), "new"), "!Ready/InvalidSpec Stalled/InvalidSpec"),
         ],
     );
@@ -83,7 +95,7 @@ fn writes_and_their_events() {
     let following = |before: Fixture, after: Fixture| {
         after.and(|it| it.snapshot.status = before.reported().snapshot.status)
     };
-    let whole = || plain("new new new").lagging([0; 3]);
+    let whole = || plain("new new new").saved().lagging([0; 3]);
     let down = |pods| following(whole(), plain(pods).lagging([0; 3]));
     let next = app(json!({"podMetadata": {"labels": {"a": "b"}}}), "new new new").read_by([]);
     check(

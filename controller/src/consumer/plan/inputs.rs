@@ -8,7 +8,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use weir_planner::{
-    objects::{OwnedKind, Pod, Queue, Revision},
+    objects::{self, OwnedKind, Pod, Queue},
     progress::{autoscale::StabilizationWindow, reading::Reading},
     snapshot::{Freshness, Membership, Snapshot},
     state::{ReconcileState, Refusal},
@@ -74,17 +74,36 @@ impl Observed {
             version: String::new(),
             generation: it.generation,
             is_terminating: it.is_terminating,
+            is_orphaning: false,
             is_suspended: it.is_suspended,
             spec: it.spec,
             status: it.status,
             topology: it.topology.map_err(typed),
             pods: it.pods,
-            revisions: it.revisions,
+            revisions: it.revisions.iter().map(|revision| Arc::new(revision.to_current())).collect(),
             membership: Membership { group: it.group, queues: it.queues, departed: it.departed },
             owned: it.companions,
             reading: it.reading,
             stabilization_window: it.quiet_window,
+            obstacle: None,
         }
+    }
+}
+
+#[deprecated(note = "use `weir_planner::objects::Revision`")]
+#[derive(Clone, Debug, PartialEq)]
+pub struct Revision {
+    pub owner: String,
+    pub name: String,
+    pub owner_uid: String,
+    pub serial: i64,
+    pub template: Template,
+}
+
+impl Revision {
+    fn to_current(&self) -> objects::Revision {
+        let Self { owner, name, owner_uid, serial, template } = self.clone();
+        objects::Revision { owner, name, owner_uid, serial, template, is_patchable: true }
     }
 }
 

@@ -9,10 +9,10 @@ mod outputs;
 mod tests;
 mod translate;
 
-pub use inputs::{Memory, Observed};
+pub use inputs::{Memory, Observed, Revision};
 pub use outputs::{Cause, Decision, Plan, Question, Start, Step, Stop};
 pub use weir_planner::{
-    objects::{Member, OwnedKind as Companion, Pod, Queue, Revision},
+    objects::{Member, OwnedKind as Companion, Pod, Queue},
     plan::Answers,
     progress::{autoscale::StabilizationWindow as Calm, partition::PartitionState},
     snapshot::Freshness,

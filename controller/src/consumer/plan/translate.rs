@@ -2,7 +2,7 @@
 //! from `observed` itself, so each borrowed part is looked up there again.
 
 use weir_planner::{
-    plan::{self as current, StopCause, Write},
+    plan::{self as current, LastGood, StopCause, Write},
     progress::reading::Reading,
     requeue::Requeue,
 };
@@ -50,6 +50,8 @@ fn plan<'a>(plan: current::Plan, observed: &'a Observed) -> Plan<'a> {
 
 fn step<'a>(write: Write, observed: &'a Observed) -> Option<Step<'a>> {
     Some(match write {
+        // The former planner adopted nothing.
+        Write::Adopt(_) | Write::SaveRevision(LastGood { is_copy: true, .. }) => return None,
         Write::Queue(queue) => Step::Enqueue(queue.clone()),
         Write::DeleteRevision(name) => {
             Step::ForgetRevision(&observed.revisions.iter().find(|it| it.name == name)?.name)

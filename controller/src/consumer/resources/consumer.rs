@@ -1,21 +1,36 @@
 //! A SuperStreamConsumer in the cache.
 
-use kube::core::ObjectMeta;
+use kube::{Resource, core::ObjectMeta};
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
 use weir_shared::{
     consumer::{self, Consumer, SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::Fault,
-    object::{Address, Stored},
+    object::{Address, Subject, lean_metadata},
 };
 
 use crate::runtime::cache::Cached;
+
+/// With its spec left as text, as parsing all of a bulky one could take hundreds of MiB.
+#[derive(Clone, Debug, Deserialize, Resource)]
+#[resource(inherit = SuperStreamConsumer)]
+pub struct WatchedConsumer {
+    #[serde(deserialize_with = "lean_metadata")]
+    metadata: ObjectMeta,
+    spec: Option<Box<RawValue>>,
+    #[serde(default)]
+    status: Value,
+}
 
 /// A SuperStreamConsumer, parsed once for each version of it.
 pub struct KnownConsumer {
     pub address: Address,
     pub metadata: ObjectMeta,
     pub spec: Result<Consumer, Vec<Fault>>,
+    pub spec_bytes: usize,
     pub is_suspended: bool,
-    pub status: SuperStreamConsumerStatus,
+    /// As it is stored, if it cannot be read.
+    pub status: Result<SuperStreamConsumerStatus, Value>,
 }
 
 impl KnownConsumer {
@@ -25,20 +40,31 @@ impl KnownConsumer {
 }
 
 impl Cached for KnownConsumer {
-    type Watched = Stored<SuperStreamConsumer>;
+    type Watched = WatchedConsumer;
     const LABEL: Option<&'static str> = None;
 
     fn from_watched(mut object: Self::Watched) -> Option<Self> {
         if let Some(annotations) = &mut object.metadata.annotations {
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
         }
-        let subject = object.subject();
+        let spec_bytes = object.spec.as_ref().map_or(0, |raw| raw.get().len());
+        // A spec that is nested too deeply becomes the parser's complaint, which the rules report as a fault.
+        let spec = object.spec.map_or(Ok(Value::Null), |raw| consumer::read_spec(&raw));
+        let spec = spec.unwrap_or_else(|error| error.to_string().into());
+        let address = Address::of(&object.metadata);
+        let subject = Subject {
+            name: Some(&address.name),
+            namespace: &address.namespace,
+            spec: &spec,
+            status: &object.status,
+        };
         Some(Self {
-            address: Address::of(&object.metadata),
             spec: Consumer::parse(subject),
+            spec_bytes,
             is_suspended: consumer::is_suspended(subject),
-            status: subject.status(),
+            status: subject.read_status().map_err(|_| object.status.clone()),
             metadata: object.metadata,
+            address,
         })
     }
 

@@ -16,7 +16,7 @@ use weir_shared::{
     object::{Address, Stored},
 };
 
-use super::ownership::{controller, owned_metadata};
+use super::ownership::{controlled_by, controller, owned_metadata, owner};
 use crate::runtime::{
     api::{Cluster, Namespaced},
     cache::Cached,
@@ -53,7 +53,12 @@ impl<K: Namespaced> Cached for KnownOwned<K> {
     }
 }
 
-pub async fn write(cluster: &Cluster, snapshot: &Snapshot, update: &OwnedUpdate) -> kube::Result<()> {
+/// Gives the spec as the API server stored it.
+pub async fn write(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    update: &OwnedUpdate,
+) -> kube::Result<Option<Value>> {
     let spec = update.spec.as_ref();
     match update.kind {
         OwnedKind::Budget => write_kind::<PodDisruptionBudget>(cluster, snapshot, spec).await,
@@ -62,34 +67,35 @@ pub async fn write(cluster: &Cluster, snapshot: &Snapshot, update: &OwnedUpdate)
     }
 }
 
-/// Gives the consumer's object of kind `K` this spec, or deletes it. Someone else's is never written: creating
-/// ours beside it fails, and says so.
+/// Gives the consumer's object of kind `K` this spec, or deletes it. An orphan is adopted. Someone else's is
+/// never written: creating ours beside it fails, and says so.
 async fn write_kind<K: Namespaced>(
     cluster: &Cluster,
     snapshot: &Snapshot,
     spec: Option<&Value>,
-) -> kube::Result<()> {
+) -> kube::Result<Option<Value>> {
     let Address { namespace, name } = &snapshot.address;
     let (api, params) = (cluster.api::<Stored<K>>(namespace), PostParams::default());
-    let found = api
-        .get_opt(name)
-        .await?
-        .filter(|it| controller(&it.metadata).is_some_and(|owner| owner.uid == snapshot.uid));
-    match (found, spec) {
-        (None, None) => Ok(()),
-        (None, Some(spec)) => api
-            .create(&params, &Stored::new(owned_metadata(snapshot, name.clone()), spec.clone()))
-            .await
-            .map(drop),
+    let is_ours = |it: &Stored<K>| {
+        [Some((name.as_str(), snapshot.uid.as_str())), Some((name, ""))].contains(&owner(&it.metadata))
+    };
+    let stored = match (api.get_opt(name).await?.filter(is_ours), spec) {
+        (None, None) => return Ok(None),
+        (None, Some(spec)) => {
+            api.create(&params, &Stored::new(owned_metadata(snapshot, name.clone()), spec.clone())).await?
+        }
         (Some(found), None) => {
-            cluster
-                .delete::<K>(namespace, name, Preconditions { uid: found.uid(), resource_version: None })
-                .await
+            let only = Preconditions { uid: found.uid(), resource_version: None };
+            return cluster.delete::<Stored<K>>(namespace, name, only).await.map(|()| None);
         }
         (Some(mut found), Some(spec)) => {
+            if controller(&found.metadata).is_none() {
+                found.owner_references_mut().push(controlled_by(snapshot));
+            }
             found.labels_mut().insert(CONSUMER_LABEL.to_owned(), name.clone());
             found.spec = spec.clone();
-            api.replace(name, &params, &found).await.map(drop)
+            api.replace(name, &params, &found).await?
         }
-    }
+    };
+    Ok(Some(stored.spec))
 }

@@ -15,18 +15,18 @@ pub fn reference_to(name: &str, uid: &str) -> OwnerReference {
     }
 }
 
+pub fn controlled_by(snapshot: &Snapshot) -> OwnerReference {
+    let owner = reference_to(&snapshot.address.name, &snapshot.uid);
+    OwnerReference { controller: Some(true), block_owner_deletion: Some(true), ..owner }
+}
+
 /// The metadata of something that the consumer owns, and that goes with it.
 pub fn owned_metadata(snapshot: &Snapshot, name: String) -> ObjectMeta {
-    let owner = reference_to(&snapshot.address.name, &snapshot.uid);
     ObjectMeta {
         name: Some(name),
         namespace: Some(snapshot.address.namespace.clone()),
         labels: Some([(CONSUMER_LABEL.to_owned(), snapshot.address.name.clone())].into()),
-        owner_references: Some(vec![OwnerReference {
-            controller: Some(true),
-            block_owner_deletion: Some(true),
-            ..owner
-        }]),
+        owner_references: Some(vec![controlled_by(snapshot)]),
         ..ObjectMeta::default()
     }
 }
@@ -42,6 +42,18 @@ pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
         .flatten()
         .filter(is_consumer)
         .find(|owner| owner.controller == Some(true))
+}
+
+/// The name and the uid of the consumer that an object belongs to. An object that has the consumer's label and no
+/// controller at all is an orphan, and has an empty uid here.
+pub fn owner(metadata: &ObjectMeta) -> Option<(&str, &str)> {
+    if let Some(owner) = controller(metadata) {
+        return Some((&owner.name, &owner.uid));
+    }
+    if metadata.owner_references.iter().flatten().any(|owner| owner.controller == Some(true)) {
+        return None;
+    }
+    Some((metadata.labels.as_ref()?.get(CONSUMER_LABEL)?, ""))
 }
 
 /// The consumers that depend on the object at `address`.

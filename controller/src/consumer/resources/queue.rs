@@ -1,13 +1,18 @@
 //! An update group's queue, kept in a Lease.
 
-use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::api::coordination::v1::Lease;
 use kube::{
     ResourceExt,
     api::{PostParams, Preconditions},
     core::ObjectMeta,
 };
+use serde_json::json;
 use weir_planner::objects::{Member, Queue};
-use weir_shared::{digest, naming::is_dns_subdomain, object::Address};
+use weir_shared::{
+    digest,
+    naming::is_dns_subdomain,
+    object::{Address, Stored},
+};
 
 use super::ownership::{dependents, reference_to};
 use crate::runtime::{api::Cluster, cache::Cached};
@@ -22,10 +27,10 @@ pub fn lease_name(group: &str) -> String {
 }
 
 impl Cached for Queue {
-    type Watched = Lease;
+    type Watched = Stored<Lease>;
     const LABEL: Option<&'static str> = Some(GROUP);
 
-    fn from_watched(lease: Lease) -> Option<Self> {
+    fn from_watched(lease: Stored<Lease>) -> Option<Self> {
         let member = |entry: &str| {
             let (name, uid) = entry.split_once('/').filter(|(name, _)| is_dns_subdomain(name))?;
             Some(Member { name: name.to_owned(), uid: uid.to_owned() })
@@ -52,26 +57,24 @@ pub async fn write(cluster: &Cluster, namespace: &str, queue: &Queue) -> kube::R
     let name = lease_name(&queue.group);
     let Some(holder) = queue.members.first() else {
         let only = Preconditions { resource_version: queue.version.clone(), uid: None };
-        return cluster.delete::<Lease>(namespace, &name, only).await;
+        return cluster.delete::<Stored<Lease>>(namespace, &name, only).await;
     };
     let members: Vec<String> =
         queue.members.iter().map(|Member { name, uid }| format!("{name}/{uid}")).collect();
-    let lease = Lease {
-        metadata: ObjectMeta {
-            name: Some(name.clone()),
-            resource_version: queue.version.clone(),
-            labels: Some([(GROUP.to_owned(), digest::of_texts([&queue.group]))].into()),
-            annotations: Some(
-                [(GROUP.to_owned(), queue.group.clone()), (MEMBERS.to_owned(), members.join(","))].into(),
-            ),
-            // If all its members are deleted, the garbage collector takes it.
-            owner_references: Some(
-                queue.members.iter().map(|member| reference_to(&member.name, &member.uid)).collect(),
-            ),
-            ..ObjectMeta::default()
-        },
-        spec: Some(LeaseSpec { holder_identity: Some(holder.name.clone()), ..LeaseSpec::default() }),
+    let metadata = ObjectMeta {
+        name: Some(name.clone()),
+        resource_version: queue.version.clone(),
+        labels: Some([(GROUP.to_owned(), digest::of_texts([&queue.group]))].into()),
+        annotations: Some(
+            [(GROUP.to_owned(), queue.group.clone()), (MEMBERS.to_owned(), members.join(","))].into(),
+        ),
+        // If all its members are deleted, the garbage collector takes it.
+        owner_references: Some(
+            queue.members.iter().map(|member| reference_to(&member.name, &member.uid)).collect(),
+        ),
+        ..ObjectMeta::default()
     };
+    let lease = Stored::<Lease>::new(metadata, json!({"holderIdentity": holder.name}));
     let (api, params) = (cluster.api(namespace), PostParams::default());
     match queue.version {
         Some(_) => api.replace(&name, &params, &lease).await.map(drop),

@@ -1,22 +1,30 @@
 //! The last good spec, kept in a ControllerRevision.
 
-use k8s_openapi::{api::apps::v1::ControllerRevision, apimachinery::pkg::runtime::RawExtension};
+use k8s_openapi::api::apps::v1::ControllerRevision;
 use kube::{Resource, api::PostParams, core::ObjectMeta};
-use serde::Deserialize;
-use serde_json::{json, value::RawValue};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use weir_planner::{objects::Revision, plan::LastGood, snapshot::Snapshot};
 use weir_shared::{
+    consumer::{Template, read_pod_specs},
+    digest,
     naming::CONSUMER_LABEL,
     object::{Address, lean_metadata},
+    packed,
 };
 
-use super::ownership::{controller, dependents, owned_metadata};
+use super::ownership::{dependents, owned_metadata, owner};
 use crate::runtime::{api::Cluster, cache::Cached};
 
+/// To patch an object, the API server writes all of it anew in Go's JSON, which escapes these. A revision's data
+/// must not change by a byte, so unless they are escaped already, every patch is refused.
+const ESCAPED_BY_GO: [char; 5] = ['&', '<', '>', '\u{2028}', '\u{2029}'];
+const ESCAPED_ANNOTATION: &str = "weir.dev/escaped";
+
 /// With its data left as text, as one that cannot be parsed would stop the watch of all.
-#[derive(Clone, Debug, Deserialize, Resource)]
+#[derive(Clone, Debug, Deserialize, Serialize, Resource)]
 #[resource(inherit = ControllerRevision)]
-pub struct WatchedRevision {
+pub struct StoredRevision {
     #[serde(deserialize_with = "lean_metadata")]
     metadata: ObjectMeta,
     data: Option<Box<RawValue>>,
@@ -25,17 +33,18 @@ pub struct WatchedRevision {
 }
 
 impl Cached for Revision {
-    type Watched = WatchedRevision;
+    type Watched = StoredRevision;
     const LABEL: Option<&'static str> = Some(CONSUMER_LABEL);
 
-    fn from_watched(object: WatchedRevision) -> Option<Self> {
-        let owner = controller(&object.metadata)?;
+    fn from_watched(object: StoredRevision) -> Option<Self> {
+        let ((owner, owner_uid), data) = (owner(&object.metadata)?, object.data?);
         Some(Self {
-            owner: owner.name.clone(),
-            owner_uid: owner.uid.clone(),
+            owner: owner.to_owned(),
+            owner_uid: owner_uid.to_owned(),
             serial: object.revision,
-            template: serde_json::from_str(object.data?.get()).ok()?,
-            name: object.metadata.name?,
+            template: serde_json::from_value(read_pod_specs(&data).ok()?).ok()?,
+            is_patchable: is_patchable(&object.metadata, data.get()),
+            name: object.metadata.name.clone()?,
         })
     }
 
@@ -44,17 +53,32 @@ impl Cached for Revision {
     }
 }
 
+/// The API server escapes those characters in its replies too, so the data cannot show how it was stored. Each
+/// revision that Weir wrote escaped says so in an annotation.
+fn is_patchable(metadata: &ObjectMeta, data: &str) -> bool {
+    let is_marked = metadata.annotations.as_ref().is_some_and(|it| it.contains_key(ESCAPED_ANNOTATION));
+    is_marked || ESCAPED_BY_GO.iter().all(|c| !data.contains(*c) && !data.contains(&escape(*c)))
+}
+
+fn escape(c: char) -> String {
+    format!("\\u{:04x}", u32::from(c))
+}
+
+/// The template as Go would write it: the fields in the order of their names, and those characters escaped.
+fn as_go_writes(template: &Template) -> serde_json::Result<Box<RawValue>> {
+    let text = packed::to_text(&serde_json::to_value(template)?)?;
+    RawValue::from_string(ESCAPED_BY_GO.iter().fold(text, |text, c| text.replace(*c, &escape(*c))))
+}
+
 /// A revision's data cannot change, so each good spec gets a new one.
-pub async fn create(
-    cluster: &Cluster,
-    snapshot: &Snapshot,
-    &LastGood { template, serial }: &LastGood<'_>,
-) -> kube::Result<()> {
-    let suffix = weir_shared::digest::of_texts([&snapshot.uid, &serial.to_string()]);
-    let revision = ControllerRevision {
-        metadata: owned_metadata(snapshot, format!("{}-{suffix}", snapshot.address.name)),
-        data: Some(RawExtension(json!(template))),
-        revision: serial,
-    };
+pub async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGood<'_>) -> kube::Result<()> {
+    let suffix = digest::of_texts([&snapshot.uid, &good.serial.to_string()]);
+    let mut metadata = owned_metadata(snapshot, format!("{}-{suffix}", snapshot.address.name));
+    metadata.annotations = Some([(ESCAPED_ANNOTATION.to_owned(), "true".to_owned())].into());
+    if snapshot.is_orphaning {
+        metadata.owner_references = None;
+    }
+    let data = as_go_writes(good.template).map_err(kube::Error::SerdeError)?;
+    let revision = StoredRevision { metadata, data: Some(data), revision: good.serial };
     cluster.api(&snapshot.address.namespace).create(&PostParams::default(), &revision).await.map(drop)
 }

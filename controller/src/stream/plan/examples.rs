@@ -73,7 +73,7 @@ impl Case {
 
     fn confirmed(mut self) -> Self {
         let ready = Outcome::Ready(self.stream.topology.clone(), None);
-        self.status = status::compose(&self.status, &ready, 1, Timestamp::UNIX_EPOCH).0;
+        self.status = status::compose(&self.status, &ready, None, 1, Timestamp::UNIX_EPOCH).0;
         self
     }
 
@@ -276,7 +276,7 @@ fn status() {
     ];
     for (name, outcome, true_condition, reasons) in examples {
         let (new, events) =
-            status::compose(&made_by("s").confirmed().status, &outcome, 1, Timestamp::UNIX_EPOCH);
+            status::compose(&made_by("s").confirmed().status, &outcome, None, 1, Timestamp::UNIX_EPOCH);
         let found = new.conditions.iter().filter(|it| it.status == "True").map(|it| it.type_.as_str());
         assert_eq!(Vec::from_iter(found), [true_condition], "{name}");
         assert_eq!(Vec::from_iter(events.iter().map(|event| event.reason)), reasons, "{name}");

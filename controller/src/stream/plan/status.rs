@@ -30,9 +30,11 @@ fn is_transient(reason: Reason) -> bool {
     matches!(reason, Reason::BrokerNotFound | Reason::BrokerUnreachable | Reason::Repairing)
 }
 
+/// An `obstacle` is the controller's own. It stalls a super stream that is Ready, whose consumers carry on.
 pub fn compose(
     old: &SuperStreamStatus,
     outcome: &Outcome,
+    obstacle: Option<&Why<Reason>>,
     generation: i64,
     now: Timestamp,
 ) -> (SuperStreamStatus, Vec<Event>) {
@@ -48,6 +50,7 @@ pub fn compose(
                 Some(true),
                 &Why::new(Reason::Confirmed, format!("the broker holds the super stream, with {partitions}")),
             );
+            conditions.raise(STALLED, obstacle);
             if let Some((is_applied, why)) = retention {
                 conditions.set(RETENTION_APPLIED, Some(*is_applied), why);
             }

@@ -11,7 +11,7 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use weir_shared::{event::Event, object::Address};
+use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
 use super::{
     promises,
@@ -20,7 +20,7 @@ use super::{
     world::World,
 };
 use crate::{
-    execute::{Environment, Outcome},
+    execute::{self, Environment, FailureKind, Outcome},
     objects::Queue,
     plan::{Plan, Start, Write},
     snapshot::{Freshness, Snapshot},
@@ -90,6 +90,15 @@ impl Environment for Api {
         self.world.borrow().now
     }
 
+    fn explain(&self, error: &Failure) -> Option<execute::Failure> {
+        let kind = match error {
+            Failure::Conflict => return None,
+            Failure::NoAnswer => FailureKind::Transient,
+            Failure::Forbidden => FailureKind::Forbidden,
+        };
+        Some(execute::Failure { kind, message: String::new() })
+    }
+
     fn cached(&self, _: &Address) -> Option<Snapshot> {
         let world = &mut *self.world.borrow_mut();
         self.read_at.set(world.next_id());
@@ -113,8 +122,8 @@ impl Environment for Api {
         self.ask().await.map(|()| HashMap::new())
     }
 
-    async fn dry_run(&self, _: &Snapshot, start: &Start<'_>) -> Result<Option<String>, Failure> {
-        self.ask().await.map(|()| refusal(image_of(start.template.spec)))
+    async fn dry_run(&self, _: &Snapshot, alike: &[&Start<'_>]) -> Result<Option<String>, Failure> {
+        self.ask().await.map(|()| refusal(image_of(alike[0].template.spec)))
     }
 
     async fn write(&self, snapshot: &Snapshot, write: Write<'_>) -> Reply {
@@ -124,7 +133,7 @@ impl Environment for Api {
             let delay = match (&fate, write) {
                 (Fate::Fails, _) => {
                     world.tally.count("failed write", true);
-                    return Err(Failure::NoAnswer);
+                    return Err(if world.rng.bool() { Failure::NoAnswer } else { Failure::Forbidden });
                 }
                 (Fate::Refused, Write::Start(_) | Write::Owned(_)) => {
                     return Ok(Outcome::Refused(Refusal::Rejected("exceeded quota".to_owned())));
@@ -158,6 +167,8 @@ impl Environment for Api {
     }
 
     fn publish(&self, _: &Snapshot, _: &Plan) {}
+
+    fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}
 
     fn record(&self, _: &Snapshot, events: Vec<Event>) {
         self.world.borrow().tell(format_args!("{} records {events:?}", self.tenant));
@@ -207,7 +218,7 @@ fn is_conflict(world: &World, request: &Request) -> bool {
         Change::SaveRevision(new) => {
             !is_same_consumer || tenant.revisions.iter().any(|it| it.name == new.name)
         }
-        Change::Scale(_) | Change::Owned(..) => !is_same_consumer,
+        Change::Adopt { .. } | Change::Scale(_) | Change::Owned(..) => !is_same_consumer,
         Change::DeleteRevision(_) | Change::Stop { .. } | Change::Start { .. } => false,
     }
 }
@@ -221,6 +232,12 @@ fn make(world: &mut World, request: &Request) -> Outcome {
             world.queues.retain(|it| it.group != queue.group);
             if !queue.members.is_empty() {
                 world.queues.push(Arc::new(Queue { version: Some(id.to_string()), ..queue.clone() }));
+            }
+        }
+        Change::Adopt { uid } => {
+            world.tally.count("adoption", true);
+            for running in tenant.pods.iter_mut().filter(|it| it.pod.uid == *uid && it.pod.is_orphan()) {
+                Arc::make_mut(&mut running.pod).owner_uid.clone_from(&request.owner_uid);
             }
         }
         Change::DeleteRevision(name) => tenant.revisions.retain(|revision| revision.name != *name),

@@ -60,8 +60,9 @@ fn accident(world: &mut World, rng: &mut Rng) {
     match kind {
         0 | 1 => change_stream(world, rng),
         2 => world.is_broker_silent = !world.is_broker_silent && rng.bool(),
-        3 => recreate(world, index),
-        4..=8 => {
+        3 => recreate(world, index, false),
+        4 => recreate(world, index, true),
+        5..=8 => {
             let lag = rng.choice([0, 50, 1_000_000]).unwrap();
             world.lag = (0..rng.u8(..6)).map(|key| (format!("s-{key}"), lag)).collect();
         }
@@ -96,13 +97,25 @@ fn change_stream(world: &mut World, rng: &mut Rng) {
     }
 }
 
-/// The consumer is deleted and made again, while its pods are still on their way out.
-fn recreate(world: &mut World, index: usize) {
+/// The consumer is deleted and made again, while its pods are still on their way out or, if it `orphans` them,
+/// running.
+fn recreate(world: &mut World, index: usize, orphans: bool) {
     let (uid, now) = (world.next_id(), world.now);
     let old = &mut world.tenants[index];
     let mut new = Tenant::new(&old.object.name, uid, (*old.object.written).clone(), old.object.group.clone());
     new.pods = std::mem::take(&mut old.pods);
-    new.pods.iter_mut().for_each(|running| Arc::make_mut(&mut running.pod).terminating_until = Some(now));
+    for running in &mut new.pods {
+        let pod = Arc::make_mut(&mut running.pod);
+        if orphans {
+            pod.owner_uid.clear();
+        } else {
+            pod.terminating_until = Some(now);
+        }
+    }
+    if orphans {
+        new.revisions = std::mem::take(&mut old.revisions);
+        new.revisions.iter_mut().for_each(|revision| Arc::make_mut(revision).owner_uid.clear());
+    }
     *old = new;
 }
 

@@ -15,7 +15,8 @@ pub fn step(world: &mut World, pace: f64) {
         let ended = tenant.pods.extract_if(.., |running| running.pod.is_terminating() && rng.f64() < pace);
         tenant.lingering.extend(ended);
         for running in &mut tenant.pods {
-            if running.pod.owner_uid != tenant.object.uid && !running.pod.is_terminating() {
+            let has_lost_owner = running.pod.owner_uid != tenant.object.uid && !running.pod.is_orphan();
+            if has_lost_owner && !running.pod.is_terminating() {
                 Arc::make_mut(&mut running.pod).terminating_until = Some(now);
             }
             let works =

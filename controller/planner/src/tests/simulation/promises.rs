@@ -162,6 +162,7 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
     let old = &tenant.object.status;
     let reason = Reason::find(&new.conditions, READY);
     world.tally.count("refusal", reason == Some(Reason::PodSpecRejected));
+    world.tally.count("failure reported", reason == Some(Reason::Forbidden));
     // Nobody else takes a name here.
     require(reason != Some(Reason::NameConflict), "a consumer's own pod was reported as a NameConflict")?;
     let ended = |status: &SuperStreamConsumerStatus| {
@@ -170,6 +171,9 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
     let ends_release = tenant.consumer().strategy.rolls() && ended(new).is_some() && ended(new) != ended(old);
     if let Some(topology) = world.topology.as_ref().filter(|_| ends_release) {
         require(tenant.is_whole(topology), "a release was reported finished early")?;
+        let last_good = tenant.revisions.iter().max_by_key(|revision| revision.serial);
+        let is_saved = last_good.is_some_and(|it| it.template == tenant.consumer().template);
+        require(is_saved, "a release ended without a last good spec")?;
     }
     if new.lag.is_some() && (new.lag, &new.worst_partitions) != (old.lag, &old.worst_partitions) {
         let previous = tenant.ledger.lag_written_at.replace(world.now);
@@ -192,6 +196,7 @@ pub fn at_rest(world: &World) {
         );
         let kept = Vec::from_iter(tenant.revisions.iter().map(|revision| &revision.template));
         assert_eq!(kept, [&tenant.consumer().template], "seed {seed}: wrong revisions");
+        assert!(tenant.pods.iter().all(|it| !it.pod.is_orphan()), "seed {seed}: an orphan is left");
         let budget = tenant.owned.iter().find(|owned| owned.kind == OwnedKind::Budget).unwrap();
         assert_eq!(budget.spec["minAvailable"], slots - 1, "seed {seed}");
     }

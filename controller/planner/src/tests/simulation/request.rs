@@ -18,6 +18,7 @@ use crate::{
 pub enum Failure {
     Conflict,
     NoAnswer,
+    Forbidden,
 }
 
 pub type Reply = Result<Outcome, Failure>;
@@ -41,6 +42,7 @@ impl Request {
 
 #[derive(Debug)]
 pub enum Change {
+    Adopt { uid: String },
     Queue(Queue),
     DeleteRevision(String),
     SaveRevision(Revision),
@@ -54,6 +56,7 @@ pub enum Change {
 impl Change {
     pub fn of(write: Write, snapshot: &Snapshot, tenant: usize, id: u64) -> Self {
         match write {
+            Write::Adopt(pod) => Self::Adopt { uid: pod.uid.clone() },
             Write::Queue(queue) => Self::Queue(queue.clone()),
             Write::DeleteRevision(name) => Self::DeleteRevision(name.to_owned()),
             Write::SaveRevision(good) => Self::SaveRevision(Revision {
@@ -62,6 +65,7 @@ impl Change {
                 owner_uid: snapshot.uid.clone(),
                 serial: good.serial,
                 template: good.template.clone(),
+                is_patchable: true,
             }),
             Write::Status(update) => Self::Status {
                 version: snapshot.version.parse().unwrap(),

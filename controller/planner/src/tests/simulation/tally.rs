@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-const HAPPENINGS: [&str; 15] = [
+const HAPPENINGS: [&str; 17] = [
+    "adoption",
     "bad pod",
     "crash",
     "failed write",
+    "failure reported",
     "grouped stop",
     "healthy stop",
     "last good start",

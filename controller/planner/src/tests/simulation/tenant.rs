@@ -153,7 +153,7 @@ impl Tenant {
     }
 
     pub fn own_pods(&self) -> impl Iterator<Item = &Running> {
-        self.pods.iter().filter(|running| running.pod.owner_uid == self.object.uid)
+        self.pods.iter().filter(|running| running.pod.owner_uid == self.object.uid || running.pod.is_orphan())
     }
 
     /// The routing key of the pod with this number, unless the consumer is Balanced.

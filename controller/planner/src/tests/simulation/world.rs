@@ -125,8 +125,12 @@ impl World {
 
     pub fn snapshot(&self, tenant: usize, view: &View, freshness: Freshness) -> Snapshot {
         let object = &view.consumers[tenant];
-        let mut revisions: Vec<_> =
-            view.revisions.iter().filter(|it| it.owner_uid == object.uid).cloned().collect();
+        let mut revisions: Vec<_> = view
+            .revisions
+            .iter()
+            .filter(|it| it.owner == object.name && ["", &object.uid].contains(&&*it.owner_uid))
+            .cloned()
+            .collect();
         revisions.sort_by_key(|revision| revision.serial);
         let members = view.queues.iter().flat_map(|queue| &queue.members).map(|member| member.uid.clone());
         let membership = Membership {
@@ -144,6 +148,7 @@ impl World {
             version: object.version.to_string(),
             generation: object.generation,
             is_terminating: false,
+            is_orphaning: false,
             is_suspended: object.consumer.suspend,
             spec: Ok(object.consumer.clone()),
             status: object.status.clone(),
@@ -154,6 +159,7 @@ impl World {
             owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
             reading: self.tenants[tenant].reading.clone(),
             stabilization_window: STABILIZATION_WINDOW,
+            obstacle: None,
         }
     }
 }

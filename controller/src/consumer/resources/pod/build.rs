@@ -1,10 +1,10 @@
 //! A pod, from the user's JSON and what Weir adds to it.
 
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::PostParams;
 use serde_json::{Value, json};
 use weir_planner::{plan::Start, snapshot::Snapshot};
 use weir_shared::{
+    consumer::unpack_pod_spec,
     naming::{
         CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, SUPER_STREAM_LABEL,
         is_label_value, pod_name,
@@ -12,22 +12,11 @@ use weir_shared::{
     object::Stored,
 };
 
-use crate::{consumer::resources::ownership::owned_metadata, runtime::api::Cluster};
+use crate::consumer::resources::ownership::owned_metadata;
 
-/// Returns the new pod's uid.
-pub async fn create(
-    cluster: &Cluster,
-    snapshot: &Snapshot,
-    start: &Start<'_>,
-    dry_run: bool,
-) -> kube::Result<String> {
-    let api = cluster.api::<Stored<Pod>>(&snapshot.address.namespace);
-    let created =
-        api.create(&PostParams { dry_run, ..PostParams::default() }, &build(snapshot, start)).await?;
-    Ok(created.metadata.uid.unwrap_or_default())
-}
+pub const PARTITION_VARIABLE: &str = "SUPER_STREAM_PARTITION";
 
-fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
+pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
     let consumer = &snapshot.address.name;
     let topology = snapshot.topology.as_ref().ok();
     let super_stream = topology.map(|topology| topology.name.as_str());
@@ -51,14 +40,14 @@ fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<
         .insert(template.annotations.clone())
         .insert(READS_ANNOTATION.to_owned(), template.reads.clone());
 
-    let mut spec = template.spec.clone();
+    let mut spec = unpack_pod_spec(template.spec).into_owned();
     add_variables(
         &mut spec,
         &[
             ("SUPER_STREAM", super_stream),
             ("SUPER_STREAM_VHOST", topology.map(|topology| topology.vhost.as_str())),
             ("SUPER_STREAM_CONSUMER_NAME", snapshot.spec.as_ref().ok().map(|it| it.consumer_name.as_str())),
-            ("SUPER_STREAM_PARTITION", partition),
+            (PARTITION_VARIABLE, partition),
             ("SUPER_STREAM_ROUTING_KEY", template.routing_key),
         ],
     );

@@ -1,7 +1,8 @@
 //! A consumer's pods.
 
 mod build;
+mod calls;
 mod read;
 
-pub use build::create;
+pub use calls::{adopt, create, dry_run, labels_as_admitted};
 pub use read::WatchedPod;

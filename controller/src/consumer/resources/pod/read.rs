@@ -1,17 +1,20 @@
-//! The little of a pod that the planner needs.
+//! The little of a pod that the planner needs. Any more would only be more that could be unreadable.
 
 use k8s_openapi::{api::core::v1 as core, apimachinery::pkg::apis::meta::v1::Time};
 use kube::{Resource, ResourceExt, core::ObjectMeta};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use weir_planner::objects::Pod;
 use weir_shared::{
+    digest::is_digest,
     fault::shorten,
     naming::{CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, pod_number},
-    object::{Address, lean_metadata},
+    object::{Address, any_time, lean_metadata},
 };
 
+use super::build::PARTITION_VARIABLE;
 use crate::{
-    consumer::resources::ownership::{controller, dependents},
+    consumer::resources::ownership::{dependents, owner},
     runtime::cache::Cached,
 };
 
@@ -21,7 +24,7 @@ const MAX_TROUBLE_CHARS: usize = 150;
 #[resource(inherit = core::Pod)]
 pub struct WatchedPod {
     #[serde(deserialize_with = "lean_metadata")]
-    metadata: ObjectMeta,
+    pub(super) metadata: ObjectMeta,
     #[serde(default)]
     spec: Spec,
     #[serde(default)]
@@ -34,6 +37,26 @@ struct Spec {
     node_name: Option<String>,
     #[serde(default)]
     host_network: bool,
+    /// Parsed only if the pod's metadata does not name its partition.
+    containers: Option<Box<RawValue>>,
+}
+
+impl Spec {
+    fn partition_variable(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Container {
+            #[serde(default)]
+            env: Vec<Variable>,
+        }
+        #[derive(Deserialize)]
+        struct Variable {
+            name: String,
+            value: Option<String>,
+        }
+        let containers: Vec<Container> = serde_json::from_str(self.containers.as_ref()?.get()).ok()?;
+        let mut variables = containers.into_iter().flat_map(|container| container.env);
+        Some(variables.find(|variable| variable.name == PARTITION_VARIABLE)?.value?.replace("$$", "$"))
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,7 +64,7 @@ struct Spec {
 struct Status {
     phase: String,
     reason: Option<String>,
-    conditions: Vec<core::PodCondition>,
+    conditions: Vec<Condition>,
     #[serde(rename = "podIPs")]
     pod_ips: Vec<core::PodIP>,
     init_container_statuses: Vec<ContainerStatus>,
@@ -53,7 +76,32 @@ struct Status {
 struct ContainerStatus {
     name: String,
     image: String,
-    state: core::ContainerState,
+    state: ContainerState,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ContainerState {
+    waiting: Option<core::ContainerStateWaiting>,
+    terminated: Option<Terminated>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Terminated {
+    exit_code: i32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Condition {
+    #[serde(rename = "type")]
+    type_: String,
+    status: String,
+    reason: Option<String>,
+    message: Option<String>,
+    #[serde(deserialize_with = "any_time")]
+    last_transition_time: Option<Time>,
 }
 
 impl Cached for Pod {
@@ -61,21 +109,23 @@ impl Cached for Pod {
     const LABEL: Option<&'static str> = Some(CONSUMER_LABEL);
 
     fn from_watched(pod: WatchedPod) -> Option<Self> {
-        let (owner, name) = (controller(&pod.metadata)?, pod.name_any());
+        let ((consumer, owner_uid), name) = (owner(&pod.metadata)?, pod.name_any());
+        let revision = pod.labels().get(REVISION_LABEL).filter(|revision| is_digest(revision));
+        // Anyone can give a pod the consumer's label. Only one that Weir made is adopted.
+        if owner_uid.is_empty() && revision.is_none() {
+            return None;
+        }
+        // A mutating policy may have taken the annotation away, and a label cannot hold every name.
+        let reads = pod.annotations().get(READS_ANNOTATION).or(pod.labels().get(PARTITION_LABEL)).cloned();
         let time = |time: &Option<Time>| time.as_ref().map(|time| time.0);
         let created_at = time(&pod.metadata.creation_timestamp).unwrap_or_default();
         let ready = pod.status.conditions.iter().find(|it| it.type_ == "Ready" && it.status == "True");
         Some(Self {
             uid: pod.uid()?,
-            owner_uid: owner.uid.clone(),
-            number: pod_number(&owner.name, &name)?,
-            revision: pod.labels().get(REVISION_LABEL).cloned().unwrap_or_default(),
-            reads: pod
-                .annotations()
-                .get(READS_ANNOTATION)
-                .or(pod.labels().get(PARTITION_LABEL))
-                .cloned()
-                .unwrap_or_default(),
+            owner_uid: owner_uid.to_owned(),
+            number: pod_number(consumer, &name)?,
+            revision: revision.cloned().unwrap_or_default(),
+            reads: reads.or_else(|| pod.spec.partition_variable()).unwrap_or_default(),
             created_at,
             terminating_until: time(&pod.metadata.deletion_timestamp),
             is_finished: ["Failed", "Succeeded"].contains(&pod.status.phase.as_str()),

@@ -1,0 +1,62 @@
+//! The calls that make and adopt pods.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1 as core;
+use kube::{
+    api::{Patch, PatchParams, PostParams},
+    core::ObjectMeta,
+};
+use serde_json::json;
+use weir_planner::{objects::Pod, plan::Start, snapshot::Snapshot};
+use weir_shared::{object::Stored, packed};
+
+use super::{build::build, read::WatchedPod};
+use crate::{consumer::resources::ownership::controlled_by, runtime::api::Cluster};
+
+/// Returns the new pod's uid.
+pub async fn create(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<String> {
+    Ok(post(cluster, snapshot, to_text(build(snapshot, start))?, false).await?.uid.unwrap_or_default())
+}
+
+pub async fn dry_run(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<()> {
+    post(cluster, snapshot, to_text(build(snapshot, start))?, true).await.map(drop)
+}
+
+/// The labels that the pod would have. The API server shows them only in a dry run under a free name.
+pub async fn labels_as_admitted(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    start: &Start<'_>,
+) -> kube::Result<BTreeMap<String, String>> {
+    let mut pod = build(snapshot, start);
+    pod.metadata.generate_name = pod.metadata.name.take();
+    Ok(post(cluster, snapshot, to_text(pod)?, true).await?.labels.unwrap_or_default())
+}
+
+/// Only the text is kept while the call is under way, as the parsed spec may be far larger.
+fn to_text(pod: Stored<core::Pod>) -> kube::Result<String> {
+    let mut object = json!({"apiVersion": "v1", "kind": "Pod", "metadata": pod.metadata});
+    object["spec"] = pod.spec;
+    packed::to_text(&object).map_err(kube::Error::SerdeError)
+}
+
+async fn post(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    pod: String,
+    dry_run: bool,
+) -> kube::Result<ObjectMeta> {
+    let params = PostParams { dry_run, ..PostParams::default() };
+    Ok(cluster.create::<WatchedPod>(&snapshot.address.namespace, &params, pod).await?.metadata)
+}
+
+/// The uid in the patch keeps it from reaching a later pod of that name.
+pub async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::Result<()> {
+    let patch = json!({"metadata": {"uid": pod.uid, "ownerReferences": [controlled_by(snapshot)]}});
+    let api = cluster.api::<WatchedPod>(&snapshot.address.namespace);
+    match api.patch(&pod.name, &PatchParams::default(), &Patch::Strategic(patch)).await {
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
+        patched => patched.map(drop),
+    }
+}

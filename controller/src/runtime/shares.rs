@@ -1,0 +1,88 @@
+//! A limit on work at once that no namespace can use up.
+//!
+//! A namespace's first piece of work takes a place from one pool, and its further ones from another. So a
+//! namespace whose calls hang can slow the others to one piece at a time, and cannot stop them.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError, Weak},
+};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// This many namespaces must hang at once before another waits.
+const FIRST_PLACES: usize = 32;
+
+pub struct Shares {
+    all: Places,
+    max_each: usize,
+    namespaces: Mutex<HashMap<String, Weak<Places>>>,
+}
+
+struct Places {
+    first: Arc<Semaphore>,
+    further: Arc<Semaphore>,
+}
+
+impl Places {
+    fn new(first: usize, further: usize) -> Self {
+        Self { first: Arc::new(Semaphore::new(first)), further: Arc::new(Semaphore::new(further)) }
+    }
+}
+
+/// The place is free again when this is dropped.
+pub struct Place {
+    _permits: [Option<OwnedSemaphorePermit>; 2],
+    _namespace: Arc<Places>,
+}
+
+impl Shares {
+    /// One namespace may have `max_each` places, and all together twice that beyond their first.
+    pub fn new(max_each: usize) -> Self {
+        Self { all: Places::new(FIRST_PLACES, 2 * max_each), max_each, namespaces: Mutex::default() }
+    }
+
+    pub async fn take(&self, namespace: &str) -> Place {
+        let own = self.places_of(namespace);
+        let permits = tokio::select! {
+            biased;
+            permits = both(&own.first, &self.all.first) => permits,
+            permits = both(&own.further, &self.all.further) => permits,
+        };
+        Place { _permits: permits, _namespace: own }
+    }
+
+    fn places_of(&self, namespace: &str) -> Arc<Places> {
+        let mut namespaces = self.namespaces.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(places) = namespaces.get(namespace).and_then(Weak::upgrade) {
+            return places;
+        }
+        let places = Arc::new(Places::new(1, self.max_each.saturating_sub(1)));
+        namespaces.retain(|_, places| places.strong_count() > 0);
+        namespaces.insert(namespace.to_owned(), Arc::downgrade(&places));
+        places
+    }
+}
+
+/// Neither semaphore is ever closed.
+async fn both(own: &Arc<Semaphore>, common: &Arc<Semaphore>) -> [Option<OwnedSemaphorePermit>; 2] {
+    [own.clone().acquire_owned().await.ok(), common.clone().acquire_owned().await.ok()]
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn busy_namespaces_leave_a_place_for_another() {
+        let shares = Shares::new(4);
+        let take_all =
+            |namespace| Vec::from_iter(std::iter::from_fn(|| shares.take(namespace).now_or_never()));
+        let mut taken = ["a", "b", "c", "d"].map(take_all);
+        assert_eq!(taken.each_ref().map(Vec::len), [4, 4, 3, 1]);
+        taken[0].clear();
+        assert_eq!(take_all("d").len(), 3);
+    }
+}
