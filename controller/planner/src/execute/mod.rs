@@ -121,8 +121,9 @@ impl Executor {
             *self = Self { uid: snapshot.uid.clone(), ..Self::default() };
         }
         let is_complete = self.expectations.observe(snapshot);
-        // A start that got no answer may have made the very pod whose name the next start found taken.
-        snapshot.pods().own().for_each(|pod| self.state.starts.forget_name_conflict(pod.number));
+        // A start that got no answer may have made the very pod whose name the next start found taken. That
+        // start may also have been an earlier consumer's.
+        snapshot.pods().all().for_each(|pod| self.state.starts.forget_name_conflict(pod.number));
 
         // Only a pass that has really read can show that a failure is over.
         if self.failures.is_open() && snapshot.freshness == Freshness::Cached {
