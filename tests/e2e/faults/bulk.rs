@@ -31,12 +31,15 @@ fn bulky(blocks: usize) -> Value {
 }
 
 async fn a_consumer_of_139000_nested_values_runs_in_little_memory(t: &Scene) -> Result<()> {
-    let controller = Controller::start(t, &[])?;
+    // Unoptimised, a pass over this spec computes for seconds, and the Lease's renewal can wait behind it.
+    let controller = Controller::start(t, &["--lease-duration=5m"])?;
     t.orders(json!({})).await?;
     t.running("app", bulky(139_000)).await?;
     t.set_image("app", "app:2").await?;
+    // The whole release takes nearly as long as one wait may last, so the first wait ends halfway.
+    let halfway = "stopped app-1 for the update: spec.containers[0].image has changed";
+    t.announces("app", "Normal/PodStopped", halfway).await?;
     assert_eq!(images(&t.settled("app").await?), ["app:2"; 3]);
-    t.announces("app", "Normal/PodStopped", "spec.containers[0].image has changed").await?;
     let saved = t.api.list(REVISION, "").await?.pop().context("no revision")?;
     assert!(saved["data"]["default"]["future"] == bulky(139_000)["consumerPodSpec"]["default"]["future"]);
     println!("{} MiB", controller.peak_memory()?);

@@ -79,6 +79,8 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let http = reqwest::Client::builder()
             .no_proxy()
+            // The broker closes an idle connection after about 5 s, and a request sent just then is lost.
+            .pool_idle_timeout(std::time::Duration::from_secs(1))
             .tls_certs_only(reqwest::Certificate::from_pem_bundle(authority)?)
             .build()?;
         let proxy = Self {
