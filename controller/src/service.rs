@@ -6,6 +6,7 @@ use axum::{Router, http::StatusCode, routing::get};
 use kube::{Api, api::ListParams};
 use tokio::{
     net::TcpListener,
+    runtime::{self, Handle},
     signal::unix::{SignalKind, signal},
 };
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -61,14 +62,17 @@ pub fn run(options: Options) -> Result<(), Error> {
     #[allow(deprecated, reason = "for its lack of post-quantum key exchange, which docs/security.md states")]
     drop(rustls::crypto::ring::default_provider().install_default());
     // The work is nearly all waiting, and each further thread keeps a heap of its own.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let ended = runtime.block_on(serve(options));
+    let workers = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    // The Lease, the probes and the signals have this thread to themselves, as a pass can compute for seconds.
+    let main = runtime::Builder::new_current_thread().enable_all().build()?;
+    let ended = main.block_on(serve(options, workers.handle()));
     // A leader that has lost its Lease must not wait for anything, not even a name lookup.
-    runtime.shutdown_background();
+    workers.shutdown_background();
+    main.shutdown_background();
     ended
 }
 
-async fn serve(options: Options) -> Result<(), Error> {
+async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
     if !options.controllers.contains(&Controller::Streams) {
         return Err(Error::ConsumersAlone);
     }
@@ -86,14 +90,11 @@ async fn serve(options: Options) -> Result<(), Error> {
     let mut election = Election::new(client::connect(config.clone(), None)?, cluster.fence.clone(), &options);
     let (recorder, write_events) =
         Recorder::new(client::connect(config, None)?, metrics.events_dropped.clone());
-    tokio::spawn(write_events);
+    workers.spawn(write_events);
     let term = async {
         election.win().await?;
         metrics.leader.set(1);
-        tokio::select! {
-            lost = election.hold() => Err(lost),
-            () = lead(cluster, recorder, &options, metrics.clone()) => Ok(()),
-        }
+        election.hold_during(lead(cluster, recorder, options, metrics.clone()), workers).await
     };
     tokio::select! {
         ended = term => ended?,
@@ -105,7 +106,7 @@ async fn serve(options: Options) -> Result<(), Error> {
 }
 
 /// Runs the reconcilers. Dropping this future stops them all.
-async fn lead(cluster: Cluster, recorder: Recorder, options: &Options, metrics: Arc<Metrics>) {
+async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: Arc<Metrics>) {
     let poller = Arc::new(Poller::new(options.poll_interval));
     let streams = Arc::new(Streams::new(
         cluster.clone(),
@@ -116,7 +117,7 @@ async fn lead(cluster: Cluster, recorder: Recorder, options: &Options, metrics: 
     ));
     if options.controllers.contains(&Controller::Consumers) {
         let consumers =
-            Arc::new(Consumers::new(cluster, recorder, streams.cache(), poller, metrics, options));
+            Arc::new(Consumers::new(cluster, recorder, streams.cache(), poller, metrics, &options));
         tokio::join!(streams.run(|stream| consumers.wake_readers_of(stream)), consumers.clone().run());
     } else {
         streams.run(|_| {}).await;

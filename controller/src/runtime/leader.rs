@@ -9,7 +9,11 @@ use jiff::Timestamp;
 use k8s_openapi::{api::coordination::v1 as api, apimachinery::pkg::apis::meta::v1::MicroTime};
 use kube::{Api, api::PostParams, core::ObjectMeta};
 use serde_json::json;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::{
+    runtime::Handle,
+    task::{JoinError, JoinSet},
+    time::{Instant, sleep, timeout, timeout_at},
+};
 use weir_shared::object::Stored;
 
 use super::{
@@ -121,8 +125,25 @@ impl Election {
         claimed.min(self.duration * MAX_DURATION_RATIO)
     }
 
-    /// Renews the Lease for as long as it can.
-    pub async fn hold(&mut self) -> Error {
+    /// Runs `work` for as long as the Lease can be renewed. It runs on `workers`, so that however long it computes,
+    /// it delays no renewal. Dropping this future stops it.
+    pub async fn hold_during(
+        &mut self,
+        work: impl Future<Output = ()> + Send + 'static,
+        workers: &Handle,
+    ) -> Result<(), Error> {
+        let mut task = JoinSet::new();
+        task.spawn_on(work, workers);
+        tokio::select! {
+            lost = self.hold() => Err(lost),
+            Some(ended) = task.join_next() => match ended.map_err(JoinError::try_into_panic) {
+                Err(Ok(panic)) => std::panic::resume_unwind(panic),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    async fn hold(&mut self) -> Error {
         while let Some(deadline) = self.fence.deadline() {
             let renewal = async {
                 sleep(MAX_RENEWAL_INTERVAL.min(self.duration / 7)).await;
@@ -204,4 +225,32 @@ impl Election {
 
 fn holder(lease: &Lease) -> Option<&str> {
     lease.spec["holderIdentity"].as_str().filter(|holder| !holder.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use axum::http::{Request, Response};
+    use clap::Parser;
+    use kube::client::Body;
+    use tokio::runtime::Builder;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn work_that_never_yields_does_not_cost_the_lease() {
+        let echo = tower::service_fn(async |request: Request<Body>| {
+            Ok::<_, Infallible>(Response::new(request.into_body()))
+        });
+        let (fence, options) = (Fence::default(), Options::parse_from(["weir", "--lease-duration=3s"]));
+        let mut election = Election::new(kube::Client::new(echo, "ns"), fence.clone(), &options);
+        election.claim(None).await.unwrap();
+
+        let workers = Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        let long_pass = async move { std::thread::sleep(options.lease_duration) };
+        let ended = election.hold_during(long_pass, workers.handle()).await;
+        workers.shutdown_background();
+        assert!(ended.is_ok() && fence.is_open(), "{ended:?}");
+    }
 }

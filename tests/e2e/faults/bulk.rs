@@ -31,8 +31,7 @@ fn bulky(blocks: usize) -> Value {
 }
 
 async fn a_consumer_of_139000_nested_values_runs_in_little_memory(t: &Scene) -> Result<()> {
-    // Unoptimised, a pass over this spec computes for seconds, and the Lease's renewal can wait behind it.
-    let controller = Controller::start(t, &["--lease-duration=5m"])?;
+    let controller = Controller::start(t, &[])?;
     t.orders(json!({})).await?;
     t.running("app", bulky(139_000)).await?;
     t.set_image("app", "app:2").await?;
