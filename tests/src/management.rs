@@ -10,14 +10,25 @@ use crate::{
     lab::broker::{Broker, PASSWORD, USER},
 };
 
-/// Returns once the broker serves its management API and its stream port.
+/// Returns once each node serves its management API and its stream port, and sees all the others run.
 pub async fn ready(broker: &Broker) -> Result<()> {
-    let management = Management::new(broker, "/")?;
-    crate::wait::eventually("the broker", async || {
-        ensure!(management.get(&["stream", "consumers", "%"]).await?.is_array(), "its plugins are not up");
-        Ok(tokio::net::TcpStream::connect((broker.host.as_str(), broker.stream_port)).await.map(drop)?)
-    })
-    .await
+    for node in broker.each_node() {
+        let management = Management::new(node, "/")?;
+        crate::wait::eventually("the broker", async || {
+            ensure!(
+                management.get(&["stream", "connections", "%"]).await?.is_array(),
+                "its plugins are not up"
+            );
+            let states = management.get(&["vhosts", "%"]).await?["cluster_state"].take();
+            ensure!(
+                broker.each_node().iter().all(|it| states[&it.node_name] == "running"),
+                "it sees {states}"
+            );
+            Ok(tokio::net::TcpStream::connect((node.host.as_str(), node.stream_port)).await.map(drop)?)
+        })
+        .await?;
+    }
+    Ok(())
 }
 
 #[derive(Clone)]
@@ -70,6 +81,10 @@ impl Management {
     /// Whether the broker is older than 3.11, which the stream client cannot talk to.
     pub async fn predates_client(&self) -> Result<bool> {
         Ok(crate::api::text(&self.get(&["overview"]).await?, "/rabbitmq_version").starts_with("3.10."))
+    }
+
+    pub async fn is_version_3(&self) -> Result<bool> {
+        Ok(crate::api::text(&self.get(&["overview"]).await?, "/rabbitmq_version").starts_with("3."))
     }
 
     /// The super stream's partitions with their keys, by the order of their bindings.

@@ -33,8 +33,13 @@ fn main() -> Result<ExitCode> {
         return yes::serve(arguments);
     }
     anyhow::ensure!(words.iter().all(|word| PARTS.contains(&word.as_str())), "the parts are {PARTS:?}");
-    let request =
-        Request { purpose: "bench", nodes: Some(lab::Nodes::Real), release: true, outlives_caller: false };
+    let request = Request {
+        purpose: "bench",
+        nodes: Some(lab::Nodes::Real),
+        broker_nodes: 1,
+        release: true,
+        outlives_caller: false,
+    };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(lab::inside(&request, async |lab| {
         let api = lab.api().await?;

@@ -62,7 +62,7 @@ impl Controller {
     }
 
     pub fn set_frozen(&self, is_frozen: bool) {
-        self.processes.set_frozen(&self.name, is_frozen);
+        self.processes.set_frozen(&self.name, is_frozen).unwrap();
     }
 
     /// The most memory that it has had, in MiB.

@@ -86,7 +86,7 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
     }
     let nodes =
         std::env::var("WEIR_LAB_NODES").ok().map(|nodes| clap::ValueEnum::from_str(&nodes, true).unwrap());
-    let request = Request { purpose: "test", nodes, release: false, outlives_caller: false };
+    let request = Request { purpose: "test", nodes, broker_nodes: 1, release: false, outlives_caller: false };
     let ended = block_on(lab::inside(&request, async |lab| {
         let api = lab.api().await?;
         for zone in ["a", "b", "c"] {

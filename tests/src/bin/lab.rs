@@ -21,6 +21,13 @@ enum Cli {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         command: Vec<OsString>,
     },
+    /// Do something to a part of the lab
+    Order {
+        #[arg(value_parser = ["kill", "terminate", "start", "pause", "resume", "cut-off", "reconnect"])]
+        verb: String,
+        /// Such as apiserver, broker or, in a cluster, broker-0
+        part: String,
+    },
     /// End the lab, and leave nothing running
     Down,
     /// Show what Weir does, in a lab of its own
@@ -53,6 +60,9 @@ struct Setup {
     /// Real nodes run containers, and need Linux and root [default: real where that can work]
     #[arg(long, env = "WEIR_LAB_NODES")]
     nodes: Option<Nodes>,
+    /// With more than one, the broker is a cluster behind one round-robin address
+    #[arg(long, env = "WEIR_LAB_BROKER_NODES", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=5))]
+    broker_nodes: u8,
     /// Build Weir with optimisations
     #[arg(long)]
     release: bool,
@@ -60,7 +70,13 @@ struct Setup {
 
 impl Setup {
     fn request<'a>(&self, purpose: &'a str, outlives_caller: bool) -> Request<'a> {
-        Request { purpose, nodes: self.nodes, release: self.release, outlives_caller }
+        Request {
+            purpose,
+            nodes: self.nodes,
+            broker_nodes: self.broker_nodes,
+            release: self.release,
+            outlives_caller,
+        }
     }
 }
 
@@ -70,6 +86,10 @@ fn standing() -> String {
         .ok()
         .filter(|name| weir_shared::naming::is_dns_label(name))
         .unwrap_or_else(|| "lab".to_owned())
+}
+
+async fn running() -> Result<Lab> {
+    Lab::find(&standing()).await.context("no lab is running: start one with `cargo lab up`")
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -87,11 +107,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
             lab::start(&setup.request(&standing(), true)).await?;
             eprintln!("Try `cargo lab exec -- kubectl get pods -A`, and end it with `cargo lab down`.");
         }
-        Cli::Exec { command } => {
-            let lab =
-                Lab::find(&standing()).await.context("no lab is running: start one with `cargo lab up`")?;
-            return lab.exec(&command).await;
-        }
+        Cli::Exec { command } => return running().await?.exec(&command).await,
+        Cli::Order { verb, part } => running().await?.order(&verb, &part).await?,
         Cli::Down => lab::stop(&standing()).await?,
         Cli::Demo(setup) => return lab::inside(&setup.request("demo", false), demo::tell).await,
         Cli::Soak { setup, options } => {
@@ -99,7 +116,7 @@ async fn run(cli: Cli) -> Result<ExitCode> {
                 .await;
         }
         Cli::Record { file } => {
-            let setup = Setup { nodes: Some(Nodes::Simulated), release: false };
+            let setup = Setup { nodes: Some(Nodes::Simulated), broker_nodes: 1, release: false };
             let record = async |lab| upgrade::story::record(lab, &file).await;
             return lab::inside(&setup.request("record", false), record).await;
         }

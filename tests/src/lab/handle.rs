@@ -19,6 +19,8 @@ use crate::{api::Api, checkout, command::command};
 
 /// Names the lab's folder to a program that runs inside it.
 pub(super) const FOLDER_VARIABLE: &str = "WEIR_LAB";
+/// Where in that folder RabbitMQ's commands are, set up for the lab's broker.
+pub(super) const COMMANDS: &str = "bin";
 
 /// Everything about a lab that is decided before it starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,13 +90,18 @@ impl Lab {
     }
 
     pub(super) fn variables(&self) -> Result<Vec<(&'static str, OsString)>> {
+        let mut path = self.folder.join(COMMANDS).into_os_string();
+        path.extend([":".into(), self.tools.path()?]);
         Ok(vec![
             (FOLDER_VARIABLE, self.folder.clone().into()),
-            ("PATH", self.tools.path()?),
+            ("PATH", path),
             ("KUBECONFIG", self.kubeconfig().into()),
             ("KUBECACHEDIR", self.folder.join("kubectl-cache").into()),
             ("WEIR_LAB_BROKER", self.broker.url_with_credentials().into()),
             ("WEIR_LAB_STREAM_PORT", self.broker.stream_port.to_string().into()),
+            ("WEIR_LAB_BROKER_TLS", self.broker.tls_url().into()),
+            ("WEIR_LAB_STREAM_TLS_PORT", self.broker.stream_tls_port.to_string().into()),
+            ("WEIR_LAB_BROKER_CA", self.broker.authority().into()),
             // Nothing in the lab is reached through a proxy.
             ("NO_PROXY", "*".into()),
             ("no_proxy", "*".into()),
@@ -119,7 +126,8 @@ impl Lab {
         Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
     }
 
-    /// Has the supervisor `start`, `kill` or `terminate` one of its parts, such as `apiserver` or `broker`.
+    /// Has the supervisor `start`, `kill`, `terminate`, `pause` or `resume` one of its parts, such as `apiserver`
+    /// or `broker`. A cluster's nodes are `broker-0` and so on, which it can also `cut-off` and `reconnect`.
     pub async fn order(&self, verb: &str, part: &str) -> Result<()> {
         let mut socket = UnixStream::connect(self.socket()).await?;
         socket.write_all(format!("{verb} {part}\n").as_bytes()).await?;

@@ -15,7 +15,7 @@ use tokio::process::{Child, Command};
 use super::{
     binaries::Binaries,
     broker::Broker,
-    handle::{Lab, folder},
+    handle::{COMMANDS, Lab, folder},
     node,
     nodes::Nodes,
     ports::free_ports,
@@ -27,6 +27,7 @@ pub struct Request<'a> {
     /// A checkout has at most one lab for each purpose.
     pub purpose: &'a str,
     pub nodes: Option<Nodes>,
+    pub broker_nodes: u8,
     pub release: bool,
     /// Otherwise it ends with the process that started it, however that ends.
     pub outlives_caller: bool,
@@ -71,7 +72,8 @@ pub async fn start(request: &Request<'_>) -> Result<(Lab, Child)> {
         }
         Nodes::Simulated => (Broker::on_free_ports("127.0.0.1", folder.join("broker"))?, free_ports()?),
     };
-    let [webhook_port] = free_ports()?;
+    let ([webhook_port], broker) = (free_ports()?, broker.with_nodes(request.broker_nodes)?);
+    broker.write_commands(&tools, &folder.join(COMMANDS))?;
     let lab = Lab { folder, nodes, tools, binaries, broker, api_port, webhook_port, outlives_caller };
     fs::write(lab.folder.join("lab.json"), serde_json::to_vec(&lab)?)?;
 

@@ -3,6 +3,7 @@
 //! A supervisor process owns every part. With real nodes it runs in private process, mount, host-name and
 //! network namespaces that have no route out; with simulated nodes every part listens on loopback.
 
+mod balancer;
 pub mod binaries;
 pub mod broker;
 mod control_plane;

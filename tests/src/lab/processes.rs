@@ -64,10 +64,14 @@ impl Processes {
     }
 
     /// Stops it where it is, as a paused machine would, or lets it go on.
-    pub fn set_frozen(&self, name: &str, is_frozen: bool) {
-        if let Some((_, Some(child))) = self.known.borrow().get(name) {
-            send(child, if is_frozen { Signal::STOP } else { Signal::CONT });
-        }
+    pub fn set_frozen(&self, name: &str, is_frozen: bool) -> Result<()> {
+        let known = self.known.borrow();
+        let child = known.get(name).and_then(|(_, child)| child.as_ref());
+        send(
+            child.with_context(|| format!("{name} does not run"))?,
+            if is_frozen { Signal::STOP } else { Signal::CONT },
+        );
+        Ok(())
     }
 
     async fn end(&self, name: &str, signal: Signal) -> Result<()> {

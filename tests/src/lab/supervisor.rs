@@ -15,6 +15,7 @@ use super::{
     control_plane, handle::Lab, install, node, nodes::Nodes, processes::Processes, resource_metrics,
     simulator,
 };
+use crate::pki::{KeyFormat, Pki};
 
 pub async fn run(folder: &Path) -> Result<()> {
     let lab = Lab::load(folder)?;
@@ -24,7 +25,7 @@ pub async fn run(folder: &Path) -> Result<()> {
     let ended = tokio::select! {
         failed = bring_up(&lab, &processes).and_then(|()| std::future::pending()) => failed,
         // Whoever said `quit` is kept waiting, by its open connection, until all has ended.
-        quitter = obey(&orders, &processes) => quitter.map(Some),
+        quitter = obey(&orders, &lab, &processes) => quitter.map(Some),
         () = caller_gone(), if !lab.outlives_caller => Ok(None),
         _ = terminate.recv() => Ok(None),
     };
@@ -40,6 +41,9 @@ async fn bring_up(lab: &Lab, processes: &Processes) -> Result<()> {
     if is_real {
         node::isolate().await?;
     }
+    let pki = Pki::new().await?;
+    lab.broker
+        .certify(&pki.issue(KeyFormat::Pkcs8, 365, &format!("IP:{}", lab.host())).await?, &pki.root()?)?;
     lab.broker.spawn(&lab.tools, processes, "broker", "")?;
     let runtime = async { if is_real { node::start_runtime(lab, processes).await } else { Ok(()) } };
     let (api, ()) = tokio::try_join!(control_plane::start_api_server(lab, processes), runtime)?;
@@ -63,7 +67,7 @@ async fn bring_up(lab: &Lab, processes: &Processes) -> Result<()> {
     Ok(fs::write("ready", "")?)
 }
 
-async fn obey(orders: &UnixListener, processes: &Processes) -> Result<UnixStream> {
+async fn obey(orders: &UnixListener, lab: &Lab, processes: &Processes) -> Result<UnixStream> {
     loop {
         let (mut socket, _) = orders.accept().await?;
         let mut line = String::new();
@@ -76,6 +80,13 @@ async fn obey(orders: &UnixListener, processes: &Processes) -> Result<UnixStream
             Some(("start", part)) => processes.start(part),
             Some(("kill", part)) => processes.kill(part).await,
             Some(("terminate", part)) => processes.terminate(part).await,
+            Some((verb @ ("pause" | "resume"), part)) => processes.set_frozen(part, verb == "pause"),
+            Some((verb @ ("cut-off" | "reconnect"), part)) => {
+                match part.strip_prefix("broker-").and_then(|index| index.parse().ok()) {
+                    Some(index) => lab.broker.set_cut_off(&lab.tools, index, verb == "cut-off").await,
+                    None => Err(anyhow!("name a node of the broker, such as broker-0")),
+                }
+            }
             _ => Err(anyhow!("unknown order")),
         };
         if let Err(error) = outcome {
