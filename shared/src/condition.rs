@@ -12,6 +12,7 @@ pub const STALLED: &str = "Stalled";
 pub const SUSPENDED: &str = "Suspended";
 pub const CONSUMING: &str = "Consuming";
 pub const RETENTION_APPLIED: &str = "RetentionApplied";
+pub const UNDER_REPLICATED: &str = "UnderReplicated";
 
 /// An event's note holds 1024 bytes, and a condition should fit in one.
 const MAX_MESSAGE_CHARS: usize = 1000;

@@ -17,7 +17,7 @@ pub(crate) fn generate<K: CustomResourceExt>() -> Value {
     // Until the controller has seen an object, kstatus must read it as in progress.
     fields["status"]["default"] = json!({"observedGeneration": -1});
     fields["status"]["properties"]["observedGeneration"]["default"] = json!(-1);
-    settle_nulls(&mut fields["spec"]);
+    settle_nulls(fields);
     definition
 }
 

@@ -18,15 +18,23 @@ pub enum Reason {
     BrokerUnreachable,
     Confirmed,
     Conflict,
+    LimitReached,
+    PartitionDown,
     Repairing,
     Unauthorized,
     VhostNotFound,
+    WaitingForNodes,
 
     // A SuperStream's RetentionApplied.
+    OperatorPolicy,
     OtherPolicy,
     PolicyFailed,
     PolicyInForce,
     PolicyPending,
+    StreamArgument,
+
+    // A SuperStream's UnderReplicated.
+    TooFewReplicas,
 
     // A SuperStream's events that go with no condition.
     Deleted,

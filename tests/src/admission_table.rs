@@ -49,7 +49,17 @@ null | deny spec.rabbitmqClusterReference: names no broker
 {S, partitions: 5} => {S} | deny spec.partitions: cannot shrink from 5 to 3
 {S} => {S, routingKeys: [a, b, c]} | deny spec.routingKeys[0]: "a" was "0"
 {S} => {S, name: other, vhost: prod} | deny spec.name: cannot change from && spec.vhost: cannot change from "/" to "prod"
-{S} => {rabbitmqClusterReference: {name: none}} | deny spec.rabbitmqClusterReference: cannot change from Secret
+{S} => {rabbitmqClusterReference: {name: none}} | ok
+{S} => {rabbitmqClusterReference: {connectionSecret: {name: none-5f7c9}}} | ok
+{S, partitionNaming: Index, routingKeys: [LONG254]} | ok
+{S, partitionNaming: Index, routingKeys: ["a\nb"]} | deny spec.routingKeys[0]: "a\nb" holds a line break
+{S, partitionNaming: index} | deny spec.partitionNaming: "index" is not a choice here: write Key or Index
+{S, partitionNaming: Index, initialClusterSize: 3} | warn spec.initialClusterSize: becomes the argument x-initial-cluster-size
+{S} => {S, partitionNaming: Index} | deny spec.partitionNaming: cannot change from Key to Index
+{S, partitionNaming: Index} => {S} | deny spec.partitionNaming: cannot change from Index to Key
+{S} => {S, partitionNaming: Key} | ok
+{S} => {S, maxSegmentSizeBytes: 1Mi, initialClusterSize: 3} | warn maxSegmentSizeBytes: changes no existing partition && add_replica
+{S, maxSegmentSizeBytes: 1Mi} => {S, maxSegmentSizeBytes: 1048576} | ok
 {S} => {S, routingKeys: ["0", "1", "2"]} | ok
 {S} => {rabbitmqClusterReference: {connectionSecret: {name: none}, namespace: HERE}} | ok
 {S, retention: {maxAge: 7d}} => {S, retention: {maxAge: 168h}} | ok

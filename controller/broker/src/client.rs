@@ -3,33 +3,26 @@
 
 use std::{
     collections::HashMap,
-    fmt::Write,
-    net::SocketAddr,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, PoisonError, Weak},
     time::Duration,
 };
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::{Certificate, Method, StatusCode, redirect::Policy};
-use serde::{Deserialize, de::DeserializeOwned};
+use reqwest::{Method, StatusCode, header::HeaderMap};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::{Instant, timeout},
-};
-use weir_shared::fault::{root_cause, shorten};
+use tokio::time::Instant;
 
 use crate::{
-    connection::{Connection, Endpoint},
+    connection::{ClusterFacts, Connection, Endpoint},
     error::{Detail, Error},
+    line::{Line, MAX_CALLS, http_client},
+    reply::{Body, List},
 };
 
-const MAX_CALLS: usize = 8;
-const CALL_TIMEOUT: Duration = Duration::from_secs(10);
-/// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
-const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_REPLY_BYTES: usize = 16 << 20;
-const MAX_REASON_CHARS: usize = 200;
+pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a call that asks every node. The broker itself waits up to 20 s for one that hangs.
+pub(crate) const CLUSTER_CALL_TIMEOUT: Duration = Duration::from_secs(60);
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// A call that has ended, for the metrics.
@@ -48,35 +41,6 @@ pub trait Hooks: Send + Sync + 'static {
     fn on_call(&self, call: Call);
 }
 
-/// The open connections to one broker, and its share of calls.
-struct Line {
-    http: reqwest::Client,
-    calls: Semaphore,
-    answered_at: Mutex<Option<Instant>>,
-}
-
-impl Line {
-    fn answered_at(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.answered_at.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn has_answered_within(&self, span: Duration) -> bool {
-        self.answered_at().is_some_and(|at| at.elapsed() < span)
-    }
-
-    /// A long queue is Weir's own doing, so only a silent broker ends the wait.
-    async fn turn(&self) -> Result<SemaphorePermit<'_>, Error> {
-        let mut turn = std::pin::pin!(self.calls.acquire());
-        loop {
-            match timeout(QUEUE_TIMEOUT, &mut turn).await {
-                Ok(permit) => return permit.or(Err(no_answer())),
-                Err(_) if self.has_answered_within(QUEUE_TIMEOUT) => {}
-                Err(_) => return Err(no_answer()),
-            }
-        }
-    }
-}
-
 /// Gives everything that talks to one broker the same line, for as long as anything uses it.
 pub struct Pool {
     lines: Mutex<HashMap<Endpoint, Weak<Line>>>,
@@ -88,51 +52,42 @@ impl Pool {
         Self { lines: Mutex::default(), hooks: Arc::new(hooks) }
     }
 
-    pub(crate) fn broker(&self, connection: Connection) -> Result<Broker, String> {
+    pub(crate) fn broker(
+        &self,
+        connection: Connection,
+        cluster: Option<ClusterFacts>,
+    ) -> Result<Broker, String> {
         let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
         let line = match lines.get(&connection.endpoint).and_then(Weak::upgrade) {
             Some(line) => line,
             None => {
-                let line = Arc::new(Line {
-                    http: http_client(&connection.endpoint)?,
-                    calls: Semaphore::new(MAX_CALLS),
-                    answered_at: Mutex::default(),
-                });
+                let line = Arc::new(Line::to(&connection.endpoint)?);
                 lines.retain(|_, line| line.strong_count() > 0);
                 lines.insert(connection.endpoint.clone(), Arc::downgrade(&line));
                 line
             }
         };
-        Ok(Broker { connection: Arc::new(connection), line, hooks: self.hooks.clone() })
+        let (http, hooks) = (line.http.clone(), self.hooks.clone());
+        Ok(Broker { connection: Arc::new(connection), cluster, http, line, hooks })
     }
-}
-
-fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
-    let mut builder = reqwest::Client::builder()
-        .redirect(Policy::none())
-        .no_proxy()
-        .timeout(CALL_TIMEOUT)
-        // Below the broker's 60 s, so that we never send on a connection as it closes.
-        .pool_idle_timeout(Duration::from_secs(50));
-    if let Some((host, address)) = endpoint.url.domain().zip(endpoint.address) {
-        builder = builder.resolve(host, SocketAddr::new(address, 0));
-    }
-    if endpoint.url.scheme() == "http" {
-        builder = builder.tls_certs_only([]);
-    } else if let Some(pem) = &endpoint.authority {
-        let authorities = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
-        builder = builder.tls_certs_only(authorities.ok_or("its ca.crt holds no PEM certificate")?);
-    }
-    builder
-        .build()
-        .map_err(|error| format!("TLS cannot be set up ({}); give it a ca.crt", root_cause(&error)))
 }
 
 #[derive(Clone)]
 pub struct Broker {
     pub connection: Arc<Connection>,
+    /// Present if it was reached through a RabbitmqCluster.
+    pub cluster: Option<ClusterFacts>,
+    http: reqwest::Client,
     line: Arc<Line>,
     hooks: Arc<dyn Hooks>,
+}
+
+struct Request<'a> {
+    method: Method,
+    path: &'a [&'a str],
+    query: &'a str,
+    body: Option<&'a Value>,
+    timeout: Duration,
 }
 
 impl Broker {
@@ -141,11 +96,35 @@ impl Broker {
 
     /// Whether it has lately answered any call, so that one which is still open only waits for its turn.
     pub fn is_answering(&self) -> bool {
-        self.line.has_answered_within(CALL_TIMEOUT)
+        self.has_answered_within(CALL_TIMEOUT)
+    }
+
+    pub fn has_answered_within(&self, span: Duration) -> bool {
+        self.line.has_answered_within(span)
+    }
+
+    /// The same broker with none of its open connections, so that a load balancer may pick another node.
+    pub fn reconnected(&self) -> Result<Self, Error> {
+        Ok(Self { http: http_client(&self.connection.endpoint).map_err(Error::Unreachable)?, ..self.clone() })
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &str) -> Result<T, Error> {
-        serde_json::from_slice(&self.call(Method::GET, path, query, None).await?).or(Err(Error::NotABroker))
+        let request = Request { method: Method::GET, path, query, body: None, timeout: CALL_TIMEOUT };
+        let (_, bytes) = self.call(&request, Vec::new).await?;
+        serde_json::from_slice(&bytes).or(Err(Error::NotABroker))
+    }
+
+    /// The wanted items of a list that may be far too long to hold.
+    pub(crate) async fn list<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &str,
+        timeout: Duration,
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>, Error> {
+        let request = Request { method: Method::GET, path, query, body: None, timeout };
+        let (_, list) = self.call(&request, || List::keeping(&is_wanted)).await?;
+        list.finish()
     }
 
     pub(crate) async fn write(
@@ -153,82 +132,72 @@ impl Broker {
         method: Method,
         path: &[&str],
         body: Option<&Value>,
-    ) -> Result<(), Error> {
-        self.call(method, path, "", body).await.map(drop)
+    ) -> Result<HeaderMap, Error> {
+        let request = Request { method, path, query: "", body, timeout: CALL_TIMEOUT };
+        Ok(self.call(&request, Vec::new).await?.0)
     }
 
-    async fn call(
+    /// The broker closes idle connections, and a node may die under one. Every call is harmless to repeat.
+    async fn call<B: Body>(
         &self,
-        method: Method,
-        path: &[&str],
-        query: &str,
-        body: Option<&Value>,
-    ) -> Result<Vec<u8>, Error> {
+        request: &Request<'_>,
+        body: impl Fn() -> B,
+    ) -> Result<(HeaderMap, B), Error> {
+        match self.send(&self.http, request, body()).await {
+            Err(Error::Closed) => self.send(&self.reconnected()?.http, request, body()).await,
+            reply => reply,
+        }
+    }
+
+    async fn send<B: Body>(
+        &self,
+        http: &reqwest::Client,
+        request: &Request<'_>,
+        mut body: B,
+    ) -> Result<(HeaderMap, B), Error> {
         let Connection { endpoint, username, password } = &*self.connection;
-        let mut url = format!("{}/api", endpoint.url.as_str().trim_end_matches('/'));
-        for segment in path {
-            write!(url, "/{}", utf8_percent_encode(segment, SEGMENT)).unwrap_or_default();
+        let path: String = request.path.iter().map(|segment| format!("/{}", encode(segment))).collect();
+        let url = format!("{}/api{path}{}", endpoint.url.as_str().trim_end_matches('/'), request.query);
+        let mut builder = http.request(request.method.clone(), url).basic_auth(username, Some(password));
+        if let Some(body) = request.body {
+            builder = builder.json(body);
         }
-        let mut request =
-            self.line.http.request(method.clone(), url + query).basic_auth(username, Some(password));
-        if let Some(body) = body {
-            request = request.json(body);
-        }
-        let _turn = self.line.turn().await?;
-        if method != Method::GET && !self.hooks.may_write() {
+        let _turn = self.line.turn().await.ok_or(Error::TimedOut(CALL_TIMEOUT))?;
+        if request.method != Method::GET && !self.hooks.may_write() {
             return Err(Error::Unreachable("this replica no longer leads".to_owned()));
         }
-        let began = Instant::now();
-        let reply = exchange(request).await;
+        let (began, mut complaint) = (Instant::now(), Vec::new());
+        let reply = exchange(builder, request.timeout, &mut body, &mut complaint).await;
         let status = reply.as_ref().ok().map(|(status, _)| *status);
-        self.hooks.on_call(Call { method, status, took: began.elapsed() });
-        let (status, bytes) = reply?;
-        *self.line.answered_at() = Some(Instant::now());
-        match status {
-            _ if status.is_success() => Ok(bytes),
-            _ if status.is_redirection() => {
-                Err(Error::Unreachable("it redirects, and Weir follows no redirect".to_owned()))
-            }
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                Err(Error::Unauthorized(reason(&bytes, password)))
-            }
-            StatusCode::NOT_FOUND => Err(Error::NotFound),
-            _ => Err(Error::Failed(status, reason(&bytes, password))),
+        self.hooks.on_call(Call { method: request.method.clone(), status, took: began.elapsed() });
+        let (status, headers) = reply?;
+        self.line.note_answer();
+        if status.is_success() {
+            Ok((headers, body))
+        } else {
+            Err(Error::of_reply(status, Detail::read(&complaint, password), &path))
         }
     }
 }
 
-async fn exchange(request: reqwest::RequestBuilder) -> Result<(StatusCode, Vec<u8>), Error> {
-    let unreachable = |error: reqwest::Error| match error.is_timeout() {
-        true => no_answer(),
-        false => Error::Unreachable(shorten(&root_cause(&error.without_url()), MAX_REASON_CHARS)),
-    };
-    let mut response = request.send().await.map_err(unreachable)?;
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err(Error::Unreachable(format!("its reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok((response.status(), bytes))
+pub(crate) fn encode(segment: &str) -> String {
+    utf8_percent_encode(segment, SEGMENT).to_string()
 }
 
-fn no_answer() -> Error {
-    Error::Unreachable(format!("no answer within {} s", CALL_TIMEOUT.as_secs()))
-}
-
-fn reason(reply: &[u8], password: &str) -> Detail {
-    #[derive(Deserialize)]
-    struct Failure {
-        #[serde(rename = "error")]
-        _error: String,
-        reason: String,
+/// A success goes into `body`, and any other answer into `complaint`.
+async fn exchange(
+    request: reqwest::RequestBuilder,
+    timeout: Duration,
+    body: &mut impl Body,
+    complaint: &mut Vec<u8>,
+) -> Result<(StatusCode, HeaderMap), Error> {
+    let failed = |error| Error::of_transport(error, timeout);
+    let mut response = request.timeout(timeout).send().await.map_err(failed)?;
+    let status = response.status();
+    while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        if status.is_success() { body.take_in(&chunk)? } else { complaint.take_in(&chunk)? }
     }
-    Detail(serde_json::from_slice(reply).ok().map(|Failure { reason, .. }| {
-        let reason = if password.is_empty() { reason } else { reason.replace(password, "***") };
-        shorten(reason.trim(), MAX_REASON_CHARS).replace(char::is_control, " ")
-    }))
+    Ok((status, std::mem::take(response.headers_mut())))
 }
 
 #[cfg(test)]
@@ -254,7 +223,7 @@ mod tests {
         let endpoint =
             Endpoint { url: "http://127.0.0.1:1".parse().unwrap(), address: None, authority: None };
         let connection = Connection { endpoint, username: String::new(), password: String::new() };
-        let broker = Pool::new(Deposed).broker(connection).unwrap();
+        let broker = Pool::new(Deposed).broker(connection, None).unwrap();
         let refused = broker.write(Method::DELETE, &["queues", "/", "orders-0"], None).await;
         assert_eq!(refused.unwrap_err().to_string(), "this replica no longer leads");
     }

@@ -1,6 +1,9 @@
 //! The way into a broker that RabbitMQ's cluster operator runs.
 
-use k8s_openapi::api::core::v1::{Service, ServiceSpec};
+use k8s_openapi::{
+    api::core::v1::{Service, ServicePort, ServiceSpec},
+    apimachinery::pkg::util::intstr::IntOrString,
+};
 use kube::{
     Client,
     core::{ObjectMeta, Resource},
@@ -15,7 +18,7 @@ use weir_shared::{
 };
 
 use crate::{
-    connection::{Connection, Endpoint, parse_uri},
+    connection::{ClusterFacts, Connection, Endpoint, parse_uri},
     lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
 };
 
@@ -59,7 +62,7 @@ pub async fn connection(
     kubernetes: &Client,
     address: &Address,
     from: &str,
-) -> Result<Connection, Unresolved> {
+) -> Result<(Connection, ClusterFacts), Unresolved> {
     let remedy = "create it, or use a connectionSecret where RabbitMQ's cluster operator is not installed";
     let cluster: Stored<RabbitmqCluster> = fetch(kubernetes, address, remedy).await?;
     check_allowed(&BrokerReference::Cluster(address.clone()), &cluster.metadata, from)?;
@@ -68,46 +71,96 @@ pub async fn connection(
             format!("RabbitmqCluster {address} is paused, with replicas: 0; Weir waits until it runs");
         return Err(Unresolved::Unusable(Why::new(Reason::BrokerUnreachable, message)));
     }
-    let beside = |name: &Value| {
-        name.as_str().filter(|it| !it.is_empty()).map(|it| Address::new(&address.namespace, it))
-    };
-    let Some(binding) = beside(&cluster.status["binding"]["name"]) else {
-        let problem = match cluster.spec["secretBackend"]["vault"].is_object() {
-            true => "keeps its credentials in Vault, which Weir cannot read: use a connection Secret (connectionSecret)".into(),
-            false => format!("names no credentials yet: {AWAIT_OPERATOR}"),
-        };
-        return Err(Unresolved::unusable(format!("RabbitmqCluster {address} {problem}")));
-    };
-    let keys = Keys::of(fetch::<Secret>(kubernetes, &binding, AWAIT_OPERATOR).await.map_err(awaited)?);
+    let operated = Operated { kubernetes, address, cluster: &cluster };
+    let (keys, mut endpoint) = (operated.credentials().await?, operated.endpoint().await?);
+    if endpoint.url.scheme() == "https" {
+        endpoint.authority = operated.authorities().await?;
+    }
+    Ok((keys.connection(endpoint)?, facts(&cluster.spec, &cluster.status)))
+}
 
-    let mut endpoint = match cluster.metadata.annotations.as_ref().and_then(|it| it.get(URI_ANNOTATION)) {
-        Some(uri) => {
-            let malformed = |problem| {
-                Unresolved::unusable(format!("{URI_ANNOTATION} on RabbitmqCluster {address} {problem}"))
-            };
-            Endpoint { url: parse_uri(uri).map_err(malformed)?, address: None, authority: None }
+struct Operated<'a> {
+    kubernetes: &'a Client,
+    address: &'a Address,
+    cluster: &'a Stored<RabbitmqCluster>,
+}
+
+impl Operated<'_> {
+    fn beside(&self, name: &Value) -> Option<Address> {
+        name.as_str().filter(|it| !it.is_empty()).map(|it| Address::new(&self.address.namespace, it))
+    }
+
+    fn unusable(&self, problem: &str) -> Unresolved {
+        Unresolved::unusable(format!("RabbitmqCluster {} {problem}", self.address))
+    }
+
+    async fn secret(&self, secret: &Address, remedy: &str) -> Result<Keys, Unresolved> {
+        fetch::<Secret>(self.kubernetes, secret, remedy).await.map(Keys::of).map_err(awaited)
+    }
+
+    async fn credentials(&self) -> Result<Keys, Unresolved> {
+        let backend = &self.cluster.spec["secretBackend"];
+        if let Some(external) = self.beside(&backend["externalSecret"]["name"]) {
+            let remedy = "create it, with the keys username and password, as the RabbitmqCluster names it in \
+                          secretBackend.externalSecret";
+            return self.secret(&external, remedy).await;
         }
-        None => {
-            let unnamed = || {
+        match self.beside(&self.cluster.status["binding"]["name"]) {
+            Some(binding) => self.secret(&binding, AWAIT_OPERATOR).await,
+            None if backend["vault"]["defaultUserPath"].is_string() => Err(self.unusable(
+                "keeps its credentials in Vault, which Weir cannot read: use a connection Secret (connectionSecret)",
+            )),
+            None => Err(self.unusable(&format!("names no credentials yet: {AWAIT_OPERATOR}"))),
+        }
+    }
+
+    async fn endpoint(&self) -> Result<Endpoint, Unresolved> {
+        let Stored { metadata, spec, status, .. } = self.cluster;
+        if let Some(uri) = metadata.annotations.as_ref().and_then(|it| it.get(URI_ANNOTATION)) {
+            let malformed = |problem| {
                 Unresolved::unusable(format!(
-                    "RabbitmqCluster {address} names no Service yet: {AWAIT_OPERATOR}"
+                    "{URI_ANNOTATION} on RabbitmqCluster {} {problem}",
+                    self.address
                 ))
             };
-            let service =
-                beside(&cluster.status["defaultUser"]["serviceReference"]["name"]).ok_or_else(unnamed)?;
-            let config = cluster.spec["rabbitmq"]["additionalConfig"].as_str().unwrap_or_default();
-            let service = fetch(kubernetes, &service, AWAIT_OPERATOR).await.map_err(awaited)?;
-            service_endpoint(&service, path_prefix(config))?
+            return Ok(Endpoint { url: parse_uri(uri).map_err(malformed)?, address: None, authority: None });
         }
-    };
-    let tls = &cluster.spec["tls"];
-    if let Some(secret) = beside(&tls["caSecretName"]).or_else(|| beside(&tls["secretName"]))
-        && endpoint.url.scheme() == "https"
-    {
-        let secret = fetch(kubernetes, &secret, AWAIT_OPERATOR).await.map_err(awaited)?;
-        endpoint.authority = Keys::of(secret).bytes("ca.crt");
+        let service = self.beside(&status["defaultUser"]["serviceReference"]["name"]);
+        let service =
+            service.ok_or_else(|| self.unusable(&format!("names no Service yet: {AWAIT_OPERATOR}")))?;
+        let service = fetch(self.kubernetes, &service, AWAIT_OPERATOR).await.map_err(awaited)?;
+        service_endpoint(&service, path_prefix(additional_config(spec)))
     }
-    keys.connection(endpoint)
+
+    /// `caSecretName` is meant for the CA of clients, but often holds the server's too.
+    async fn authorities(&self) -> Result<Option<Vec<u8>>, Unresolved> {
+        let mut found = Vec::new();
+        for field in ["secretName", "caSecretName"] {
+            if let Some(secret) = self.beside(&self.cluster.spec["tls"][field]) {
+                let remedy = format!("create it, as the RabbitmqCluster names it in tls.{field}");
+                found.push(self.secret(&secret, &remedy).await.map(|keys| keys.bytes("ca.crt")));
+            }
+        }
+        let authorities: Vec<Vec<u8>> = found.iter().flatten().flatten().cloned().collect();
+        let has_any = !authorities.is_empty();
+        // One that is missing or may not be read matters only if the other has no CA.
+        let mut failures = found.into_iter().filter_map(Result::err);
+        match failures.find(|failure| !has_any || matches!(failure, Unresolved::Api { .. })) {
+            Some(failure) => Err(failure),
+            None => Ok(has_any.then(|| authorities.join(&b'\n'))),
+        }
+    }
+}
+
+fn facts(spec: &Value, status: &Value) -> ClusterFacts {
+    let mut conditions = status["conditions"].as_array().into_iter().flatten();
+    let is_import = |key: &str| key.ends_with("load_definitions") || key == "definitions.import_backend";
+    ClusterFacts {
+        replicas: spec["replicas"].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(1),
+        are_all_ready: conditions.any(|it| it["type"] == "AllReplicasReady" && it["status"] == "True"),
+        imports_definitions: settings(additional_config(spec)).any(|(key, _)| is_import(key)),
+        has_vault_tls: spec["secretBackend"]["vault"]["tls"]["pkiIssuerPath"].is_string(),
+    }
 }
 
 /// While the cluster exists, its operator will bring a missing part back.
@@ -122,31 +175,80 @@ fn awaited(unresolved: Unresolved) -> Unresolved {
 fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<Endpoint, Unresolved> {
     let Address { namespace, name } = Address::of(&service.metadata);
     let spec = ServiceSpec::deserialize(&service.spec).unwrap_or_default();
-    let port = |wanted: &str| {
-        spec.ports.iter().flatten().find(|it| it.name.as_deref() == Some(wanted)).map(|it| it.port)
-    };
+    let ports = spec.ports.unwrap_or_default();
     let unusable = |problem: &str| Unresolved::unusable(format!("Service {namespace}/{name} {problem}"));
-    let (scheme, port) = (port("management-tls").map(|port| ("https", port)))
-        .or_else(|| port("management").map(|port| ("http", port)))
-        .ok_or_else(|| unusable("has no port named management or management-tls: restore it"))?;
-    let url = parse_uri(&format!("{scheme}://{name}.{namespace}.svc:{port}/{prefix}")).map_err(unusable)?;
+    let (scheme, port) = (port(&ports, "management-tls", 15671).map(|port| ("https", port)))
+        .or_else(|| port(&ports, "management", 15672).map(|port| ("http", port)))
+        .ok_or_else(|| {
+            unusable(&format!(
+                "has no port that leads to the management API, at 15672 or 15671: add one, or set the annotation \
+                 {URI_ANNOTATION} on the RabbitmqCluster"
+            ))
+        })?;
+    let mut url = parse_uri(&format!("{scheme}://{name}.{namespace}.svc:{port}")).map_err(unusable)?;
+    url.set_path(prefix);
     Ok(Endpoint { url, address: spec.cluster_ip.and_then(|address| address.parse().ok()), authority: None })
 }
 
+/// The Service's port of this name or, if it was renamed, the one that leads to the pods' port.
+fn port(ports: &[ServicePort], name: &str, target: i32) -> Option<i32> {
+    let leads_there = |port: &&ServicePort| match &port.target_port {
+        Some(IntOrString::Int(number)) => *number == target,
+        Some(IntOrString::String(named)) => named == name,
+        None => false,
+    };
+    let named = ports.iter().find(|port| port.name.as_deref() == Some(name));
+    named.or_else(|| ports.iter().find(leads_there)).map(|port| port.port)
+}
+
+fn additional_config(spec: &Value) -> &str {
+    spec["rabbitmq"]["additionalConfig"].as_str().unwrap_or_default()
+}
+
+fn settings(config: &str) -> impl Iterator<Item = (&str, &str)> {
+    let lines = config.lines().filter_map(|line| line.split('#').next()?.split_once('='));
+    lines.map(|(key, value)| (key.trim(), value.trim().trim_matches(['\'', '"'])))
+}
+
 fn path_prefix(config: &str) -> &str {
-    let mut settings = config.lines().rev().filter_map(|line| line.split('#').next()?.split_once('='));
-    let prefix = settings.find(|(key, _)| key.trim() == "management.path_prefix");
-    prefix.map_or("", |(_, value)| value.trim().trim_matches(['\'', '"']).trim_matches('/'))
+    let prefix = settings(config).filter(|(key, _)| *key == "management.path_prefix").last();
+    prefix.map_or("", |(_, value)| value.trim_matches('/'))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::path_prefix;
+    use serde_json::json;
+
+    use super::*;
 
     #[test]
     fn the_last_uncommented_prefix_counts() {
         let config = "management.path_prefix = /old\n management.path_prefix=/a/b/ # why\r\n# management.path_prefix = /c";
         assert_eq!(path_prefix(config), "a/b");
         assert_eq!(path_prefix("log.console = true"), "");
+    }
+
+    #[test]
+    fn the_management_port_is_found_by_its_name_or_its_target() {
+        let url = |ports: Value, prefix| {
+            let metadata =
+                ObjectMeta { name: Some("r".into()), namespace: Some("ns".into()), ..ObjectMeta::default() };
+            let service = Stored::new(metadata, json!({"ports": ports}));
+            service_endpoint(&service, prefix).ok().map(|endpoint| endpoint.url.to_string())
+        };
+        let examples = [
+            (json!([{"name": "management", "port": 1}]), "api", Some("http://r.ns.svc:1/api")),
+            (json!([{"name": "http-ui", "port": 2, "targetPort": 15672}]), "", Some("http://r.ns.svc:2/")),
+            (json!([{"name": "ui", "port": 3, "targetPort": "management"}]), "", Some("http://r.ns.svc:3/")),
+            (
+                json!([{"name": "management", "port": 1}, {"name": "ui", "port": 4, "targetPort": 15671}]),
+                "",
+                Some("https://r.ns.svc:4/"),
+            ),
+            (json!([{"name": "amqp", "port": 5672, "targetPort": 5672}]), "", None),
+        ];
+        for (ports, prefix, expected) in examples {
+            assert_eq!(url(ports, prefix).as_deref(), expected);
+        }
     }
 }

@@ -12,3 +12,8 @@ pub fn table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<String, V
 pub fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(Value::deserialize(deserializer)?.as_str().filter(|name| !name.is_empty()).map(str::to_owned))
 }
+
+/// An absent list may be null or empty text.
+pub fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(deserializer)?).unwrap_or_default())
+}

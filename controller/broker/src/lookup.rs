@@ -93,10 +93,11 @@ impl Keys {
         self.data.get(key).map(|value| value.0.clone()).filter(|bytes| !bytes.is_empty())
     }
 
-    /// Without the line break that `echo` and editors leave at the end.
+    /// Without the byte order mark and the last line break that editors and `echo` leave.
     pub fn text(&self, key: &str) -> Result<String, Unresolved> {
         let text = self.bytes(key).and_then(|bytes| String::from_utf8(bytes).ok());
-        let text = text.map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
+        let text =
+            text.map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned());
         text.ok_or_else(|| {
             Unresolved::unusable(format!("Secret {} has no text under the key {key}: add it", self.secret))
         })

@@ -17,8 +17,11 @@ pub async fn resolve(
     reference: &BrokerReference,
     from: &str,
 ) -> Result<Broker, Unresolved> {
-    let connection = match reference {
-        BrokerReference::Cluster(address) => cluster::connection(kubernetes, address, from).await?,
+    let (connection, facts) = match reference {
+        BrokerReference::Cluster(address) => {
+            let (connection, facts) = cluster::connection(kubernetes, address, from).await?;
+            (connection, Some(facts))
+        }
         BrokerReference::Secret(address) => {
             let secret: Secret =
                 fetch(kubernetes, address, "create it, with the keys uri, username and password").await?;
@@ -26,9 +29,9 @@ pub async fn resolve(
             let keys = Keys::of(secret);
             let url = parse_uri(&keys.text("uri")?)
                 .map_err(|problem| Unresolved::unusable(format!("the uri in Secret {address} {problem}")))?;
-            keys.connection(Endpoint { url, address: None, authority: keys.bytes("ca.crt") })?
+            (keys.connection(Endpoint { url, address: None, authority: keys.bytes("ca.crt") })?, None)
         }
     };
-    pool.broker(connection)
+    pool.broker(connection, facts)
         .map_err(|problem| Unresolved::unusable(format!("{reference} cannot be used: {problem}")))
 }

@@ -5,7 +5,11 @@ use std::net::IpAddr;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{client::Broker, error::Error, json::table};
+use crate::{
+    client::{Broker, CALL_TIMEOUT},
+    error::Error,
+    json::table,
+};
 
 /// One subscription, over either protocol.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +34,8 @@ struct Listed {
     properties: Map<String, Value>,
     /// Absent where the broker has no single active consumer, and so no standby.
     active: Option<bool>,
+    /// RabbitMQ 3 calls an AMQP reader of a stream inactive, but up. A standby is waiting.
+    activity_status: Option<String>,
     offset_lag: Option<i64>,
 }
 
@@ -47,7 +53,7 @@ impl Listed {
             id: format!("{} {}", detail("name"), self.subscription_id),
             name: name.as_str().map(str::to_owned),
             peer: detail("peer_host").parse().ok().map(|peer: IpAddr| peer.to_canonical()),
-            is_active: self.active.unwrap_or(true),
+            is_active: self.active.unwrap_or(true) || self.activity_status.as_deref() == Some("up"),
             lag: self.offset_lag.map(|lag| lag.try_into().unwrap_or(0)),
             stream: self.queue.name,
         }
@@ -55,17 +61,32 @@ impl Listed {
 }
 
 impl Broker {
-    pub async fn stream_subscriptions(&self, vhost: &str) -> Result<Vec<Row>, Error> {
-        let listed: Vec<Listed> = self.get(&["stream", "consumers", vhost], "").await?;
-        Ok(listed.into_iter().map(Listed::into_row).collect())
+    pub async fn stream_subscriptions(
+        &self,
+        vhost: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Row>, Error> {
+        self.rows(&["stream", "consumers", vhost], is_wanted).await
     }
 
-    /// These have no lag, and their consumer tag stands for a name.
-    pub async fn amqp_subscriptions(&self, vhost: &str) -> Result<Vec<Row>, Error> {
-        let listed: Vec<Listed> = self.get(&["consumers", vhost], "").await?;
-        let is_stream_protocol =
-            |row: &Row| row.name.as_ref().is_some_and(|tag| tag.starts_with("stream.subid-"));
-        Ok(listed.into_iter().map(Listed::into_row).filter(|row| !is_stream_protocol(row)).collect())
+    /// These have no lag, and their consumer tag stands for a name. One of AMQP 1.0 has no name and no address.
+    pub async fn amqp_subscriptions(
+        &self,
+        vhost: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Row>, Error> {
+        let mut rows = self.rows(&["consumers", vhost], is_wanted).await?;
+        rows.retain(|row| !row.name.as_ref().is_some_and(|tag| tag.starts_with("stream.subid-")));
+        for row in rows.iter_mut().filter(|row| row.peer.is_none()) {
+            // The tag of AMQP 1.0 is only the link's number.
+            row.name.take_if(|tag| tag.parse::<u32>().is_ok());
+        }
+        Ok(rows)
+    }
+
+    async fn rows(&self, path: &[&str], is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Row>, Error> {
+        let listed = self.list(path, "", CALL_TIMEOUT, |it: &Listed| is_wanted(&it.queue.name)).await?;
+        Ok(listed.into_iter().map(Listed::into_row).collect())
     }
 
     /// The names that have an offset stored on `stream`.

@@ -1,13 +1,14 @@
 //! Exchanges, streams, bindings and policies.
 
-use reqwest::{Method, StatusCode};
+use percent_encoding::percent_decode_str;
+use reqwest::{Method, StatusCode, header::LOCATION};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    client::Broker,
+    client::{Broker, CALL_TIMEOUT, CLUSTER_CALL_TIMEOUT, encode},
     error::Error,
-    json::{name, table},
+    json::{name, names, table},
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -18,15 +19,38 @@ pub struct Exchange {
     pub arguments: Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+const QUEUE_QUERY: &str = "?disable_stats=true&columns=name,vhost,type,arguments,state,members,online,policy,\
+                           operator_policy,effective_policy_definition";
+
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Queue {
     pub name: String,
+    pub vhost: Option<String>,
     pub r#type: String,
     #[serde(deserialize_with = "table")]
     pub arguments: Map<String, Value>,
     /// The one policy in force.
     #[serde(default, deserialize_with = "name")]
     pub policy: Option<String>,
+    #[serde(default, deserialize_with = "name")]
+    pub operator_policy: Option<String>,
+    /// What those two come to together. Older brokers show neither this nor the operator policy.
+    #[serde(default, deserialize_with = "table")]
+    pub effective_policy_definition: Map<String, Value>,
+    /// `running`, `down` or `minority`, where the broker tells.
+    #[serde(default, deserialize_with = "name")]
+    pub state: Option<String>,
+    /// The nodes that hold a copy.
+    #[serde(default, deserialize_with = "names")]
+    pub members: Vec<String>,
+    #[serde(default, deserialize_with = "names")]
+    pub online: Vec<String>,
+}
+
+impl Queue {
+    pub fn is_running(&self) -> bool {
+        !matches!(self.state.as_deref(), Some("down" | "minority" | "stopped" | "crashed"))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -61,13 +85,26 @@ impl Broker {
         unless_absent(self.get(&["exchanges", vhost, name], "?disable_stats=true").await)
     }
 
-    /// Every queue of the vhost, in one call. With statistics, each would show a stale policy.
-    pub async fn queues(&self, vhost: &str) -> Result<Vec<Queue>, Error> {
-        match self.get(&["queues", vhost], "?disable_stats=true&columns=name,type,arguments,policy").await {
-            // A wrong path prefix answers as a missing vhost does.
-            Err(Error::NotFound) => Err(self.tags().await.err().unwrap_or(Error::NotFound)),
+    /// The wanted queues of the vhost, in one call. With statistics, each would show a stale policy.
+    pub async fn queues(&self, vhost: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Queue>, Error> {
+        // For a vhost named `detailed`, this route lists the queues of all.
+        let is_wanted =
+            |queue: &Queue| queue.vhost.as_ref().is_none_or(|it| it == vhost) && is_wanted(&queue.name);
+        match self.list(&["queues", vhost], QUEUE_QUERY, CLUSTER_CALL_TIMEOUT, is_wanted).await {
+            Err(Error::NotFound) => Err(self.cause_of_404(vhost).await),
             reply => reply,
         }
+    }
+
+    /// A wrong path prefix, and a proxy that rewrites the path, answer as a missing vhost does.
+    async fn cause_of_404(&self, vhost: &str) -> Error {
+        if let Err(error) = self.tags().await {
+            return error;
+        }
+        if encode(vhost) != vhost && matches!(self.vhost(vhost).await, Ok(Some(_))) {
+            return Error::PathRewritten;
+        }
+        Error::NotFound
     }
 
     pub async fn bindings_from(&self, vhost: &str, exchange: &str) -> Result<Vec<Binding>, Error> {
@@ -75,13 +112,21 @@ impl Broker {
             .map(Option::unwrap_or_default)
     }
 
-    pub async fn policies(&self, vhost: &str) -> Result<Vec<Policy>, Error> {
-        self.get(&["policies", vhost], "").await
+    pub async fn policies(
+        &self,
+        vhost: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Policy>, Error> {
+        self.list(&["policies", vhost], "", CALL_TIMEOUT, |policy: &Policy| is_wanted(&policy.name)).await
+    }
+
+    pub async fn operator_policies(&self, vhost: &str) -> Result<Vec<Policy>, Error> {
+        self.list(&["operator-policies", vhost], "", CALL_TIMEOUT, |_| true).await
     }
 
     pub async fn declare_exchange(&self, vhost: &str, name: &str, arguments: &Value) -> Result<(), Error> {
         let body = json!({"type": "direct", "durable": true, "arguments": arguments});
-        self.write(Method::PUT, &["exchanges", vhost, name], Some(&body)).await
+        self.write(Method::PUT, &["exchanges", vhost, name], Some(&body)).await.map(drop)
     }
 
     pub async fn declare_stream(&self, vhost: &str, name: &str, arguments: &Value) -> Result<(), Error> {
@@ -91,6 +136,7 @@ impl Broker {
             Some(&json!({"durable": true, "arguments": arguments})),
         )
         .await
+        .map(drop)
     }
 
     pub async fn bind(
@@ -102,18 +148,43 @@ impl Broker {
         arguments: &Value,
     ) -> Result<(), Error> {
         let body = json!({"routing_key": key, "arguments": arguments});
-        self.write(Method::POST, &["bindings", vhost, "e", exchange, "q", stream], Some(&body)).await
+        self.write(Method::POST, &["bindings", vhost, "e", exchange, "q", stream], Some(&body))
+            .await
+            .map(drop)
+    }
+
+    /// Removes the binding that [`Self::bind`] makes, and none that differs from it in a number's type.
+    ///
+    /// The broker names a binding by a hash, which only the answer to making it tells.
+    pub async fn unbind(
+        &self,
+        vhost: &str,
+        exchange: &str,
+        stream: &str,
+        key: &str,
+        arguments: &Value,
+    ) -> Result<(), Error> {
+        let (path, body) = (
+            ["bindings", vhost, "e", exchange, "q", stream],
+            json!({"routing_key": key, "arguments": arguments}),
+        );
+        let headers = self.write(Method::POST, &path, Some(&body)).await?;
+        let location = headers.get(LOCATION).and_then(|location| location.to_str().ok()?.rsplit('/').next());
+        let id = percent_decode_str(location.ok_or(Error::NotABroker)?).decode_utf8_lossy();
+        unless_absent(self.write(Method::DELETE, &[&path[..], &[&id]].concat(), None).await).map(drop)
     }
 
     pub async fn put_policy(&self, vhost: &str, policy: &Policy) -> Result<(), Error> {
         let Policy { name, pattern, definition, priority, apply_to } = policy;
         let put = async |apply_to: &str| {
             let body = json!({"pattern": pattern, "definition": definition, "priority": priority, "apply-to": apply_to});
-            self.write(Method::PUT, &["policies", vhost, name], Some(&body)).await
+            self.write(Method::PUT, &["policies", vhost, name], Some(&body)).await.map(drop)
         };
         match put(apply_to).await {
             // Before 3.12 a policy cannot single out streams. The pattern still does.
-            Err(Error::Failed(StatusCode::BAD_REQUEST, _)) => put("queues").await,
+            Err(Error::Failed(StatusCode::BAD_REQUEST, detail)) if detail.mentions("apply-to") => {
+                put("queues").await
+            }
             reply => reply,
         }
     }

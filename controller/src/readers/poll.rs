@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use weir_broker::{Broker, Error, Row, StatusCode};
+use weir_broker::{Broker, Detail, Error, Row, StatusCode};
 use weir_planner::progress::reading::Subscription;
 use weir_shared::{
     event::Event,
@@ -29,7 +29,9 @@ pub struct Interest {
 
 /// One call, while every partition of interest shows its reader. The error is the remedy.
 pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Result<Vec<Row>, String> {
-    let mut rows = broker.stream_subscriptions(vhost).await.map_err(remedy)?;
+    let partitions: HashSet<String> = interests.iter().flat_map(|it| it.topology.partitions()).collect();
+    let is_wanted = |stream: &str| partitions.contains(stream);
+    let mut rows = broker.stream_subscriptions(vhost, is_wanted).await.map_err(remedy)?;
     let named: HashSet<_> =
         rows.iter().filter_map(|row| Some((row.name.as_deref()?, row.stream.as_str()))).collect();
     let is_read =
@@ -48,15 +50,19 @@ pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Resul
                     .to_owned(),
             );
         }
-        rows.extend(broker.amqp_subscriptions(vhost).await.map_err(remedy)?);
+        rows.extend(broker.amqp_subscriptions(vhost, is_wanted).await.map_err(remedy)?);
     }
     Ok(rows)
 }
 
 fn remedy(error: Error) -> String {
-    match error {
+    match &error {
+        Error::Failed(StatusCode::BAD_REQUEST, detail) if detail.mentions("stats") => format!(
+            "the broker keeps no statistics: {error}; set management_agent.disable_metrics_collector and \
+             management.disable_stats to false. The first is true in the official image without -management"
+        ),
         // Without the plugin the path is taken for a file's, and one with an encoded slash is a bad request.
-        Error::NotFound | Error::Failed(StatusCode::BAD_REQUEST, _) => {
+        Error::NotFound | Error::Failed(StatusCode::BAD_REQUEST, Detail(None)) => {
             "the broker does not list its stream consumers: enable the plugin rabbitmq_stream_management, \
                             and check that the vhost exists"
                 .to_owned()

@@ -79,14 +79,6 @@ impl Poller {
         }
     }
 
-    /// Whether that SuperStream was last resolved to this broker, as any user.
-    pub fn has_source(&self, stream: &Address, broker: &Broker) -> bool {
-        self.state()
-            .sources
-            .get(stream)
-            .is_some_and(|(its, _)| its.connection.endpoint.url == broker.connection.endpoint.url)
-    }
-
     pub fn set_interest(&self, consumer: &Address, interest: Interest) {
         if self.state().interests.insert(consumer.clone(), interest).is_none() {
             self.news.notify_one();

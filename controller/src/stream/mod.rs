@@ -1,15 +1,21 @@
 //! The SuperStream reconciler. Every decision is in [`plan`]; the rest reads and writes.
 
 mod apply;
+mod delete;
+mod keep;
 mod known;
+mod listing;
 mod observe;
+mod others;
 mod pass;
 mod plan;
+mod resource;
 
 use std::{sync::Arc, time::Duration};
 
+use keep::Progress;
 pub use known::KnownStream;
-use pass::{Context, Pass};
+use resource::{Context, Resource};
 use weir_broker::{Call, Hooks, Pool};
 use weir_planner::execute::FailureStreak;
 use weir_shared::object::Address;
@@ -19,7 +25,7 @@ use crate::{
     readers::Poller,
     runtime::{
         api::Cluster,
-        backoff::{Backoff, jittered},
+        backoff::Backoff,
         cache::Cache,
         errors::StepError,
         events::Recorder,
@@ -59,7 +65,18 @@ impl Streams {
         resync: Duration,
     ) -> Self {
         let pool = Pool::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
-        Self { context: Context { cache: Arc::default(), cluster, recorder, pool, poller, metrics }, resync }
+        Self {
+            context: Context {
+                cache: Arc::default(),
+                cluster,
+                recorder,
+                pool,
+                listings: Default::default(),
+                poller,
+                metrics,
+            },
+            resync,
+        }
     }
 
     pub fn cache(&self) -> Arc<Cache<KnownStream>> {
@@ -95,23 +112,31 @@ impl Reconciler for Streams {
     const NAME: &'static str = "streams";
     /// A pass may wait long for its broker, which has a limit of its own.
     const MAX_PASSES: Option<usize> = None;
-    type State = (Backoff, FailureStreak);
+    type State = (keep::State, Backoff, FailureStreak);
 
     async fn reconcile(
         &self,
         address: &Address,
-        (backoff, failures): &mut Self::State,
+        (state, backoff, failures): &mut Self::State,
     ) -> Result<Next, StepError> {
         let Some(known) = self.context.cache.get(address) else {
             self.context.poller.set_source(address, None);
             self.context.metrics.objects.forget_stream(address);
             return Ok(Next::Never);
         };
-        let is_settled = Pass::new(&self.context, address, known.object.clone()).run(failures).await?;
-        if !is_settled {
-            return Ok(Next::Within(backoff.next(FIRST_RETRY, self.resync)));
+        let resource = Resource { context: &self.context, address, object: known.object.clone() };
+        let progress = pass::run(resource, state, failures).await?;
+        if progress != Progress::Failed {
+            backoff.reset();
         }
-        backoff.reset();
-        Ok(Next::Within(jittered(self.resync)))
+        Ok(Next::Within(match progress {
+            Progress::Failed => backoff.next(FIRST_RETRY, self.resync),
+            Progress::Unfinished => FIRST_RETRY,
+            // Counted from the listing, so that the super streams of a vhost come to need the next one together.
+            Progress::Settled => {
+                let age = state.share.as_ref().map_or(Duration::ZERO, |share| share.listed_at.elapsed());
+                self.resync.mul_f64(1.0 + fastrand::f64() / 10.0).saturating_sub(age).max(FIRST_RETRY)
+            }
+        }))
     }
 }

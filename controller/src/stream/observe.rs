@@ -1,53 +1,119 @@
 //! Reads a super stream from its broker, in the same few calls however many partitions it has.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::{collections::HashSet, time::Instant};
 
-use weir_broker::{Broker, Error, Policy};
+use weir_broker::{Binding, Broker, Error, Exchange, Queue};
 use weir_shared::{
-    object::{Address, Stored},
-    stream::{Stream, SuperStream, SuperStreamStatus, Topology},
+    object::Address,
+    stream::{PartitionNaming, Stream, SuperStreamStatus, Topology},
 };
 
-use super::plan::{Observed, adoption::MarkOwner, retention};
-use crate::runtime::{api::Cluster, errors::StepError};
+use super::{
+    listing::Share,
+    plan::{
+        Observed, adoption,
+        claim::{self, MAX_CLAIMS},
+        doubt::{Inquiry, Look},
+        is_our_policy, layout, operator_policies, retention,
+    },
+};
 
-pub async fn observe(
-    broker: &Broker,
-    stream: &Stream,
-    status: &SuperStreamStatus,
-) -> Result<Observed, Error> {
-    let Topology { name, vhost, .. } = &stream.topology;
-    let (queues, exchange, bindings) =
-        tokio::join!(broker.queues(vhost), broker.exchange(vhost, name), broker.bindings_from(vhost, name));
-    let partitions: HashSet<String> = stream.topology.partitions().collect();
-    let queues = queues?.into_iter().filter(|queue| partitions.contains(&queue.name));
-    let queues = queues.map(|queue| (queue.name.clone(), queue)).collect();
-    let mut observed = Observed { queues, exchange: exchange?, bindings: bindings?, policies: None };
-    if retention::needs_policies(stream, status, &observed) {
-        let ours = |all: Vec<Policy>| {
-            all.into_iter().filter(|it| retention::is_our_policy(name, &it.name)).collect()
-        };
-        observed.policies = Some(broker.policies(vhost).await.map(ours));
-    }
-    Ok(observed)
+/// The names that its partitions may have on the broker.
+pub fn possible_names(stream: &Stream) -> HashSet<String> {
+    let by_index = Topology { naming: PartitionNaming::Index, ..stream.topology.clone() };
+    stream.topology.partitions().chain(by_index.partitions().filter(|_| stream.is_naming_open)).collect()
 }
 
-/// What has become of the SuperStreams that these marks name.
-pub async fn mark_owners(
-    cluster: &Cluster,
-    marks: BTreeSet<Address>,
-) -> Result<BTreeMap<Address, MarkOwner>, StepError> {
-    let mut owners = BTreeMap::new();
-    for mark in marks {
-        let owner = match cluster.api::<Stored<SuperStream>>(&mark.namespace).get_opt(&mark.name).await {
-            Ok(None) => MarkOwner::Gone,
-            Ok(Some(other)) => {
-                Stream::parse(other.subject()).map_or(MarkOwner::Unknown, |it| MarkOwner::Keeps(it.topology))
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    pub me: &'a Address,
+    pub broker: &'a Broker,
+    pub stream: &'a Stream,
+    pub status: &'a SuperStreamStatus,
+}
+
+impl Observer<'_> {
+    /// Reads the queues from the vhost's listing, if that began after `since`. What `is_doubtful` is asked again.
+    pub async fn observe(
+        self,
+        share: &mut Share,
+        since: Instant,
+        is_doubtful: impl Fn(&Look) -> bool,
+    ) -> Look {
+        let look = self.glance(share, since).await;
+        if !is_doubtful(&look) {
+            return look;
+        }
+        let mut inquiry = Inquiry::after(look);
+        while !inquiry.is_settled() {
+            let broker = self.broker.reconnected()?;
+            let mut look = Observer { broker: &broker, ..self }.look_alone(share).await;
+            if !is_doubtful(&look) {
+                return look;
             }
-            Err(kube::Error::Api(status)) if status.code == 403 => MarkOwner::Unknown,
-            Err(error) => return Err(StepError::new(format!("read SuperStream {mark}"), error)),
-        };
-        owners.insert(mark, owner);
+            if let Ok(observed) = &mut look {
+                observed.nodes = Some(broker.nodes(&self.stream.topology.vhost).await?);
+            }
+            inquiry.add(look);
+        }
+        inquiry.finding()
     }
-    Ok(owners)
+
+    async fn glance(self, share: &mut Share, since: Instant) -> Look {
+        // A listing may take long, so it is not waited for once a quick call has failed.
+        let listing = async { Ok(share.queues(self.broker, since).await) };
+        let (queues, routes) = tokio::try_join!(listing, self.routes())?;
+        self.complete(queues?, routes).await
+    }
+
+    /// Makes one call after another, so that they share a connection, and so a node.
+    async fn look_alone(self, share: &Share) -> Look {
+        let routes = self.routes().await?;
+        self.complete(share.queues_alone(self.broker).await?, routes).await
+    }
+
+    async fn routes(self) -> Result<(Option<Exchange>, Vec<Binding>), Error> {
+        let Topology { name, vhost, .. } = &self.stream.topology;
+        Ok((self.broker.exchange(vhost, name).await?, self.broker.bindings_from(vhost, name).await?))
+    }
+
+    async fn complete(
+        self,
+        queues: Vec<Queue>,
+        (exchange, bindings): (Option<Exchange>, Vec<Binding>),
+    ) -> Look {
+        let stream = layout::as_found(self.stream, &bindings);
+        let Topology { name, vhost, .. } = &stream.topology;
+        let partitions: HashSet<String> = stream.topology.partitions().collect();
+        let queues = queues.into_iter().filter(|queue| partitions.contains(&queue.name));
+        let queues = queues.map(|queue| (queue.name.clone(), queue)).collect();
+        let mut observed =
+            Observed { queues, exchange, bindings, cluster: self.broker.cluster, ..Observed::default() };
+        if stream.adopt && !adoption::unmarked(self.me, &stream.topology, &observed).is_empty() {
+            while observed.claims.len() < MAX_CLAIMS
+                && let Some(claim) =
+                    self.broker.exchange(vhost, &claim::name(name, observed.claims.len())).await?
+            {
+                observed.claims.push(adoption::mark(&claim.arguments));
+            }
+        }
+        if retention::needs_policies(&stream, self.status, &observed) {
+            observed.policies =
+                Some(match self.broker.policies(vhost, |policy| is_our_policy(name, policy)).await {
+                    // This says nothing of the policies, and is one node's trouble if the broker has others.
+                    Err(error @ Error::TimedOut(_)) => return Err(error),
+                    policies => policies,
+                });
+        }
+        if stream.retention.is_set() && operator_policies::are_needed(&observed) {
+            match self.broker.operator_policies(vhost).await {
+                Ok(found) => {
+                    operator_policies::fill_in(&mut observed, found, stream.retention.max_length_bytes)
+                }
+                Err(error @ Error::TimedOut(_)) => return Err(error),
+                Err(error) => observed.policies = Some(Err(error)),
+            }
+        }
+        Ok(observed)
+    }
 }

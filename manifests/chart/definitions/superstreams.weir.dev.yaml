@@ -75,6 +75,14 @@ spec:
                 description: The name on the broker. Defaults to metadata.name. Immutable.
                 nullable: true
                 type: string
+              partitionNaming:
+                description: |-
+                  How partitions are named: Key gives <name>-<key>, and Index gives <name>-0, <name>-1 and so on, as Spring
+                  does. Defaults to Key, or to the naming of the super stream that is adopted. Immutable.
+                enum:
+                - Key
+                - Index
+                type: string
               partitions:
                 description: |-
                   The number of partitions, from 1 to 1000. It can only grow. Defaults to the number of routing keys,
@@ -83,9 +91,9 @@ spec:
                 nullable: true
                 type: integer
               rabbitmqClusterReference:
-                description: >-
-                  The broker, given by exactly one of name and connectionSecret. Required.
-                  Immutable.
+                description: |-
+                  The broker, given by exactly one of name and connectionSecret. Required. It may change to another way to
+                  the same broker.
                 nullable: true
                 properties:
                   connectionSecret:
@@ -148,8 +156,8 @@ spec:
             properties:
               conditions:
                 description: >-
-                  Ready; RetentionApplied while retention is set; Reconciling and Stalled while
-                  they are true.
+                  Ready; RetentionApplied while retention is set; Reconciling, Stalled and
+                  UnderReplicated while they are true.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -196,6 +204,10 @@ spec:
                   - type
                   type: object
                 type: array
+              confirmedThrough:
+                description: The Secret or the RabbitmqCluster through which they were last confirmed.
+                nullable: true
+                type: string
               name:
                 description: The super stream's name on the broker.
                 nullable: true
@@ -208,6 +220,15 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              ownership:
+                description: |-
+                  Made, if this resource made every part. For one that it adopted: Claimed, or Unclaimed if the broker's user
+                  may not store the claim.
+                enum:
+                - Made
+                - Claimed
+                - Unclaimed
+                type: string
               partitionCount:
                 description: The number of those partitions.
                 format: int32
@@ -220,6 +241,11 @@ spec:
                 items:
                   type: string
                 type: array
+              recreations:
+                description: How often partitions had vanished from the broker and were made again, empty.
+                format: int32
+                nullable: true
+                type: integer
               routingKeys:
                 description: The routing key of each of those partitions.
                 items:

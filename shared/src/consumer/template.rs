@@ -61,7 +61,7 @@ impl<'a> Revisions<'a> {
     /// The pod of the partition at `index`, if there is such a partition and it has a pod spec.
     pub fn for_partition(&self, index: usize) -> Option<PodTemplate<'a>> {
         let key = self.topology.routing_keys.get(index)?;
-        let reads = crate::naming::partition_name(&self.topology.name, key);
+        let reads = self.topology.partition(index)?;
         match self.template.per_routing_key.get(key) {
             Some(spec) => Some(self.pod(spec, &digest::of_json(spec), Some(key), reads)),
             None => self.default_pod(Some(key), reads),
@@ -97,7 +97,7 @@ mod tests {
 
     fn topology(keys: &[&str]) -> Topology {
         let routing_keys = keys.iter().map(ToString::to_string).collect();
-        Topology { name: "orders".into(), vhost: "/".into(), routing_keys }
+        Topology { name: "orders".into(), vhost: "/".into(), routing_keys, naming: Default::default() }
     }
 
     /// As a ControllerRevision holds it.

@@ -12,7 +12,7 @@ pub(crate) use definition::{definition, spec_shape};
 pub use rules::MAX_PARTITIONS;
 pub use spec::*;
 pub use status::*;
-pub use topology::Topology;
+pub use topology::{PartitionNaming, Topology};
 pub use validated::{BrokerReference, Retention, Stream};
 
 use crate::{
@@ -63,6 +63,8 @@ pub(crate) fn defaults(subject: Subject) -> Defaulted {
 
 /// The findings on `new`, and the faults that `old` already had.
 pub(crate) fn judge(new: Subject, old: Option<Subject>) -> (Findings, Vec<Fault>) {
+    // A file that is checked against a cluster has no status of its own.
+    let new = Subject { status: old.map_or(new.status, |old| old.status), ..new };
     let draft = self::draft(new);
     let mut findings = Findings::default();
     let parts = rules::read(new, &draft, &mut findings);

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::{
     spec::SuperStreamSpec,
-    topology::Topology,
+    status::SuperStreamStatus,
+    topology::{PartitionNaming, Topology},
     validated::{BrokerReference, Retention, Stream},
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
 pub const MAX_PARTITIONS: u32 = 1000;
 const DEFAULT_PARTITIONS: u32 = 3;
 pub(super) const DEFAULT_VHOST: &str = "/";
-pub(super) const REFERENCE: &str = "spec.rabbitmqClusterReference";
+const REFERENCE: &str = "spec.rabbitmqClusterReference";
 const MAX_SEGMENT_BYTES: u64 = 3_000_000_000;
 const MAX_CLUSTER_SIZE: u32 = 255;
 
@@ -30,16 +31,24 @@ pub(super) struct Parts {
     pub routing_keys: Option<Vec<String>>,
     /// The keys even if some are at fault, so that one fault does not hide another.
     pub written_keys: Option<Vec<String>>,
-    pub broker: Option<BrokerReference>,
+    /// As written, or else as the confirmed partitions show it.
+    pub naming: Option<PartitionNaming>,
+    broker: Option<BrokerReference>,
     pub retention: Retention,
-    initial_cluster_size: Option<u32>,
-    max_segment_size_bytes: Option<u64>,
+    pub initial_cluster_size: Option<u32>,
+    pub max_segment_size_bytes: Option<u64>,
 }
 
 impl Parts {
     pub fn into_stream(self, spec: &SuperStreamSpec) -> Option<Stream> {
         Some(Stream {
-            topology: Topology { name: self.name?, vhost: self.vhost?, routing_keys: self.routing_keys? },
+            topology: Topology {
+                name: self.name?,
+                vhost: self.vhost?,
+                routing_keys: self.routing_keys?,
+                naming: self.naming.unwrap_or_default(),
+            },
+            is_naming_open: self.naming.is_none(),
             broker: self.broker?,
             retention: self.retention,
             initial_cluster_size: self.initial_cluster_size,
@@ -55,16 +64,37 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
     let name = name(subject, spec, findings).filter(|_| draft.is_whole("spec.name"));
     let keys_are_whole = draft.is_whole("spec.routingKeys") && draft.is_whole("spec.partitions");
     let cluster_size = spec.initial_cluster_size.map(|size| within(size, 1..=MAX_CLUSTER_SIZE));
-    let written_keys = routing_keys(name.as_deref(), spec, findings).filter(|_| keys_are_whole);
+    let naming = spec.partition_naming.or_else(|| SuperStreamStatus::naming_in(subject.status));
+    let written_keys =
+        routing_keys(name.as_deref(), naming.unwrap_or_default(), spec, findings).filter(|_| keys_are_whole);
+    warn_of_further_arguments(spec, findings);
     Parts {
         vhost: vhost(spec, findings).filter(|_| draft.is_whole("spec.vhost")),
         routing_keys: written_keys.clone().filter(|_| !findings.denies("spec.routingKeys")),
         written_keys,
+        naming,
         name,
         broker: broker(subject, spec, findings).filter(|_| draft.is_whole(REFERENCE)),
         retention: retention(spec, findings),
         initial_cluster_size: cluster_size.and_then(|size| findings.accept("spec.initialClusterSize", size)),
         max_segment_size_bytes: segment_size(spec, findings),
+    }
+}
+
+fn warn_of_further_arguments(spec: &SuperStreamSpec, findings: &mut Findings) {
+    let arguments = [
+        ("spec.initialClusterSize", "x-initial-cluster-size", spec.initial_cluster_size.is_some()),
+        (
+            "spec.maxSegmentSizeBytes",
+            "x-stream-max-segment-size-bytes",
+            spec.max_segment_size_bytes.is_some(),
+        ),
+    ];
+    for (field, argument, is_set) in arguments {
+        if is_set && spec.partition_naming == Some(PartitionNaming::Index) {
+            let cost = "an application that declares the partitions too must give the same, or the broker refuses it";
+            findings.warn(field, format!("becomes the argument {argument}: {cost}"));
+        }
     }
 }
 
@@ -84,7 +114,12 @@ fn vhost(spec: &SuperStreamSpec, findings: &mut Findings) -> Option<String> {
     findings.accept("spec.vhost", check_broker_name(vhost)).map(|()| vhost.to_owned())
 }
 
-fn routing_keys(name: Option<&str>, spec: &SuperStreamSpec, findings: &mut Findings) -> Option<Vec<String>> {
+fn routing_keys(
+    name: Option<&str>,
+    naming: PartitionNaming,
+    spec: &SuperStreamSpec,
+    findings: &mut Findings,
+) -> Option<Vec<String>> {
     let count =
         spec.partitions.map(|count| findings.accept("spec.partitions", within(count, 1..=MAX_PARTITIONS)));
     let Some(keys) = spec.routing_keys.as_ref().filter(|keys| !keys.is_empty()) else {
@@ -94,7 +129,7 @@ fn routing_keys(name: Option<&str>, spec: &SuperStreamSpec, findings: &mut Findi
             .accept("spec.name", check_broker_name(&longest).map_err(|why| format!("its partition {why}")))?;
         return Some(keys);
     };
-    check_keys(name, keys, findings);
+    check_keys(name, naming, keys, findings);
     if let Some(Some(count)) = count
         && count as usize != keys.len()
     {
@@ -108,7 +143,7 @@ fn routing_keys(name: Option<&str>, spec: &SuperStreamSpec, findings: &mut Findi
     Some(keys.clone())
 }
 
-fn check_keys(name: Option<&str>, keys: &[String], findings: &mut Findings) {
+fn check_keys(name: Option<&str>, naming: PartitionNaming, keys: &[String], findings: &mut Findings) {
     if keys.len() > MAX_PARTITIONS as usize {
         let message =
             format!("{} keys are too many: a super stream has at most {MAX_PARTITIONS}", keys.len());
@@ -122,8 +157,10 @@ fn check_keys(name: Option<&str>, keys: &[String], findings: &mut Findings) {
         } else if first != index {
             Err(format!("{} repeats routingKeys[{first}]: give each partition its own key", quote(key)))
         } else {
-            let partition = partition_name(name.unwrap_or_default(), key);
-            check_broker_name(&partition).map_err(|why| format!("its partition {why}"))
+            let partition = naming.partition(name.unwrap_or_default(), index, key);
+            let checked = check_broker_name(&partition).map_err(|why| format!("its partition {why}"));
+            // A key that is no part of its partition's name has not been checked along with it.
+            if naming == PartitionNaming::Index { checked.and(check_broker_name(key)) } else { checked }
         };
         findings.accept(format_args!("spec.routingKeys[{index}]"), checked);
     }

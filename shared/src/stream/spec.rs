@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::status::SuperStreamStatus;
+use super::{status::SuperStreamStatus, topology::PartitionNaming};
 use crate::units::Scalar;
 
 /// The super stream that should exist on the broker.
@@ -35,7 +35,11 @@ pub struct SuperStreamSpec {
     pub partitions: Option<i32>,
     /// One key for each partition, in order. Keys can only be appended. Defaults to "0", "1" and so on.
     pub routing_keys: Option<Vec<String>>,
-    /// The broker, given by exactly one of name and connectionSecret. Required. Immutable.
+    /// How partitions are named: Key gives <name>-<key>, and Index gives <name>-0, <name>-1 and so on, as Spring
+    /// does. Defaults to Key, or to the naming of the super stream that is adopted. Immutable.
+    pub partition_naming: Option<PartitionNaming>,
+    /// The broker, given by exactly one of name and connectionSecret. Required. It may change to another way to
+    /// the same broker.
     pub rabbitmq_cluster_reference: Option<ClusterReferenceSpec>,
     /// When the broker may drop old messages. Without it, it keeps them all. May change at any time.
     pub retention: Option<RetentionSpec>,

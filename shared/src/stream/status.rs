@@ -1,8 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::topology::Topology;
+use super::topology::{PartitionNaming, Topology};
 use crate::condition::Condition;
 
 /// What the broker has confirmed.
@@ -27,24 +27,59 @@ pub struct SuperStreamStatus {
     /// The number of those partitions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partition_count: Option<i32>,
-    /// Ready; RetentionApplied while retention is set; Reconciling and Stalled while they are true.
+    /// The Secret or the RabbitmqCluster through which they were last confirmed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_through: Option<String>,
+    /// Made, if this resource made every part. For one that it adopted: Claimed, or Unclaimed if the broker's user
+    /// may not store the claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ownership: Option<Ownership>,
+    /// How often partitions had vanished from the broker and were made again, empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recreations: Option<i32>,
+    /// Ready; RetentionApplied while retention is set; Reconciling, Stalled and UnderReplicated while they are true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Ownership {
+    Made,
+    Claimed,
+    Unclaimed,
 }
 
 impl SuperStreamStatus {
     /// The topology as it was last read back whole, if it ever was.
     pub fn confirmed(&self) -> Option<Topology> {
         let (name, vhost) = (self.name.clone()?, self.vhost.clone()?);
-        let routing_keys = self.routing_keys.clone();
-        (!routing_keys.is_empty()).then_some(Topology { name, vhost, routing_keys })
+        let (routing_keys, naming) = (self.routing_keys.clone(), self.naming().unwrap_or_default());
+        (!routing_keys.is_empty()).then_some(Topology { name, vhost, routing_keys, naming })
     }
 
     /// The same from a stored status, whose other fields may be unreadable.
     pub fn confirmed_in(status: &Value) -> Option<Topology> {
-        let fields =
-            json!({"name": status["name"], "vhost": status["vhost"], "routingKeys": status["routingKeys"]});
-        Self::deserialize(fields).ok()?.confirmed()
+        Self::topology_fields(status)?.confirmed()
+    }
+
+    /// The naming that the confirmed partitions show, if only one fits them.
+    pub fn naming(&self) -> Option<PartitionNaming> {
+        let name = self.name.as_deref()?;
+        let mut partitions = self.partitions.iter().zip(&self.routing_keys).enumerate();
+        partitions
+            .find_map(|(index, (partition, key))| PartitionNaming::shown_by(partition, name, index, key))
+    }
+
+    pub(super) fn naming_in(status: &Value) -> Option<PartitionNaming> {
+        Self::topology_fields(status)?.naming()
+    }
+
+    fn topology_fields(status: &Value) -> Option<Self> {
+        let fields = ["name", "vhost", "routingKeys", "partitions"].into_iter();
+        Self::deserialize(Value::from_iter(
+            fields.filter_map(|field| Some((field, status.get(field)?.clone()))),
+        ))
+        .ok()
     }
 
     pub fn confirm(&mut self, topology: &Topology) {

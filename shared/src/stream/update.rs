@@ -1,10 +1,11 @@
 //! The rules for a change to a SuperStream.
 
 use super::{
-    rules::{Parts, REFERENCE},
+    rules::Parts,
     spec::{DeletionPolicy, SuperStreamSpec},
     status::SuperStreamStatus,
-    validated::{BrokerReference, Retention},
+    topology::PartitionNaming,
+    validated::Retention,
 };
 use crate::{
     draft::Draft,
@@ -18,8 +19,11 @@ pub(super) struct Baseline {
     name: Option<String>,
     vhost: Option<String>,
     routing_keys: Option<Vec<String>>,
-    broker: Option<BrokerReference>,
+    naming: Option<PartitionNaming>,
+    is_naming_written: bool,
     retention: Retention,
+    initial_cluster_size: Option<u32>,
+    max_segment_size_bytes: Option<u64>,
     adopt: bool,
     deletion_policy: DeletionPolicy,
 }
@@ -30,7 +34,8 @@ impl Baseline {
             return Self::default();
         };
         let (name, vhost) = (Some(topology.name), Some(topology.vhost));
-        Self { name, vhost, routing_keys: Some(topology.routing_keys), ..Self::default() }
+        let naming = SuperStreamStatus::naming_in(subject.status);
+        Self { name, vhost, routing_keys: Some(topology.routing_keys), naming, ..Self::default() }
     }
 
     /// The stored spec, except where it contradicts what the broker has confirmed: an edit that got in while
@@ -43,8 +48,13 @@ impl Baseline {
             routing_keys: parts.routing_keys.filter(extends_confirmed).or(confirmed.routing_keys),
             name: confirmed.name.or(parts.name),
             vhost: confirmed.vhost.or(parts.vhost),
-            broker: parts.broker,
+            naming: confirmed.naming.or(Some(parts.naming.unwrap_or_default())),
+            is_naming_written: spec
+                .partition_naming
+                .is_some_and(|it| confirmed.naming.is_none_or(|shown| shown == it)),
             retention: parts.retention,
+            initial_cluster_size: parts.initial_cluster_size,
+            max_segment_size_bytes: parts.max_segment_size_bytes,
             adopt: spec.adopt.unwrap_or(false),
             deletion_policy: spec.deletion_policy.unwrap_or_default(),
         }
@@ -53,10 +63,7 @@ impl Baseline {
 
 pub(super) fn check(old: &Baseline, new: &Parts, draft: &Draft<SuperStreamSpec>, findings: &mut Findings) {
     check_topology(old, new, draft, findings);
-    if let Some((old, new)) = changed(&old.broker, &new.broker) {
-        let way_out = "the messages would stay behind; create a new SuperStream for that broker";
-        findings.deny(REFERENCE, format!("cannot change from {old} to {new}: {way_out}"));
-    }
+    warn_of_idle_settings(old, new, findings);
     warn_of_growth(old, new, &draft.spec, findings);
     warn_of_shorter_retention(old.retention, new.retention, findings);
     if old.deletion_policy == DeletionPolicy::Retain
@@ -82,6 +89,11 @@ pub(super) fn check_topology(
         let way_out = "create a new SuperStream in that vhost";
         findings
             .deny("spec.vhost", format!("cannot change from {} to {}: {way_out}", quote(old), quote(new)));
+    }
+    let naming = if old.is_naming_written { draft.spec.partition_naming } else { new.naming };
+    if let Some((old, new)) = changed(&old.naming, &Some(naming.unwrap_or_default())) {
+        let way_out = "the broker cannot rename streams; create a new SuperStream with that naming";
+        findings.deny("spec.partitionNaming", format!("cannot change from {old:?} to {new:?}: {way_out}"));
     }
     if let Some((old, new)) = changed(&old.routing_keys, &new.written_keys) {
         check_appended(old, new, has_written_keys(&draft.spec), findings);
@@ -148,6 +160,21 @@ fn warn_of_growth(old: &Baseline, new: &Parts, spec: &SuperStreamSpec, findings:
 fn percent_moved(from: usize, to: usize) -> usize {
     let gcd = (1..=from).rev().find(|n| from.is_multiple_of(*n) && to.is_multiple_of(*n)).unwrap_or(1);
     (100 * (to - gcd) + to / 2) / to
+}
+
+/// A stream's arguments are set when it is made.
+fn warn_of_idle_settings(old: &Baseline, new: &Parts, findings: &mut Findings) {
+    if old.routing_keys != new.routing_keys {
+        return;
+    }
+    let idle = "changes no existing partition, only those that are added later";
+    if old.initial_cluster_size != new.initial_cluster_size {
+        let way_out = "rabbitmq-streams add_replica and delete_replica change the others";
+        findings.warn("spec.initialClusterSize", format!("{idle}: {way_out}"));
+    }
+    if old.max_segment_size_bytes != new.max_segment_size_bytes {
+        findings.warn("spec.maxSegmentSizeBytes", format!("{idle}: a stream keeps its segment size"));
+    }
 }
 
 fn warn_of_shorter_retention(old: Retention, new: Retention, findings: &mut Findings) {

@@ -7,6 +7,8 @@ use crate::{object::Address, units::Age};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stream {
     pub topology: Topology,
+    /// Neither the spec nor a confirmed partition has settled the naming, so the broker's may be followed.
+    pub is_naming_open: bool,
     pub broker: BrokerReference,
     pub retention: Retention,
     pub initial_cluster_size: Option<u32>,

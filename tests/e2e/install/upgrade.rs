@@ -44,12 +44,18 @@ async fn take_over(t: &Scene, recording: &Recording) -> Result<()> {
 
     let controller = Controller::start(t, &[])?;
     has_seen_everything(&controller).await?;
-    let after = eventually("one revision for each consumer", async || {
+    let mut after = eventually("one revision for each consumer", async || {
         ensure!(t.api.list(REVISION, "").await?.len() == CONSUMERS.len());
         Recording::take(t).await
     })
     .await?;
-    assert_eq!(after.broker, recording.broker);
+    // The claim to the adopted super stream is all that the broker gains.
+    let mut recorded = recording.broker.clone();
+    assert_eq!(t.api.get(STREAM, "legacy").await?["status"]["ownership"], "Claimed");
+    for broker in [&mut after.broker, &mut recorded] {
+        broker["exchanges"].as_array_mut().unwrap().retain(|it| it["name"] != "legacy-weir-claim-0");
+    }
+    assert_eq!(after.broker, recorded);
     assert_eq!(lasting(&after), lasting(&before));
 
     finish_the_group(t).await?;

@@ -1,9 +1,8 @@
-mod amqp;
 mod common;
 mod lag;
 mod logs;
 mod metrics;
-mod readers;
+pub mod readers;
 
 use crate::support::harness::Case;
 

@@ -3,17 +3,13 @@
 use std::collections::HashMap;
 
 use rabbitmq_stream_client::types::OffsetSpecification;
-use weir_tests::{
-    consumed::Consumed,
-    lab::{broker::Broker, processes::Processes},
-    management::Management,
-};
+use weir_tests::{consumed::Consumed, management::Management};
 
 use super::common::mute;
 use crate::{
     consumers::common::{images, watched},
-    streams::common::{as_user, proxied, secret},
-    support::{controller::Controller, prelude::*, proxy::Mode},
+    streams::common::{as_user, proxied},
+    support::{amqp, amqp10, controller::Controller, prelude::*, proxy::Mode},
 };
 
 cases! {
@@ -23,7 +19,7 @@ cases! {
         #[real] a_mistyped_consumer_name_draws_a_warning,
         readers_are_matched_by_name_and_counted,
         an_amqp_reader_counts_and_has_no_lag,
-        without_the_plugin_it_says_what_to_enable,
+        an_amqp_1_0_reader_is_unknown,
     ],
     OwnController: [one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod],
 }
@@ -151,48 +147,23 @@ async fn an_amqp_reader_counts_and_has_no_lag(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 2})).await?;
     let _readers = (
         subscribe(&t.broker, "orders-0", "ours").await?,
-        super::amqp::subscribe(&t.broker, "orders-1", "ours").await?,
+        amqp::subscribe(&t.broker, "orders-1", "ours").await?,
     );
     t.running("app", json!({"consumerName": "ours"})).await?;
     assert_eq!(t.says(CONSUMER, "app", CONSUMING, "").await?["status"]["lag"], Value::Null);
     Ok(())
 }
 
-async fn without_the_plugin_it_says_what_to_enable(t: &Scene) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let (processes, broker) = (
-        Processes::new(folder.path().to_owned()),
-        Broker::on_free_ports(t.lab.host(), folder.path().join("rabbitmq"))?,
-    );
-    broker.spawn(&t.lab.tools, &processes, "broker", "")?;
-    weir_tests::management::ready(&broker).await?;
-    t.orders(merged(
-        secret(t, "own", &broker.url(), "guest", "guest").await?,
-        &json!({"vhost": "/", "partitions": 1}),
-    ))
-    .await?;
-    let _reader = subscribe(&Management::new(&broker, "/")?, "orders-0", "ours").await?;
-    t.running("app", json!({"consumerName": "ours"})).await?;
-    t.when(CONSUMER, "app", |it| it["status"]["lag"] == 0).await?;
-
-    broker
-        .program(&t.lab.tools, "rabbitmq-plugins")
-        .args(["disable", "rabbitmq_stream_management"])
-        .run()
-        .await?;
-    let consumer = t
-        .says(
-            CONSUMER,
-            "app",
-            "Consuming=Unknown/StatsUnavailable",
-            "enable the plugin rabbitmq_stream_management",
-        )
-        .await?;
-    assert_eq!(
-        (&consumer["status"]["lag"], &condition(&consumer, "Ready")["status"]),
-        (&Value::Null, &json!("True"))
-    );
-    Ok(())
+async fn an_amqp_1_0_reader_is_unknown(t: &Scene) -> Result<()> {
+    // Before 4.0, a plugin turns such a reader into one of AMQP 0-9-1.
+    if t.broker.is_version_3().await? {
+        return Ok(());
+    }
+    t.orders(json!({"partitions": 1})).await?;
+    t.running("app", json!({})).await?;
+    t.says(CONSUMER, "app", "Consuming=False/NoReader", "").await?;
+    let _reader = amqp10::subscribe(&t.broker, "orders-0").await?;
+    t.says(CONSUMER, "app", "Consuming=Unknown/StatsUnavailable", "is read over AMQP 1.0").await.map(drop)
 }
 
 async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> Result<()> {

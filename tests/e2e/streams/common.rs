@@ -1,6 +1,11 @@
 //! What the tests of this folder share.
 
-use weir_tests::{lab::install::connection_secret, management::Management};
+use tempfile::TempDir;
+use weir_tests::{
+    lab::{broker::Broker, install::connection_secret, processes::Processes},
+    management::{self, Management},
+    pki::{KeyFormat, Pki},
+};
 
 use crate::support::{
     prelude::*,
@@ -84,4 +89,46 @@ pub async fn proxied(t: &Scene, name: &str, fuse: Option<Fuse>) -> Result<(Proxy
     let proxy = Proxy::to(&t.lab.broker.url(), &[], fuse).await?;
     let reference = secret(t, name, &proxy.url, "guest", "guest").await?;
     Ok((proxy, reference))
+}
+
+/// A broker of a test's own, with TLS listeners. Its process is `broker`, or `broker-0` and so on in a cluster.
+pub struct OwnBroker {
+    pub broker: Broker,
+    pub processes: Processes,
+    pub authority: String,
+    _folder: TempDir,
+}
+
+impl OwnBroker {
+    /// Its certificate is for the lab's address, and for the Service `management-tls`.
+    pub async fn start(t: &Scene, nodes: u8, path_prefix: &str) -> Result<Self> {
+        let (folder, pki, logs) = (tempfile::tempdir()?, Pki::new().await?, t.lab.log(t.namespace()));
+        let mut broker =
+            Broker::on_free_ports(t.lab.host(), folder.path().join("rabbitmq"))?.with_nodes(nodes)?;
+        path_prefix.clone_into(&mut broker.path_prefix);
+        let names = format!("IP:{},DNS:management-tls.{}.svc", t.lab.host(), t.namespace());
+        broker.certify(&pki.issue(KeyFormat::Sec1, 30, &names).await?, &pki.root()?)?;
+        std::fs::create_dir_all(&logs)?;
+        let processes = Processes::new(logs);
+        broker.spawn(&t.lab.tools, &processes, "broker", "")?;
+        management::ready(&broker).await?;
+        Ok(Self { broker, processes, authority: pki.root()?, _folder: folder })
+    }
+
+    /// Runs one of RabbitMQ's commands.
+    pub async fn run(&self, t: &Scene, program: &str, arguments: &[&str]) -> Result<String> {
+        self.broker.program(&t.lab.tools, program).args(arguments).run().await
+    }
+}
+
+/// The Warning events about the object `name`.
+pub async fn warnings(t: &Scene, name: &str) -> Result<Vec<String>> {
+    let events = t.api.list(EVENT, "").await?;
+    let warnings = events.iter().filter(|it| it["involvedObject"]["name"] == name && it["type"] == "Warning");
+    Ok(warnings.map(|it| format!("{}: {}", text(it, "/reason"), text(it, "/message"))).collect())
+}
+
+/// What Weir would declare a partition of `orders` with.
+pub fn marked_stream(t: &Scene) -> Value {
+    json!({"durable": true, "arguments": {"x-queue-type": "stream", "x-weir-owner": format!("{}/orders", t.namespace())}})
 }

@@ -1,8 +1,13 @@
+mod clusters;
 pub mod common;
 mod deletion;
+mod health;
+mod operator;
 mod ownership;
 mod references;
+mod remedies;
 mod retention;
+mod spring;
 mod topology;
 mod troubles;
 
@@ -13,9 +18,14 @@ pub fn cases() -> Vec<Case> {
         retention::cases(),
         topology::cases(),
         ownership::cases(),
+        spring::cases(),
         references::cases(),
+        operator::cases(),
         deletion::cases(),
+        health::cases(),
+        remedies::cases(),
         troubles::cases(),
+        clusters::cases(),
     ];
     modules.into_iter().flatten().collect()
 }

@@ -2,16 +2,18 @@
 
 use reqwest::Method;
 
-use super::common::{add_super_stream, assert_messages_kept, fill, queues};
-use crate::support::prelude::*;
+use super::common::{add_super_stream, as_user, assert_messages_kept, fill, proxied, queues, secret};
+use crate::support::{controller::Controller, prelude::*, proxy::Mode};
 
 cases! {
     Shared: [
         an_existing_super_stream_is_adopted_and_grown_with_its_messages,
         another_resources_super_stream_is_a_conflict_while_that_lives,
         only_one_resource_adopts_a_super_stream,
+        a_user_who_may_only_read_adopts_without_a_claim,
         parts_of_another_kind_or_order_are_a_conflict,
     ],
+    OwnController: [of_two_adoptions_from_before_claims_the_older_wins],
 }
 
 async fn an_existing_super_stream_is_adopted_and_grown_with_its_messages(t: &Scene) -> Result<()> {
@@ -65,7 +67,14 @@ async fn another_resources_super_stream_is_a_conflict_while_that_lives(t: &Scene
 async fn only_one_resource_adopts_a_super_stream(t: &Scene) -> Result<()> {
     add_super_stream(t, &t.broker.vhost, &["orders"]).await?;
     t.orders(json!({"adopt": true, "retention": {"maxAge": "7d"}})).await?;
-    t.stream("another", json!({"name": "orders", "adopt": true, "retention": {"maxAge": "1h"}})).await?;
+    let by_tls = secret(t, "tls", &t.lab.broker.tls_url(), "guest", "guest").await?;
+    let authority = std::fs::read_to_string(t.lab.broker.authority())?;
+    t.api.patch(SECRET, "tls", json!({"stringData": {"ca.crt": authority}})).await?;
+    t.stream(
+        "another",
+        merged(by_tls, &json!({"name": "orders", "adopt": true, "retention": {"maxAge": "1h"}})),
+    )
+    .await?;
     t.says(
         STREAM,
         "another",
@@ -75,7 +84,49 @@ async fn only_one_resource_adopts_a_super_stream(t: &Scene) -> Result<()> {
     .await?;
     assert_eq!(t.broker.get(&["policies", "%"]).await?[0]["definition"]["max-age"], "7D");
     t.api.delete(STREAM, "orders").await?;
-    t.ready(STREAM, "another").await.map(drop)
+    assert_eq!(t.ready(STREAM, "another").await?["status"]["ownership"], "Claimed");
+
+    t.stream("orders", json!({"adopt": true})).await?;
+    t.says(STREAM, "orders", "Stalled=True/Conflict", "/another").await.map(drop)
+}
+
+async fn a_user_who_may_only_read_adopts_without_a_claim(t: &Scene) -> Result<()> {
+    add_super_stream(t, &t.broker.vhost, &["orders"]).await?;
+    let spec = merged(
+        as_user(t, "policymaker", "^$").await?,
+        &json!({"adopt": true, "retention": {"maxAge": "7d"}}),
+    );
+    assert_eq!(t.orders(spec).await?["status"]["ownership"], "Unclaimed");
+    t.says(STREAM, "orders", "RetentionApplied=False/Unauthorized", "orders-weir-claim-0").await?;
+    assert_eq!(t.broker.get(&["policies", "%"]).await?, json!([]));
+    t.broker.create_user(t.namespace(), "policymaker", "^orders(-.*)?$").await?;
+    t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await.map(drop)
+}
+
+async fn of_two_adoptions_from_before_claims_the_older_wins(t: &Scene) -> Result<()> {
+    add_super_stream(t, &t.broker.vhost, &["orders", "--partitions", "1"]).await?;
+    let (slow, by_proxy) = proxied(t, "proxy", None).await?;
+    let ready = json!({"type": "Ready", "status": "True", "reason": "Confirmed", "message": "", "lastTransitionTime": "2025-01-01T00:00:00Z"});
+    let status = json!({"name": "orders", "vhost": t.broker.vhost, "partitions": ["orders-0"], "routingKeys": ["0"], "observedGeneration": 1, "conditions": [ready]});
+    for (name, way, age) in [("first", by_proxy, "7d"), ("second", json!({}), "1h")] {
+        t.stream(
+            name,
+            merged(
+                way,
+                &json!({"name": "orders", "partitions": 1, "adopt": true, "retention": {"maxAge": age}}),
+            ),
+        )
+        .await?;
+        t.api.patch(STREAM, &format!("{name}/status"), json!({"status": status})).await?;
+    }
+    slow.set(Mode::Delay);
+    let _controller = Controller::start(t, &[])?;
+    t.says(STREAM, "second", "RetentionApplied=False/PolicyPending", "/first has adopted the same").await?;
+    slow.set(Mode::Pass);
+    t.says(STREAM, "second", "Stalled=True/Conflict", "/first").await?;
+    t.says(STREAM, "first", "RetentionApplied=True/PolicyInForce", "").await?;
+    assert_eq!(t.broker.get(&["policies", "%"]).await?[0]["definition"]["max-age"], "7D");
+    Ok(())
 }
 
 async fn parts_of_another_kind_or_order_are_a_conflict(t: &Scene) -> Result<()> {

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::common::as_user;
-use crate::support::prelude::*;
+use super::common::{as_user, proxied};
+use crate::support::{controller::Controller, prelude::*, proxy::Mode};
 
 cases! {
     Shared: [
         it_can_be_changed_and_removed_and_touches_no_other_stream,
         an_administrators_policy_is_not_displaced,
         each_feature_works_with_the_least_permissions,
+        a_lower_limit_from_elsewhere_is_reported,
     ],
+    OwnController: [growth_does_not_wait_for_the_policies],
     Alone: [it_holds_for_a_thousand_long_keys],
 }
 
@@ -70,12 +72,43 @@ async fn it_can_be_changed_and_removed_and_touches_no_other_stream(t: &Scene) ->
 }
 
 async fn it_holds_for_a_thousand_long_keys(t: &Scene) -> Result<()> {
-    let keys: Vec<String> = (0..1000).map(|n| format!("{n}{}", "k".repeat(150))).collect();
+    let keys: Vec<String> = (0..1000).map(|n| format!("{n}{}", "k".repeat(32))).collect();
     t.orders(json!({"name": "or.ers", "routingKeys": keys})).await?;
     set_retention(t, json!({"maxAge": "7d"}), 1000, json!({"max-age": "7D"})).await?;
-    assert!(items(&t.broker.get(&["policies", "%"]).await?).len() > 1);
-    set_retention(t, json!({"maxAge": "1Y"}), 1000, json!({"max-age": "365D"})).await?;
+    let policies = t.broker.get(&["policies", "%"]).await?;
+    assert!(items(&policies).iter().all(|policy| text(policy, "/pattern").len() <= 1024));
     set_retention(t, Value::Null, 1000, Value::Null).await
+}
+
+async fn growth_does_not_wait_for_the_policies(t: &Scene) -> Result<()> {
+    let _controller = Controller::start(t, &[])?;
+    let (proxy, reference) = proxied(t, "proxy", None).await?;
+    t.orders(merged(reference, &json!({"retention": {"maxAge": "7d"}}))).await?;
+    proxy.set_for("PUT /api/policies", Mode::Delay);
+    t.edit(STREAM, "orders", json!({"partitions": 4})).await?;
+    let stream = t.says(STREAM, "orders", "RetentionApplied=False/PolicyPending", "").await?;
+    assert_eq!(stream["status"]["partitionCount"], 4);
+    proxy.set(Mode::Pass);
+    t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await.map(drop)
+}
+
+async fn a_lower_limit_from_elsewhere_is_reported(t: &Scene) -> Result<()> {
+    let arguments = json!({"x-queue-type": "stream", "x-max-age": "1h"});
+    t.broker.put(&["queues", "%", "orders-1"], json!({"durable": true, "arguments": arguments})).await?;
+    let cap = json!({"pattern": "-0$", "definition": {"max-length-bytes": 100_000}, "apply-to": "queues"});
+    t.broker.put(&["operator-policies", "%", "cap"], cap).await?;
+    t.orders(json!({"adopt": true, "retention": {"maxLengthBytes": "20Gi", "maxAge": "7d"}})).await?;
+    t.says(
+        STREAM,
+        "orders",
+        "RetentionApplied=False/OperatorPolicy",
+        "\"cap\" limits orders-0 to max-length-bytes 100000",
+    )
+    .await?;
+    t.edit(STREAM, "orders", json!({"retention": {"maxLengthBytes": 100_000, "maxAge": null}})).await?;
+    t.says(STREAM, "orders", "RetentionApplied=False/StreamArgument", "set retention.maxAge").await?;
+    t.edit(STREAM, "orders", json!({"retention": {"maxAge": "7d"}})).await?;
+    t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await.map(drop)
 }
 
 async fn an_administrators_policy_is_not_displaced(t: &Scene) -> Result<()> {

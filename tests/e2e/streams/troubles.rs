@@ -13,6 +13,7 @@ cases! {
         no_password_is_ever_shown,
         a_resync_takes_a_few_reads_whatever_the_partitions,
     ],
+    AloneWithOwnController: [vhosts_of_70000_queues_are_listed_once_in_little_memory],
 }
 
 async fn a_stream_without_a_broker_says_why_and_holds_up_no_other(t: &Scene) -> Result<()> {
@@ -77,8 +78,9 @@ async fn failures_are_retried_with_back_off(t: &Scene) -> Result<()> {
     proxy.set(Mode::Fail);
     let began = Instant::now();
     t.stream("orders", reference).await?;
+    // The first attempt asks eight more times before it believes the failure.
     eventually("five attempts", async || {
-        (proxy.count("GET /api/queues") >= 5).then_some(()).context("fewer")
+        (proxy.count("GET /api/exchanges") >= 13).then_some(()).context("fewer")
     })
     .await?;
     // The four waits are 0.5, 1, 2 and 4 s, each less up to a fifth.
@@ -125,14 +127,12 @@ async fn a_resync_takes_a_few_reads_whatever_the_partitions(t: &Scene) -> Result
     }
     assert!((2..=8).contains(&proxy.max_at_once()), "{}", proxy.max_at_once());
 
-    let (calls, resyncs, writes) = (proxy.calls().len(), proxy.count("GET /api/queues"), t.writes()?.len());
-    eventually("six resyncs", async || {
-        (proxy.count("GET /api/queues") >= resyncs + 6).then_some(()).context("fewer")
-    })
-    .await?;
-    let (at_rest, resyncs) = (proxy.calls().split_off(calls), proxy.count("GET /api/queues") - resyncs);
+    let passes = || proxy.count("/bindings/source");
+    let (calls, passes_before, writes) = (proxy.calls().len(), passes(), t.writes()?.len());
+    eventually("six passes", async || (passes() >= passes_before + 6).then_some(()).context("fewer")).await?;
+    let (at_rest, passes) = (proxy.calls().split_off(calls), passes() - passes_before);
     assert!(
-        at_rest.iter().all(|call| call.starts_with("GET")) && at_rest.len() <= 4 * (resyncs + 2),
+        at_rest.iter().all(|call| call.starts_with("GET")) && at_rest.len() <= 5 * (passes + 2),
         "{at_rest:#?}"
     );
     assert_eq!(t.writes()?.len(), writes);
@@ -142,5 +142,36 @@ async fn a_resync_takes_a_few_reads_whatever_the_partitions(t: &Scene) -> Result
         proxy.calls().len(),
         proxy.connections()
     );
+    Ok(())
+}
+
+async fn vhosts_of_70000_queues_are_listed_once_in_little_memory(t: &Scene) -> Result<()> {
+    let builder = Controller::start(t, &[])?;
+    let mut proxies = Vec::new();
+    for broker in 0..3 {
+        let (proxy, reference) = proxied(t, &format!("proxy-{broker}"), None).await?;
+        for name in (0..4).map(|index| format!("s-{broker}-{index}")) {
+            t.stream(&name, reference.clone()).await?;
+            t.ready(STREAM, &name).await?;
+        }
+        proxies.push(proxy);
+    }
+    builder.kill().await?;
+    proxies.iter().for_each(|proxy| proxy.set_for("GET /api/queues", Mode::Crowd));
+
+    let controller = Controller::start(t, &["--resync=5s"])?;
+    let passes = async |count: f64| {
+        eventually("a pass over each", async || {
+            ensure!(controller.metric(&["weir_reconciles_total"]).await? >= Some(count));
+            Ok(proxies.iter().map(|proxy| proxy.count("GET /api/queues")).sum::<usize>())
+        })
+        .await
+    };
+    let (first, later) = (passes(12.0).await?, passes(36.0).await?);
+    // Two resyncs of three vhosts, and the listings that have begun for the next.
+    assert!(later - first <= 9, "{}", later - first);
+    assert_eq!(controller.metric(&["weir_stream_ready"]).await?, Some(12.0));
+    println!("{} MiB", controller.peak_memory()?);
+    assert!(controller.peak_memory()? < 64.0, "{} MiB", controller.peak_memory()?);
     Ok(())
 }

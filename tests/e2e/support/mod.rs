@@ -1,3 +1,5 @@
+pub mod amqp;
+pub mod amqp10;
 pub mod controller;
 pub mod harness;
 pub mod policy;

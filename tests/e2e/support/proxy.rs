@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use axum::{
     Router,
-    body::Body,
+    body::{Body, Bytes},
     extract::{Request, State},
     http::{Method, StatusCode, header},
     response::{Html, IntoResponse, Redirect, Response},
 };
+use futures::stream;
 use tokio::{net::TcpListener, sync::watch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,6 +28,14 @@ pub enum Mode {
     LoginPage,
     Redirect,
     Flood,
+    /// Passes each call on, and never gives the answer.
+    Swallow,
+    /// Breaks the connection of one call, and then passes the rest.
+    ResetOnce,
+    /// Decodes `%2F` and merges slashes, as nginx does when `proxy_pass` has a path.
+    DecodeSlashes,
+    /// Adds 70,000 queues of others to a list.
+    Crowd,
 }
 
 /// Lets one write through, among all the proxies that share it, and then nothing until it is reset.
@@ -141,13 +150,21 @@ impl Proxy {
     }
 }
 
-async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
+async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
     let call = format!("{} {}", request.method(), request.uri());
     let mode = {
         let mut seen = proxy.seen.lock().unwrap();
         seen.calls.push(call.clone());
-        if call.contains(seen.only) { seen.mode } else { Mode::Pass }
+        let mode = if call.contains(seen.only) { seen.mode } else { Mode::Pass };
+        if mode == Mode::ResetOnce {
+            seen.mode = Mode::Pass;
+        }
+        mode
     };
+    if mode == Mode::DecodeSlashes {
+        *request.uri_mut() =
+            request.uri().to_string().replace("/%2F", "").replace("%2F", "/").parse().unwrap();
+    }
     // These writes change nothing that the controller resumes from.
     let is_aside = ["/events", "dryRun", "/weir-system/"].iter().any(|words| call.contains(words));
     if let Some(Fuse(state)) = proxy.fuse.as_ref().filter(|_| request.method() != Method::GET && !is_aside) {
@@ -175,13 +192,33 @@ async fn answer(State(proxy): State<Proxy>, request: Request) -> Response {
         Mode::TooManyRequests => {
             (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "1")]).into_response()
         }
-        Mode::Pass | Mode::Delay | Mode::Slow(_) => {
+        Mode::Pass | Mode::Delay | Mode::Slow(_) | Mode::DecodeSlashes => {
             proxy.forward(request).await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
         }
+        Mode::Swallow => {
+            drop(proxy.forward(request).await);
+            std::future::pending().await
+        }
+        Mode::ResetOnce => Body::from_stream(stream::iter([Err::<Bytes, _>("reset")])).into_response(),
+        Mode::Crowd => crowded(proxy.forward(request).await.unwrap()).await,
         Mode::Hang => std::future::pending().await,
         Mode::Fail => (StatusCode::INTERNAL_SERVER_ERROR, "PRIVATE stack trace").into_response(),
         Mode::LoginPage => Html("<h1>PRIVATE: please log in</h1>").into_response(),
         Mode::Redirect => Redirect::temporary("/PRIVATE").into_response(),
         Mode::Flood => "PRIVATE ".repeat(3 << 20).into_response(),
     }
+}
+
+async fn crowded(list: Response) -> Response {
+    let list = axum::body::to_bytes(list.into_body(), usize::MAX).await.unwrap();
+    let queue = |number| {
+        let policy =
+            r#""policy":"all","operator_policy":null,"effective_policy_definition":{"max-length":1000}"#;
+        format!(
+            r#"{{"name":"reply-{number:036}","type":"classic","state":"running","arguments":{{"x-expires":1}},{policy}}}"#
+        )
+    };
+    let others = Vec::from_iter((0..70_000).map(queue)).join(",");
+    let comma = if list.len() > 2 { "," } else { "" };
+    format!("[{others}{comma}{}", String::from_utf8_lossy(&list[1..])).into_response()
 }

@@ -1,6 +1,9 @@
 //! Joins what the broker sees to the pods.
 
-use std::{collections::HashMap, net::IpAddr};
+use std::{
+    collections::{HashMap, HashSet},
+    net::IpAddr,
+};
 
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::stream::Topology;
@@ -14,10 +17,15 @@ use crate::{objects::Pod, requeue::after, snapshot::Pods};
 /// Longer than the broker takes to notice that a client has died without a word.
 const DEAD_CLIENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(150);
 
+const ANONYMOUS: &str = "a partition is read over AMQP 1.0, for which the broker shows no name and no address, so Weir \
+                         cannot tell whose reader it is: read over the stream protocol or AMQP 0-9-1 to be seen";
+
 pub struct Readers<'a> {
     /// This consumer's subscriptions on each partition, in order; or why the broker cannot tell.
     subscriptions: Result<Vec<(String, Vec<&'a Subscription>)>, &'a str>,
     position: HashMap<String, usize>,
+    /// The partitions on which the only reader that may be this consumer's has no name and no address.
+    uncertain: HashSet<String>,
     pods: HashMap<IpAddr, &'a Pod>,
     /// Whether the broker shows any of the pods by its own address.
     sees_addresses: bool,
@@ -41,11 +49,13 @@ impl<'a> Readers<'a> {
         topology: &Topology,
         now: Timestamp,
     ) -> Self {
+        let has_pods = pods.own().any(|pod| !pod.is_finished);
         let running = pods.own().filter(|pod| !pod.is_finished);
         let pods: HashMap<_, _> =
             running.flat_map(|pod| pod.addresses.iter().map(move |address| (*address, pod))).collect();
         let is_from_a_pod = |it: &Subscription| it.peer.is_some_and(|peer| pods.contains_key(&peer));
         let is_ours = |it: &&Subscription| it.name.as_deref() == Some(consumer_name) || is_from_a_pod(it);
+        let mut uncertain = HashSet::new();
         let subscriptions: Result<Vec<(String, Vec<&Subscription>)>, &str> = match reading {
             Reading::Pending => Err("the broker has not been asked yet"),
             Reading::Failed(remedy) => Err(remedy),
@@ -53,13 +63,31 @@ impl<'a> Readers<'a> {
                 Err("the broker has not answered for a while: check its load, and the SuperStream's status")
             }
             Reading::Taken { by_stream, .. } => {
-                let ours = |name: &str| by_stream.get(name).into_iter().flatten().filter(is_ours).collect();
-                Ok(topology.partitions().map(|name| (name.clone(), ours(&name))).collect())
+                let on = |name: &str| by_stream.get(name).into_iter().flatten();
+                let unread: Vec<String> =
+                    topology.partitions().filter(|name| !on(name).any(|it| is_ours(&it))).collect();
+                let may_be_read = |name: &&String| has_pods && on(name).any(Subscription::is_anonymous);
+                uncertain.extend(unread.iter().filter(may_be_read).cloned());
+                // A partition that certainly has no reader is the more urgent news.
+                if !uncertain.is_empty() && uncertain.len() == unread.len() {
+                    Err(ANONYMOUS)
+                } else {
+                    Ok(topology
+                        .partitions()
+                        .map(|name| (name.clone(), on(&name).filter(is_ours).collect()))
+                        .collect())
+                }
             }
         };
         let mut all = subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions);
         let sees_addresses = all.any(|subscription| is_from_a_pod(subscription));
-        Self { subscriptions, position: topology.partitions().zip(0..).collect(), pods, sees_addresses }
+        Self {
+            subscriptions,
+            position: topology.partitions().zip(0..).collect(),
+            uncertain,
+            pods,
+            sees_addresses,
+        }
     }
 
     /// Whether `pod` has subscribed to its partition, or to any if it has none. A standby counts, as there
@@ -112,6 +140,7 @@ impl<'a> Readers<'a> {
                 lag: active().filter_map(|subscription| subscription.lag).max(),
             }
         };
-        self.subscriptions.as_ref().map(|all| all.iter().map(state).collect()).map_err(|remedy| *remedy)
+        let all = self.subscriptions.as_ref().map_err(|remedy| *remedy)?;
+        Ok(all.iter().filter(|(name, _)| !self.uncertain.contains(name)).map(state).collect())
     }
 }

@@ -41,3 +41,10 @@ pub struct Subscription {
     /// Whether it was there at our first look, so that its age is unknown.
     pub predates_us: bool,
 }
+
+impl Subscription {
+    /// The broker shows nothing of a reader that speaks AMQP 1.0.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        self.name.is_none() && self.peer.is_none() && self.lag.is_none()
+    }
+}

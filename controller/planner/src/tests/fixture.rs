@@ -145,6 +145,7 @@ pub fn balanced(replicas: u32, pods: &str) -> Fixture {
 
 fn topology(keys: &[&str]) -> Arc<Topology> {
     Arc::new(Topology {
+        naming: Default::default(),
         name: "s".into(),
         vhost: "/".into(),
         routing_keys: keys.iter().map(ToString::to_string).collect(),

@@ -20,9 +20,17 @@ fn readers() {
         plain("new new new").read_by(others.into_iter().chain(more.into_iter().map(|it| ("c", it))))
     };
     let standby = Subscription { is_active: false, ..subscription(2, 0) };
+    let anonymous = || Subscription { name: None, peer: None, lag: None, ..subscription(2, 0) };
     check(
         consuming,
         [
+            ("a reader that speaks AMQP 1.0", on_c(vec![anonymous()]), "StatsUnavailable"),
+            ("one beside our own", on_c(vec![anonymous(), subscription(2, 0)]), "AllPartitionsRead"),
+            (
+                "one beside partitions with none",
+                plain("new new new").read_by([("c", anonymous())]),
+                "NoReader",
+            ),
             ("one reader on each", on_c(vec![subscription(2, 0)]), "AllPartitionsRead"),
             (
                 "known by its address alone",

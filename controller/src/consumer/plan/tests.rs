@@ -22,7 +22,12 @@ use crate::{
 fn observed() -> Observed {
     let pod = json!({"containers": [{"name": "app", "image": "app:1"}]});
     let spec = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": pod}});
-    let topology = Topology { name: "orders".into(), vhost: "/".into(), routing_keys: vec!["eu".into()] };
+    let topology = Topology {
+        name: "orders".into(),
+        vhost: "/".into(),
+        routing_keys: vec!["eu".into()],
+        naming: Default::default(),
+    };
     Observed {
         now: Timestamp::UNIX_EPOCH,
         freshness: Freshness::Fresh,

@@ -2,17 +2,16 @@
 
 use std::{collections::HashSet, ops::ControlFlow};
 
-use weir_broker::Error;
 use weir_shared::{
     condition::Why,
     event::Event,
     fault::{some_of, word},
     object::Address,
     reason::Reason,
-    stream::{DeletionPolicy, Stream, Topology},
+    stream::{DeletionPolicy, Topology},
 };
 
-use super::{adoption::unmarked, explain, observed::Observed, write::Write};
+use super::{adoption::unmarked, inputs::Observed, nodes::Census, write::Write};
 
 /// How a pass over a deletion ends.
 #[derive(Debug, PartialEq)]
@@ -23,11 +22,13 @@ pub enum Deletion {
     Ends(Event),
 }
 
-pub enum Obstacle<'a> {
+pub enum Obstacle {
     InvalidSpec(Why<Reason>),
     ReferenceGone(Why<Reason>),
+    /// The reference has changed, and leads to a broker without the confirmed partitions.
+    OtherBroker,
     BrokerUnusable(Why<Reason>),
-    ReadFailed(&'a Stream, Error),
+    ReadFailed(Why<Reason>),
 }
 
 /// A deletion waits for what may come back. It does not wait for what is gone, or it would hold up the
@@ -35,11 +36,11 @@ pub enum Obstacle<'a> {
 pub fn meeting(obstacle: Obstacle) -> Deletion {
     match obstacle {
         Obstacle::InvalidSpec(why) | Obstacle::ReferenceGone(why) => skipped(&why.message),
-        Obstacle::ReadFailed(stream, error @ Error::NotFound) => {
-            skipped(&explain::failed_call(stream, &error).message)
+        Obstacle::OtherBroker => {
+            skipped("rabbitmqClusterReference has changed, and now leads to another broker")
         }
-        Obstacle::ReadFailed(stream, error) => waits(explain::failed_call(stream, &error)),
-        Obstacle::BrokerUnusable(why) => waits(why),
+        Obstacle::ReadFailed(why) if why.reason == Reason::VhostNotFound => skipped(&why.message),
+        Obstacle::ReadFailed(why) | Obstacle::BrokerUnusable(why) => waits(why),
     }
 }
 
@@ -72,6 +73,9 @@ pub fn next_round(
         policies.map(|policy| Write::DeletePolicy(policy.name.clone())).collect()
     };
     if writes.is_empty() {
+        if let Some(why) = Census::of(observed).lack_of_majority() {
+            return ControlFlow::Break(waits(why));
+        }
         let message = "the super stream and its messages were deleted from the broker";
         return ControlFlow::Break(Deletion::Ends(Event::normal(Reason::Deleted, message)));
     }

@@ -1,49 +1,55 @@
 //! Every decision about a super stream. Nothing here does I/O or reads a clock.
 //!
 //! A super stream is built, and deleted, in rounds. Each round is read back from the broker before the next is
-//! planned, and every write is harmless to repeat.
+//! planned, and every write is harmless to repeat. [`doubt`] decides whether to believe what was read.
 //!
 //! ```text
-//! keep:    adoption ─► topology ─► repair ─► retention ─► status
+//! keep:    reference ─► adoption ─► layout ─► claim ─► health ─► topology ─► retention ─► status
 //! delete:  the exchange ─► the streams ─► the policies
 //! ```
 
 pub mod adoption;
+pub mod claim;
 pub mod deletion;
-#[cfg(test)]
-mod examples;
+pub mod doubt;
 pub mod explain;
-mod observed;
-#[cfg(test)]
-mod properties;
+mod health;
+mod inputs;
+pub mod layout;
+mod nodes;
+pub mod operator_policies;
+mod policies;
+pub mod reference;
 pub mod repair;
 pub mod retention;
 pub mod status;
+#[cfg(test)]
+mod tests;
 mod topology;
 mod write;
 
-use adoption::Claims;
-pub use observed::Observed;
-use status::Outcome;
-use weir_shared::{
-    condition::Why,
-    fault::summarise,
-    object::Subject,
-    reason::Reason,
-    stream::{Stream, SuperStreamStatus},
-};
+use claim::Claim;
+use doubt::Hiccup;
+pub use inputs::{Attempts, Inputs, MarkOwner, Observed, Others, Senior};
+pub use policies::is_our_policy;
+use status::{Confirmation, Outcome};
+use weir_shared::{condition::Why, fault::summarise, object::Subject, reason::Reason, stream::Stream};
 pub use write::Write;
 
 /// The next thing to do for a SuperStream that is not being deleted.
 #[derive(Debug, PartialEq)]
 pub enum Round {
+    /// Plan again, knowing which nodes run.
+    AskForNodes,
+    Claim(Write),
     Build {
         /// What status must say before the writes are made.
         report_first: Option<Why<Reason>>,
         writes: Vec<Write>,
     },
-    /// If one of these fails, the super stream is Ready all the same.
-    SetRetention(Vec<Write>),
+    /// The super stream is Ready whatever becomes of these writes.
+    SetRetention(Vec<Write>, Confirmation),
+    Wait(Hiccup),
     Report(Outcome),
 }
 
@@ -55,29 +61,60 @@ pub fn parse(subject: Subject) -> Result<Stream, Why<Reason>> {
     })
 }
 
-pub fn keep(stream: &Stream, status: &SuperStreamStatus, observed: &Observed, claims: &Claims) -> Round {
-    match missing_parts(stream, status, observed, claims) {
+pub fn keep(inputs: Inputs) -> Round {
+    let (bound, claim) = match check_ownership(inputs) {
+        Ok(found) => found,
         Err(why) => return Round::Report(Outcome::NotReady(why)),
-        Ok(writes) if writes.is_empty() => {}
-        Ok(writes) => return Round::Build { report_first: repair::warning(status, &writes), writes },
+    };
+    if let Claim::ToStore(write) = claim {
+        return Round::Claim(write);
     }
-    let retention = retention::plan(stream, observed);
-    if !retention.writes.is_empty() {
-        return Round::SetRetention(retention.writes);
+    if let Some(hiccup) = health::confirmed_down(inputs) {
+        return Round::Wait(hiccup);
     }
-    Round::Report(Outcome::Ready(stream.topology.clone(), retention.condition))
+    let mut writes = topology::declarations(inputs);
+    if writes.is_empty() {
+        writes = match health::new_ones_down(inputs) {
+            Some(health::Cure::Wait(hiccup)) => return Round::Wait(hiccup),
+            Some(health::Cure::Delete(writes)) => writes,
+            None => topology::bindings(&inputs.stream.topology, &bound),
+        };
+    }
+    if !writes.is_empty() {
+        return build(inputs, writes);
+    }
+    let retention = retention::plan(inputs, &claim);
+    let confirmation = Confirmation {
+        topology: inputs.stream.topology.clone(),
+        through: inputs.stream.broker.to_string(),
+        ownership: claim.ownership(),
+        retention: retention.condition,
+        under_replicated: health::under_replicated(inputs.stream, inputs.observed),
+    };
+    if retention.writes.is_empty() {
+        Round::Report(Outcome::Ready(confirmation))
+    } else {
+        Round::SetRetention(retention.writes, confirmation)
+    }
 }
 
-fn missing_parts(
-    stream: &Stream,
-    status: &SuperStreamStatus,
-    observed: &Observed,
-    claims: &Claims,
-) -> Result<Vec<Write>, Why<Reason>> {
+/// Fails unless this is the right broker, and what it holds is this resource's and fits its spec.
+fn check_ownership(inputs: Inputs) -> Result<(layout::Bound, Claim), Why<Reason>> {
     let conflict =
         |problem| Why::new(Reason::Conflict, format!("{problem}; Weir changes nothing until then"));
-    adoption::check_rivals(stream, status, claims).map_err(conflict)?;
-    let bound = topology::bound_positions(&stream.topology, observed).map_err(conflict)?;
-    adoption::check_marks(&claims.me.address, stream, observed)?;
-    Ok(topology::next_round(&claims.me.address, stream, observed, &bound))
+    reference::check(inputs.stream, inputs.status, inputs.observed).map_err(conflict)?;
+    adoption::check_rivals(inputs).map_err(conflict)?;
+    let bound = layout::check(inputs).map_err(conflict)?;
+    adoption::check_marks(inputs)?;
+    Ok((bound, claim::plan(inputs).map_err(conflict)?))
+}
+
+fn build(inputs: Inputs, writes: Vec<Write>) -> Round {
+    if inputs.observed.nodes.is_none() {
+        return Round::AskForNodes;
+    }
+    match nodes::obstacle(inputs.stream, inputs.observed) {
+        Some(why) => Round::Report(Outcome::NotReady(why)),
+        None => Round::Build { report_first: repair::warning(inputs.status, &writes), writes },
+    }
 }

@@ -1,23 +1,22 @@
-//! Retention, as policies that match just this super stream's partitions.
+//! Whether the retention that the spec asks for is the one in force.
 
-use serde_json::{Map, json};
-use weir_broker::{Error, Policy, Queue};
+use weir_broker::{Error, Queue};
 use weir_shared::{
     condition::{RETENTION_APPLIED, Why},
-    digest,
     fault::{quote, word},
     reason::Reason,
     stream::{Stream, SuperStreamStatus},
 };
 
-use super::{observed::Observed, write::Write};
+use super::{
+    claim::Claim,
+    inputs::{Inputs, Observed},
+    policies::{self, MAX_AGE, MAX_LENGTH_BYTES, is_our_policy},
+    write::Write,
+};
 
-/// Only the policy of the highest priority applies to a stream, so this one displaces no other.
-const PRIORITY: i64 = -1_000_000;
-/// The broker refuses a pattern that compiles to more than 64 KiB.
-const MAX_PATTERN_BYTES: usize = 16_000;
-
-pub struct Retention {
+#[derive(Default)]
+pub(super) struct Retention {
     pub writes: Vec<Write>,
     /// `RetentionApplied`, as things stand before the writes. Absent when there is nothing to apply.
     pub condition: Option<(bool, Why<Reason>)>,
@@ -35,102 +34,87 @@ pub fn needs_policies(stream: &Stream, status: &SuperStreamStatus, observed: &Ob
     stream.retention.is_set() || had_retention || observed.queues.values().any(has_ours)
 }
 
-pub fn plan(stream: &Stream, observed: &Observed) -> Retention {
-    let found = match &observed.policies {
-        None => return Retention { writes: Vec::new(), condition: None },
-        Some(Err(error)) => return Retention::failed(error),
-        Some(Ok(found)) => found,
+pub(super) fn plan(Inputs { stream, observed, attempts, .. }: Inputs, claim: &Claim) -> Retention {
+    let blocked = |why| Retention { writes: Vec::new(), condition: Some((false, why)) };
+    let found = match (&attempts.policy_error, &observed.policies) {
+        (Some(error), _) | (_, Some(Err(error))) => return blocked(explain(error)),
+        (None, Some(Ok(found))) => found,
+        (None, None) => return Retention::default(),
     };
-    let wanted = policies(stream);
-    let is_there = |wanted: &Policy| {
-        let same_but_for_age_of_broker = Policy { apply_to: "queues".to_owned(), ..wanted.clone() };
-        found.contains(wanted) || found.contains(&same_but_for_age_of_broker)
-    };
-    let mut writes: Vec<Write> =
-        wanted.iter().filter(|it| !is_there(it)).cloned().map(Write::PutPolicy).collect();
-    let surplus = found.iter().filter(|found| wanted.iter().all(|wanted| wanted.name != found.name));
-    writes.extend(surplus.map(|policy| Write::DeletePolicy(policy.name.clone())));
-    Retention { writes, condition: stream.retention.is_set().then(|| in_force(stream, observed)) }
+    let writes = policies::writes(stream, found);
+    if writes.is_empty() {
+        return Retention {
+            writes,
+            condition: stream.retention.is_set().then(|| in_force(stream, observed)),
+        };
+    }
+    // Without the claim, another resource might set other retention, and the shorter one deletes messages.
+    match claim {
+        Claim::Refused(cause) => blocked(Why::new(Reason::Unauthorized, cause)),
+        Claim::Deferred(senior) => blocked(Why::new(
+            Reason::PolicyPending,
+            format!("Weir first learns whether SuperStream {senior} has adopted the same super stream"),
+        )),
+        Claim::Needless | Claim::Held | Claim::ToStore(_) => {
+            let why = Why::new(Reason::PolicyPending, "Weir is writing its policies");
+            Retention { writes, condition: Some((false, why)) }
+        }
+    }
 }
 
-impl Retention {
-    fn failed(error: &Error) -> Self {
-        let why = match error {
-            Error::Unauthorized(_) => Why::new(
-                Reason::Unauthorized,
-                format!("the broker refuses to manage policies: {error}; give its user the policymaker tag"),
-            ),
-            _ => Why::new(
-                Reason::PolicyFailed,
-                format!("the broker did not take the policy: {error}; Weir keeps trying"),
-            ),
-        };
-        Self { writes: Vec::new(), condition: Some((false, why)) }
+fn explain(error: &Error) -> Why<Reason> {
+    match error {
+        Error::Unauthorized(_) => Why::new(
+            Reason::Unauthorized,
+            format!("the broker refuses to manage policies: {error}; give its user the policymaker tag"),
+        ),
+        _ => Why::new(
+            Reason::PolicyFailed,
+            format!("the broker did not take the policy: {error}; Weir keeps trying"),
+        ),
     }
 }
 
 fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why<Reason>) {
-    let name = &stream.topology.name;
-    let policy_of =
-        |partition: &String| observed.queues.get(partition).and_then(|queue| queue.policy.as_deref());
-    let Some(partition) =
-        stream.topology.partitions().find(|it| !policy_of(it).is_some_and(|it| is_our_policy(name, it)))
-    else {
-        return (true, Why::new(Reason::PolicyInForce, "Weir's policy is in force on every partition"));
-    };
-    let why = match (policy_of(&partition), word(&partition)) {
-        (Some(other), partition) => Why::new(
-            Reason::OtherPolicy,
-            format!(
-                "policy {} is in force on {partition}, and Weir does not displace it: set retention in that policy, \
-                 or narrow its pattern",
-                quote(other)
-            ),
-        ),
-        (None, partition) => Why::new(
-            Reason::PolicyPending,
-            format!("the broker has yet to apply Weir's policy to {partition}"),
-        ),
-    };
-    (false, why)
+    let mut queues = stream.topology.partitions().filter_map(|name| observed.queues.get(&name));
+    match queues.find_map(|queue| deviation(stream, queue)) {
+        Some(why) => (false, why),
+        None => (true, Why::new(Reason::PolicyInForce, "Weir's policy is in force on every partition")),
+    }
 }
 
-/// Named for the super stream rather than for the resource, so that whoever adopts it takes them over.
-fn prefix(super_stream: &str) -> String {
-    let legible: String =
-        super_stream.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
-    format!("weir-{legible}-{}-", digest::of_texts([super_stream]))
-}
-
-pub fn is_our_policy(super_stream: &str, policy: &str) -> bool {
-    policy.starts_with("weir-") && policy.starts_with(&prefix(super_stream))
-}
-
-fn policies(stream: &Stream) -> Vec<Policy> {
-    let mut definition = Map::new();
-    definition.extend(stream.retention.max_age.map(|age| ("max-age".to_owned(), json!(age.to_string()))));
-    definition
-        .extend(stream.retention.max_length_bytes.map(|bytes| ("max-length-bytes".to_owned(), json!(bytes))));
-    let mut alternatives: Vec<String> = Vec::new();
-    for key in stream.topology.routing_keys.iter().filter(|_| !definition.is_empty()).map(|key| literal(key))
-    {
-        match alternatives.last_mut().filter(|keys| keys.len() + key.len() < MAX_PATTERN_BYTES) {
-            Some(keys) => *keys += &format!("|{key}"),
-            None => alternatives.push(key),
+/// How this partition's retention differs from the spec's.
+fn deviation(stream: &Stream, queue: &Queue) -> Option<Why<Reason>> {
+    let (partition, wanted) = (word(&queue.name), policies::definition(stream.retention));
+    let pending =
+        Why::new(Reason::PolicyPending, format!("the broker has yet to apply Weir's policy to {partition}"));
+    let Some(policy) = &queue.policy else { return Some(pending) };
+    if !is_our_policy(&stream.topology.name, policy) {
+        let message = format!(
+            "policy {} is in force on {partition}, and Weir does not displace it: set retention in that policy, or \
+             narrow its pattern",
+            quote(policy)
+        );
+        return Some(Why::new(Reason::OtherPolicy, message));
+    }
+    for (key, field) in [(MAX_LENGTH_BYTES, "maxLengthBytes"), (MAX_AGE, "maxAge")] {
+        let (wanted, effective) = (wanted.get(key), queue.effective_policy_definition.get(key));
+        if let Some(effective) = effective.filter(|effective| Some(*effective) != wanted) {
+            let Some(operator_policy) = &queue.operator_policy else { return Some(pending) };
+            let message = format!(
+                "operator policy {} limits {partition} to {key} {effective}, so the broker drops messages sooner than \
+                 the spec says: have its administrator raise that, or set retention.{field} no higher",
+                quote(operator_policy)
+            );
+            return Some(Why::new(Reason::OperatorPolicy, message));
+        }
+        if let (None, Some(argument)) = (wanted, queue.arguments.get(&format!("x-{key}"))) {
+            let message = format!(
+                "{partition} was declared with x-{key} {argument}, which still applies: set retention.{field}, which \
+                 overrides it"
+            );
+            return Some(Why::new(Reason::StreamArgument, message));
         }
     }
-    let name = &stream.topology.name;
-    let policy = |(index, keys)| Policy {
-        name: format!("{}{index}", prefix(name)),
-        pattern: format!("^{}-(?:{keys})$", literal(name)),
-        definition: definition.clone(),
-        priority: PRIORITY,
-        apply_to: "streams".to_owned(),
-    };
-    alternatives.into_iter().enumerate().map(policy).collect()
-}
-
-/// A pattern that matches `text` and nothing else.
-fn literal(text: &str) -> String {
-    text.chars().flat_map(|c| r"\^$.|?*+()[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    None
 }

@@ -3,31 +3,52 @@
 use jiff::Timestamp;
 use weir_shared::{
     condition::{
-        self, Condition, Conditions, READY, RECONCILING, RETENTION_APPLIED, STALLED, Why, transitions,
+        self, Condition, Conditions, READY, RECONCILING, RETENTION_APPLIED, STALLED, UNDER_REPLICATED, Why,
+        transitions,
     },
     event::Event,
     fault::counted,
     reason::Reason,
-    stream::{SuperStreamStatus, Topology},
+    stream::{Ownership, SuperStreamStatus, Topology},
 };
 
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
-    /// Read back whole, with `RetentionApplied` if there is retention to apply.
-    Ready(Topology, Option<(bool, Why<Reason>)>),
+    Ready(Confirmation),
     NotReady(Why<Reason>),
+}
+
+/// A super stream that was read back whole, and runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Confirmation {
+    pub topology: Topology,
+    pub through: String,
+    pub ownership: Option<Ownership>,
+    /// `RetentionApplied`, if there is retention to apply.
+    pub retention: Option<(bool, Why<Reason>)>,
+    pub under_replicated: Option<Why<Reason>>,
 }
 
 impl Outcome {
     /// Whether there is nothing to retry before the next resync.
     pub fn is_settled(&self) -> bool {
-        matches!(self, Self::Ready(_, None | Some((true, _))))
+        matches!(
+            self,
+            Self::Ready(Confirmation { ownership: Some(_), retention: None | Some((true, _)), .. })
+        )
     }
 }
 
 /// Whether time or Weir will cure it. The other reasons need a person.
 fn is_transient(reason: Reason) -> bool {
-    matches!(reason, Reason::BrokerNotFound | Reason::BrokerUnreachable | Reason::Repairing)
+    matches!(
+        reason,
+        Reason::BrokerNotFound
+            | Reason::BrokerUnreachable
+            | Reason::PartitionDown
+            | Reason::Repairing
+            | Reason::WaitingForNodes
+    )
 }
 
 /// An `obstacle` is the controller's own. It stalls a super stream that is Ready, whose consumers carry on.
@@ -40,10 +61,11 @@ pub fn compose(
 ) -> (SuperStreamStatus, Vec<Event>) {
     let mut new = SuperStreamStatus { observed_generation: Some(generation), ..old.clone() };
     let mut conditions = Conditions::after(&old.conditions, generation, now);
-    let mut unchecked = None;
+    let mut unchecked = Vec::new();
     match outcome {
-        Outcome::Ready(topology, retention) => {
+        Outcome::Ready(Confirmation { topology, through, ownership, retention, under_replicated }) => {
             new.confirm(topology);
+            (new.confirmed_through, new.ownership) = (Some(through.clone()), *ownership);
             let partitions = counted(topology.routing_keys.len(), "partition");
             conditions.set(
                 READY,
@@ -54,18 +76,29 @@ pub fn compose(
             if let Some((is_applied, why)) = retention {
                 conditions.set(RETENTION_APPLIED, Some(*is_applied), why);
             }
+            conditions.raise(UNDER_REPLICATED, under_replicated.as_ref());
         }
         Outcome::NotReady(why) => {
             conditions.set(READY, Some(false), why);
             conditions.raise(if is_transient(why.reason) { RECONCILING } else { STALLED }, Some(why));
-            unchecked = condition::find(&old.conditions, RETENTION_APPLIED).cloned();
+            unchecked.extend(
+                [RETENTION_APPLIED, UNDER_REPLICATED]
+                    .into_iter()
+                    .filter_map(|it| condition::find(&old.conditions, it))
+                    .cloned(),
+            );
         }
     }
     new.conditions = conditions.finish().into_iter().chain(unchecked).collect();
 
-    let is_told = |it: &&Condition| [READY, RETENTION_APPLIED].contains(&it.type_.as_str());
+    // Policies are pending after every growth, which is no cause for a warning.
+    let is_told = |it: &&Condition| {
+        [READY, RETENTION_APPLIED, UNDER_REPLICATED].contains(&it.type_.as_str())
+            && Reason::of(it) != Some(Reason::PolicyPending)
+    };
     let told = transitions(&old.conditions, &new.conditions).filter(is_told);
-    let mut events: Vec<Event> = told.filter_map(|it| Event::of(it, it.status != "True")).collect();
+    let mut events: Vec<Event> =
+        told.filter_map(|it| Event::of(it, it.status != "True" || it.type_ == UNDER_REPLICATED)).collect();
     let (from, to) = (old.partitions.len(), new.partitions.len());
     if from > 0 && to > from {
         events.push(Event::normal(

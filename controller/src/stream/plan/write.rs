@@ -11,6 +11,9 @@ pub enum Write {
     DeclareExchange { arguments: Value },
     DeclareStream { name: String, arguments: Value },
     Bind { stream: String, key: String, arguments: Value },
+    Unbind { stream: String, key: String, arguments: Value },
+    Claim { name: String, arguments: Value },
+    DeleteDeadStream(String),
     PutPolicy(Policy),
     DeletePolicy(String),
     DeleteExchange,
@@ -23,6 +26,9 @@ impl Write {
             Self::DeclareExchange { .. } | Self::DeclareStream { .. } | Self::Bind { .. } => {
                 "the broker lacks it"
             }
+            Self::Unbind { .. } => "an application has made the same binding",
+            Self::Claim { .. } => "the super stream is adopted",
+            Self::DeleteDeadStream(_) => "it is new, and never started",
             Self::PutPolicy(_) => "the broker lacks it, or has it with other retention",
             Self::DeletePolicy(_) => "no partition needs it",
             Self::DeleteExchange | Self::DeleteStream(_) => {
@@ -39,10 +45,14 @@ impl fmt::Display for Write {
             Self::DeclareExchange { .. } => f.write_str("declare the exchange"),
             Self::DeclareStream { name, .. } => write!(f, "declare stream {}", word(name)),
             Self::Bind { stream, .. } => write!(f, "bind stream {}", word(stream)),
+            Self::Unbind { stream, .. } => write!(f, "unbind stream {}", word(stream)),
+            Self::Claim { name, .. } => write!(f, "declare the claim {}", word(name)),
             Self::PutPolicy(policy) => write!(f, "set policy {}", word(&policy.name)),
             Self::DeletePolicy(name) => write!(f, "delete policy {}", word(name)),
             Self::DeleteExchange => f.write_str("delete the exchange"),
-            Self::DeleteStream(name) => write!(f, "delete stream {}", word(name)),
+            Self::DeleteStream(name) | Self::DeleteDeadStream(name) => {
+                write!(f, "delete stream {}", word(name))
+            }
         }
     }
 }

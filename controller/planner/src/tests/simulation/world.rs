@@ -41,7 +41,7 @@ pub struct World {
 }
 
 pub fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
-    Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys })
+    Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys, naming: Default::default() })
 }
 
 impl World {

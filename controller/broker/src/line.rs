@@ -1,0 +1,79 @@
+//! The open connections to one broker, and its share of calls.
+
+use std::{
+    net::SocketAddr,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use reqwest::{Certificate, redirect::Policy};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::{Instant, timeout},
+};
+use weir_shared::fault::root_cause;
+
+use crate::connection::Endpoint;
+
+pub const MAX_CALLS: usize = 8;
+/// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Line {
+    pub http: reqwest::Client,
+    calls: Semaphore,
+    answered_at: Mutex<Option<Instant>>,
+}
+
+impl Line {
+    pub fn to(endpoint: &Endpoint) -> Result<Self, String> {
+        Ok(Self {
+            http: http_client(endpoint)?,
+            calls: Semaphore::new(MAX_CALLS),
+            answered_at: Mutex::default(),
+        })
+    }
+
+    fn answered_at(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.answered_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note_answer(&self) {
+        *self.answered_at() = Some(Instant::now());
+    }
+
+    pub fn has_answered_within(&self, span: Duration) -> bool {
+        self.answered_at().is_some_and(|at| at.elapsed() < span)
+    }
+
+    /// A long queue is Weir's own doing, so only a silent broker ends the wait.
+    pub async fn turn(&self) -> Option<SemaphorePermit<'_>> {
+        let mut turn = std::pin::pin!(self.calls.acquire());
+        loop {
+            match timeout(QUEUE_TIMEOUT, &mut turn).await {
+                Ok(permit) => return permit.ok(),
+                Err(_) if self.has_answered_within(QUEUE_TIMEOUT) => {}
+                Err(_) => return None,
+            }
+        }
+    }
+}
+
+pub fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
+    let mut builder = reqwest::Client::builder()
+        .redirect(Policy::none())
+        .no_proxy()
+        .pool_idle_timeout(Duration::from_secs(50));
+    if let Some((host, address)) = endpoint.url.domain().zip(endpoint.address) {
+        builder = builder.resolve(host, SocketAddr::new(address, 0));
+    }
+    if endpoint.url.scheme() == "http" {
+        builder = builder.tls_certs_only([]);
+    } else if let Some(pem) = &endpoint.authority {
+        let authorities = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
+        builder = builder.tls_certs_only(authorities.ok_or("its ca.crt holds no PEM certificate")?);
+    }
+    builder
+        .build()
+        .map_err(|error| format!("TLS cannot be set up ({}); give it a ca.crt", root_cause(&error)))
+}

@@ -1,0 +1,114 @@
+//! The claim to an adopted super stream, which keeps two resources from fighting over its retention.
+//!
+//! Arguments never change, so adoption cannot mark the parts. It declares an empty exchange that bears the mark
+//! instead. The broker keeps the first writer's arguments, which decides a race. A claim is never deleted, as that
+//! could not be made conditional: a successor declares the next in a numbered series, and the last one counts.
+
+use serde_json::json;
+use weir_shared::{
+    condition::READY,
+    digest,
+    fault::word,
+    naming::OWNER_ARGUMENT,
+    object::Address,
+    reason::Reason,
+    stream::{Ownership, SuperStreamStatus},
+};
+
+use super::{
+    adoption::unmarked,
+    inputs::{Inputs, Senior},
+    write::Write,
+};
+
+/// No more are read.
+pub const MAX_CLAIMS: usize = 100;
+/// Leaves room for the rest within the broker's 255.
+const MAX_STEM_BYTES: usize = 220;
+
+#[derive(Debug, PartialEq)]
+pub enum Claim {
+    /// This resource made every part.
+    Needless,
+    Held,
+    ToStore(Write),
+    /// With the cause and the remedy.
+    Refused(String),
+    /// This older resource goes first.
+    Deferred(Address),
+}
+
+impl Claim {
+    pub fn ownership(&self) -> Option<Ownership> {
+        match self {
+            Self::Needless => Some(Ownership::Made),
+            Self::Held => Some(Ownership::Claimed),
+            Self::Refused(_) => Some(Ownership::Unclaimed),
+            Self::ToStore(_) | Self::Deferred(_) => None,
+        }
+    }
+}
+
+/// It begins as a partition's name does, so that the same permissions cover it.
+pub fn name(super_stream: &str, index: usize) -> String {
+    match super_stream.floor_char_boundary(MAX_STEM_BYTES) {
+        end if end == super_stream.len() => format!("{super_stream}-weir-claim-{index}"),
+        end => format!("{}-weir-claim-{}-{index}", &super_stream[..end], digest::of_texts([super_stream])),
+    }
+}
+
+/// Whether a resource that adopts was confirmed before there were claims, and has yet to store its own.
+pub fn is_senior(status: &SuperStreamStatus) -> bool {
+    let has_lost = Reason::find(&status.conditions, READY) == Some(Reason::Conflict);
+    !status.partitions.is_empty() && status.ownership.is_none() && !has_lost
+}
+
+/// For a super stream that no living resource contests.
+pub(super) fn plan(inputs: Inputs) -> Result<Claim, String> {
+    let Inputs { me, stream, status, observed, attempts, .. } = inputs;
+    let (super_stream, claims) = (&stream.topology.name, &observed.claims);
+    if unmarked(me, &stream.topology, observed).is_empty() {
+        return Ok(Claim::Needless);
+    }
+    match claims.last().and_then(Option::as_ref) {
+        Some(holder) if holder == me => return Ok(Claim::Held),
+        // Only another Kubernetes cluster takes a claim from a living resource. Taking it back would never end.
+        Some(holder) if status.ownership == Some(Ownership::Claimed) => {
+            return Err(format!(
+                "SuperStream {holder} of another Kubernetes cluster has claimed {}: delete one of the two. If that one \
+                 is gone, delete exchange {} on the broker",
+                word(super_stream),
+                word(&name(super_stream, claims.len() - 1))
+            ));
+        }
+        _ => {}
+    }
+    if let Some(senior) = first_in_line(inputs) {
+        if !status.partitions.is_empty() {
+            return Ok(Claim::Deferred(senior.address.clone()));
+        }
+        return Err(format!(
+            "SuperStream {} adopted a super stream of this name first, and Weir has yet to learn whether it is the \
+             same one: make that one Ready, or delete it",
+            senior.address
+        ));
+    }
+    let name = name(super_stream, claims.len());
+    Ok(match &attempts.claim_refusal {
+        Some(error) => Claim::Refused(format!(
+            "the broker refuses exchange {}, by which Weir claims an adopted super stream: {error}; give its user \
+             configure permission on that name",
+            word(&name)
+        )),
+        None => Claim::ToStore(Write::Claim { name, arguments: json!({OWNER_ARGUMENT: me.to_string()}) }),
+    })
+}
+
+/// A new adopter waits for every senior. One senior waits only for an older one that is Ready, and so is about to
+/// store its claim.
+fn first_in_line<'a>(Inputs { me, status, others, .. }: Inputs<'a>) -> Option<&'a Senior> {
+    let is_ahead =
+        |senior: &&Senior| status.partitions.is_empty() || senior.is_ready || senior.address == *me;
+    let oldest = others.seniors.iter().filter(is_ahead).min();
+    oldest.filter(|senior| senior.address != *me && status.ownership.is_none())
+}

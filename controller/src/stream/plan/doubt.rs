@@ -1,0 +1,114 @@
+//! When to believe bad news.
+//!
+//! One address stands for several nodes. One that is cut off still answers, from its own old copy, and one that hangs
+//! holds up the others for a minute. So bad news is asked for again on new connections, and some is given time to pass.
+
+use std::time::Duration;
+
+use weir_broker::{Error, Queue};
+use weir_shared::{
+    condition::{self, READY, Why},
+    reason::Reason,
+    stream::SuperStreamStatus,
+};
+
+use super::{inputs::Observed, nodes::Census};
+
+/// Of three nodes picked at random, all would be the same wrong one once in 6,000 times.
+const MAX_LOOKS: u8 = 8;
+/// A cluster gives a hung node up within 75 s, and then elects new leaders.
+const HUNG_NODE_TIMEOUT: Duration = Duration::from_secs(120);
+const START_TIMEOUT: Duration = Duration::from_secs(10);
+/// A broker that answers no call for this long is not down by just one node.
+pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(40);
+
+pub type Look = Result<Observed, Error>;
+
+/// Whether a look says that something which status has confirmed is missing or down, or that the broker fails.
+pub fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
+    let observed = match look {
+        Ok(observed) => observed,
+        Err(Error::TimedOut(_)) => return false,
+        Err(_) => return condition::find(&status.conditions, READY).is_none_or(|it| it.status == "True"),
+    };
+    let lacks_a_part = (observed.exchange.is_none() && !status.partitions.is_empty())
+        || observed.bindings.len() < status.partitions.len()
+        || status.partitions.iter().any(|name| !observed.queues.contains_key(name));
+    lacks_a_part || observed.queues.values().any(|queue| !queue.is_running() && !awaits_a_leader(queue))
+}
+
+/// Whether a look would end a deletion.
+pub fn shows_nothing(look: &Look) -> bool {
+    match look {
+        Ok(observed) => observed.exchange.is_none() && observed.queues.is_empty(),
+        Err(error) => *error == Error::NotFound,
+    }
+}
+
+pub(super) fn awaits_a_leader(queue: &Queue) -> bool {
+    !queue.is_running() && queue.online.len() * 2 > queue.members.len()
+}
+
+/// Further looks that have all brought the same bad news.
+pub struct Inquiry {
+    best: Look,
+    looks: u8,
+}
+
+impl Inquiry {
+    pub fn after(first: Look) -> Self {
+        Self { best: first, looks: 0 }
+    }
+
+    pub fn add(&mut self, look: Look) {
+        self.looks += 1;
+        // The node that sees the most others knows best.
+        let weight = |look: &Look| Some(Census::of(look.as_ref().ok()?).running);
+        if self.looks == 1 || weight(&look) >= weight(&self.best) {
+            self.best = look;
+        }
+    }
+
+    /// That a node sees all the others settles nothing: one that has just rejoined may not have caught up.
+    pub fn is_settled(&self) -> bool {
+        let nodes = self.best.as_ref().ok().and_then(|observed| observed.nodes.as_ref());
+        self.looks >= MAX_LOOKS || nodes.is_some_and(|nodes| nodes.members.len() == 1)
+    }
+
+    pub fn finding(self) -> Look {
+        self.best
+    }
+}
+
+/// A trouble that may pass by itself.
+#[derive(Debug, PartialEq)]
+pub struct Hiccup {
+    pub kind: HiccupKind,
+    pub why: Why<Reason>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HiccupKind {
+    /// A new partition has yet to run.
+    Starting,
+    /// A partition has most of its copies, but no leader.
+    Election,
+    /// A call got no answer.
+    Timeout,
+    /// Only a person or a returning node will cure it.
+    Lasting,
+}
+
+impl HiccupKind {
+    /// `is_ready` tells whether status says so of the present spec, and `is_answering` whether the broker has
+    /// answered any call within [`SILENCE_TIMEOUT`].
+    pub fn is_news(self, lasted: Duration, is_ready: bool, is_answering: bool) -> bool {
+        let patience = match self {
+            Self::Starting => START_TIMEOUT,
+            Self::Timeout if is_ready && !is_answering => SILENCE_TIMEOUT,
+            Self::Election | Self::Timeout if is_ready => HUNG_NODE_TIMEOUT,
+            Self::Election | Self::Timeout | Self::Lasting => Duration::ZERO,
+        };
+        lasted >= patience
+    }
+}

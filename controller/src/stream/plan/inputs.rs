@@ -1,0 +1,69 @@
+//! What a round is planned from.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+use weir_broker::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Queue};
+use weir_shared::{
+    object::Address,
+    stream::{Stream, SuperStreamStatus, Topology},
+};
+
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub me: &'a Address,
+    pub stream: &'a Stream,
+    pub status: &'a SuperStreamStatus,
+    pub observed: &'a Observed,
+    pub others: &'a Others,
+    pub attempts: &'a Attempts,
+}
+
+/// What the broker holds under a super stream's names.
+#[derive(Debug, Default)]
+pub struct Observed {
+    pub exchange: Option<Exchange>,
+    /// The queues that have a partition's name.
+    pub queues: HashMap<String, Queue>,
+    pub bindings: Vec<Binding>,
+    /// Who stored each claim, from the first; read only for an adoption.
+    pub claims: Vec<Option<Address>>,
+    /// Weir's policies for this super stream; read only where they can matter.
+    pub policies: Option<Result<Vec<Policy>, Error>>,
+    /// Read only before a write, and with bad news.
+    pub nodes: Option<Nodes>,
+    pub cluster: Option<ClusterFacts>,
+}
+
+/// The other SuperStreams that may want the same super stream.
+#[derive(Debug, Default)]
+pub struct Others {
+    /// Those that a mark or the last claim names.
+    pub named: BTreeMap<Address, MarkOwner>,
+    /// Those that adopted one of this name in this vhost before there were claims, on whatever broker.
+    pub seniors: Vec<Senior>,
+}
+
+#[derive(Debug)]
+pub enum MarkOwner {
+    Gone,
+    /// It may not be read, or its spec is invalid. It may well still want its parts.
+    Unknown,
+    Keeps(Topology),
+}
+
+/// Ordered from the oldest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Senior {
+    pub created_at: Option<Timestamp>,
+    pub address: Address,
+    pub is_ready: bool,
+}
+
+/// What the earlier rounds of this pass have tried.
+#[derive(Debug, Default)]
+pub struct Attempts {
+    pub claim_refusal: Option<Error>,
+    pub policy_error: Option<Error>,
+    pub has_unbound: bool,
+}

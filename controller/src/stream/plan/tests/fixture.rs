@@ -1,0 +1,194 @@
+//! A SuperStream, and a broker that takes every write.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+use weir_broker::{Binding, Exchange, Nodes, Queue};
+use weir_shared::{
+    object::{Address, Subject},
+    stream::{Stream, SuperStreamStatus},
+};
+
+use crate::stream::plan::{
+    Attempts, Inputs, Observed, Others, Round, Write, adoption, keep, layout, parse,
+    status::{self, Outcome},
+};
+
+pub const NODES: [&str; 3] = ["rabbit@a", "rabbit@b", "rabbit@c"];
+
+/// The SuperStream `ns/s`, with the keys `a` and `b`, and all that is known of it.
+pub struct Case {
+    pub me: Address,
+    pub stream: Stream,
+    pub status: SuperStreamStatus,
+    pub broker: Observed,
+    pub others: Others,
+    pub attempts: Attempts,
+}
+
+pub fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
+    let mut spec = json!({"routingKeys": ["a", "b"], "rabbitmqClusterReference": {"name": "r"}});
+    json_patch::merge(&mut spec, &fields);
+    parse(Subject { name: Some("s"), namespace: "ns", spec: &spec, status: &json!(status) }).unwrap()
+}
+
+pub fn empty() -> Case {
+    let (status, broker, others, attempts) = Default::default();
+    Case { me: Address::new("ns", "s"), stream: stream(json!({}), &status), status, broker, others, attempts }
+        .running(3)
+}
+
+pub fn made_by(name: &str) -> Case {
+    Case { broker: Case { me: Address::new("ns", name), ..empty() }.after_rounds(3).broker, ..empty() }
+}
+
+/// As Spring declares it: `s-0` and `s-1`, bound by these keys.
+pub fn declared_by_spring(keys: &[&str]) -> Case {
+    let mut case = empty().with(Write::DeclareExchange { arguments: json!({}) });
+    for (order, key) in keys.iter().enumerate() {
+        let (name, arguments) = (format!("s-{order}"), json!({"x-queue-type": "stream", "x-max-age": "9D"}));
+        case =
+            case.with(Write::DeclareStream { name: name.clone(), arguments }).bound(&name, key, json!(order));
+    }
+    case
+}
+
+fn table(arguments: Value) -> Map<String, Value> {
+    serde_json::from_value(arguments).unwrap()
+}
+
+pub fn take(broker: &mut Observed, write: Write) {
+    match write {
+        Write::DeclareExchange { arguments } => {
+            broker.exchange =
+                Some(Exchange { r#type: "direct".into(), durable: true, arguments: table(arguments) });
+        }
+        Write::DeclareStream { name, arguments } => {
+            let (members, online) = (NODES.map(String::from).into(), NODES.map(String::from).into());
+            let queue = Queue {
+                name,
+                r#type: "stream".into(),
+                arguments: table(arguments),
+                members,
+                online,
+                ..Queue::default()
+            };
+            broker.queues.entry(queue.name.clone()).or_insert(queue);
+        }
+        Write::Bind { stream, key, arguments } => {
+            assert!(broker.exchange.is_some() && broker.queues[&stream].is_running());
+            let (destination_type, arguments) = ("queue".into(), table(arguments));
+            broker.bindings.push(Binding {
+                destination: stream,
+                destination_type,
+                routing_key: key,
+                arguments,
+            });
+        }
+        Write::Claim { arguments, .. } => broker.claims.push(adoption::mark(&table(arguments))),
+        Write::DeleteExchange => (broker.exchange, broker.bindings) = (None, Vec::new()),
+        Write::DeleteStream(name) | Write::DeleteDeadStream(name) => {
+            broker.queues.remove(&name);
+            broker.bindings.retain(|binding| binding.destination != name);
+        }
+        Write::Unbind { .. } | Write::PutPolicy(_) | Write::DeletePolicy(_) => {
+            panic!("{write} was not expected")
+        }
+    }
+}
+
+impl Case {
+    pub fn round(&self) -> Round {
+        let Self { me, status, broker: observed, others, attempts, .. } = self;
+        let stream = &layout::as_found(&self.stream, &observed.bindings);
+        keep(Inputs { me, stream, status, observed, others, attempts })
+    }
+
+    pub fn writes(&self) -> Vec<Write> {
+        match self.round() {
+            Round::Build { writes, .. } | Round::SetRetention(writes, _) => writes,
+            Round::Claim(write) => vec![write],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn with(mut self, write: Write) -> Self {
+        take(&mut self.broker, write);
+        self
+    }
+
+    pub fn bound(self, stream: &str, key: &str, order: Value) -> Self {
+        let arguments = json!({"x-stream-partition-order": order});
+        self.with(Write::Bind { stream: stream.into(), key: key.into(), arguments })
+    }
+
+    pub fn after_rounds(self, rounds: usize) -> Self {
+        (0..rounds).fold(self, |case, _| {
+            assert!(!case.writes().is_empty(), "there is nothing to build");
+            case.writes().into_iter().fold(case, Self::with)
+        })
+    }
+
+    pub fn spec(self, fields: Value) -> Self {
+        Self { stream: stream(fields, &self.status), ..self }
+    }
+
+    pub fn adopting(self) -> Self {
+        self.spec(json!({"adopt": true}))
+    }
+
+    pub fn confirmed(mut self) -> Self {
+        let Round::Report(ready @ Outcome::Ready(_)) = self.round() else { panic!("{:?}", self.round()) };
+        self.status = status::compose(&self.status, &ready, None, 1, Timestamp::UNIX_EPOCH).0;
+        self
+    }
+
+    /// This many of the three nodes.
+    pub fn running(self, count: usize) -> Self {
+        let names = |count: usize| NODES[..count].iter().map(ToString::to_string).collect();
+        self.edit(|case| case.broker.nodes = Some(Nodes { running: names(count), members: names(3) }))
+    }
+
+    pub fn without_stream(self, name: &str) -> Self {
+        self.with(Write::DeleteStream(name.into()))
+    }
+
+    pub fn queue(self, name: &str, change: impl FnOnce(&mut Queue)) -> Self {
+        self.edit(|case| change(case.broker.queues.get_mut(name).unwrap()))
+    }
+
+    pub fn edit(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+}
+
+pub fn listed(writes: &[Write]) -> String {
+    let mut words: Vec<String> = writes.iter().map(Write::to_string).collect();
+    words.sort();
+    words.join(", ")
+}
+
+/// What is expected may go on, after `: `, with words that the message must hold.
+#[track_caller]
+pub fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static str)>) {
+    for (name, case, expected) in examples {
+        let (found, why) = match case.round() {
+            Round::AskForNodes => ("ask for the nodes".to_owned(), None),
+            Round::Build { report_first: Some(why), writes } => {
+                (format!("{:?}, then {}", why.reason, listed(&writes)), Some(why))
+            }
+            Round::Build { .. } | Round::SetRetention(..) | Round::Claim(_) => (listed(&case.writes()), None),
+            Round::Wait(hiccup) => (format!("{:?} {:?}", hiccup.kind, hiccup.why.reason), Some(hiccup.why)),
+            Round::Report(Outcome::Ready(ready)) => {
+                match ready.retention.map(|it| it.1).or(ready.under_replicated) {
+                    Some(why) => (format!("Ready, {:?}", why.reason), Some(why)),
+                    None => ("Ready".to_owned(), None),
+                }
+            }
+            Round::Report(Outcome::NotReady(why)) => (format!("{:?}", why.reason), Some(why)),
+        };
+        let (expected, words) = expected.split_once(": ").unwrap_or((expected, ""));
+        let message = why.map(|why| why.message).unwrap_or_default();
+        assert!(found == expected && message.contains(words), "{name}: {found}: {message}");
+    }
+}

@@ -1,0 +1,134 @@
+//! Policies, and whether they are in force.
+
+use std::collections::{BTreeMap, HashSet};
+
+use fastrand::Rng;
+use serde_json::json;
+use weir_broker::{Detail, Error, Policy, Queue};
+
+use super::fixture::{Case, check, made_by, stream};
+use crate::stream::plan::{Write, operator_policies, policies};
+
+fn with_policies(case: Case, policies: Result<Vec<Policy>, Error>) -> Case {
+    case.edit(|it| it.broker.policies = Some(policies))
+}
+
+#[test]
+fn in_force() {
+    let kept = || made_by("s").spec(json!({"retention": {"maxAge": "7d"}}));
+    let writes = with_policies(kept(), Ok(Vec::new())).writes();
+    let [Write::PutPolicy(ours)] = &writes[..] else { panic!("{writes:?}") };
+    assert_eq!((ours.pattern.as_str(), &ours.definition["max-age"]), ("^s-(?:a|b)$", &json!("7D")));
+
+    let apply = |queue: &mut Queue| {
+        (queue.policy, queue.effective_policy_definition) = (Some(ours.name.clone()), ours.definition.clone())
+    };
+    let applied = || with_policies(kept(), Ok(vec![ours.clone()])).queue("s-a", apply).queue("s-b", apply);
+    let limited = |queue: &mut Queue| {
+        queue.operator_policy = Some("cap".into());
+        queue.effective_policy_definition.insert("max-length-bytes".into(), json!(100_000));
+    };
+    let on_an_older_broker = |caps: &[(&str, i64, u64)]| {
+        let cap = |&(pattern, priority, bytes): &(&str, i64, u64)| {
+            let definition = json!({"max-length-bytes": bytes}).as_object().unwrap().clone();
+            Policy { name: "cap".into(), pattern: pattern.into(), priority, definition, ..ours.clone() }
+        };
+        let untold = applied().queue("s-b", |it| it.effective_policy_definition.clear());
+        untold.edit(|it| operator_policies::fill_in(&mut it.broker, caps.iter().map(cap).collect(), None))
+    };
+    let surplus = Policy { name: "old".to_owned(), ..ours.clone() };
+    check([
+        ("ours is in force", applied(), "Ready, PolicyInForce"),
+        (
+            "another's hides it",
+            applied().queue("s-b", |it| it.policy = Some("theirs".into())),
+            "Ready, OtherPolicy",
+        ),
+        (
+            "the broker has yet to apply it",
+            applied().queue("s-b", |it| it.policy = None),
+            "Ready, PolicyPending",
+        ),
+        (
+            "an operator policy drops more",
+            applied().queue("s-b", limited),
+            "Ready, OperatorPolicy: \"cap\" limits s-b to max-length-bytes 100000",
+        ),
+        (
+            "the highest of those that match",
+            on_an_older_broker(&[(r"^(?!amq\.)", 1, 5), (".", 0, 6), ("x", 2, 7)]),
+            "Ready, OperatorPolicy: bytes 5",
+        ),
+        ("none matches", on_an_older_broker(&[("^other", 0, 5)]), "Ready, PolicyInForce"),
+        (
+            "one that changes nothing",
+            applied().queue("s-b", |it| it.operator_policy = Some("cap".into())),
+            "Ready, PolicyInForce",
+        ),
+        (
+            "an argument drops more",
+            applied().queue("s-b", |it| drop(it.arguments.insert("x-max-length-bytes".into(), json!(5)))),
+            "Ready, StreamArgument: set retention.maxLengthBytes",
+        ),
+        (
+            "the user may not",
+            with_policies(kept(), Err(Error::Unauthorized(Detail::default()))),
+            "Ready, Unauthorized",
+        ),
+        ("retention was removed", with_policies(made_by("s"), Ok(vec![surplus])), "delete policy old"),
+    ]);
+}
+
+/// The policies as version 1 of the formats has them: the same names, with patterns of up to 16,000 bytes.
+fn long_policies(like: &Policy, keys: &[String]) -> BTreeMap<String, Policy> {
+    let mut groups: Vec<String> = Vec::new();
+    for key in keys {
+        match groups.last_mut().filter(|group| group.len() + key.len() < 16_000) {
+            Some(group) => *group += &format!("|{key}"),
+            None => groups.push(key.clone()),
+        }
+    }
+    let policy = |(index, keys)| {
+        let name = format!("{}{index}", like.name.trim_end_matches(char::is_numeric));
+        (name.clone(), Policy { name, pattern: format!("^s-(?:{keys})$"), ..like.clone() })
+    };
+    groups.into_iter().enumerate().map(policy).collect()
+}
+
+#[test]
+fn long_patterns_become_short_ones_with_no_partition_uncovered() {
+    for seed in 0..20 {
+        let rng = &mut Rng::with_seed(seed);
+        let (count, longest) = (rng.usize(1..=1000), rng.usize(1..250));
+        let keys: Vec<String> =
+            (0..count).map(|index| format!("{index}{}", "k".repeat(rng.usize(..longest)))).collect();
+        let stream = stream(json!({"routingKeys": keys, "retention": {"maxAge": "7d"}}), &Default::default());
+        let Write::PutPolicy(like) = policies::writes(&stream, &[]).remove(0) else { panic!("no policy") };
+        let mut held = long_policies(&like, &keys);
+        for write in policies::writes(&stream, &Vec::from_iter(held.values().cloned())) {
+            let Write::PutPolicy(policy) = write else { panic!("seed {seed}: {write}") };
+            held.insert(policy.name.clone(), policy);
+            let covered: HashSet<&str> =
+                held.values().flat_map(|it| it.pattern[6..it.pattern.len() - 2].split('|')).collect();
+            assert_eq!(covered.len(), count, "seed {seed}");
+        }
+        assert!(held.values().all(|policy| policy.pattern.len() <= 1024), "seed {seed}");
+        assert_eq!(policies::writes(&stream, &Vec::from_iter(held.into_values())), []);
+    }
+}
+
+#[test]
+fn the_longest_names_fit_a_pattern_when_every_character_is_escaped() {
+    for name_bytes in [1, 127, 253] {
+        let keys = ["(", ")", "|"].map(|key| key.repeat(254 - name_bytes));
+        let fields =
+            json!({"name": "*".repeat(name_bytes), "routingKeys": keys, "retention": {"maxAge": "7d"}});
+        let writes = policies::writes(&stream(fields, &Default::default()), &[]);
+        assert!(
+            !writes.is_empty()
+                && writes
+                    .iter()
+                    .all(|it| matches!(it, Write::PutPolicy(policy) if policy.pattern.len() <= 1024))
+        );
+    }
+}

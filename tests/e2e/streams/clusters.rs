@@ -1,0 +1,134 @@
+//! Three nodes behind one address, which die, hang and are cut off.
+
+use std::time::Duration;
+
+use weir_tests::management::{self, Management};
+
+use super::common::{OwnBroker, assert_messages_kept, fill, marked_stream, queues, secret, warnings};
+use crate::support::{controller::Controller, prelude::*};
+
+cases! {
+    AloneWithOwnController: [
+        growth_while_two_nodes_are_dead_ends_with_partitions_that_run,
+        one_node_that_is_cut_off_or_hangs_is_no_news,
+    ],
+}
+
+/// The way to the cluster over TLS, as the user `name`.
+async fn reference(t: &Scene, cluster: &OwnBroker, name: &str, password: &str) -> Result<Value> {
+    let reference = secret(t, name, &cluster.broker.tls_url(), name, password).await?;
+    t.api.patch(SECRET, name, json!({"stringData": {"ca.crt": cluster.authority}})).await?;
+    Ok(reference)
+}
+
+async fn growth_while_two_nodes_are_dead_ends_with_partitions_that_run(t: &Scene) -> Result<()> {
+    let (cluster, _controller) = (OwnBroker::start(t, 3, "").await?, Controller::start(t, &[])?);
+    let first = Management::new(&cluster.broker.nodes[0], &t.broker.vhost)?;
+    first.create_vhost().await?;
+    let reference = reference(t, &cluster, "guest", "guest").await?;
+    t.orders(merged(reference.clone(), &json!({"partitions": 2, "initialClusterSize": 3}))).await?;
+    fill(&first, "orders", 100).await?;
+
+    let replica = |verb| [verb, "--vhost", &first.vhost, "orders-0", "rabbit-2@localhost"];
+    eventually("a replica to go", async || {
+        cluster.run(t, "rabbitmq-streams", &replica("delete_replica")).await
+    })
+    .await?;
+    let command = format!("`rabbitmq-streams add_replica --vhost {} orders-0 <node>`", first.vhost);
+    t.says(STREAM, "orders", "UnderReplicated=True/TooFewReplicas", &command).await?;
+    t.announces("orders", "Warning/TooFewReplicas", "orders-0 has 2 of 3").await?;
+    eventually("it to come back", async || cluster.run(t, "rabbitmq-streams", &replica("add_replica")).await)
+        .await?;
+    t.when(STREAM, "orders", |it| condition(it, "UnderReplicated").is_null()).await?;
+
+    for node in ["broker-1", "broker-2"] {
+        cluster.processes.kill(node).await?;
+    }
+    t.edit(STREAM, "orders", json!({"partitions": 4})).await?;
+    t.stream("new", reference).await?;
+    t.says(STREAM, "orders", "Ready=False/PartitionDown", "start rabbit-1@localhost, rabbit-2@localhost")
+        .await?;
+    t.says(STREAM, "new", "Reconciling=True/WaitingForNodes", "does not see a majority").await?;
+    // A declaration that was under way as the nodes died. It often leaves a stream that never starts.
+    drop(
+        tokio::time::timeout(
+            Duration::from_secs(2),
+            first.put(&["queues", "%", "orders-2"], marked_stream(t)),
+        )
+        .await,
+    );
+    for node in ["broker-1", "broker-2"] {
+        cluster.processes.start(node)?;
+    }
+    management::ready(&cluster.broker).await?;
+    t.ready(STREAM, "new").await?;
+    assert_eq!(t.ready(STREAM, "orders").await?["status"]["partitionCount"], 4);
+    assert_messages_kept(&first, "orders", 100).await?;
+    fill(&first, "orders", 100).await
+}
+
+async fn one_node_that_is_cut_off_or_hangs_is_no_news(t: &Scene) -> Result<()> {
+    let cluster = OwnBroker::start(t, 3, "").await?;
+    let first = Management::new(&cluster.broker.nodes[0], &t.broker.vhost)?;
+    first.create_vhost().await?;
+    // This user is not shown the cluster's nodes.
+    first.create_user("modest", "management", ".*").await?;
+    let ways = [
+        reference(t, &cluster, "guest", "guest").await?,
+        reference(t, &cluster, "modest", "modest-secret").await?,
+    ];
+
+    // The third node never hears of these super streams.
+    cluster.broker.set_cut_off(&t.lab.tools, 2, true).await?;
+    let (builder, names) = (Controller::start(t, &[])?, ["a", "b", "c", "d"]);
+    let direct = secret(t, "direct", &first.broker.url(), "guest", "guest").await?;
+    for name in names {
+        t.stream(name, merged(direct.clone(), &json!({"deletionPolicy": "delete"}))).await?;
+        t.ready(STREAM, name).await?;
+    }
+    builder.kill().await?;
+    let mut before = Vec::new();
+    for (name, way) in names.iter().zip(ways.iter().cycle()) {
+        before.push(warnings(t, name).await?);
+        t.edit(STREAM, name, way.clone()).await?;
+    }
+    let controller = Controller::start(t, &[])?;
+    eventually("that node to deny the exchanges many times", async || {
+        let denials = controller.metric(&["weir_broker_calls", "404"]).await?;
+        ensure!(denials >= Some(12.0), "{denials:?}");
+        Ok(())
+    })
+    .await?;
+    for name in ["c", "d"] {
+        t.ready(STREAM, name).await?;
+        t.api.delete(STREAM, name).await?;
+    }
+    cluster.broker.set_cut_off(&t.lab.tools, 2, false).await?;
+    for name in ["c", "d"] {
+        t.announces(name, "Normal/Deleted", "").await?;
+        assert!(queues(&first).await?.iter().all(|queue| !queue.starts_with(name)));
+    }
+
+    management::ready(&cluster.broker).await?;
+    let (waits, ready) =
+        (|| controller.log().matches("waiting for a trouble to pass").count(), t.ready(STREAM, "a").await?);
+    let waited = waits();
+    cluster.processes.set_frozen("broker-1", true)?;
+    eventually("the hung node to be felt", async || (waits() >= waited + 3).then_some(()).context("fewer"))
+        .await?;
+    assert_eq!(t.api.get(STREAM, "a").await?, ready);
+    for (name, before) in ["a", "b"].into_iter().zip(before) {
+        assert_eq!(warnings(t, name).await?, before);
+    }
+    // Their finalizers would wait for a broker that ends with this test.
+    for name in ["a", "b"] {
+        t.api
+            .patch(
+                STREAM,
+                name,
+                json!({"metadata": {"finalizers": null}, "spec": {"deletionPolicy": "retain"}}),
+            )
+            .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Brokers that RabbitMQ's cluster operator runs. The test writes what the operator would.
+
+use weir_tests::{management::Management, pki::Pki};
+
+use super::common::{OwnBroker, queues};
+use crate::support::prelude::*;
+
+cases! {
+    Shared: [#[real] a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it],
+}
+
+const CLUSTER: Kind = Kind("rabbitmq.com/v1beta1", "RabbitmqCluster", "rabbitmqclusters");
+const SLICE: Kind = Kind("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
+const URI: &str = "rabbitmq.com/operator-connection-uri";
+
+/// Installs the definition that `WEIR_LAB_CLUSTER_CRD` names, or else one that takes any fields.
+async fn install_cluster_definition() -> Result<()> {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version = json!({"name": "v1beta1", "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
+    let spec = json!({"group": "rabbitmq.com", "scope": "Namespaced", "names": {"kind": CLUSTER.1, "plural": CLUSTER.2}, "versions": [version]});
+    let open = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "")
+        .named("rabbitmqclusters.rabbitmq.com", json!({"spec": spec}));
+    let definition =
+        std::env::var_os("WEIR_LAB_CLUSTER_CRD").map_or(Ok(open.to_string()), std::fs::read_to_string)?;
+    kubectl(["create", "--filename=-"]).feed(definition).await.map(drop)
+}
+
+/// In place of the operator's Service, one that leads to a broker of the lab's. It has its port's name.
+async fn serve(t: &Scene, name: &str, usual_port: u16, port: u16) -> Result<()> {
+    let ports =
+        json!([{"name": "amqp", "port": 5672}, {"name": name, "port": 1234, "targetPort": usual_port}]);
+    t.api.create(SERVICE, name, json!({"spec": {"ports": ports}})).await?;
+    let slice = json!({
+        "metadata": {"labels": {"kubernetes.io/service-name": name}},
+        "addressType": "IPv4",
+        "ports": [{"name": name, "port": port}],
+        "endpoints": [{"addresses": [t.lab.host()]}],
+    });
+    t.api.create(SLICE, name, slice).await?;
+    let user = json!({"serviceReference": {"name": name, "namespace": t.namespace()}});
+    set_status(t, json!({"conditions": [], "binding": {"name": "broker"}, "defaultUser": user})).await
+}
+
+async fn set_status(t: &Scene, status: Value) -> Result<()> {
+    t.api.patch(CLUSTER, "billing/status", json!({"status": status})).await.map(drop)
+}
+
+/// Edits the cluster, and waits for what the SuperStream then says.
+async fn after(t: &Scene, edit: Value, reason: &str, words: &str) -> Result<()> {
+    t.edit(CLUSTER, "billing", edit).await?;
+    t.says(STREAM, "orders", &format!("Ready=False/{reason}"), words).await.map(drop)
+}
+
+async fn a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it(t: &Scene) -> Result<()> {
+    let by_cluster = json!({"rabbitmqClusterReference": {"connectionSecret": null, "name": "billing"}});
+    t.stream("orders", by_cluster).await?;
+    t.says(
+        STREAM,
+        "orders",
+        "Reconciling=True/BrokerNotFound",
+        "where RabbitMQ's cluster operator is not installed",
+    )
+    .await?;
+    install_cluster_definition().await?;
+    eventually("the definition", async || t.api.create(CLUSTER, "billing", json!({"spec": {}})).await)
+        .await?;
+    its_credentials(t).await?;
+    its_nodes(t).await?;
+    its_certificate(t).await?;
+
+    // The way out that the message under Vault gives.
+    t.edit(CLUSTER, "billing", json!({"tls": null})).await?;
+    t.edit(
+        STREAM,
+        "orders",
+        json!({"rabbitmqClusterReference": {"connectionSecret": {"name": "broker"}, "name": null}}),
+    )
+    .await?;
+    t.ready(STREAM, "orders").await.map(drop)
+}
+
+async fn its_credentials(t: &Scene) -> Result<()> {
+    let vault = json!({"secretBackend": {"vault": {"role": "rabbitmq", "defaultUserPath": "secret/user"}}});
+    after(t, vault, "BrokerNotFound", "in Vault, which Weir cannot read: use a connection Secret").await?;
+    let external = json!({"secretBackend": {"vault": null, "externalSecret": {"name": "admin"}}});
+    after(t, external, "BrokerNotFound", "/admin does not exist: create it").await?;
+
+    // The port has been renamed.
+    serve(t, "http-ui", 15672, t.lab.broker.management_port).await?;
+    t.api
+        .create(SECRET, "admin", json!({"stringData": {"username": "default", "password": "unknown"}}))
+        .await?;
+    let importing = json!({"rabbitmq": {"additionalConfig": "load_definitions = /definitions.json"}});
+    after(t, importing, "Unauthorized", "definitions, which replace its default user").await?;
+    after(t, json!({"secretBackend": null, "replicas": 0}), "BrokerUnreachable", "is paused").await
+}
+
+async fn its_nodes(t: &Scene) -> Result<()> {
+    after(t, json!({"replicas": 3}), "WaitingForNodes", "has 1 of its 3 nodes running").await?;
+    assert!(queues(&t.broker).await?.is_empty());
+    // The pods are Ready, though their nodes have not found each other.
+    set_status(t, json!({"conditions": [{"type": "AllReplicasReady", "status": "True"}]})).await?;
+    t.says(STREAM, "orders", "UnderReplicated=True/TooFewReplicas", "orders-0 has 1 of 3").await?;
+    assert_eq!(queues(&t.broker).await?.len(), 3);
+    Ok(())
+}
+
+async fn its_certificate(t: &Scene) -> Result<()> {
+    let prefixed = json!({"replicas": 1, "rabbitmq": {"additionalConfig": "management.path_prefix = /mq"}});
+    after(t, prefixed, "BrokerUnreachable", "does not answer as").await?;
+    t.annotate(CLUSTER, "billing", URI, Some(&t.lab.broker.url())).await?;
+    assert_eq!(condition(&t.ready(STREAM, "orders").await?, "UnderReplicated"), &Value::Null);
+
+    let own = OwnBroker::start(t, 1, "/mq").await?;
+    let second = Management::new(&own.broker, &t.broker.vhost)?;
+    second.create_vhost().await?;
+    t.api.create(SECRET, "leaf", json!({"stringData": {"ca.crt": own.authority}})).await?;
+    t.api.create(SECRET, "clients", json!({"stringData": {"ca.crt": Pki::new().await?.root()?}})).await?;
+    serve(t, "https-ui", 15671, own.broker.management_tls_port).await?;
+    t.annotate(CLUSTER, "billing", URI, None).await?;
+    let vault =
+        json!({"secretBackend": {"vault": {"role": "rabbitmq", "tls": {"pkiIssuerPath": "pki/issue/a"}}}});
+    after(t, vault, "BrokerUnreachable", "name that in the cluster's tls.caSecretName").await?;
+
+    let tls = json!({"secretBackend": null, "tls": {"secretName": "leaf", "caSecretName": "clients"}});
+    let words = format!("reissue it for https-ui.{}.svc too, or write https://", t.namespace());
+    after(t, tls, "BrokerUnreachable", &words).await?;
+    serve(t, "management-tls", 15671, own.broker.management_tls_port).await?;
+    t.ready(STREAM, "orders").await?;
+    assert_eq!(queues(&second).await?.len(), 3);
+    Ok(())
+}
