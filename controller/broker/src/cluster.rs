@@ -177,28 +177,31 @@ fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<Endpoint,
     let spec = ServiceSpec::deserialize(&service.spec).unwrap_or_default();
     let ports = spec.ports.unwrap_or_default();
     let unusable = |problem: &str| Unresolved::unusable(format!("Service {namespace}/{name} {problem}"));
-    let (scheme, port) = (port(&ports, "management-tls", 15671).map(|port| ("https", port)))
-        .or_else(|| port(&ports, "management", 15672).map(|port| ("http", port)))
-        .ok_or_else(|| {
-            unusable(&format!(
-                "has no port that leads to the management API, at 15672 or 15671: add one, or set the annotation \
+    let (scheme, port) = management_port(&ports).ok_or_else(|| {
+        unusable(&format!(
+            "has no port that leads to the management API, at 15672 or 15671: add one, or set the annotation \
                  {URI_ANNOTATION} on the RabbitmqCluster"
-            ))
-        })?;
+        ))
+    })?;
     let mut url = parse_uri(&format!("{scheme}://{name}.{namespace}.svc:{port}")).map_err(unusable)?;
     url.set_path(prefix);
     Ok(Endpoint { url, address: spec.cluster_ip.and_then(|address| address.parse().ok()), authority: None })
 }
 
-/// The Service's port of this name or, if it was renamed, the one that leads to the pods' port.
-fn port(ports: &[ServicePort], name: &str, target: i32) -> Option<i32> {
-    let leads_there = |port: &&ServicePort| match &port.target_port {
-        Some(IntOrString::Int(number)) => *number == target,
-        Some(IntOrString::String(named)) => named == name,
-        None => false,
-    };
-    let named = ports.iter().find(|port| port.name.as_deref() == Some(name));
-    named.or_else(|| ports.iter().find(leads_there)).map(|port| port.port)
+/// The port that has the operator's name for it or, if there is none, one that leads to the pods' port.
+fn management_port(ports: &[ServicePort]) -> Option<(&'static str, i32)> {
+    let choices = [("https", "management-tls", 15671), ("http", "management", 15672)];
+    let named = choices.iter().find_map(|(scheme, name, _)| {
+        Some((*scheme, ports.iter().find(|port| port.name.as_deref() == Some(name))?.port))
+    });
+    let renamed = choices.iter().find_map(|(scheme, name, number)| {
+        let targets = [IntOrString::Int(*number), IntOrString::String((*name).to_owned())];
+        Some((
+            *scheme,
+            ports.iter().find(|port| port.target_port.as_ref().is_some_and(|it| targets.contains(it)))?.port,
+        ))
+    });
+    named.or(renamed)
 }
 
 fn additional_config(spec: &Value) -> &str {
@@ -243,7 +246,7 @@ mod tests {
             (
                 json!([{"name": "management", "port": 1}, {"name": "ui", "port": 4, "targetPort": 15671}]),
                 "",
-                Some("https://r.ns.svc:4/"),
+                Some("http://r.ns.svc:1/"),
             ),
             (json!([{"name": "amqp", "port": 5672, "targetPort": 5672}]), "", None),
         ];

@@ -61,10 +61,12 @@ async fn delete_in_rounds(
     for _ in 0..MAX_ROUNDS {
         let status = resource.status()?;
         let observer = Observer { me: resource.address, broker, stream, status: &status };
-        let observed = match observer.observe(&mut share, Instant::now(), doubt::shows_nothing).await {
-            Ok(observed) => observed,
-            Err(error) => return Ok(deletion::meeting(Obstacle::ReadFailed(explain(error)))),
-        };
+        let observed =
+            match observer.observe(&mut share, Instant::now(), |look| doubt::is_partial(look, &status)).await
+            {
+                Ok(observed) => observed,
+                Err(error) => return Ok(deletion::meeting(Obstacle::ReadFailed(explain(error)))),
+            };
         if reference::check(stream, &status, &observed).is_err() {
             return Ok(deletion::meeting(Obstacle::OtherBroker));
         }

@@ -14,7 +14,7 @@ use super::{
     observe::{Observer, possible_names},
     others,
     plan::{
-        self, Attempts, Inputs, Round, Write,
+        self, Attempts, Inputs, Observed, Round, Write,
         doubt::{self, Hiccup, HiccupKind, Look, SILENCE_TIMEOUT},
         explain, layout, reference,
         repair::{self, Loss},
@@ -135,6 +135,10 @@ impl Pass<'_, '_> {
     async fn plan(&mut self, look: Look) -> Result<Round, StepError> {
         let mut observed = match look {
             Ok(observed) => observed,
+            // A broker that lacks the vhost lacks the partitions, which after a change of reference is the news.
+            Err(Error::NotFound) if reference::former(self.stream, &self.resource.status()?).is_some() => {
+                Observed::default()
+            }
             Err(error) => return Ok(Round::Wait(self.hiccup(&error))),
         };
         let (me, context) = (self.resource.address, self.resource.context);

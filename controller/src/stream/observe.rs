@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Instant};
 use weir_broker::{Binding, Broker, Error, Exchange, Queue};
 use weir_shared::{
     object::Address,
-    stream::{PartitionNaming, Stream, SuperStreamStatus, Topology},
+    stream::{Ownership, PartitionNaming, Stream, SuperStreamStatus, Topology},
 };
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     plan::{
         Observed, adoption,
         claim::{self, MAX_CLAIMS},
-        doubt::{Inquiry, Look},
+        doubt::{self, Inquiry, Look},
         is_our_policy, layout, operator_policies, retention,
     },
 };
@@ -51,8 +51,8 @@ impl Observer<'_> {
             if !is_doubtful(&look) {
                 return look;
             }
-            if let Ok(observed) = &mut look {
-                observed.nodes = Some(broker.nodes(&self.stream.topology.vhost).await?);
+            if matches!(look, Ok(_) | Err(Error::NotFound)) {
+                look = doubt::with_nodes(look, broker.nodes(&self.stream.topology.vhost).await?);
             }
             inquiry.add(look);
         }
@@ -89,7 +89,8 @@ impl Observer<'_> {
         let queues = queues.map(|queue| (queue.name.clone(), queue)).collect();
         let mut observed =
             Observed { queues, exchange, bindings, cluster: self.broker.cluster, ..Observed::default() };
-        if stream.adopt && !adoption::unmarked(self.me, &stream.topology, &observed).is_empty() {
+        let is_foreign = !adoption::unmarked(self.me, &stream.topology, &observed).is_empty();
+        if is_foreign || self.status.ownership != Some(Ownership::Made) {
             while observed.claims.len() < MAX_CLAIMS
                 && let Some(claim) =
                     self.broker.exchange(vhost, &claim::name(name, observed.claims.len())).await?
@@ -111,7 +112,7 @@ impl Observer<'_> {
                     operator_policies::fill_in(&mut observed, found, stream.retention.max_length_bytes)
                 }
                 Err(error @ Error::TimedOut(_)) => return Err(error),
-                Err(error) => observed.policies = Some(Err(error)),
+                Err(error) => observed.operator_policy_error = Some(error),
             }
         }
         Ok(observed)

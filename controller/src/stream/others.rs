@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use weir_shared::{
     condition::{self, READY},
     object::{Address, Stored},
-    stream::{Stream, SuperStream},
+    stream::{Ownership, Stream, SuperStream},
 };
 
 use super::{
@@ -48,6 +48,7 @@ fn senior(KnownStream { object, status, .. }: &KnownStream) -> Option<Senior> {
     Some(Senior {
         created_at: object.creation_timestamp().map(|time| time.0),
         address: Address::of(&object.metadata),
+        is_refused: status.ownership == Some(Ownership::Unclaimed),
         is_ready: condition::is_true(&status.conditions, READY),
     })
 }

@@ -61,6 +61,19 @@ async fn another_resources_super_stream_is_a_conflict_while_that_lives(t: &Scene
 
     t.api.delete(STREAM, "orders").await?;
     assert_eq!(t.ready(STREAM, "twin").await?["status"]["partitions"], json!(["orders-eu-1", "orders-us"]));
+
+    // Its maker comes back, as after a revert in Git.
+    t.stream(
+        "orders",
+        json!({"routingKeys": ["eu-1", "us"], "retention": {"maxAge": "1h"}, "deletionPolicy": "delete"}),
+    )
+    .await?;
+    t.says(STREAM, "orders", "Stalled=True/Conflict", "/twin").await?;
+    t.edit(STREAM, "twin", json!({"routingKeys": ["eu-1", "us", "apac"]})).await?;
+    t.ready(STREAM, "twin").await?;
+    t.api.delete(STREAM, "orders").await?;
+    t.announces("orders", "Warning/DeletionSkipped", "/twin has adopted it").await?;
+    assert_eq!((queues(&t.broker).await?.len(), t.broker.get(&["policies", "%"]).await?), (3, json!([])));
     Ok(())
 }
 
@@ -121,7 +134,8 @@ async fn of_two_adoptions_from_before_claims_the_older_wins(t: &Scene) -> Result
     }
     slow.set(Mode::Delay);
     let _controller = Controller::start(t, &[])?;
-    t.says(STREAM, "second", "RetentionApplied=False/PolicyPending", "/first has adopted the same").await?;
+    t.says(STREAM, "second", "RetentionApplied=False/PolicyPending", "/first may have adopted the same")
+        .await?;
     slow.set(Mode::Pass);
     t.says(STREAM, "second", "Stalled=True/Conflict", "/first").await?;
     t.says(STREAM, "first", "RetentionApplied=True/PolicyInForce", "").await?;

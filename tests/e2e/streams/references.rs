@@ -98,7 +98,6 @@ async fn a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty(t
 
 async fn a_changed_reference_must_lead_to_the_same_broker(t: &Scene, other: &Management) -> Result<()> {
     let other = Management::new(&other.broker, &t.broker.vhost)?;
-    other.create_vhost().await?;
     t.stream("moved", json!({"deletionPolicy": "delete"})).await?;
     t.ready(STREAM, "moved").await?;
     let renamed = secret(t, "renamed", &t.lab.broker.url(), "guest", "guest").await?;
@@ -112,7 +111,9 @@ async fn a_changed_reference_must_lead_to_the_same_broker(t: &Scene, other: &Man
     t.edit(STREAM, "moved", renamed).await?;
     t.ready(STREAM, "moved").await?;
 
+    other.create_vhost().await?;
     t.edit(STREAM, "moved", elsewhere).await?;
+    t.says(STREAM, "moved", "Stalled=True/Conflict", &way_back).await?;
     t.api.delete(STREAM, "moved").await?;
     t.announces("moved", "Warning/DeletionSkipped", "now leads to another broker").await?;
     assert_eq!(other.get(&["exchanges", "%", "moved"]).await?, Value::Null);

@@ -14,11 +14,15 @@ use weir_shared::{
 
 use super::inputs::{Inputs, MarkOwner, Observed};
 
-/// The other resources that a mark or the last claim names.
+/// The other resources that a mark or the last claim names. A claim outranks the marks, as it was stored while their
+/// maker was gone.
 pub fn named(me: &Address, observed: &Observed) -> BTreeSet<Address> {
+    if observed.claimant() == Some(me) {
+        return BTreeSet::new();
+    }
     let exchange = observed.exchange.iter().map(|it| &it.arguments);
     let marks = exchange.chain(observed.queues.values().map(|it| &it.arguments)).filter_map(mark);
-    marks.chain(observed.claims.last().cloned().flatten()).filter(|other| other != me).collect()
+    marks.chain(observed.claimant().cloned()).filter(|other| other != me).collect()
 }
 
 /// Fails if one of those lives, and wants a part.

@@ -57,10 +57,12 @@ pub fn name(super_stream: &str, index: usize) -> String {
     }
 }
 
-/// Whether a resource that adopts was confirmed before there were claims, and has yet to store its own.
+/// Whether a resource that adopts holds no claim, as it was confirmed before there were any, or may not store one.
 pub fn is_senior(status: &SuperStreamStatus) -> bool {
     let has_lost = Reason::find(&status.conditions, READY) == Some(Reason::Conflict);
-    !status.partitions.is_empty() && status.ownership.is_none() && !has_lost
+    !status.partitions.is_empty()
+        && matches!(status.ownership, None | Some(Ownership::Unclaimed))
+        && !has_lost
 }
 
 /// For a super stream that no living resource contests.
@@ -70,7 +72,7 @@ pub(super) fn plan(inputs: Inputs) -> Result<Claim, String> {
     if unmarked(me, &stream.topology, observed).is_empty() {
         return Ok(Claim::Needless);
     }
-    match claims.last().and_then(Option::as_ref) {
+    match observed.claimant() {
         Some(holder) if holder == me => return Ok(Claim::Held),
         // Only another Kubernetes cluster takes a claim from a living resource. Taking it back would never end.
         Some(holder) if status.ownership == Some(Ownership::Claimed) => {
@@ -84,7 +86,7 @@ pub(super) fn plan(inputs: Inputs) -> Result<Claim, String> {
         _ => {}
     }
     if let Some(senior) = first_in_line(inputs) {
-        if !status.partitions.is_empty() {
+        if !status.partitions.is_empty() || senior.is_refused {
             return Ok(Claim::Deferred(senior.address.clone()));
         }
         return Err(format!(
@@ -104,11 +106,12 @@ pub(super) fn plan(inputs: Inputs) -> Result<Claim, String> {
     })
 }
 
-/// A new adopter waits for every senior. One senior waits only for an older one that is Ready, and so is about to
-/// store its claim.
+/// A new adopter waits for every senior. One senior waits only for one that cannot claim, or for an older one that is
+/// Ready, and so is about to.
 fn first_in_line<'a>(Inputs { me, status, others, .. }: Inputs<'a>) -> Option<&'a Senior> {
     let is_ahead =
         |senior: &&Senior| status.partitions.is_empty() || senior.is_ready || senior.address == *me;
-    let oldest = others.seniors.iter().filter(is_ahead).min();
-    oldest.filter(|senior| senior.address != *me && status.ownership.is_none())
+    let refused = others.seniors.iter().find(|senior| senior.is_refused);
+    let first = refused.or_else(|| others.seniors.iter().filter(is_ahead).min());
+    first.filter(|senior| senior.address != *me && status.ownership.is_none())
 }

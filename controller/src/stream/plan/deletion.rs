@@ -54,6 +54,9 @@ pub fn next_round(
     policy: DeletionPolicy,
     observed: &Observed,
 ) -> ControlFlow<Deletion, Vec<Write>> {
+    if let Some(claimant) = observed.claimant().filter(|claimant| *claimant != owner) {
+        return ControlFlow::Break(skipped(&format!("SuperStream {claimant} has adopted it")));
+    }
     let partitions: HashSet<String> = topology.partitions().collect();
     let strangers = observed.bindings.iter().filter(|binding| !partitions.contains(&binding.destination));
     let mut foreign = unmarked(owner, topology, observed);

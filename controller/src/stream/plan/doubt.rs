@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use weir_broker::{Error, Queue};
+use weir_broker::{Error, Nodes, Queue};
 use weir_shared::{
     condition::{self, READY, Why},
     reason::Reason,
@@ -31,17 +31,35 @@ pub fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
         Err(Error::TimedOut(_)) => return false,
         Err(_) => return condition::find(&status.conditions, READY).is_none_or(|it| it.status == "True"),
     };
-    let lacks_a_part = (observed.exchange.is_none() && !status.partitions.is_empty())
-        || observed.bindings.len() < status.partitions.len()
-        || status.partitions.iter().any(|name| !observed.queues.contains_key(name));
-    lacks_a_part || observed.queues.values().any(|queue| !queue.is_running() && !awaits_a_leader(queue))
+    let lacks_a_binding = observed.bindings.len() < status.partitions.len();
+    // A partition with no members may be deleted, so that news is never old.
+    let is_known = Reason::find(&status.conditions, READY) == Some(Reason::PartitionDown);
+    let is_news = |queue: &Queue| {
+        !queue.is_running() && !awaits_a_leader(queue) && (!is_known || queue.members.is_empty())
+    };
+    (!status.partitions.is_empty() && (lacks_a_binding || lacks_a_part(observed, status)))
+        || observed.queues.values().any(is_news)
 }
 
-/// Whether a look would end a deletion.
-pub fn shows_nothing(look: &Look) -> bool {
+/// Whether a look could end a deletion, or hide something that forbids it.
+pub fn is_partial(look: &Look, status: &SuperStreamStatus) -> bool {
     match look {
-        Ok(observed) => observed.exchange.is_none() && observed.queues.is_empty(),
+        Ok(observed) => lacks_a_part(observed, status),
         Err(error) => *error == Error::NotFound,
+    }
+}
+
+fn lacks_a_part(observed: &Observed, status: &SuperStreamStatus) -> bool {
+    observed.exchange.is_none() || status.partitions.iter().any(|name| !observed.queues.contains_key(name))
+}
+
+/// A node without a majority may not know the vhost. That says no more than an empty one would.
+pub fn with_nodes(look: Look, nodes: Nodes) -> Look {
+    let empty = Observed { nodes: Some(nodes), ..Observed::default() };
+    match look {
+        Ok(observed) => Ok(Observed { nodes: empty.nodes, ..observed }),
+        Err(_) if Census::of(&empty).lack_of_majority().is_some() => Ok(empty),
+        Err(error) => Err(error),
     }
 }
 

@@ -26,13 +26,21 @@ pub struct Observed {
     /// The queues that have a partition's name.
     pub queues: HashMap<String, Queue>,
     pub bindings: Vec<Binding>,
-    /// Who stored each claim, from the first; read only for an adoption.
+    /// Who stored each claim, from the first; not read once status says that this resource made every part.
     pub claims: Vec<Option<Address>>,
     /// Weir's policies for this super stream; read only where they can matter.
     pub policies: Option<Result<Vec<Policy>, Error>>,
+    /// Why the operator policies of an older broker could not be read.
+    pub operator_policy_error: Option<Error>,
     /// Read only before a write, and with bad news.
     pub nodes: Option<Nodes>,
     pub cluster: Option<ClusterFacts>,
+}
+
+impl Observed {
+    pub fn claimant(&self) -> Option<&Address> {
+        self.claims.last()?.as_ref()
+    }
 }
 
 /// The other SuperStreams that may want the same super stream.
@@ -40,7 +48,7 @@ pub struct Observed {
 pub struct Others {
     /// Those that a mark or the last claim names.
     pub named: BTreeMap<Address, MarkOwner>,
-    /// Those that adopted one of this name in this vhost before there were claims, on whatever broker.
+    /// Those that adopted one of this name in this vhost, on whatever broker, and hold no claim.
     pub seniors: Vec<Senior>,
 }
 
@@ -58,6 +66,8 @@ pub struct Senior {
     pub created_at: Option<Timestamp>,
     pub address: Address,
     pub is_ready: bool,
+    /// Its user may not store a claim.
+    pub is_refused: bool,
 }
 
 /// What the earlier rounds of this pass have tried.

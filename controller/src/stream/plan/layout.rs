@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use weir_broker::Binding;
 use weir_shared::{
+    condition::READY,
     fault::{quote, some_of, word},
+    reason::Reason,
     stream::{PartitionNaming, Stream, Topology},
 };
 
@@ -86,7 +88,9 @@ fn check_twin(
     let queue = observed.queues.get(&binding.destination);
     let is_ours =
         !status.partitions.is_empty() || queue.is_some_and(|it| mark(&it.arguments).as_ref() == Some(me));
-    if is_ours && !attempts.has_unbound {
+    // If Weir's removal did not help, neither binding is its own, and another try would not help either.
+    let has_tried = attempts.has_unbound || Reason::find(&status.conditions, READY) == Some(Reason::Conflict);
+    if is_ours && !has_tried {
         return Ok(());
     }
     Err(format!(

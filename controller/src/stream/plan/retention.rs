@@ -53,7 +53,9 @@ pub(super) fn plan(Inputs { stream, observed, attempts, .. }: Inputs, claim: &Cl
         Claim::Refused(cause) => blocked(Why::new(Reason::Unauthorized, cause)),
         Claim::Deferred(senior) => blocked(Why::new(
             Reason::PolicyPending,
-            format!("Weir first learns whether SuperStream {senior} has adopted the same super stream"),
+            format!(
+                "SuperStream {senior} may have adopted the same super stream first, and has stored no claim yet: see its status.ownership, and let its user declare the claim"
+            ),
         )),
         Claim::Needless | Claim::Held | Claim::ToStore(_) => {
             let why = Why::new(Reason::PolicyPending, "Weir is writing its policies");
@@ -77,7 +79,14 @@ fn explain(error: &Error) -> Why<Reason> {
 
 fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why<Reason>) {
     let mut queues = stream.topology.partitions().filter_map(|name| observed.queues.get(&name));
-    match queues.find_map(|queue| deviation(stream, queue)) {
+    let unknown = observed.operator_policy_error.as_ref().map(|error| {
+        let remedy = "let Weir read /api/operator-policies";
+        Why::new(
+            Reason::PolicyFailed,
+            format!("Weir's policy is set, but an operator policy may lower it: {error}; {remedy}"),
+        )
+    });
+    match queues.find_map(|queue| deviation(stream, queue)).or(unknown) {
         Some(why) => (false, why),
         None => (true, Why::new(Reason::PolicyInForce, "Weir's policy is in force on every partition")),
     }

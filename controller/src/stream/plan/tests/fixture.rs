@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use weir_broker::{Binding, Exchange, Nodes, Queue};
 use weir_shared::{
+    condition::Why,
     object::{Address, Subject},
+    reason::Reason,
     stream::{Stream, SuperStreamStatus},
 };
 
@@ -139,6 +141,12 @@ impl Case {
     pub fn confirmed(mut self) -> Self {
         let Round::Report(ready @ Outcome::Ready(_)) = self.round() else { panic!("{:?}", self.round()) };
         self.status = status::compose(&self.status, &ready, None, 1, Timestamp::UNIX_EPOCH).0;
+        self
+    }
+
+    pub fn reported(mut self, reason: Reason) -> Self {
+        let outcome = Outcome::NotReady(Why::new(reason, ""));
+        self.status = status::compose(&self.status, &outcome, None, 1, Timestamp::UNIX_EPOCH).0;
         self
     }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use weir_broker::{ClusterFacts, Error, Queue};
+use weir_shared::reason::Reason;
 
 use super::fixture::{Case, check, empty, made_by};
 use crate::stream::plan::doubt::{self, HiccupKind, Inquiry};
@@ -106,6 +107,12 @@ fn bad_news_is_asked_for_again() {
     assert!(is_bad(ready().without_stream("s-a")) && is_bad(ready().queue("s-a", down_on(1))));
     assert!(is_bad(ready().edit(|it| it.broker.exchange = None)));
     assert!(!is_bad(growing()) && !is_bad(ready().queue("s-a", down_on(2))));
+    assert!(!is_bad(ready().reported(Reason::PartitionDown).queue("s-a", down_on(1))));
+    let hides_the_exchange = ready().edit(|it| it.broker.exchange = None);
+    assert!(doubt::is_partial(&Ok(hides_the_exchange.broker), &hides_the_exchange.status));
+    let lacks_the_vhost =
+        |running| doubt::with_nodes(Err(Error::NotFound), empty().running(running).broker.nodes.unwrap());
+    assert!(lacks_the_vhost(1).is_ok() && lacks_the_vhost(2).is_err());
     assert!(doubt::is_bad_news(&Err(Error::NotFound), &ready().status));
 
     let settle = |running: &[usize]| {

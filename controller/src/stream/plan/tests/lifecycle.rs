@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use weir_shared::{condition::Why, reason::Reason, stream::DeletionPolicy};
+use weir_shared::{condition::Why, object::Address, reason::Reason, stream::DeletionPolicy};
 
 use super::fixture::{Case, check, declared_by_spring, empty, listed, made_by};
 use crate::stream::plan::{
@@ -67,6 +67,7 @@ fn repair() {
             doubled(),
             "Repairing, then unbind stream s-a: Restart the producers",
         ),
+        ("that is not tried again", doubled().reported(Reason::Conflict), "Conflict: is bound twice"),
         (
             "neither binding is Weir's",
             doubled().edit(|it| it.attempts.has_unbound = true),
@@ -130,6 +131,12 @@ fn deletion() {
         ("nothing is left", empty(), Delete, "Deleted"),
         ("a node that is cut off shows nothing", empty().running(1), Delete, "waits: WaitingForNodes"),
         ("an adopted super stream stays", made_by("other").adopting(), Delete, "DeletionSkipped"),
+        (
+            "another has adopted it",
+            made_by("s").edit(|it| it.broker.claims.push(Some(Address::new("ns", "x")))),
+            Delete,
+            "DeletionSkipped",
+        ),
         ("a switch to retain ends it", without_exchange(), Retain, "DeletionSkipped"),
     ];
     for (name, case, policy, expected) in examples {

@@ -6,7 +6,7 @@ use weir_broker::{Detail, Error};
 use weir_shared::object::Address;
 
 use super::fixture::{Case, check, declared_by_spring, made_by, stream};
-use crate::stream::plan::{MarkOwner, Senior, Write, claim};
+use crate::stream::plan::{MarkOwner, Senior, Write, adoption, claim};
 
 const CLAIM: &str = "declare the claim s-weir-claim-0";
 
@@ -71,6 +71,7 @@ fn claims() {
             created_at: Timestamp::from_second(second).ok(),
             address: Address::new("ns", name),
             is_ready,
+            is_refused: name == "refused",
         };
         case.edit(|it| it.others.seniors.push(senior))
     };
@@ -85,6 +86,11 @@ fn claims() {
     check([
         ("an adoption from before claims", senior(), CLAIM),
         ("a new adopter waits for it", behind(unclaimed(), "x", 9, false), "Conflict: ns/x adopted"),
+        (
+            "one that may not claim is never overtaken",
+            with_retention(behind(unclaimed(), "refused", 9, true)),
+            "Ready, PolicyPending: ns/refused",
+        ),
         ("of two, the older goes first", behind(senior(), "x", 9, true), CLAIM),
         (
             "the younger sets no retention meanwhile",
@@ -93,6 +99,13 @@ fn claims() {
         ),
         ("an older one whose broker is down holds up no other", behind(senior(), "x", 1, false), CLAIM),
     ]);
+}
+
+#[test]
+fn a_claim_outranks_the_marks_of_a_maker_that_comes_back() {
+    let adopted = made_by("other").adopting().after_rounds(1);
+    assert!(adoption::named(&adopted.me, &adopted.broker).is_empty());
+    assert_eq!(adoption::named(&Address::new("ns", "other"), &adopted.broker), [adopted.me].into());
 }
 
 #[test]

@@ -59,6 +59,11 @@ fn in_force() {
             on_an_older_broker(&[(r"^(?!amq\.)", 1, 5), (".", 0, 6), ("x", 2, 7)]),
             "Ready, OperatorPolicy: bytes 5",
         ),
+        (
+            "they cannot be read",
+            applied().edit(|it| it.broker.operator_policy_error = Some(Error::NotFound)),
+            "Ready, PolicyFailed: may lower it",
+        ),
         ("none matches", on_an_older_broker(&[("^other", 0, 5)]), "Ready, PolicyInForce"),
         (
             "one that changes nothing",
