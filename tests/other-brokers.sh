@@ -6,5 +6,6 @@ cd "$(dirname "$0")/.."
 versions=("$@")
 ((${#versions[@]})) || versions=(3.13.7 4.1.3)
 for version in "${versions[@]}"; do
-  WEIR_LAB_RABBITMQ=$version cargo test --test e2e -- streams::,monitoring::readers,monitoring::lag,consumers::messages
+  WEIR_LAB_RABBITMQ=$version cargo test --test e2e -- \
+    streams::,monitoring::readers,monitoring::lag,monitoring::offsets,consumers::messages
 done

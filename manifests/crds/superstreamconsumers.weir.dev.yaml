@@ -38,6 +38,12 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string
+    - jsonPath: .status.summary
+      name: Summary
+      type: string
+    - jsonPath: .status.oldestUnhandledAt
+      name: Behind
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -79,7 +85,9 @@ spec:
                     nullable: true
                     type: integer
                   minReplicas:
-                    description: The fewest pods. Defaults to 2.
+                    description: |-
+                      The fewest pods. With targetLag it may be 0, and the consumer then sleeps while it has nothing to do.
+                      Defaults to 2.
                     format: int32
                     nullable: true
                     type: integer
@@ -160,6 +168,42 @@ spec:
                     description: Labels for the pods, beside Weir's own.
                     nullable: true
                     type: object
+                type: object
+              progress:
+                description: >-
+                  How Weir judges by the stored offsets whether messages are being handled. No
+                  change restarts a pod.
+                nullable: true
+                properties:
+                  enabled:
+                    description: >-
+                      Whether to read the stored offsets. Set false if the program keeps its offsets
+                      elsewhere. Defaults to true.
+                    nullable: true
+                    type: boolean
+                  restart:
+                    description: |-
+                      When to replace a Ready pod: Never, the default; WhenUnread, if its partition has had no reader for
+                      stuckAfterSeconds; or WhenStuck, also if its partition is Stuck.
+                    enum:
+                    - Never
+                    - WhenUnread
+                    - WhenStuck
+                    type: string
+                  stuckAfterSeconds:
+                    description: >-
+                      How long messages may wait with no offset being stored before a partition is
+                      Stuck. Defaults to 300.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  tolerance:
+                    description: >-
+                      How many unhandled messages count as caught up, for a program that stores every
+                      Nth offset. Defaults to 0.
+                    format: int64
+                    nullable: true
+                    type: integer
                 type: object
               replicas:
                 description: |-
@@ -273,7 +317,9 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready and Consuming; Reconciling, Stalled and Suspended while they are true.
+                description: >-
+                  Ready, Consuming and Advancing; Reconciling, Stalled, Suspended and
+                  BacklogAtRisk while they are true.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -326,12 +372,17 @@ spec:
                 format: int32
                 type: integer
               lag:
-                description: >-
-                  Messages not yet delivered, summed over the partitions. Absent when that is
-                  unknown for any of them.
+                description: |-
+                  Messages after the stored offsets, summed over the partitions. While Advancing is Unknown or absent, messages
+                  not yet delivered. Absent when it is unknown for any partition.
                 format: int64
                 nullable: true
                 type: integer
+              measuredAt:
+                description: When these figures were taken. They are written again only when they change.
+                format: date-time
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: >-
@@ -340,6 +391,54 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              oldestUnhandledAt:
+                description: >-
+                  When the oldest unhandled message was written. Absent when there is none, or
+                  that is unknown.
+                format: date-time
+                nullable: true
+                type: string
+              partitions:
+                description: Every partition, in order. Of more than 100, the worst 100.
+                items:
+                  properties:
+                    lag:
+                      description: Its part of lag. Absent when unknown.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    oldestUnhandledAt:
+                      description: When its oldest unhandled message was written.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    partition:
+                      description: Its name on the broker.
+                      type: string
+                    pod:
+                      description: The pod that reads it, or should.
+                      nullable: true
+                      type: string
+                    routingKey:
+                      description: The partition's key.
+                      type: string
+                    state:
+                      description: >-
+                        CaughtUp, Advancing, Stuck, NoReader, SeveralReaders, Suspended, Held or
+                        Unknown.
+                      type: string
+                    storedOffset:
+                      description: The last offset that the consumer name has stored.
+                      format: int64
+                      nullable: true
+                      type: integer
+                  type: object
+                type: array
+              partitionsWithOffsets:
+                description: |-
+                  The positions of the partitions on which the consumer name has had a stored offset, as ranges. The broker
+                  deletes a stored offset along with the messages around it.
+                type: string
               readyReplicas:
                 default: 0
                 description: How many of those are Ready.
@@ -350,8 +449,19 @@ spec:
                 description: The number of pods that are neither terminating nor finished.
                 format: int32
                 type: integer
+              restartingSince:
+                description: >-
+                  When progress.restart began to stop the pods whose successors are not all
+                  available yet.
+                format: date-time
+                nullable: true
+                type: string
               selector:
                 description: The label selector of the pods.
+                nullable: true
+                type: string
+              summary:
+                description: The reason of the worst of Ready, Consuming and Advancing.
                 nullable: true
                 type: string
               updateProgress:
@@ -413,7 +523,7 @@ spec:
                 items:
                   properties:
                     lag:
-                      description: Messages not yet delivered to its reader. Absent when unknown.
+                      description: Its part of lag. Absent when unknown.
                       format: int64
                       nullable: true
                       type: integer

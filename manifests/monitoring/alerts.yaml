@@ -14,6 +14,49 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: Nobody reads {{ $labels.partition }} for {{ $labels.namespace }}/{{ $labels.consumer }}.
+        # The window bridges a new leader, and a pod that is restarted again and again.
+        - alert: WeirPartitionIsStuck
+          expr: max by (namespace, consumer, partition) (max_over_time(weir_partition_stuck[2m])) == 1
+          for: 3m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.consumer }} handles no messages of {{ $labels.partition }}."
+        - alert: WeirMessagesWereLost
+          expr: max by (namespace, consumer, partition) (weir_partition_lost) == 1
+          labels: {severity: critical}
+          annotations:
+            summary: "Retention has dropped messages of {{ $labels.partition }} that {{ $labels.namespace }}/{{ $labels.consumer }} had not handled."
+        - alert: WeirBacklogNearRetention
+          expr: max by (namespace, consumer, partition) (weir_partition_near_retention) == 1
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: "Retention will soon drop messages of {{ $labels.partition }} that {{ $labels.namespace }}/{{ $labels.consumer }} has not handled."
+        - alert: WeirPartitionHasSeveralReaders
+          expr: max by (namespace, consumer, partition) (weir_partition_readers) > 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "Several programs read {{ $labels.partition }} as {{ $labels.namespace }}/{{ $labels.consumer }}."
+        - alert: WeirNoOffsetIsStored
+          expr: max by (namespace, consumer) (weir_consumer_no_stored_offset) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.consumer }} stores no offset, so a restart may skip or repeat messages."
+        # A pod that a liveness probe restarts for ever is Ready now and then, so this goes by the share of the time.
+        - alert: WeirConsumerIsNotReady
+          expr: avg_over_time((max by (namespace, consumer) (weir_consumer_ready))[10m:1m]) < 0.8
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.consumer }} is not Ready, or keeps failing."
+        - alert: WeirRetentionIsNotApplied
+          expr: max by (namespace, super_stream) (weir_stream_retention_applied) == 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "The retention of SuperStream {{ $labels.namespace }}/{{ $labels.super_stream }} is not in force."
         - alert: WeirLagIsGrowing
           expr: |
             max by (namespace, consumer, partition) (weir_partition_lag) > 1000

@@ -11,6 +11,8 @@ pub const RECONCILING: &str = "Reconciling";
 pub const STALLED: &str = "Stalled";
 pub const SUSPENDED: &str = "Suspended";
 pub const CONSUMING: &str = "Consuming";
+pub const ADVANCING: &str = "Advancing";
+pub const BACKLOG_AT_RISK: &str = "BacklogAtRisk";
 pub const RETENTION_APPLIED: &str = "RetentionApplied";
 pub const UNDER_REPLICATED: &str = "UnderReplicated";
 

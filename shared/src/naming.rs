@@ -11,6 +11,7 @@ pub const PARTITION_LABEL: &str = "rabbitmq.com/super-stream-partition";
 /// What a pod reads, exactly: its partition, or a hash of the partition list. A label cannot hold every name.
 pub const READS_ANNOTATION: &str = "weir.dev/reads";
 pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-namespaces";
+pub const OFFSETS_ALLOWED_ANNOTATION: &str = "weir.dev/offsets-allowed-namespaces";
 /// The argument that marks an exchange or a stream as made by a SuperStream.
 pub const OWNER_ARGUMENT: &str = "x-weir-owner";
 
@@ -37,8 +38,24 @@ pub fn is_reserved(key: &str) -> bool {
 
 /// Whether an object in `home` with these annotations may be referred to from the namespace `from`.
 pub fn allows_reference(annotations: Option<&BTreeMap<String, String>>, home: &str, from: &str) -> bool {
-    let allowed = annotations.and_then(|annotations| annotations.get(ALLOWED_NAMESPACES_ANNOTATION));
-    home == from || allowed.is_some_and(|list| list.split(',').any(|it| [from, "*"].contains(&it.trim())))
+    home == from || lists(annotations, ALLOWED_NAMESPACES_ANNOTATION, from)
+}
+
+/// Whether Weir may act under `name`, with the login of a SuperStream in `home`, for a consumer in `from`.
+pub fn allows_name(
+    annotations: Option<&BTreeMap<String, String>>,
+    home: &str,
+    from: &str,
+    name: &str,
+) -> bool {
+    home == from
+        || name.starts_with(&format!("{from}."))
+        || lists(annotations, OFFSETS_ALLOWED_ANNOTATION, from)
+}
+
+fn lists(annotations: Option<&BTreeMap<String, String>>, key: &str, namespace: &str) -> bool {
+    let list = annotations.and_then(|annotations| annotations.get(key));
+    list.is_some_and(|list| list.split(',').any(|it| [namespace, "*"].contains(&it.trim())))
 }
 
 /// Checks that the broker would take `name` as it is.
@@ -112,6 +129,16 @@ mod tests {
         for name in ["a-012", "a-+1", "a-1-0", "a-", "b-1", "a1"] {
             assert_eq!(pod_number("a", name), None, "{name}");
         }
+    }
+
+    #[test]
+    fn a_name_from_another_namespace_must_begin_with_it_or_be_allowed() {
+        let listed = BTreeMap::from([(OFFSETS_ALLOWED_ANNOTATION.to_owned(), "team".to_owned())]);
+        assert!(allows_name(None, "home", "home", "any") && allows_name(None, "home", "team", "team.app"));
+        assert!(
+            !allows_name(None, "home", "team", "teams.app")
+                && allows_name(Some(&listed), "home", "team", "any")
+        );
     }
 
     #[test]

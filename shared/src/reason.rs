@@ -43,6 +43,7 @@ pub enum Reason {
     PartitionRecreated,
 
     // A consumer's Ready, Reconciling, Stalled and Suspended.
+    Idle,
     NameConflict,
     PartitionsUnread,
     PodMutated,
@@ -65,8 +66,22 @@ pub enum Reason {
     SeveralReaders,
     StatsUnavailable,
 
-    // A consumer's events that go with no condition.
+    // A consumer's Advancing and BacklogAtRisk.
+    Advancing,
+    CaughtUp,
+    Filtered,
+    MessagesLost,
+    NameMismatch,
+    NearRetention,
     NoStoredOffset,
+    StreamPortUnreachable,
+    Stuck,
+
+    // A consumer's events that go with no condition.
+    NameNotAllowed,
+    OffsetMovedAtStop,
+    PodRestarted,
+    ReaderNudged,
     PodExited,
     PodStarted,
     PodStopped,

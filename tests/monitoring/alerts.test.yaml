@@ -15,6 +15,24 @@ tests:
       - {series: 'weir_consumer_stats_unavailable{namespace="n",consumer="seen"}', values: 0x30}
       - {series: 'weir_stream_ready{namespace="n",super_stream="down"}', values: 0x30}
       - {series: 'weir_stream_ready{namespace="n",super_stream="up"}', values: 1x30}
+      # A large backlog that stands still, which WeirLagIsGrowing misses.
+      - {series: 'weir_partition_lag{namespace="n",consumer="c",partition="hung"}', values: 90000x30}
+      - {series: 'weir_partition_stuck{namespace="n",consumer="c",partition="hung"}', values: 1x30}
+      - {series: 'weir_partition_stuck{namespace="n",consumer="c",partition="restarted"}', values: 1 1 1 0 1 1 1 0 1 1 1 0 1 1 1 0 1 1 1 0 1 1 1 0 1 1 1 0 1 1 1 0}
+      - {series: 'weir_partition_stuck{namespace="n",consumer="c",partition="cured"}', values: 1 0x30}
+      - {series: 'weir_partition_lost{namespace="n",consumer="c",partition="dropped"}', values: 0 1x30}
+      - {series: 'weir_partition_lost{namespace="n",consumer="c",partition="hung"}', values: 0x30}
+      - {series: 'weir_partition_near_retention{namespace="n",consumer="c",partition="hung"}', values: 1x30}
+      - {series: 'weir_partition_near_retention{namespace="n",consumer="c",partition="small"}', values: 1 1 0x30}
+      - {series: 'weir_partition_readers{namespace="n",consumer="c",partition="shared"}', values: 2x30}
+      - {series: 'weir_consumer_no_stored_offset{namespace="n",consumer="c"}', values: 1x30}
+      - {series: 'weir_consumer_no_stored_offset{namespace="n",consumer="new"}', values: 1 1 0x30}
+      # A liveness probe restarts its pod every third minute.
+      - {series: 'weir_consumer_ready{namespace="n",consumer="c",reason="PodsReady"}', values: 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale}
+      - {series: 'weir_consumer_ready{namespace="n",consumer="c",reason="PodsNotReady"}', values: _ _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _}
+      - {series: 'weir_consumer_ready{namespace="n",consumer="rolled",reason="PodsReady"}', values: 1x5 0x4 1x20}
+      - {series: 'weir_stream_retention_applied{namespace="n",super_stream="down"}', values: 0x30}
+      - {series: 'weir_stream_retention_applied{namespace="n",super_stream="up"}', values: 0 1x30}
       # Fourteen days and ten minutes after the test's start.
       - {series: weir_webhook_certificate_expiry_timestamp_seconds, values: 1210200x30}
       - {series: weir_controller_watches_down, values: 0 1 1 0x7 1x20}
@@ -63,3 +81,40 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "The controller cannot watch some resource, so it sees changes late or never."}
+      - alertname: WeirPartitionIsStuck
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: "n", consumer: c, partition: hung}
+            exp_annotations: {summary: "n/c handles no messages of hung."}
+          - exp_labels: {severity: critical, namespace: "n", consumer: c, partition: restarted}
+            exp_annotations: {summary: "n/c handles no messages of restarted."}
+      - alertname: WeirMessagesWereLost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: "n", consumer: c, partition: dropped}
+            exp_annotations: {summary: "Retention has dropped messages of dropped that n/c had not handled."}
+      - alertname: WeirBacklogNearRetention
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: "n", consumer: c, partition: hung}
+            exp_annotations: {summary: "Retention will soon drop messages of hung that n/c has not handled."}
+      - alertname: WeirPartitionHasSeveralReaders
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", consumer: c, partition: shared}
+            exp_annotations: {summary: "Several programs read shared as n/c."}
+      - alertname: WeirNoOffsetIsStored
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", consumer: c}
+            exp_annotations: {summary: "n/c stores no offset, so a restart may skip or repeat messages."}
+      - alertname: WeirConsumerIsNotReady
+        eval_time: 28m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", consumer: c}
+            exp_annotations: {summary: "n/c is not Ready, or keeps failing."}
+      - alertname: WeirRetentionIsNotApplied
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", super_stream: down}
+            exp_annotations: {summary: "The retention of SuperStream n/down is not in force."}

@@ -111,6 +111,12 @@ pub const CONSUMERS: &str = r#"
 {R, P, B, autoscaling: {targetLag: 10, resourceName: cpu}} | deny spec.autoscaling.targetLag: 10 excludes resourceName
 {R, P, B, autoscaling: {resourceUtilization: 0, minReplicas: 0}} | deny resourceUtilization: 0 is out && minReplicas: 0 is out
 {R, P, B, autoscaling: {}} | warn container app requests no cpu
+{R, P, progress: {stuckAfterSeconds: 60, tolerance: 200, restart: WhenStuck}} | ok
+{R, P, B, autoscaling: {targetLag: 10, minReplicas: 0}} | ok
+{R, P, progress: {stuckAfterSeconds: 0, tolerance: -1}} | deny stuckAfterSeconds: 0 is out of range && tolerance: -1 is out of range
+{R, P, progress: {restart: always}} | deny spec.progress.restart: "always" is not a choice here
+{R, P, progress: {enabled: false, restart: WhenUnread}} | deny spec.progress.restart: WhenUnread needs the stored offsets
+{R, P, B, progress: {enabled: false}, autoscaling: {targetLag: 10, minReplicas: 0}} | deny minReplicas: 0 needs the stored offsets
 {R, P, service: {}} | deny spec.service.ports: is empty
 {R, P, service: {ports: [{port: 80}, {name: b, port: 70000}]}} | deny ports[0].name: is missing && ports[1].port: 70000 is out
 {R, P, suspend: "true"} | deny spec.suspend: "true" is not a switch

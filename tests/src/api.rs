@@ -102,6 +102,10 @@ impl Api {
         Self { client: self.client.clone(), namespace: namespace.to_owned() }
     }
 
+    pub fn client(&self) -> &kube::Client {
+        &self.client
+    }
+
     pub fn cluster(&self) -> Self {
         self.within("")
     }

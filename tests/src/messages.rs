@@ -69,11 +69,16 @@ async fn send(
     Ok(producer.close().await?)
 }
 
-/// The partitions, in the order in which a client is given them.
-pub async fn partitions(at: &Management, super_stream: &str) -> Result<Vec<String>> {
+/// A connection on which single commands can be sent.
+pub async fn client(at: &Management) -> Result<Client> {
     let options =
         ClientOptions::builder().host(&at.broker.host).port(at.broker.stream_port).v_host(&at.vhost);
-    let client = Client::connect(options.user(USER).password(PASSWORD).build()).await?;
+    Ok(Client::connect(options.user(USER).password(PASSWORD).build()).await?)
+}
+
+/// The partitions, in the order in which a client is given them.
+pub async fn partitions(at: &Management, super_stream: &str) -> Result<Vec<String>> {
+    let client = client(at).await?;
     let streams = client.partitions(super_stream.to_owned()).await?.streams;
     client.close().await?;
     Ok(streams)

@@ -78,8 +78,8 @@ pub struct Broker {
     /// Present if it was reached through a RabbitmqCluster.
     pub cluster: Option<ClusterFacts>,
     http: reqwest::Client,
-    line: Arc<Line>,
-    hooks: Arc<dyn Hooks>,
+    pub(crate) line: Arc<Line>,
+    pub(crate) hooks: Arc<dyn Hooks>,
 }
 
 struct Request<'a> {
@@ -155,7 +155,7 @@ impl Broker {
         request: &Request<'_>,
         mut body: B,
     ) -> Result<(HeaderMap, B), Error> {
-        let Connection { endpoint, username, password } = &*self.connection;
+        let Connection { endpoint, username, password, .. } = &*self.connection;
         let path: String = request.path.iter().map(|segment| format!("/{}", encode(segment))).collect();
         let url = format!("{}/api{path}{}", endpoint.url.as_str().trim_end_matches('/'), request.query);
         let mut builder = http.request(request.method.clone(), url).basic_auth(username, Some(password));
@@ -203,6 +203,7 @@ async fn exchange(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::connection::StreamPort;
 
     struct Deposed;
 
@@ -220,9 +221,10 @@ mod tests {
     async fn a_replica_that_no_longer_leads_sends_no_write() {
         #[allow(deprecated, reason = "it is the provider that the controller installs")]
         drop(rustls::crypto::ring::default_provider().install_default());
-        let endpoint =
-            Endpoint { url: "http://127.0.0.1:1".parse().unwrap(), address: None, authority: None };
-        let connection = Connection { endpoint, username: String::new(), password: String::new() };
+        let (endpoint, stream_port) =
+            (Endpoint::at("http://127.0.0.1:1".parse().unwrap()), StreamPort::OfListener);
+        let connection =
+            Connection { endpoint, username: String::new(), password: String::new(), stream_port };
         let broker = Pool::new(Deposed).broker(connection, None).unwrap();
         let refused = broker.write(Method::DELETE, &["queues", "/", "orders-0"], None).await;
         assert_eq!(refused.unwrap_err().to_string(), "this replica no longer leads");

@@ -18,11 +18,13 @@ use weir_shared::{
 };
 
 use crate::{
-    connection::{ClusterFacts, Connection, Endpoint, parse_uri},
+    connection::{ClusterFacts, Connection, Endpoint, Identity, StreamPort, parse_uri},
     lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
 };
 
 const URI_ANNOTATION: &str = "rabbitmq.com/operator-connection-uri";
+const STREAM_URI_ANNOTATION: &str = "weir.dev/stream-uri";
+const CERTIFICATE_ANNOTATION: &str = "weir.dev/client-certificate";
 const AWAIT_OPERATOR: &str = "check that RabbitMQ's cluster operator has finished setting the cluster up";
 
 /// Only names the kind. Its definition may be absent, which reads as the object being absent.
@@ -72,11 +74,15 @@ pub async fn connection(
         return Err(Unresolved::Unusable(Why::new(Reason::BrokerUnreachable, message)));
     }
     let operated = Operated { kubernetes, address, cluster: &cluster };
-    let (keys, mut endpoint) = (operated.credentials().await?, operated.endpoint().await?);
-    if endpoint.url.scheme() == "https" {
-        endpoint.authority = operated.authorities().await?;
+    let (keys, (mut endpoint, mut stream_port)) = (operated.credentials().await?, operated.endpoint().await?);
+    if let Some(uri) = operated.annotation(STREAM_URI_ANNOTATION) {
+        stream_port =
+            StreamPort::parse(uri, &format!("{STREAM_URI_ANNOTATION} on RabbitmqCluster {address}"));
     }
-    Ok((keys.connection(endpoint)?, facts(&cluster.spec, &cluster.status)))
+    if endpoint.is_tls() || matches!(stream_port, StreamPort::Given { is_tls: true, .. }) {
+        (endpoint.authority, endpoint.identity) = (operated.authorities().await?, operated.identity().await?);
+    }
+    Ok((keys.connection(endpoint, stream_port)?, facts(&cluster.spec, &cluster.status)))
 }
 
 struct Operated<'a> {
@@ -88,6 +94,10 @@ struct Operated<'a> {
 impl Operated<'_> {
     fn beside(&self, name: &Value) -> Option<Address> {
         name.as_str().filter(|it| !it.is_empty()).map(|it| Address::new(&self.address.namespace, it))
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        Some(self.cluster.metadata.annotations.as_ref()?.get(key)?.trim())
     }
 
     fn unusable(&self, problem: &str) -> Unresolved {
@@ -114,16 +124,25 @@ impl Operated<'_> {
         }
     }
 
-    async fn endpoint(&self) -> Result<Endpoint, Unresolved> {
-        let Stored { metadata, spec, status, .. } = self.cluster;
-        if let Some(uri) = metadata.annotations.as_ref().and_then(|it| it.get(URI_ANNOTATION)) {
+    async fn identity(&self) -> Result<Option<Identity>, Unresolved> {
+        let Some(secret) = self.beside(&self.annotation(CERTIFICATE_ANNOTATION).into()) else {
+            return Ok(None);
+        };
+        let remedy =
+            format!("create it, with the keys tls.crt and tls.key, as {CERTIFICATE_ANNOTATION} names it");
+        self.secret(&secret, &remedy).await?.identity().map(Some)
+    }
+
+    async fn endpoint(&self) -> Result<(Endpoint, StreamPort), Unresolved> {
+        let Stored { spec, status, .. } = self.cluster;
+        if let Some(uri) = self.annotation(URI_ANNOTATION) {
             let malformed = |problem| {
                 Unresolved::unusable(format!(
                     "{URI_ANNOTATION} on RabbitmqCluster {} {problem}",
                     self.address
                 ))
             };
-            return Ok(Endpoint { url: parse_uri(uri).map_err(malformed)?, address: None, authority: None });
+            return Ok((Endpoint::at(parse_uri(uri).map_err(malformed)?), StreamPort::OfListener));
         }
         let service = self.beside(&status["defaultUser"]["serviceReference"]["name"]);
         let service =
@@ -172,7 +191,7 @@ fn awaited(unresolved: Unresolved) -> Unresolved {
 }
 
 /// The URL has the Service's name, which certificates are issued for; its address needs no DNS.
-fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<Endpoint, Unresolved> {
+fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<(Endpoint, StreamPort), Unresolved> {
     let Address { namespace, name } = Address::of(&service.metadata);
     let spec = ServiceSpec::deserialize(&service.spec).unwrap_or_default();
     let ports = spec.ports.unwrap_or_default();
@@ -185,7 +204,19 @@ fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<Endpoint,
     })?;
     let mut url = parse_uri(&format!("{scheme}://{name}.{namespace}.svc:{port}")).map_err(unusable)?;
     url.set_path(prefix);
-    Ok(Endpoint { url, address: spec.cluster_ip.and_then(|address| address.parse().ok()), authority: None })
+    let endpoint =
+        Endpoint { address: spec.cluster_ip.and_then(|address| address.parse().ok()), ..Endpoint::at(url) };
+    let stream_port = StreamPort::OfService(stream_port(&ports, endpoint.is_tls()));
+    Ok((endpoint, stream_port))
+}
+
+/// With TLS for management, a plain stream port is never used in place of a missing TLS one.
+fn stream_port(ports: &[ServicePort], is_tls: bool) -> Option<u16> {
+    let (name, protocol) =
+        if is_tls { ("streams", "rabbitmq.com/stream-tls") } else { ("stream", "rabbitmq.com/stream") };
+    let named = ports.iter().find(|port| port.name.as_deref() == Some(name));
+    let found = named.or_else(|| ports.iter().find(|port| port.app_protocol.as_deref() == Some(protocol)));
+    found?.port.try_into().ok()
 }
 
 /// The port that has the operator's name for it or, if there is none, one that leads to the pods' port.
@@ -232,12 +263,30 @@ mod tests {
     }
 
     #[test]
+    fn the_stream_port_is_found_by_its_name_or_its_protocol() {
+        let found = |ports: Value| {
+            let ports: Vec<ServicePort> = serde_json::from_value(ports).unwrap();
+            [false, true].map(|is_tls| stream_port(&ports, is_tls))
+        };
+        assert_eq!(found(json!([{"name": "amqp", "port": 1}])), [None, None]);
+        assert_eq!(found(json!([{"name": "stream", "port": 2}])), [Some(2), None]);
+        assert_eq!(
+            found(json!([{"name": "stream", "port": 2}, {"name": "streams", "port": 3}])),
+            [Some(2), Some(3)]
+        );
+        assert_eq!(
+            found(json!([{"name": "tcp-s", "appProtocol": "rabbitmq.com/stream-tls", "port": 4}])),
+            [None, Some(4)]
+        );
+    }
+
+    #[test]
     fn the_management_port_is_found_by_its_name_or_its_target() {
         let url = |ports: Value, prefix| {
             let metadata =
                 ObjectMeta { name: Some("r".into()), namespace: Some("ns".into()), ..ObjectMeta::default() };
             let service = Stored::new(metadata, json!({"ports": ports}));
-            service_endpoint(&service, prefix).ok().map(|endpoint| endpoint.url.to_string())
+            service_endpoint(&service, prefix).ok().map(|(endpoint, _)| endpoint.url.to_string())
         };
         let examples = [
             (json!([{"name": "management", "port": 1}]), "api", Some("http://r.ns.svc:1/api")),

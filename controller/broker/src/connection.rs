@@ -10,6 +10,7 @@ pub struct Connection {
     pub endpoint: Endpoint,
     pub username: String,
     pub password: String,
+    pub stream_port: StreamPort,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -20,6 +21,69 @@ pub struct Endpoint {
     pub address: Option<IpAddr>,
     /// PEM certificates to trust in place of the system's.
     pub authority: Option<Vec<u8>>,
+    pub identity: Option<Identity>,
+}
+
+impl Endpoint {
+    pub(crate) fn at(url: Url) -> Self {
+        Self { url, address: None, authority: None, identity: None }
+    }
+
+    pub(crate) fn is_tls(&self) -> bool {
+        self.url.scheme() == "https"
+    }
+}
+
+/// A client certificate, in PEM.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Identity {
+    pub chain: Vec<u8>,
+    pub key: Vec<u8>,
+}
+
+/// Where the stream protocol is served. Unless it is given, the host and the use of TLS are the management API's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum StreamPort {
+    Given {
+        host: String,
+        port: u16,
+        is_tls: bool,
+    },
+    /// The management API must work all the same, so this is no failure to resolve the reference.
+    Malformed(String),
+    /// The port of a RabbitmqCluster's Service, if it has one.
+    OfService(Option<u16>),
+    /// The broker is asked for its listener.
+    OfListener,
+}
+
+impl StreamPort {
+    /// `source` says where `text` stands. The text is never repeated, as it may hold a password.
+    pub(crate) fn parse(text: &str, source: &str) -> Self {
+        let given = Url::parse(unquoted(text)).ok().and_then(|url| {
+            let is_tls = match url.scheme() {
+                "rabbitmq-stream" => false,
+                "rabbitmq-stream+tls" => true,
+                _ => return None,
+            };
+            let port = url.port().unwrap_or(Self::usual(is_tls));
+            Some(Self::Given {
+                host: url.host_str().filter(|host| !host.contains(','))?.to_owned(),
+                port,
+                is_tls,
+            })
+        });
+        given.unwrap_or_else(|| Self::Malformed(source.to_owned()))
+    }
+
+    pub(crate) fn usual(is_tls: bool) -> u16 {
+        if is_tls { 5551 } else { 5552 }
+    }
+}
+
+/// The quotes of an env file end up in the Secret that is made from it.
+fn unquoted(text: &str) -> &str {
+    text.trim().trim_matches(['"', '\''])
 }
 
 /// What a RabbitmqCluster says of its broker, beside the way in.
@@ -36,8 +100,7 @@ pub struct ClusterFacts {
 pub fn parse_uri(text: &str) -> Result<Url, &'static str> {
     const MALFORMED: &str =
         "is not a URL: write the management API's, such as http://rabbitmq.messaging.svc:15672";
-    // The quotes of an env file end up in the Secret that is made from it.
-    let text = text.trim().trim_matches(['"', '\'']);
+    let text = unquoted(text);
     let with_scheme = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
     let hosts = with_scheme.rsplit('@').next().unwrap_or_default();
     if hosts.split(['?', '#']).next().is_some_and(|hosts| hosts.contains([',', ';'])) {
@@ -61,7 +124,27 @@ pub fn parse_uri(text: &str) -> Result<Url, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_uri;
+    use super::{StreamPort, parse_uri};
+
+    #[test]
+    fn a_stream_uri_gives_a_host_a_port_and_whether_to_use_tls() {
+        let given = |host: &str, port, is_tls| StreamPort::Given { host: host.to_owned(), port, is_tls };
+        let uris = [
+            ("rabbitmq-stream://rabbit", given("rabbit", 5552, false)),
+            ("'rabbitmq-stream+tls://user:secret@rabbit/%2f'\n", given("rabbit", 5551, true)),
+            ("rabbitmq-stream://[::1]:7", given("[::1]", 7, false)),
+        ];
+        for (written, expected) in uris {
+            assert_eq!(StreamPort::parse(written, "here"), expected);
+        }
+        for written in ["rabbit:5552", "amqp://rabbit", "rabbitmq-stream://", "rabbitmq-stream://a,b"] {
+            assert_eq!(
+                StreamPort::parse(written, "here"),
+                StreamPort::Malformed("here".to_owned()),
+                "{written}"
+            );
+        }
+    }
 
     #[test]
     fn a_uri_is_reduced_to_the_apis_base() {

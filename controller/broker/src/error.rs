@@ -54,6 +54,8 @@ pub enum TlsFault {
     Version1,
     #[error("it demands a client certificate")]
     WantsClientCertificate,
+    #[error("it refuses Weir's client certificate")]
+    RefusesClientCertificate,
     #[error("what answers on that port is not TLS")]
     NotTls,
     #[error("TLS fails: {0}")]
@@ -104,7 +106,7 @@ impl Error {
 }
 
 impl TlsFault {
-    fn of(error: &rustls::Error, host: String) -> Self {
+    pub(crate) fn of(error: &rustls::Error, host: String) -> Self {
         use CertificateError as Bad;
         let other = || Self::Other(shorten(&error.to_string(), MAX_REASON_CHARS));
         match error {
@@ -125,6 +127,11 @@ impl TlsFault {
             rustls::Error::AlertReceived(AlertDescription::CertificateRequired) => {
                 Self::WantsClientCertificate
             }
+            rustls::Error::AlertReceived(
+                AlertDescription::UnknownCA
+                | AlertDescription::BadCertificate
+                | AlertDescription::CertificateExpired,
+            ) => Self::RefusesClientCertificate,
             rustls::Error::InvalidMessage(_) => Self::NotTls,
             _ => other(),
         }
@@ -132,7 +139,7 @@ impl TlsFault {
 }
 
 /// The first cause of this type. An I/O error leaves what it wraps out of its sources.
-fn cause<'a, T: StdError + 'static>(error: &'a (dyn StdError + 'static)) -> Option<&'a T> {
+pub(crate) fn cause<'a, T: StdError + 'static>(error: &'a (dyn StdError + 'static)) -> Option<&'a T> {
     let inner = |error: &&'a (dyn StdError + 'static)| match error.downcast_ref::<io::Error>() {
         Some(io) => io.get_ref().map(|inner| inner as &(dyn StdError + 'static)),
         None => (*error).source(),

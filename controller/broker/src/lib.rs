@@ -1,4 +1,4 @@
-//! RabbitMQ's management API, and how to reach it.
+//! RabbitMQ's management API and stream protocol, and how to reach them.
 //!
 //! [`resolve`] turns a SuperStream's reference into a [`Broker`], whose methods are the calls that Weir makes.
 
@@ -12,7 +12,9 @@ mod lookup;
 mod nodes;
 mod reply;
 mod resolve;
+pub mod stream;
 mod subscriptions;
+mod tls;
 mod topology;
 mod user;
 

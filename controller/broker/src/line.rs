@@ -6,14 +6,14 @@ use std::{
     time::Duration,
 };
 
-use reqwest::{Certificate, redirect::Policy};
+use reqwest::redirect::Policy;
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
     time::{Instant, timeout},
 };
 use weir_shared::fault::root_cause;
 
-use crate::connection::Endpoint;
+use crate::{connection::Endpoint, tls};
 
 pub const MAX_CALLS: usize = 8;
 /// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
@@ -22,6 +22,10 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Line {
     pub http: reqwest::Client,
     calls: Semaphore,
+    /// A stream port that hangs must hold up no call to the management API.
+    pub probes: Semaphore,
+    /// The port of the broker's stream listener, if it has one, with when that was asked.
+    pub stream_listener: tokio::sync::Mutex<Option<(Instant, Option<u16>)>>,
     answered_at: Mutex<Option<Instant>>,
 }
 
@@ -30,6 +34,8 @@ impl Line {
         Ok(Self {
             http: http_client(endpoint)?,
             calls: Semaphore::new(MAX_CALLS),
+            probes: Semaphore::new(MAX_CALLS),
+            stream_listener: Default::default(),
             answered_at: Mutex::default(),
         })
     }
@@ -67,13 +73,9 @@ pub fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
     if let Some((host, address)) = endpoint.url.domain().zip(endpoint.address) {
         builder = builder.resolve(host, SocketAddr::new(address, 0));
     }
-    if endpoint.url.scheme() == "http" {
-        builder = builder.tls_certs_only([]);
-    } else if let Some(pem) = &endpoint.authority {
-        let authorities = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
-        builder = builder.tls_certs_only(authorities.ok_or("its ca.crt holds no PEM certificate")?);
-    }
-    builder
-        .build()
-        .map_err(|error| format!("TLS cannot be set up ({}); give it a ca.crt", root_cause(&error)))
+    builder = match endpoint.is_tls() {
+        true => builder.tls_backend_preconfigured(tls::config(endpoint)?),
+        false => builder.tls_certs_only([]),
+    };
+    builder.build().map_err(|error| format!("no HTTP client can be set up ({})", root_cause(&error)))
 }

@@ -15,7 +15,7 @@ use weir_shared::{
     stream::BrokerReference,
 };
 
-use crate::connection::{Connection, Endpoint};
+use crate::connection::{Connection, Endpoint, Identity, StreamPort};
 
 #[derive(Debug)]
 pub enum Unresolved {
@@ -103,7 +103,16 @@ impl Keys {
         })
     }
 
-    pub fn connection(&self, endpoint: Endpoint) -> Result<Connection, Unresolved> {
-        Ok(Connection { endpoint, username: self.text("username")?, password: self.text("password")? })
+    pub fn identity(&self) -> Result<Identity, Unresolved> {
+        Ok(Identity { chain: self.text("tls.crt")?.into(), key: self.text("tls.key")?.into() })
+    }
+
+    pub fn connection(&self, endpoint: Endpoint, stream_port: StreamPort) -> Result<Connection, Unresolved> {
+        Ok(Connection {
+            endpoint,
+            username: self.text("username")?,
+            password: self.text("password")?,
+            stream_port,
+        })
     }
 }

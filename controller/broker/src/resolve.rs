@@ -1,12 +1,12 @@
 //! From a SuperStream's reference to a way into its broker.
 
 use kube::Client;
-use weir_shared::stream::BrokerReference;
+use weir_shared::{object::Address, stream::BrokerReference};
 
 use crate::{
     client::{Broker, Pool},
     cluster,
-    connection::{Endpoint, parse_uri},
+    connection::{Connection, Endpoint, StreamPort, parse_uri},
     lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
 };
 
@@ -26,12 +26,21 @@ pub async fn resolve(
             let secret: Secret =
                 fetch(kubernetes, address, "create it, with the keys uri, username and password").await?;
             check_allowed(reference, &secret.metadata, from)?;
-            let keys = Keys::of(secret);
-            let url = parse_uri(&keys.text("uri")?)
-                .map_err(|problem| Unresolved::unusable(format!("the uri in Secret {address} {problem}")))?;
-            (keys.connection(Endpoint { url, address: None, authority: keys.bytes("ca.crt") })?, None)
+            (from_secret(&Keys::of(secret), address)?, None)
         }
     };
     pool.broker(connection, facts)
         .map_err(|problem| Unresolved::unusable(format!("{reference} cannot be used: {problem}")))
+}
+
+fn from_secret(keys: &Keys, address: &Address) -> Result<Connection, Unresolved> {
+    let url = parse_uri(&keys.text("uri")?)
+        .map_err(|problem| Unresolved::unusable(format!("the uri in Secret {address} {problem}")))?;
+    // A Secret may hold the broker's own tls.crt, which is no client certificate. Only the key tells of one.
+    let identity = keys.bytes("tls.key").map(|_| keys.identity()).transpose()?;
+    let stream_port = match keys.text("streamUri") {
+        Ok(uri) => StreamPort::parse(&uri, &format!("the streamUri in Secret {address}")),
+        Err(_) => StreamPort::OfListener,
+    };
+    keys.connection(Endpoint { authority: keys.bytes("ca.crt"), identity, ..Endpoint::at(url) }, stream_port)
 }

@@ -11,6 +11,9 @@ use crate::{
     json::table,
 };
 
+/// Marks a subscription of Weir's own. The broker lists it as an active reader, which it is not.
+pub(crate) const OWN_PROPERTY: &str = "weir.dev/probe";
+
 /// One subscription, over either protocol.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
@@ -21,6 +24,7 @@ pub struct Row {
     pub peer: Option<IpAddr>,
     pub is_active: bool,
     pub lag: Option<u64>,
+    pub has_filter: bool,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +59,7 @@ impl Listed {
             peer: detail("peer_host").parse().ok().map(|peer: IpAddr| peer.to_canonical()),
             is_active: self.active.unwrap_or(true) || self.activity_status.as_deref() == Some("up"),
             lag: self.offset_lag.map(|lag| lag.try_into().unwrap_or(0)),
+            has_filter: self.properties.keys().any(|key| key.starts_with("filter.")),
             stream: self.queue.name,
         }
     }
@@ -84,8 +89,27 @@ impl Broker {
         Ok(rows)
     }
 
+    /// Whether any subscription under `name` is active, Weir's own too.
+    pub(crate) async fn has_active_reader(
+        &self,
+        vhost: &str,
+        stream: &str,
+        name: &str,
+    ) -> Result<bool, Error> {
+        let is_active = |it: &Listed| {
+            it.queue.name == stream
+                && it.active == Some(true)
+                && it.properties.get("name").is_some_and(|it| it == name)
+        };
+        Ok(!self.list(&["stream", "consumers", vhost], "", CALL_TIMEOUT, is_active).await?.is_empty())
+    }
+
     async fn rows(&self, path: &[&str], is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Row>, Error> {
-        let listed = self.list(path, "", CALL_TIMEOUT, |it: &Listed| is_wanted(&it.queue.name)).await?;
+        let listed = self
+            .list(path, "", CALL_TIMEOUT, |it: &Listed| {
+                is_wanted(&it.queue.name) && !it.properties.contains_key(OWN_PROPERTY)
+            })
+            .await?;
         Ok(listed.into_iter().map(Listed::into_row).collect())
     }
 

@@ -1,18 +1,26 @@
 //! The pipeline for a consumer that has a valid spec and partitions to read.
 
-use weir_shared::{consumer::Consumer, stream::Topology};
+use weir_shared::{
+    condition::{self, CONSUMING, Why, stamp},
+    consumer::{Assignment, Consumer},
+    reason::Reason,
+    stream::Topology,
+};
 
 use crate::{
+    assess::{self, assess},
     owned,
     plan::{Answers, Plan, Question, Writes},
-    progress::{autoscale, health, lag, readers::Readers},
+    progress::{
+        advancing::Duty, autoscale, consuming::consuming, figures, health, readers::Readers, reading::Reading,
+    },
     release::{
         self, group, last_good,
         record::{self, Record},
         rollout,
     },
     requeue::Requeue,
-    slots::{self, refill, scale_in},
+    slots::{self, refill, restart, scale_in},
     snapshot::Snapshot,
     state::ReconcileState,
     status::{self, conditions::Situation},
@@ -31,32 +39,58 @@ pub fn plan<'a>(
         (&snapshot.address.name, snapshot.pods(), topology.routing_keys.len());
 
     // What there is.
-    let readers = Readers::join(reading, pods, &consumer.consumer_name, topology, now);
+    let readers =
+        Readers::join(reading, pods, &consumer.consumer_name, &snapshot.stream.namesakes, topology, now);
     let (health, health_requeue) = health::assess(pods, assignment, strategy, &readers, now);
     let record = Record::resume(stored.update_progress.as_ref(), record::id(consumer, topology), now);
-    let wanted = slots::Wanted { assignment, topology, template, last_good: last_good::of(revisions) };
+    let may_sleep =
+        matches!(assignment, Assignment::Balanced { autoscaling: Some(it), .. } if it.min_replicas == 0);
+    let is_saved = last_good::of(revisions) == Some(template);
+    // With no slot, a release would end without having been tried.
+    let at_least_one = match assignment {
+        Assignment::Balanced { replicas: 0, autoscaling } if may_sleep && !is_saved => {
+            Assignment::Balanced { replicas: 1, autoscaling }
+        }
+        other => other,
+    };
+    let wanted =
+        slots::Wanted { assignment: at_least_one, topology, template, last_good: last_good::of(revisions) };
     let layout = slots::lay_out(wanted, pods, &health, record.moved(), answers.zones.as_ref())?;
     let slots = &layout.slots;
 
+    // Whether messages are being handled.
+    let duty = if may_sleep && slots.is_empty() { Duty::Asleep } else { Duty::Reading };
+    let assigned = layout.pods_by_partition();
+    let partitions = readers.partitions(&assigned);
+    let reported = reported_consuming(snapshot);
+    let (consuming, partitions) =
+        (reported.clone().unwrap_or_else(|| consuming(&partitions)), partitions.unwrap_or_default());
+    let each = readers.each(&assigned, assignment != Assignment::PerPartition);
+    let known =
+        assess::Reading { partitions: &partitions, each, oddity: readers.oddity(&consumer.consumer_name) };
+    let (mut progress, watch) = assess(snapshot, consumer, topology, duty, known);
+    progress.is_pending |= reported.is_some();
+
     // What to do about the pods.
     let seat = group::Seat { me: snapshot.as_member(), membership: &snapshot.membership };
-    let is_saved = last_good::of(revisions) == Some(template);
     let (mut release, queues, release_requeue) =
         release::advance(record, strategy, &layout, &seat, is_saved, now);
     let dry_runs = (!state.has_no_dry_run).then_some(answers);
     let (rollout, rollout_requeue) = rollout::plan(slots, strategy, &release, &state.starts, dry_runs, now)?;
     release.record_moves(&rollout.moves);
     let (surplus, surplus_requeue) = scale_in::pace(&layout, pods, readers.may_read(), now);
+    let healing = restart::plan(snapshot, consumer, &layout, &release, &readers, &progress, state);
     let (refill, refill_requeue) = refill::plan(slots, &release, &state.starts, now);
 
     // What to do about the objects beside them.
     let wanted = owned::wanted(name, consumer, slots.len(), pods, Some(partition_count));
     let (owned, owned_requeue) =
         owned::plan(name, wanted, &snapshot.owned, &state.owned, &state.mutated, now);
-    let partitions = readers.partitions(&layout.pods_by_partition());
-    let consuming = lag::consuming(&partitions);
-    let partitions = partitions.unwrap_or_default();
-    let load = autoscale::Load { partition_count, partitions: &partitions };
+    let load = autoscale::Load {
+        progress: &progress,
+        has_opted_in: may_sleep || consumer.progress.is_some_and(|it| it.is_written),
+        has_release: !is_saved,
+    };
     let (scaling, scaling_requeue) =
         autoscale::plan(assignment, load, state.stabilization, snapshot.stabilization_window, now);
 
@@ -75,14 +109,22 @@ pub fn plan<'a>(
         owned_remarks: &owned.remarks,
         zones_failure: state.zones_failure.as_deref(),
         consuming: &consuming,
+        is_asleep: duty == Duty::Asleep,
+        awake: (may_sleep && duty != Duty::Asleep).then(|| match load.obstacle_to_sleep() {
+            Some(obstacle) => format!("it stays awake, as {obstacle}"),
+            None => "it sleeps once no message has waited for the quiet window".to_owned(),
+        }),
     };
     let (report, report_requeue) = situation.report(now);
     let counts = status::Counts::of(slots);
     let mut status = status::compose(snapshot, counts, &report, Some(release.progress(name, slots)));
-    let lag_requeue = lag::report(&mut status, stored, reading, &partitions, state.lag_written_at, now);
+    status.restarting_since = healing.since.map(stamp);
+    let figures_requeue = figures::report(&mut status, stored, &progress, state.lag_written_at, now);
+    let status = status::summarised(status);
     let (update, status_requeue) = status::update(stored, &status, state.status_written_at, now);
 
     let is_relied_on = !rollout.moves.is_empty()
+        || !healing.stops.is_empty()
         || record::differs(stored.update_progress.as_ref(), status.update_progress.as_ref());
     let (record, report) = if is_relied_on { (update, None) } else { (None, update) };
     let writes = Writes {
@@ -91,7 +133,7 @@ pub fn plan<'a>(
         stale_revisions: last_good::superseded(revisions),
         last_good: last_good::to_save(revisions, template, slots, state.saved_serial),
         record,
-        stops: [surplus, rollout.stops(), refill.stops].concat(),
+        stops: [surplus, rollout.stops(), healing.stops, refill.stops].concat(),
         starts: refill.starts,
         report,
         owned: owned.updates,
@@ -106,7 +148,8 @@ pub fn plan<'a>(
         owned_requeue,
         scaling_requeue,
         report_requeue,
-        lag_requeue,
+        healing.requeue,
+        figures_requeue,
         status_requeue,
     ]);
     Ok(Plan {
@@ -114,7 +157,17 @@ pub fn plan<'a>(
         status,
         phase: Some(release.phase),
         partitions,
+        progress,
+        watch,
         stabilization: scaling.window,
         requeue,
     })
+}
+
+/// A new leader has yet to ask the broker. Until it has, what the last one reported stands.
+fn reported_consuming(snapshot: &Snapshot) -> Option<(Option<bool>, Why<Reason>)> {
+    let reported = condition::find(&snapshot.status.conditions, CONSUMING)
+        .filter(|_| snapshot.reading == Reading::Pending)?;
+    let holds = (reported.status != "Unknown").then(|| reported.status == "True");
+    Some((holds, Why { reason: Reason::of(reported)?, message: reported.message.clone() }))
 }

@@ -9,9 +9,11 @@ use weir_shared::{
 };
 
 use crate::{
+    assess::{Reading, assess},
     objects::Queue,
     owned,
     plan::{OwnedUpdate, Plan, Stop, StopCause, Writes},
+    progress::{advancing::Duty, figures},
     release::{
         group::{self, Need, Seat},
         last_good,
@@ -43,7 +45,14 @@ pub fn held<'a>(snapshot: &'a Snapshot, hold: Hold, state: &ReconcileState) -> P
         most_available: None,
         ..progress
     });
-    let status = status::compose(snapshot, Counts { desired: 0, updated: 0 }, &report, progress);
+    let mut status = status::compose(snapshot, Counts { desired: 0, updated: 0 }, &report, progress);
+    let (mut progress, mut watch, mut figures_requeue) = Default::default();
+    if let (Ok(consumer), Ok(topology)) = (&snapshot.spec, &snapshot.topology) {
+        (progress, watch) = assess(snapshot, consumer, topology, Duty::Suspended, Reading::default());
+        figures_requeue =
+            figures::report(&mut status, &snapshot.status, &progress, state.lag_written_at, now);
+    }
+    let status = status::summarised(status);
     let (record, status_requeue) = status::update(&snapshot.status, &status, state.status_written_at, now);
     let (owned, owned_requeue) = owned_without_slots(snapshot, state);
     let running = pods.own().filter(|pod| !pod.is_terminating());
@@ -56,8 +65,8 @@ pub fn held<'a>(snapshot: &'a Snapshot, hold: Hold, state: &ReconcileState) -> P
         owned,
         ..Writes::default()
     };
-    let requeue = Requeue::earliest([stuck_requeue, status_requeue, owned_requeue]);
-    Plan { writes, status, requeue, ..Plan::default() }
+    let requeue = Requeue::earliest([stuck_requeue, figures_requeue, status_requeue, owned_requeue]);
+    Plan { writes, status, progress, watch, requeue, ..Plan::default() }
 }
 
 fn held_report(Hold::Suspended: Hold, pods_left: usize) -> Report {
@@ -90,7 +99,7 @@ pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why<Reason>, state: &ReconcileSta
     let known = |count: i32| usize::try_from(count).unwrap_or(0);
     let updated = known(stored.updated_replicas).min(snapshot.pods().live().count());
     let counts = Counts { desired: known(stored.desired_replicas), updated };
-    let status = status::compose(snapshot, counts, &report, without_deadline(snapshot));
+    let status = status::summarised(status::compose(snapshot, counts, &report, without_deadline(snapshot)));
     let (report, requeue) = status::update(stored, &status, state.status_written_at, snapshot.now);
     let queues = queues(snapshot, Need { keeps_turn: true, ..Need::default() });
     Plan {

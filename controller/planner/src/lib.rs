@@ -14,10 +14,12 @@
 //!                       available exist               stop now             scale
 //! ```
 //!
+//! Beside `readers`, [`progress::advancing`] judges the stored offsets, which healing, scaling and status rest on.
 //! Each stage is a function of just the parts that it needs. A stage whose answer will change with time alone
 //! also returns a [`Requeue`], and the plan takes the earliest.
 
 mod active;
+mod assess;
 pub mod execute;
 mod inactive;
 pub mod objects;
@@ -72,7 +74,9 @@ fn decide<'a>(
 }
 
 fn freshness_needed(snapshot: &Snapshot, plan: &Plan) -> Freshness {
-    if differs(snapshot.status.update_progress.as_ref(), plan.status.update_progress.as_ref()) {
+    if differs(snapshot.status.update_progress.as_ref(), plan.status.update_progress.as_ref())
+        || snapshot.status.restarting_since != plan.status.restarting_since
+    {
         return Freshness::Fresh;
     }
     // Stalled fails a deploy, so it must not come of a cache that lacks a pod.

@@ -11,7 +11,10 @@ use weir_shared::{
 use crate::{
     objects::{OwnedKind, Pod, Queue},
     progress::{
+        advancing::Assessment,
         autoscale::{Scale, StabilizationWindow},
+        heal::Ailment,
+        offsets::Watch,
         partition::PartitionState,
     },
     release::phase::Phase,
@@ -51,6 +54,9 @@ pub struct Plan<'a> {
     /// Absent for a consumer whose slots are not being filled.
     pub phase: Option<Phase>,
     pub partitions: Vec<PartitionState>,
+    pub progress: Assessment,
+    /// Absent if no offsets are to be read.
+    pub watch: Option<Watch>,
     pub stabilization: Option<StabilizationWindow>,
     pub requeue: Requeue,
 }
@@ -167,6 +173,7 @@ pub enum StopCause {
     Surplus,
     WrongPartition,
     Held(Hold),
+    Restart(Ailment),
 }
 
 impl fmt::Display for StopCause {
@@ -177,6 +184,7 @@ impl fmt::Display for StopCause {
             Self::Surplus => f.write_str("there are more pods than there should be"),
             Self::WrongPartition => f.write_str("its partition has another position now"),
             Self::Held(hold) => hold.fmt(f),
+            Self::Restart(ailment) => ailment.fmt(f),
         }
     }
 }

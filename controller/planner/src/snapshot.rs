@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
     sync::Arc,
 };
 
@@ -13,12 +14,12 @@ use weir_shared::{
     fault::Fault,
     object::Address,
     reason::Reason,
-    stream::Topology,
+    stream::{Retention, Topology},
 };
 
 use crate::{
     objects::{Member, OwnedKind, Pod, Queue, Revision},
-    progress::reading::Reading,
+    progress::{offsets::Offsets, reading::Reading},
 };
 
 #[derive(Clone, Debug)]
@@ -46,6 +47,8 @@ pub struct Snapshot {
     /// The specs of the budget, the autoscaler and the Service, where this consumer owns one.
     pub owned: BTreeMap<OwnedKind, Value>,
     pub reading: Reading,
+    pub offsets: Offsets,
+    pub stream: StreamFacts,
     /// How long lag must stay low before pods are taken away.
     pub stabilization_window: SignedDuration,
     /// What keeps the controller itself from doing its work, such as a watch that is down.
@@ -60,6 +63,15 @@ impl Snapshot {
     pub(crate) fn as_member(&self) -> Member {
         Member { name: self.address.name.clone(), uid: self.uid.clone() }
     }
+}
+
+/// What is known of the SuperStream, beside its partitions.
+#[derive(Clone, Debug, Default)]
+pub struct StreamFacts {
+    pub is_ready: bool,
+    pub retention: Retention,
+    /// The addresses of the pods of its other consumers that have this one's consumer name.
+    pub namesakes: Vec<IpAddr>,
 }
 
 /// How far a snapshot can be trusted.

@@ -6,7 +6,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use weir_shared::consumer::SuperStreamConsumerStatus;
 
-use crate::{objects::OwnedKind, progress::autoscale::StabilizationWindow, requeue::after};
+use crate::{
+    objects::OwnedKind,
+    progress::{autoscale::StabilizationWindow, heal::Restarts},
+    requeue::after,
+};
 
 const MAX_BACKOFF_SECONDS: i64 = 60;
 /// A refusal is put right by a person, who should not then wait a minute.
@@ -28,6 +32,7 @@ pub struct ReconcileState {
     /// Set while a pass plans on after a dry run that got no verdict.
     pub(crate) has_no_dry_run: bool,
     pub stabilization: Option<StabilizationWindow>,
+    pub(crate) restarts: Restarts,
     pub(crate) status_written_at: Option<Timestamp>,
     pub(crate) lag_written_at: Option<Timestamp>,
 }
@@ -40,7 +45,9 @@ impl ReconcileState {
         now: Timestamp,
     ) {
         self.status_written_at = Some(now);
-        if (old.lag, &old.worst_partitions) != (new.lag, &new.worst_partitions) {
+        if (old.lag, &old.worst_partitions, &old.measured_at)
+            != (new.lag, &new.worst_partitions, &new.measured_at)
+        {
             self.lag_written_at = Some(now);
         }
     }

@@ -8,12 +8,14 @@ use weir_planner::{
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
 };
-use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address};
+use weir_shared::{
+    admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, naming::allows_name, object::Address,
+};
 
 use super::{dry_run, observe::Observer, write};
 use crate::{
     metrics::Metrics,
-    readers::Interest,
+    readers::{Interest, Target},
     runtime::{
         errors::failure,
         events::{Recorder, Regarding},
@@ -29,7 +31,25 @@ pub struct Live {
 impl Live {
     pub fn forget(&self, consumer: &Address) {
         self.observer.poller.remove_interest(consumer);
+        self.observer.meter.set_target(consumer, None);
         self.metrics.objects.forget_consumer(consumer);
+    }
+
+    fn target(&self, snapshot: &Snapshot, plan: &Plan) -> Option<Target> {
+        let (consumer, watch) = (snapshot.spec.as_ref().ok()?, plan.watch.clone()?);
+        let (stream, name) = (consumer.stream.clone(), consumer.consumer_name.clone());
+        let annotations =
+            self.observer.caches.streams.get(&stream).and_then(|it| it.object.metadata.annotations.clone());
+        let is_name_allowed =
+            allows_name(annotations.as_ref(), &stream.namespace, &snapshot.address.namespace, &name);
+        Some(Target {
+            object: regarding(snapshot),
+            topology: snapshot.topology.clone().ok()?,
+            stream,
+            name,
+            is_name_allowed,
+            watch,
+        })
     }
 }
 
@@ -72,7 +92,8 @@ impl Environment for Live {
 
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
         let (address, poller) = (&snapshot.address, &self.observer.poller);
-        self.metrics.objects.set_consumer(address, &plan.status, plan.partitions.clone());
+        self.metrics.objects.set_consumer(address, &plan.status, plan.progress.clone());
+        self.observer.meter.set_target(address, self.target(snapshot, plan));
         match interest(snapshot) {
             Some(interest) => poller.set_interest(address, interest),
             None => poller.remove_interest(address),

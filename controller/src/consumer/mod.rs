@@ -22,7 +22,7 @@ use weir_shared::object::Address;
 use crate::{
     cli::Options,
     metrics::Metrics,
-    readers::Poller,
+    readers::{Meter, Poller},
     runtime::{
         api::Cluster,
         cache::Cache,
@@ -50,7 +50,8 @@ impl Consumers {
         options: &Options,
     ) -> Self {
         let caches = Caches { streams, ..Caches::default() };
-        let observer = Observer { cluster, caches, poller, options: options.clone() };
+        let meter = Meter::new(options.poll_interval, poller.clone());
+        let observer = Observer { cluster, caches, poller, meter, options: options.clone() };
         let live = Live { observer, recorder, metrics };
         Self { live, queue: Arc::default(), resync: options.consumer_resync.unwrap_or(options.resync) }
     }
@@ -63,7 +64,8 @@ impl Consumers {
 
     /// Runs until it is dropped.
     pub(crate) async fn run(self: Arc<Self>) {
-        let Live { observer: Observer { cluster, caches, poller, .. }, recorder, metrics } = &self.live;
+        let Live { observer: Observer { cluster, caches, poller, meter, .. }, recorder, metrics } =
+            &self.live;
         let queue = &self.queue;
         let work = async {
             // A pass over half-filled caches would report pods as missing that are there.
@@ -72,7 +74,13 @@ impl Consumers {
         };
         let wake = |consumer: &Address| queue.wake(consumer);
         let health = cluster.watch_health.follow(|| caches.consumers.addresses().iter().for_each(wake));
-        tokio::join!(work, health, poller.run(recorder, wake), caches.watch(cluster, wake));
+        tokio::join!(
+            work,
+            health,
+            poller.run(recorder, wake),
+            meter.run(recorder, wake),
+            caches.watch(cluster, wake)
+        );
     }
 }
 

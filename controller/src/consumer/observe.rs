@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    net::IpAddr,
     sync::Arc,
 };
 
@@ -12,8 +13,8 @@ use kube::{Api, ResourceExt, api::ListParams};
 use serde_json::json;
 use weir_planner::{
     objects::{OwnedKind, Pod, Queue, Revision},
-    progress::reading::Reading,
-    snapshot::{Freshness, Membership, Snapshot},
+    progress::{offsets::Offsets, reading::Reading},
+    snapshot::{Freshness, Membership, Snapshot, StreamFacts},
 };
 use weir_shared::{
     condition::{self, READY, Why},
@@ -31,7 +32,7 @@ use super::{
 };
 use crate::{
     cli::Options,
-    readers::Poller,
+    readers::{Meter, Poller},
     runtime::{api::Cluster, cache::Cached},
     stream::KnownStream,
 };
@@ -43,6 +44,7 @@ pub struct Observer {
     pub cluster: Cluster,
     pub caches: Caches,
     pub poller: Arc<Poller>,
+    pub meter: Meter,
     pub options: Options,
 }
 
@@ -204,6 +206,8 @@ impl Observer {
             ),
             (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
+        let (trouble, topology) = (trouble(stream.as_deref()), self.topology(known, stream.as_deref()));
+        let offsets = topology.as_ref().map(|it| self.meter.offsets(&address, &uid, it)).unwrap_or_default();
         Some(Snapshot {
             now: Timestamp::now(),
             freshness,
@@ -215,14 +219,24 @@ impl Observer {
             version: known.metadata.resource_version.clone().unwrap_or_default(),
             spec: known.spec.clone(),
             status: known.status.as_ref().ok()?.clone(),
-            topology: self.topology(known, stream.as_deref()),
+            topology,
             pods,
             revisions,
             membership: Membership { group: self.group(known), queues, departed },
             owned: owned.into_iter().filter_map(|(kind, spec)| Some((kind, spec?))).collect(),
-            reading: known
-                .stream()
-                .map_or(Reading::Pending, |address| self.reading(address, stream.as_deref())),
+            reading: match (known.stream().map(|it| self.poller.reading(it)).unwrap_or_default(), &trouble) {
+                (Reading::Pending, Some(trouble)) => Reading::Failed(trouble.clone()),
+                (reading, _) => reading,
+            },
+            offsets: match (offsets, &trouble) {
+                (Offsets::Pending, Some(trouble)) => Offsets::Failed(trouble.clone()),
+                (offsets, _) => offsets,
+            },
+            stream: StreamFacts {
+                is_ready: trouble.is_none(),
+                retention: stream.as_ref().map(|it| it.retention).unwrap_or_default(),
+                namesakes: self.namesakes(known),
+            },
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),
             obstacle: self.cluster.watch_health.obstacle(&address.namespace, None),
@@ -258,16 +272,25 @@ impl Observer {
         })
     }
 
-    fn reading(&self, address: &Address, stream: Option<&KnownStream>) -> Reading {
-        let trouble = stream
-            .and_then(|it| condition::find(&it.status.as_ref()?.conditions, READY))
-            .filter(|it| it.status != "True");
-        match (self.poller.reading(address), trouble) {
-            (Reading::Pending, Some(trouble)) => Reading::Failed(format!(
-                "the broker cannot be asked while SuperStream {address} is {}: see its status",
-                trouble.reason
-            )),
-            (reading, _) => reading,
-        }
+    fn namesakes(&self, known: &KnownConsumer) -> Vec<IpAddr> {
+        let Ok(consumer) = &known.spec else { return Vec::new() };
+        let mut others = self.caches.consumers.by_index(&consumer.stream);
+        others.retain(|it| {
+            it.address != known.address
+                && it.spec.as_ref().is_ok_and(|it| it.consumer_name == consumer.consumer_name)
+        });
+        let pods = others.iter().flat_map(|other| self.caches.pods.by_index(&other.address));
+        pods.filter(|pod| !pod.is_finished).flat_map(|pod| pod.addresses.clone()).collect()
     }
+}
+
+/// Why the broker may not have been asked, if the SuperStream is not Ready.
+fn trouble(stream: Option<&KnownStream>) -> Option<String> {
+    let (stream, address) = (stream?, Address::of(&stream?.object.metadata));
+    let ready =
+        condition::find(&stream.status.as_ref()?.conditions, READY).filter(|it| it.status != "True")?;
+    Some(format!(
+        "the broker cannot be asked while SuperStream {address} is {}: see its status",
+        ready.reason
+    ))
 }

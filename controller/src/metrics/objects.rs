@@ -7,10 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
-use weir_planner::progress::partition::PartitionState;
+use weir_planner::progress::{
+    advancing::{Assessment, Duty, Partition},
+    offsets::Backlog,
+};
 use weir_shared::{
-    condition::{self, CONSUMING, Condition, READY, RECONCILING, STALLED},
+    condition::{self, CONSUMING, Condition, READY, RECONCILING, RETENTION_APPLIED, STALLED, SUSPENDED},
     consumer::SuperStreamConsumerStatus,
     object::Address,
     reason::Reason,
@@ -22,17 +26,27 @@ pub struct Objects(Mutex<States>);
 
 #[derive(Debug, Default)]
 struct States {
-    /// Whether each is Ready, and its partitions.
-    streams: BTreeMap<Address, (bool, usize)>,
+    streams: BTreeMap<Address, StreamState>,
     consumers: BTreeMap<Address, ConsumerState>,
+}
+
+#[derive(Debug)]
+struct StreamState {
+    is_ready: bool,
+    partitions: usize,
+    is_retention_applied: Option<bool>,
 }
 
 #[derive(Debug, Default)]
 struct ConsumerState {
+    ready: Option<(bool, Reason)>,
+    is_suspended: bool,
+    /// For each partition, whether it has lost messages now, and how often it has begun to.
+    losses: BTreeMap<String, (bool, u64)>,
     pods: [i32; 3],
     stalled_for: Option<Reason>,
     is_blind: bool,
-    partitions: Vec<PartitionState>,
+    progress: Assessment,
     waited: Duration,
     waiting_since: Option<Instant>,
 }
@@ -45,30 +59,37 @@ impl ConsumerState {
 
 impl Objects {
     pub fn set_stream(&self, address: &Address, status: &SuperStreamStatus) {
-        self.states().streams.insert(
-            address.clone(),
-            (condition::is_true(&status.conditions, READY), status.partitions.len()),
-        );
+        let state = StreamState {
+            is_ready: condition::is_true(&status.conditions, READY),
+            partitions: status.partitions.len(),
+            is_retention_applied: condition::find(&status.conditions, RETENTION_APPLIED)
+                .map(|it| it.status == "True"),
+        };
+        self.states().streams.insert(address.clone(), state);
     }
 
     pub fn forget_stream(&self, address: &Address) {
         self.states().streams.remove(address);
     }
 
-    pub fn set_consumer(
-        &self,
-        address: &Address,
-        status: &SuperStreamConsumerStatus,
-        partitions: Vec<PartitionState>,
-    ) {
+    pub fn set_consumer(&self, address: &Address, status: &SuperStreamConsumerStatus, progress: Assessment) {
         let reason = |type_| Reason::find(&status.conditions, type_);
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
+        let mut losses = std::mem::take(&mut state.losses);
+        for (name, measure) in progress.partitions.iter().filter_map(|it| Some((&it.name, it.measure?))) {
+            let (was_lost, count) = losses.entry(name.clone()).or_default();
+            *count += u64::from(measure.is_lost && !*was_lost);
+            *was_lost = measure.is_lost;
+        }
         *state = ConsumerState {
+            ready: ready(&status.conditions),
+            is_suspended: progress.duty == Duty::Suspended || reason(SUSPENDED).is_some(),
+            losses,
             pods: [status.desired_replicas, status.ready_replicas, status.updated_replicas],
             stalled_for: reason(STALLED),
             is_blind: reason(CONSUMING) == Some(Reason::StatsUnavailable),
-            partitions,
+            progress,
             waited: state.time_waited(),
             waiting_since: (reason(RECONCILING) == Some(Reason::WaitingForUpdateGroup)).then(Instant::now),
         };
@@ -76,8 +97,9 @@ impl Objects {
 
     /// For a consumer that could not be planned. The rest of what is known of it stands.
     pub fn set_stalled(&self, address: &Address, conditions: &[Condition]) {
-        self.states().consumers.entry(address.clone()).or_default().stalled_for =
-            Reason::find(conditions, STALLED);
+        let mut states = self.states();
+        let state = states.consumers.entry(address.clone()).or_default();
+        (state.stalled_for, state.ready) = (Reason::find(conditions, STALLED), ready(conditions));
     }
 
     pub fn forget_consumer(&self, address: &Address) {
@@ -89,7 +111,39 @@ impl Objects {
     }
 }
 
+fn ready(conditions: &[Condition]) -> Option<(bool, Reason)> {
+    Some((condition::is_true(conditions, READY), Reason::find(conditions, READY)?))
+}
+
 type Labels<'a> = Vec<(&'static str, &'a str)>;
+
+type Figure = fn(&Partition, Duty) -> Option<i64>;
+
+/// Users' alerts rest on the first two, so those are absent where nobody should read.
+const PARTITION_GAUGES: [(&str, &str, Figure); 7] = [
+    ("weir_partition_readers", "Active readers.", |it, _| it.readers?.try_into().ok()),
+    ("weir_partition_lag", "Messages that wait; absent when unknown.", |it, duty| {
+        it.lag.filter(|_| duty == Duty::Reading)?.try_into().ok()
+    }),
+    ("weir_partition_lag_seconds", "The age of the oldest unhandled message.", |it, _| {
+        it.measure?.backlog.count()?;
+        Some(it.oldest_unhandled_at().map_or(0, |at| Timestamp::now().duration_since(at).as_secs()))
+    }),
+    ("weir_partition_stored_offset", "The last offset that the consumer name has stored.", |it, _| {
+        it.measure?.stored?.try_into().ok()
+    }),
+    ("weir_partition_stuck", "Whether messages wait and the stored offset stands still.", |it, _| {
+        Some((it.is_stuck() || it.measure?.backlog == Backlog::BeyondTheEnd).into())
+    }),
+    ("weir_partition_near_retention", "Whether retention will soon drop unhandled messages.", |it, _| {
+        Some(it.measure?.is_near_retention.into())
+    }),
+    (
+        "weir_partition_lost",
+        "Whether retention has dropped unhandled messages since the last store.",
+        |it, _| Some(it.measure?.is_lost.into()),
+    ),
+];
 
 impl Collector for Objects {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
@@ -103,12 +157,19 @@ impl Collector for Objects {
         gauge(
             "weir_stream_ready",
             "Whether the broker holds the super stream whole.",
-            &mut streams().map(|(l, it)| (l, it.0.into())),
+            &mut streams().map(|(l, it)| (l, it.is_ready.into())),
         )?;
         gauge(
             "weir_stream_partitions",
             "Confirmed partitions.",
-            &mut streams().map(|(l, it)| (l, it.1 as i64)),
+            &mut streams().map(|(l, it)| (l, it.partitions as i64)),
+        )?;
+        let mut applied =
+            streams().filter_map(|(labels, it)| Some((labels, it.is_retention_applied?.into())));
+        gauge(
+            "weir_stream_retention_applied",
+            "Whether the spec's retention is in force; absent without any.",
+            &mut applied,
         )?;
 
         let consumers =
@@ -123,22 +184,41 @@ impl Collector for Objects {
         gauge("weir_consumer_stalled", "Present while the consumer needs a person.", &mut stalled)?;
         let mut blind = consumers().map(|(labels, state)| (labels, state.is_blind.into()));
         gauge("weir_consumer_stats_unavailable", "Whether the broker cannot tell who reads.", &mut blind)?;
-
-        let partitions = || {
-            states.consumers.iter().flat_map(|(address, state)| {
-                state
-                    .partitions
-                    .iter()
-                    .map(|it| (labels(address, "consumer", Some(("partition", &it.name))), it))
-            })
-        };
+        let mut ready = states.consumers.iter().filter_map(|(address, state)| {
+            let (is_ready, reason) = state.ready.as_ref()?;
+            Some((labels(address, "consumer", Some(("reason", reason.as_ref()))), (*is_ready).into()))
+        });
+        gauge("weir_consumer_ready", "Whether the consumer is Ready.", &mut ready)?;
+        let mut suspended = consumers().map(|(labels, state)| (labels, state.is_suspended.into()));
+        gauge("weir_consumer_suspended", "Whether it is suspended.", &mut suspended)?;
+        let mut careless = consumers().map(|(labels, state)| (labels, state.progress.stores_nothing.into()));
         gauge(
-            "weir_partition_readers",
-            "Active readers.",
-            &mut partitions().map(|(l, it)| (l, it.active_readers as i64)),
+            "weir_consumer_no_stored_offset",
+            "Whether it reads messages and has stored no offset.",
+            &mut careless,
         )?;
-        let mut lags = partitions().filter_map(|(labels, it)| Some((labels, it.lag?.try_into().ok()?)));
-        gauge("weir_partition_lag", "Messages not yet delivered; absent when unknown.", &mut lags)?;
+
+        for (name, help, figure) in PARTITION_GAUGES {
+            let mut series = states.consumers.iter().flat_map(|(address, ConsumerState { progress, .. })| {
+                progress.partitions.iter().filter_map(|it| {
+                    Some((
+                        labels(address, "consumer", Some(("partition", &it.name))),
+                        figure(it, progress.duty)?,
+                    ))
+                })
+            });
+            gauge(name, help, &mut series)?;
+        }
+
+        let help = "Times that retention has dropped unhandled messages.";
+        let mut losses =
+            encoder.encode_descriptor("weir_partition_losses", help, None, MetricType::Counter)?;
+        for (address, state) in &states.consumers {
+            for (partition, (_, count)) in &state.losses {
+                let labels = labels(address, "consumer", Some(("partition", partition)));
+                losses.encode_family(&labels)?.encode_counter::<Labels, _, u64>(count, None)?;
+            }
+        }
 
         let help = "Time spent waiting for the update group's turn.";
         let mut waits =

@@ -82,7 +82,7 @@ impl History {
     pub fn date(&mut self, rows: Vec<Row>, now: Timestamp) -> HashMap<String, Vec<Subscription>> {
         let before = self.0.take();
         let (known, mut by_stream) = (self.0.insert(HashMap::new()), HashMap::<_, Vec<_>>::new());
-        for Row { id, stream, name, peer, is_active, lag } in rows {
+        for Row { id, stream, name, peer, is_active, lag, has_filter } in rows {
             let age = before
                 .as_ref()
                 .map_or((now, true), |before| before.get(&id).copied().unwrap_or((now, false)));
@@ -93,6 +93,7 @@ impl History {
                 peer,
                 is_active,
                 lag,
+                has_filter,
                 first_seen,
                 predates_us,
             });

@@ -79,6 +79,10 @@ impl Poller {
         }
     }
 
+    pub fn source(&self, stream: &Address) -> Option<(Broker, String)> {
+        self.state().sources.get(stream).cloned()
+    }
+
     pub fn set_interest(&self, consumer: &Address, interest: Interest) {
         if self.state().interests.insert(consumer.clone(), interest).is_none() {
             self.news.notify_one();

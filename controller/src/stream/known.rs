@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weir_shared::{
     object::{Address, Stored},
-    stream::{SuperStream, SuperStreamStatus, Topology},
+    stream::{Retention, Stream, SuperStream, SuperStreamStatus, Topology},
 };
 
 use crate::runtime::cache::Cached;
@@ -15,6 +15,7 @@ pub struct KnownStream {
     /// Absent if it cannot be read.
     pub status: Option<SuperStreamStatus>,
     pub confirmed: Option<Arc<Topology>>,
+    pub retention: Retention,
 }
 
 impl Cached for KnownStream {
@@ -23,7 +24,8 @@ impl Cached for KnownStream {
 
     fn from_watched(object: Self::Watched) -> Option<Self> {
         let confirmed = SuperStreamStatus::confirmed_in(&object.status).map(Arc::new);
-        Some(Self { confirmed, status: object.subject().read_status().ok(), object })
+        let retention = Stream::parse(object.subject()).map(|stream| stream.retention).unwrap_or_default();
+        Some(Self { confirmed, retention, status: object.subject().read_status().ok(), object })
     }
 
     fn index_keys(&self, _: &Address) -> Vec<Address> {

@@ -1,7 +1,7 @@
 //! The rules for a SuperStreamConsumer on its own.
 
 use super::{
-    availability, pod_spec, scaling, service,
+    availability, pod_spec, progress, scaling, service,
     spec::{AssignmentKind, SuperStreamConsumerSpec},
     template::Template,
     validated::Consumer,
@@ -29,6 +29,7 @@ pub(super) fn read(
     let strategy = availability::strategy(spec, findings);
     let budget = availability::budget(spec, assignment, findings);
     let service = service::ports(subject, spec, findings);
+    let progress = progress::progress(spec, findings);
     Some(Consumer {
         stream: stream?,
         consumer_name: consumer_name?,
@@ -38,6 +39,7 @@ pub(super) fn read(
         strategy,
         budget,
         service,
+        progress,
     })
 }
 

@@ -79,14 +79,16 @@ pub(super) fn assignment(
 }
 
 fn autoscaling(written: &AutoscalingSpec, findings: &mut Findings) -> Option<Autoscaling> {
-    let mut number = |field: &str, written: Option<i32>, default, most| match written {
-        Some(number) => findings.accept(format_args!("spec.autoscaling.{field}"), within(number, 1..=most)),
+    let mut number = |field: &str, written: Option<i32>, default, range| match written {
+        Some(number) => findings.accept(format_args!("spec.autoscaling.{field}"), within(number, range)),
         None => Some(default),
     };
-    let min = number("minReplicas", written.min_replicas, DEFAULT_REPLICAS, MAX_REPLICAS);
-    let max = number("maxReplicas", written.max_replicas, DEFAULT_MAX_REPLICAS, MAX_REPLICAS);
+    // Only lag can wake a consumer that has no pods.
+    let fewest = u32::from(written.target_lag.is_none());
+    let min = number("minReplicas", written.min_replicas, DEFAULT_REPLICAS, fewest..=MAX_REPLICAS);
+    let max = number("maxReplicas", written.max_replicas, DEFAULT_MAX_REPLICAS, 1..=MAX_REPLICAS);
     let utilization =
-        number("resourceUtilization", written.resource_utilization, DEFAULT_UTILIZATION, MAX_UTILIZATION);
+        number("resourceUtilization", written.resource_utilization, DEFAULT_UTILIZATION, 1..=MAX_UTILIZATION);
     let target = match written.target_lag {
         Some(lag) => findings.accept("spec.autoscaling.targetLag", target_lag(lag, written)),
         None => {
@@ -140,7 +142,8 @@ pub(super) fn default_replicas(
     let autoscaled = autoscaling.is_object() && autoscaling["enabled"] != false;
     let floor = autoscaling["minReplicas"]
         .as_i64()
-        .filter(|min| autoscaled && (1..=MAX_REPLICAS.into()).contains(min));
+        .filter(|min| autoscaled && (0..=MAX_REPLICAS.into()).contains(min))
+        .map(|min| min.max(1));
     defaults.field("replicas", stored.or(floor).unwrap_or(DEFAULT_REPLICAS.into()));
     let Some(written) = spec["replicas"].as_i64().filter(|written| autoscaled && Some(*written) != stored)
     else {

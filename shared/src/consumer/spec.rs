@@ -33,6 +33,8 @@ use crate::units::Scalar;
     printcolumn = r#"{"name":"Updated","type":"integer","jsonPath":".status.updatedReplicas"}"#,
     printcolumn = r#"{"name":"Lag","type":"integer","jsonPath":".status.lag"}"#,
     printcolumn = r#"{"name":"Status","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].reason"}"#,
+    printcolumn = r#"{"name":"Summary","type":"string","jsonPath":".status.summary"}"#,
+    printcolumn = r#"{"name":"Behind","type":"date","jsonPath":".status.oldestUnhandledAt"}"#,
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
     printcolumn = r#"{"name":"Consuming","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Consuming\")].status"}"#,
     printcolumn = r#"{"name":"Message","type":"string","priority":1,"jsonPath":".status.conditions[?(@.type==\"Ready\")].message"}"#
@@ -63,6 +65,30 @@ pub struct SuperStreamConsumerSpec {
     pub replicas: Option<i32>,
     /// Sets replicas from load or from lag. Balanced only.
     pub autoscaling: Option<AutoscalingSpec>,
+    /// How Weir judges by the stored offsets whether messages are being handled. No change restarts a pod.
+    pub progress: Option<ProgressSpec>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProgressSpec {
+    /// Whether to read the stored offsets. Set false if the program keeps its offsets elsewhere. Defaults to true.
+    pub enabled: Option<bool>,
+    /// How long messages may wait with no offset being stored before a partition is Stuck. Defaults to 300.
+    pub stuck_after_seconds: Option<i32>,
+    /// How many unhandled messages count as caught up, for a program that stores every Nth offset. Defaults to 0.
+    pub tolerance: Option<i64>,
+    /// When to replace a Ready pod: Never, the default; WhenUnread, if its partition has had no reader for
+    /// stuckAfterSeconds; or WhenStuck, also if its partition is Stuck.
+    pub restart: Option<Restart>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Restart {
+    #[default]
+    Never,
+    WhenUnread,
+    WhenStuck,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -182,7 +208,8 @@ pub enum Protocol {
 pub struct AutoscalingSpec {
     /// Whether autoscaling is on. Defaults to true when this block is present.
     pub enabled: Option<bool>,
-    /// The fewest pods. Defaults to 2.
+    /// The fewest pods. With targetLag it may be 0, and the consumer then sleeps while it has nothing to do.
+    /// Defaults to 2.
     pub min_replicas: Option<i32>,
     /// The most pods; the number of partitions caps it further. Defaults to 4.
     pub max_replicas: Option<i32>,

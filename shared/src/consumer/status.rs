@@ -27,14 +27,34 @@ pub struct SuperStreamConsumerStatus {
     /// The latest release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub update_progress: Option<UpdateProgress>,
-    /// Messages not yet delivered, summed over the partitions. Absent when that is unknown for any of them.
+    /// The reason of the worst of Ready, Consuming and Advancing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// Messages after the stored offsets, summed over the partitions. While Advancing is Unknown or absent, messages
+    /// not yet delivered. Absent when it is unknown for any partition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lag: Option<i64>,
     /// Up to five partitions that need attention most: those without exactly one reader, then those furthest
     /// behind.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub worst_partitions: Vec<PartitionReport>,
-    /// Ready and Consuming; Reconciling, Stalled and Suspended while they are true.
+    /// When the oldest unhandled message was written. Absent when there is none, or that is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oldest_unhandled_at: Option<Time>,
+    /// When these figures were taken. They are written again only when they change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured_at: Option<Time>,
+    /// Every partition, in order. Of more than 100, the worst 100.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub partitions: Vec<PartitionStatus>,
+    /// The positions of the partitions on which the consumer name has had a stored offset, as ranges. The broker
+    /// deletes a stored offset along with the messages around it.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub partitions_with_offsets: Numbers,
+    /// When progress.restart began to stop the pods whose successors are not all available yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restarting_since: Option<Time>,
+    /// Ready, Consuming and Advancing; Reconciling, Stalled, Suspended and BacklogAtRisk while they are true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
 }
@@ -75,11 +95,37 @@ pub struct PartitionReport {
     /// The pod that reads it, or should.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod: Option<String>,
-    /// Messages not yet delivered to its reader. Absent when unknown.
+    /// Its part of lag. Absent when unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lag: Option<i64>,
     /// NoReader, SeveralReaders or Behind.
     pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct PartitionStatus {
+    /// The partition's key.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub routing_key: String,
+    /// Its name on the broker.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub partition: String,
+    /// The pod that reads it, or should.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod: Option<String>,
+    /// CaughtUp, Advancing, Stuck, NoReader, SeveralReaders, Suspended, Held or Unknown.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub state: String,
+    /// The last offset that the consumer name has stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored_offset: Option<i64>,
+    /// Its part of lag. Absent when unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<i64>,
+    /// When its oldest unhandled message was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oldest_unhandled_at: Option<Time>,
 }
 
 /// Pod numbers, stored as ranges so that a status stays small however many pods there are.

@@ -2,6 +2,7 @@
 
 use super::{
     availability::{Budget, Strategy},
+    progress::Progress,
     scaling::Assignment,
     service::Port,
     template::Template,
@@ -20,4 +21,6 @@ pub struct Consumer {
     pub strategy: Strategy,
     pub budget: Option<Budget>,
     pub service: Option<Vec<Port>>,
+    /// Absent if it is turned off.
+    pub progress: Option<Progress>,
 }

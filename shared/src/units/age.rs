@@ -19,6 +19,10 @@ pub struct Age {
 impl Age {
     pub const HOUR: Self = Self { seconds: 3600 };
 
+    pub fn seconds(self) -> u64 {
+        self.seconds
+    }
+
     /// Reads the broker's notation (`7D`, `168h`), `7d`, or ISO 8601 (`P7D`, `PT30M`).
     pub fn parse(written: &Scalar) -> Result<Self, String> {
         let text = written.text();

@@ -10,6 +10,8 @@ mod figures;
 mod fleet;
 mod pods;
 mod polling;
+mod progress;
+mod tap;
 mod yes;
 
 use std::process::ExitCode;
@@ -17,12 +19,22 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bench::Bench;
 use weir_tests::{
-    command::command,
     lab::{self, Request, install, processes::Processes, simulator},
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 7] = ["admission", "broker", "thousand", "hundred", "real", "polling", "fleet"];
+const PARTS: [&str; 10] = [
+    "admission",
+    "broker",
+    "thousand",
+    "hundred",
+    "real",
+    "polling",
+    "offsets",
+    "reaction",
+    "handovers",
+    "fleet",
+];
 
 fn main() -> Result<ExitCode> {
     weir_tests::choose_crypto();
@@ -48,9 +60,6 @@ fn main() -> Result<ExitCode> {
         }
         install::set_controller_running(&lab, &api, false).await?;
         let bench = Bench { processes: Processes::new(lab.log("")), lab };
-        let mut controller = command(&bench.lab.binaries.controller, ["--metrics-listen=127.0.0.1:0"]);
-        controller.env("KUBECONFIG", bench.lab.controller_kubeconfig());
-        bench.processes.define("controller", controller);
         for part in PARTS.into_iter().filter(|part| words.is_empty() || words.iter().any(|word| word == part))
         {
             match part {
@@ -60,6 +69,9 @@ fn main() -> Result<ExitCode> {
                 "hundred" => pods::hundred(&bench).await?,
                 "real" => pods::real(&bench).await?,
                 "polling" => polling::run(&bench).await?,
+                "offsets" => progress::offsets(&bench).await?,
+                "reaction" => progress::reaction(&bench).await?,
+                "handovers" => progress::handovers(&bench).await?,
                 _ => fleet::run(&bench).await?,
             }
         }

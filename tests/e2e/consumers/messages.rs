@@ -11,6 +11,7 @@ cases! {
     Shared: [
         #[real] ten_thousand_messages_are_consumed_across_a_deleted_pod_and_a_release,
         #[real] variables_reach_the_program_exactly,
+        #[real] the_examples_read_a_list_of_partitions_that_their_client_cannot,
     ],
 }
 
@@ -57,4 +58,29 @@ async fn variables_reach_the_program_exactly(t: &Scene) -> Result<()> {
         Ok(())
     })
     .await
+}
+
+/// The list takes 10 KB, as it would with 850 short names.
+async fn the_examples_read_a_list_of_partitions_that_their_client_cannot(t: &Scene) -> Result<()> {
+    let (consumed, name) = (Consumed::follow(&t.lab, t.namespace(), "app"), "n".repeat(150));
+    t.orders(json!({"name": name, "partitions": 64})).await?;
+    t.running("app", merged(t.example(&[]), &json!({"assignment": "Balanced"}))).await?;
+    let login = ["--host", t.lab.host(), "--username=guest", "--password=guest", "--vhost", &t.broker.vhost];
+    command(&t.lab.binaries.producer, login).args(["--super-stream", &name, "--count=500"]).run().await?;
+
+    let partitions =
+        HashMap::<_, _>::from_iter(consumed.all_of(500).await?.into_iter().map(|it| (it.body, it.partition)));
+    // The client's own hash must agree with the example's.
+    t.stream("short", json!({"partitions": 64})).await?;
+    t.ready(STREAM, "short").await?;
+    messages::publish(&t.broker, "short", 0..10).await?;
+    for (partition, bodies) in
+        messages::read(&t.broker, &messages::partitions(&t.broker, "short").await?, 10).await?
+    {
+        assert!(
+            bodies.iter().all(|body| partitions[body] == partition.replace("short", &name)),
+            "{partition}"
+        );
+    }
+    Ok(())
 }

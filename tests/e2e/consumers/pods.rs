@@ -70,7 +70,7 @@ async fn each_partition_gets_a_pod_with_its_labels_and_variables(t: &Scene) -> R
     let table = kubectl(["get", "ssc", "app", "--namespace", namespace]).run().await?;
     assert_holds(
         table.split_whitespace().collect::<Vec<_>>().join(" "),
-        "STREAM DESIRED READY UPDATED LAG STATUS AGE app orders 2 2 2 PodsReady",
+        "STREAM DESIRED READY UPDATED LAG STATUS SUMMARY BEHIND AGE app orders 2 2 2 PodsReady",
     );
     Ok(())
 }

@@ -51,7 +51,12 @@ async fn one_stuck_partition_is_named_and_asks_for_one_pod(t: &Scene) -> Result<
     t.orders(json!({"routingKeys": ["eu", "us", "apac"]})).await?;
     messages::publish_by_key(&t.broker, "orders", std::iter::repeat_n("us".to_owned(), 40_000)).await?;
     t.running("app", on_lag(t, "1000")).await?;
-    let consumer = t.when(CONSUMER, "app", |it| it["status"]["lag"].as_u64() > Some(10_000)).await?;
+    let consumer = t
+        .when(CONSUMER, "app", |it| {
+            it["status"]["lag"].as_u64() > Some(10_000)
+                && it["status"]["worstPartitions"][0]["pod"].is_string()
+        })
+        .await?;
     assert_eq!((&consumer["spec"]["replicas"], t.occurrences("app", "Scaled").await?), (&json!(1), 0));
     assert!(controller.metric(&["weir_partition_lag", "partition=\"orders-us\""]).await? > Some(10_000.0));
     assert_eq!(controller.metric(&["weir_partition_lag", "partition=\"orders-eu\""]).await?, Some(0.0));

@@ -72,7 +72,9 @@ fn metric_names(text: &str) -> BTreeSet<&str> {
 async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &Scene) -> Result<()> {
     let (controller, webhook) = (Controller::start(t, &[])?, Webhook::start(t, &[]).await?);
     webhook.ask("/validate", &good_review()).await?;
-    t.orders(json!({"routingKeys": ["a\"\\b", "c"]})).await?;
+    t.orders(json!({"routingKeys": ["a\"\\b", "c"], "retention": {"maxAge": "7d"}})).await?;
+    super::offsets::publish(&t.broker, "orders-a\"\\b", 1, 1).await?;
+    super::common::store(t, "ours", "orders-a\"\\b", [0]).await?;
     let _reader = subscribe(&t.broker, "orders-a\"\\b", "ours").await?;
     t.running("app", json!({"consumerName": "ours", "updateStrategy": {"progressDeadlineSeconds": 1}}))
         .await?;
@@ -86,7 +88,8 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
         ("weir_consumer_ready_pods", 1.0),
         ("weir_consumer_updated_pods", 1.0),
         ("weir_stream_ready", 1.0),
-        (r#"weir_broker_calls_total{method="PUT",code="201"}"#, 3.0),
+        (r#"weir_broker_calls_total{method="PUT",code="201"}"#, 4.0),
+        ("weir_partition_stored_offset", 0.0),
     ];
     for (series, value) in expected {
         let series = series.replace("NS", t.namespace());
@@ -95,7 +98,7 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
         })
         .await?;
     }
-    assert_eq!(controller.metric(&["weir_partition_lag", "orders-c"]).await?, None);
+    assert_eq!(controller.metric(&["weir_partition_lag", "orders-c"]).await?, Some(0.0));
 
     let scraped = controller.metrics().await? + &webhook.probe("/metrics").await?;
     let samples: String =

@@ -1,11 +1,25 @@
 mod common;
+mod healing;
 mod lag;
 mod logs;
 mod metrics;
+pub mod offsets;
+mod progress;
 pub mod readers;
 
 use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
-    [readers::cases(), lag::cases(), metrics::cases(), logs::cases()].into_iter().flatten().collect()
+    [
+        readers::cases(),
+        lag::cases(),
+        metrics::cases(),
+        offsets::cases(),
+        progress::cases(),
+        healing::cases(),
+        logs::cases(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -3,6 +3,15 @@
 use std::collections::HashMap;
 
 use rabbitmq_stream_client::types::OffsetSpecification;
+use rabbitmq_stream_protocol::{
+    Request,
+    codec::Encoder,
+    commands::{
+        open::OpenCommand, peer_properties::PeerPropertiesCommand,
+        sasl_authenticate::SaslAuthenticateCommand, sasl_handshake::SaslHandshakeCommand,
+        subscribe::SubscribeCommand, tune::TunesCommand,
+    },
+};
 use weir_tests::{consumed::Consumed, management::Management};
 
 use super::common::mute;
@@ -18,6 +27,7 @@ cases! {
         #[real] without_the_monitoring_tag_nothing_is_guessed,
         #[real] a_mistyped_consumer_name_draws_a_warning,
         readers_are_matched_by_name_and_counted,
+        #[real] consumers_that_share_a_name_are_both_told_though_their_client_sends_none,
         an_amqp_reader_counts_and_has_no_lag,
         an_amqp_1_0_reader_is_unknown,
     ],
@@ -141,6 +151,46 @@ async fn readers_are_matched_by_name_and_counted(t: &Scene) -> Result<()> {
     )
     .await
     .map(drop)
+}
+
+/// The part of a spec whose pod subscribes to `orders-0`, and sends no name.
+fn nameless(t: &Scene) -> Result<Value> {
+    let requests: [Request; 6] = [
+        PeerPropertiesCommand::new(1, HashMap::new()).into(),
+        SaslHandshakeCommand::new(2).into(),
+        SaslAuthenticateCommand::new(3, "PLAIN".to_owned(), b"\0guest\0guest".to_vec()).into(),
+        TunesCommand::new(1 << 20, 0).into(),
+        OpenCommand::new(4, t.broker.vhost.clone()).into(),
+        SubscribeCommand::new(5, 0, "orders-0".to_owned(), OffsetSpecification::Next, 1, HashMap::new())
+            .into(),
+    ];
+    let mut frames = String::new();
+    for request in requests {
+        let mut bytes = Vec::new();
+        request.encode(&mut bytes).map_err(|error| anyhow::anyhow!("{error:?}"))?;
+        // The broker takes one step of the handshake at a time.
+        frames += &format!(
+            "printf '{}'; sleep 0.3; ",
+            String::from_iter(bytes.iter().map(|it| format!("\\{it:03o}")))
+        );
+    }
+    let script =
+        format!("trap exit TERM; ({frames} sleep 9999) | nc {} 5552 >/dev/null & wait", t.lab.host());
+    let container = json!({"name": "app", "image": "localhost/busybox:dev", "command": ["sh", "-c", script]});
+    Ok(merged(t.example(&[]), &json!({"consumerPodSpec": {"default": {"containers": [container]}}})))
+}
+
+async fn consumers_that_share_a_name_are_both_told_though_their_client_sends_none(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 1})).await?;
+    for (consumer, name) in [("first", "ours"), ("other", "theirs")] {
+        t.running(consumer, merged(nameless(t)?, &json!({"consumerName": name}))).await?;
+        t.says(CONSUMER, consumer, CONSUMING, "").await?;
+    }
+    t.running("second", merged(nameless(t)?, &json!({"consumerName": "ours"}))).await?;
+    for consumer in ["first", "second"] {
+        t.says(CONSUMER, consumer, "Consuming=False/SeveralReaders", "orders-0").await?;
+    }
+    t.says(CONSUMER, "other", CONSUMING, "").await.map(drop)
 }
 
 async fn an_amqp_reader_counts_and_has_no_lag(t: &Scene) -> Result<()> {

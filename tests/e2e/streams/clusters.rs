@@ -2,10 +2,14 @@
 
 use std::time::Duration;
 
+use weir_broker::stream::{Extent, Probe, Start};
 use weir_tests::management::{self, Management};
 
 use super::common::{OwnBroker, assert_messages_kept, fill, marked_stream, queues, secret, warnings};
-use crate::support::{controller::Controller, prelude::*};
+use crate::{
+    monitoring::offsets::{broker_of, publish},
+    support::{controller::Controller, prelude::*},
+};
 
 cases! {
     AloneWithOwnController: [
@@ -28,6 +32,7 @@ async fn growth_while_two_nodes_are_dead_ends_with_partitions_that_run(t: &Scene
     let reference = reference(t, &cluster, "guest", "guest").await?;
     t.orders(merged(reference.clone(), &json!({"partitions": 2, "initialClusterSize": 3}))).await?;
     fill(&first, "orders", 100).await?;
+    a_probe_finds_each_partitions_only_copy(t, &cluster, &first).await?;
 
     let replica = |verb| [verb, "--vhost", &first.vhost, "orders-0", "rabbit-2@localhost"];
     eventually("a replica to go", async || {
@@ -65,6 +70,31 @@ async fn growth_while_two_nodes_are_dead_ends_with_partitions_that_run(t: &Scene
     assert_eq!(t.ready(STREAM, "orders").await?["status"]["partitionCount"], 4);
     assert_messages_kept(&first, "orders", 100).await?;
     fill(&first, "orders", 100).await
+}
+
+async fn a_probe_finds_each_partitions_only_copy(
+    t: &Scene,
+    cluster: &OwnBroker,
+    first: &Management,
+) -> Result<()> {
+    let streams = ["only-0", "only-1", "only-2"].map(String::from);
+    for (stream, node) in streams.iter().zip(&cluster.broker.nodes) {
+        let arguments = json!({"x-queue-type": "stream", "x-initial-cluster-size": 1, "x-queue-leader-locator": "client-local"});
+        let node = Management::new(node, &first.vhost)?;
+        node.put(&["queues", "%", stream], json!({"durable": true, "arguments": arguments})).await?;
+        publish(&node, stream, 1, 1).await?;
+    }
+    let uri = format!("rabbitmq-stream+tls://{}:{}", t.lab.host(), cluster.broker.stream_tls_port);
+    let broker = broker_of(t, "guest", json!({"streamUri": uri})).await?;
+    let mut probe = Probe::connect(&broker, &first.vhost).await?;
+    let chunks = probe.peek(&streams.each_ref().map(|stream| (stream.as_str(), Start::First))).await?;
+    assert!(chunks.iter().all(|chunk| matches!(chunk, Ok(Some(_)))), "{chunks:?}");
+    assert_eq!(probe.extents(&streams).await?, [Ok(Some(Extent { first: 0, last_committed: 0 })); 3]);
+    probe.close().await;
+    for stream in &streams {
+        first.delete(&["queues", "%", stream]).await?;
+    }
+    Ok(())
 }
 
 async fn one_node_that_is_cut_off_or_hangs_is_no_news(t: &Scene) -> Result<()> {

@@ -96,12 +96,22 @@ pub struct OwnBroker {
     pub broker: Broker,
     pub processes: Processes,
     pub authority: String,
+    pub pki: Pki,
     _folder: TempDir,
 }
 
 impl OwnBroker {
     /// Its certificate is for the lab's address, and for the Service `management-tls`.
     pub async fn start(t: &Scene, nodes: u8, path_prefix: &str) -> Result<Self> {
+        Self::start_with(t, nodes, path_prefix, |_| String::new()).await
+    }
+
+    pub async fn start_with(
+        t: &Scene,
+        nodes: u8,
+        path_prefix: &str,
+        settings: impl Fn(&Broker) -> String,
+    ) -> Result<Self> {
         let (folder, pki, logs) = (tempfile::tempdir()?, Pki::new().await?, t.lab.log(t.namespace()));
         let mut broker =
             Broker::on_free_ports(t.lab.host(), folder.path().join("rabbitmq"))?.with_nodes(nodes)?;
@@ -110,9 +120,9 @@ impl OwnBroker {
         broker.certify(&pki.issue(KeyFormat::Sec1, 30, &names).await?, &pki.root()?)?;
         std::fs::create_dir_all(&logs)?;
         let processes = Processes::new(logs);
-        broker.spawn(&t.lab.tools, &processes, "broker", "")?;
+        broker.spawn(&t.lab.tools, &processes, "broker", &settings(&broker))?;
         management::ready(&broker).await?;
-        Ok(Self { broker, processes, authority: pki.root()?, _folder: folder })
+        Ok(Self { broker, processes, authority: pki.root()?, pki, _folder: folder })
     }
 
     /// Runs one of RabbitMQ's commands.

@@ -11,6 +11,7 @@ cases! {
 
 const CLUSTER: Kind = Kind("rabbitmq.com/v1beta1", "RabbitmqCluster", "rabbitmqclusters");
 const SLICE: Kind = Kind("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
+const NO_PORT: &str = "Advancing=Unknown/StreamPortUnreachable";
 const URI: &str = "rabbitmq.com/operator-connection-uri";
 
 /// Installs the definition that `WEIR_LAB_CLUSTER_CRD` names, or else one that takes any fields.
@@ -102,7 +103,12 @@ async fn its_nodes(t: &Scene) -> Result<()> {
     set_status(t, json!({"conditions": [{"type": "AllReplicasReady", "status": "True"}]})).await?;
     t.says(STREAM, "orders", "UnderReplicated=True/TooFewReplicas", "orders-0 has 1 of 3").await?;
     assert_eq!(queues(&t.broker).await?.len(), 3);
-    Ok(())
+    t.consumer("app", json!({"suspend": true})).await?;
+    t.says(CONSUMER, "app", NO_PORT, "has no stream listener: enable the plugins").await?;
+    let uri = format!("rabbitmq-stream://{}:{}", t.lab.host(), t.lab.broker.stream_port);
+    t.annotate(CLUSTER, "billing", "weir.dev/stream-uri", Some(&uri)).await?;
+    t.says(CONSUMER, "app", "Advancing=Unknown/NoStoredOffset", "").await?;
+    t.annotate(CLUSTER, "billing", "weir.dev/stream-uri", None).await.map(drop)
 }
 
 async fn its_certificate(t: &Scene) -> Result<()> {
@@ -128,5 +134,18 @@ async fn its_certificate(t: &Scene) -> Result<()> {
     serve(t, "management-tls", 15671, own.broker.management_tls_port).await?;
     t.ready(STREAM, "orders").await?;
     assert_eq!(queues(&second).await?.len(), 3);
+    t.says(CONSUMER, "app", NO_PORT, "management uses TLS, and no stream port does").await?;
+    // The Service has the port, and nothing listens behind it.
+    let ports = json!([{"name": "management-tls", "port": 1234}, {"name": "streams", "port": 5551}]);
+    t.edit(SERVICE, "management-tls", json!({"ports": ports})).await?;
+    t.says(CONSUMER, "app", NO_PORT, "enable the plugin rabbitmq_stream by name, and let").await?;
+    t.annotate(CLUSTER, "billing", "weir.dev/client-certificate", Some("weir")).await?;
+    t.says(
+        STREAM,
+        "orders",
+        "Ready=False/BrokerNotFound",
+        "/weir does not exist: create it, with the keys tls.crt",
+    )
+    .await?;
     Ok(())
 }

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use weir_broker::stream::Probe;
 use weir_tests::{
-    lab::{free_ports, processes::Processes},
+    lab::{broker::Broker, free_ports, processes::Processes},
     management::Management,
+    pki::KeyFormat,
 };
 
 use super::common::{OwnBroker, as_user, proxied, secret};
 use crate::{
-    monitoring::readers::subscribe,
+    monitoring::{offsets::broker_of, readers::subscribe},
     support::{controller::Controller, prelude::*, proxy::Mode},
 };
 
@@ -82,8 +84,44 @@ async fn for_a_certificate(t: &Scene) -> Result<()> {
     Ok(())
 }
 
+fn demand_client_certificates(broker: &Broker) -> String {
+    format!(
+        "management.ssl.cacertfile = {}
+         management.ssl.verify = verify_peer
+         management.ssl.fail_if_no_peer_cert = true
+         ssl_options.verify = verify_peer
+         ssl_options.fail_if_no_peer_cert = true",
+        broker.authority().display()
+    )
+}
+
+async fn for_a_client_certificate(t: &Scene, own: &OwnBroker) -> Result<()> {
+    let reference = secret(t, "mutual", &own.broker.tls_url(), "guest", "guest").await?;
+    let uri = format!("rabbitmq-stream+tls://{}:{}", t.lab.host(), own.broker.stream_tls_port);
+    let broker = broker_of(t, "mutual", json!({"ca.crt": own.authority, "streamUri": uri})).await?;
+    t.stream("mutual", merged(reference, &json!({"vhost": "/"}))).await?;
+    t.says(STREAM, "mutual", "Ready=False/BrokerUnreachable", "under the keys tls.crt and tls.key").await?;
+    assert!(Probe::connect(&broker, "/").await.is_err());
+
+    let (leaf, read) = (own.pki.issue(KeyFormat::Pkcs1, 30, "DNS:weir").await?, std::fs::read_to_string);
+    t.api
+        .patch(
+            SECRET,
+            "mutual",
+            json!({"stringData": {"tls.crt": own.authority, "tls.key": read(leaf.key)?}}),
+        )
+        .await?;
+    t.says(STREAM, "mutual", "Ready=False/BrokerNotFound", "tls.crt and tls.key are no pair").await?;
+    // Without a stream URI, the broker's TLS listener is found.
+    let broker = broker_of(t, "mutual", json!({"tls.crt": read(leaf.chain)?, "streamUri": ""})).await?;
+    t.ready(STREAM, "mutual").await?;
+    assert_eq!(Probe::connect(&broker, "/").await?.extents(&["mutual-0".to_owned()]).await?, [Ok(None)]);
+    Ok(())
+}
+
 async fn for_the_brokers_settings(t: &Scene) -> Result<()> {
-    let own = OwnBroker::start(t, 1, "").await?;
+    let own = OwnBroker::start_with(t, 1, "", demand_client_certificates).await?;
+    for_a_client_certificate(t, &own).await?;
     let set = async |setting: &str| {
         own.run(t, "rabbitmqctl", &["eval", &format!("application:set_env({setting}).")]).await
     };

@@ -5,4 +5,4 @@ resources: [../../../manifests/without-cert-manager]
 patches:
   - target: {kind: Deployment, name: weir-controller}
     patch: |
-      - {op: add, path: /spec/template/spec/containers/0/args, value: [--resync, 5s, --consumer-resync, 1h]}
+      - {op: add, path: /spec/template/spec/containers/0/args, value: [--resync, 5s, --consumer-resync, 1h, --quiet-window, 30s]}

@@ -5,9 +5,11 @@
 //!
 //! The client does not reconnect. When anything fails the program exits, and Kubernetes restarts it.
 
+mod login;
+
 use std::{collections::HashMap, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Parser;
 use futures::{FutureExt, StreamExt};
 use rabbitmq_stream_client::{
@@ -26,20 +28,11 @@ use tokio::{
 const STORE_EVERY: Duration = Duration::from_millis(500);
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Weir sets the variables that begin with `SUPER_STREAM`. The others are yours to set.
 #[derive(Parser)]
 #[command(about = "Prints the messages of a super stream")]
 struct Options {
-    #[arg(long, env = "RABBITMQ_HOST")]
-    host: String,
-    #[arg(long, env = "RABBITMQ_STREAM_PORT", default_value_t = 5552)]
-    port: u16,
-    #[arg(long, env = "RABBITMQ_USERNAME")]
-    username: String,
-    #[arg(long, env = "RABBITMQ_PASSWORD", hide_env_values = true)]
-    password: String,
-    #[arg(long, env = "SUPER_STREAM_VHOST", default_value = "/")]
-    vhost: String,
+    #[command(flatten)]
+    login: login::Login,
     #[arg(long, env = "SUPER_STREAM")]
     super_stream: String,
     #[arg(long, env = "SUPER_STREAM_CONSUMER_NAME")]
@@ -67,7 +60,7 @@ async fn main() -> Result<()> {
     let (mut terminate, (stop, stopped)) = (signal(SignalKind::terminate())?, watch::channel(false));
     tokio::spawn(async move { stop.send(terminate.recv().await.is_some()) });
 
-    let Options { host, port, vhost, username, password, .. } = &options;
+    let login::Login { host, port, vhost, username, password } = &options.login;
     let login = ClientOptions::builder()
         .host(host)
         .port(*port)
@@ -75,17 +68,13 @@ async fn main() -> Result<()> {
         .user(username)
         .password(password)
         .build();
-    let broker = Environment::builder().host(host).port(*port).virtual_host(vhost);
-    let broker = broker.username(username).password(password).build().await.context("cannot connect")?;
+    let broker = options.login.connect().await?;
     // Offsets go over a connection of their own, as a subscription's is clogged while there is a backlog.
     let control = Client::connect(login).await?;
     let partitions = match &options.partition {
         Some(partition) => vec![partition.clone()],
-        None => control.partitions(options.super_stream.clone()).await?.streams,
+        None => options.login.partitions(&options.super_stream).await?,
     };
-    if partitions.is_empty() {
-        bail!("super stream {} has no partitions", options.super_stream);
-    }
     let readers = partitions.into_iter().map(|stream| {
         let place =
             Place { control: &control, name: &options.name, stream, is_active: false, next: 0, stored: 0 };

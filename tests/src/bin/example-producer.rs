@@ -1,28 +1,22 @@
 //! Publishes numbered messages to a super stream, and exits 0 only once the broker has confirmed them all.
 
-use std::time::Duration;
+mod login;
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use rabbitmq_stream_client::{
-    ConfirmationStatus, Environment,
-    types::{HashRoutingMurmurStrategy, Message, RoutingStrategy},
-};
+use rabbitmq_stream_client::{ConfirmationStatus, types::Message};
 use tokio::{sync::mpsc, time::timeout};
 
 #[derive(Parser)]
 #[command(about = "Publishes numbered messages to a super stream")]
 struct Options {
-    #[arg(long, env = "RABBITMQ_HOST")]
-    host: String,
-    #[arg(long, env = "RABBITMQ_STREAM_PORT", default_value_t = 5552)]
-    port: u16,
-    #[arg(long, env = "RABBITMQ_USERNAME")]
-    username: String,
-    #[arg(long, env = "RABBITMQ_PASSWORD", hide_env_values = true)]
-    password: String,
-    #[arg(long, env = "SUPER_STREAM_VHOST", default_value = "/")]
-    vhost: String,
+    #[command(flatten)]
+    login: login::Login,
     #[arg(long, env = "SUPER_STREAM")]
     super_stream: String,
     /// The first message's number
@@ -33,20 +27,18 @@ struct Options {
     count: u64,
 }
 
-/// Messages with the same key keep their order. A real program would use an account or an order number.
-fn routing_key(message: &Message) -> String {
-    String::from_utf8_lossy(message.data().unwrap_or_default()).into_owned()
+/// Messages with the same key keep their order. This is the hash that the Java, Go and .NET clients use.
+fn partition_of<'a>(key: &str, partitions: &'a [String]) -> Result<&'a str> {
+    let hash = murmur3::murmur3_32(&mut key.as_bytes(), 104_729)?;
+    Ok(&partitions[hash as usize % partitions.len()])
 }
 
 #[tokio::main]
 async fn main() -> Result<()> {
-    let Options { host, port, username, password, vhost, super_stream, from, count } = Options::parse();
-    let broker = Environment::builder().host(&host).port(port).virtual_host(&vhost);
-    let broker = broker.username(&username).password(&password).build().await.context("cannot connect")?;
-    // The producer keeps the partition list that it finds, so restart it when the super stream grows.
-    let by_hash =
-        RoutingStrategy::HashRoutingStrategy(HashRoutingMurmurStrategy { routing_extractor: &routing_key });
-    let mut producer = broker.super_stream_producer(by_hash).build(&super_stream).await?;
+    let Options { login, super_stream, from, count } = Options::parse();
+    let broker = login.connect().await?;
+    // The list is read once, so restart the producer when the super stream grows.
+    let (partitions, mut producers) = (login.partitions(&super_stream).await?, HashMap::new());
 
     let (report, mut reports) = mpsc::unbounded_channel();
     for number in from..from.saturating_add(count) {
@@ -54,6 +46,12 @@ async fn main() -> Result<()> {
         let on_reply = move |reply: Result<ConfirmationStatus, _>| {
             report.send((number, reply.is_ok_and(|reply| reply.confirmed()))).unwrap_or_default();
             async {}
+        };
+        // A real program would use an account or an order number as the key.
+        let partition = partition_of(&number.to_string(), &partitions)?;
+        let producer = match producers.entry(partition) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(broker.producer().build(partition).await?),
         };
         producer.send(Message::builder().body(number.to_string()).build(), on_reply).await?;
     }
@@ -63,7 +61,9 @@ async fn main() -> Result<()> {
             reply.with_context(|| format!("only {confirmed} of {count} were confirmed"))?;
         ensure!(is_stored, "the broker refused message {number}");
     }
-    producer.close().await?;
+    for producer in producers.into_values() {
+        producer.close().await?;
+    }
     println!("published {count} messages to {super_stream}");
     Ok(())
 }

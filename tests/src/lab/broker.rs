@@ -177,8 +177,7 @@ impl Broker {
                  stream.advertised_tls_host = {host}
                  ssl_options.cacertfile = {folder}/ca.crt
                  ssl_options.certfile = {folder}/tls.crt
-                 ssl_options.keyfile = {folder}/tls.key
-                 ssl_options.verify = verify_none\n"
+                 ssl_options.keyfile = {folder}/tls.key\n"
             );
         }
         if !self.nodes.is_empty() {

@@ -117,8 +117,10 @@ pub async fn run_locally(lab: &Lab, api: &Api, processes: &Processes) -> Result<
         command(&lab.binaries.webhook, [format!("--listen=127.0.0.1:{}", lab.webhook_port), webhook_metrics]);
     webhook.arg("--tls-cert-file").arg(chain).arg("--tls-key-file").arg(key);
     processes.spawn("weir-webhook", webhook)?;
-    let mut controller =
-        command(&lab.binaries.controller, ["--resync=5s", "--consumer-resync=1h", &controller_metrics]);
+    let mut controller = command(
+        &lab.binaries.controller,
+        ["--resync=5s", "--consumer-resync=1h", "--quiet-window=30s", &controller_metrics],
+    );
     controller.env("KUBECONFIG", lab.controller_kubeconfig());
     processes.spawn("weir-controller", controller)
 }

@@ -135,6 +135,11 @@ fn remember(
     refusal: Option<Refusal>,
     now: Timestamp,
 ) {
+    if let Write::Stop(Stop { cause: StopCause::Restart(ailment), .. }) = write
+        && let Some(progress) = snapshot.spec.as_ref().ok().and_then(|consumer| consumer.progress)
+    {
+        state.restarts.note(&ailment.partition, progress.stuck_after, now);
+    }
     match write {
         Write::Start(start) => state.starts.note(start.number, &start.template.revision, now, refusal),
         // A pod that Weir stopped on purpose says nothing against its successor.

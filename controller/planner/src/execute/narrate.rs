@@ -122,6 +122,9 @@ fn stopped_event(cause: &StopCause, pods: &str) -> Event {
         StopCause::Outdated(change) => stopped(&format!("for the update: {change}")),
         StopCause::Surplus => stopped("as surplus"),
         StopCause::Held(Hold::Suspended) => stopped("to suspend the consumer"),
+        StopCause::Restart(ailment) => {
+            Event::warning(Reason::PodRestarted, format!("stopped {pods}, as {ailment}"))
+        }
         StopCause::Finished => Event::warning(Reason::PodExited, format!("removed {pods}, which had exited")),
         StopCause::WrongPartition => Event::warning(
             Reason::PodStopped,

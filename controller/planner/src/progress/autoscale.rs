@@ -3,9 +3,12 @@
 use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
-use weir_shared::consumer::{Assignment, ScaleTarget};
+use weir_shared::{
+    consumer::{Assignment, ScaleTarget},
+    fault::{some_of, word},
+};
 
-use super::partition::PartitionState;
+use super::advancing::Assessment;
 use crate::requeue::{Requeue, after};
 
 /// A change of `spec.replicas`.
@@ -20,6 +23,7 @@ pub enum ScaleCause {
     OutOfBounds,
     LagIsHigh,
     LagHasStayedLow,
+    Woken,
 }
 
 impl fmt::Display for ScaleCause {
@@ -28,6 +32,7 @@ impl fmt::Display for ScaleCause {
             Self::OutOfBounds => "it was outside the bounds of autoscaling",
             Self::LagIsHigh => "lag is above targetLag",
             Self::LagHasStayedLow => "lag has stayed below targetLag",
+            Self::Woken => "there is a message, a release, or no way to tell",
         })
     }
 }
@@ -44,9 +49,37 @@ pub struct StabilizationWindow {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Load<'a> {
-    pub partition_count: usize,
-    /// Empty when the broker cannot tell.
-    pub partitions: &'a [PartitionState],
+    pub progress: &'a Assessment,
+    /// Otherwise a consumer that predates true lag could scale up at the upgrade, so the lesser figure counts.
+    pub has_opted_in: bool,
+    pub has_release: bool,
+}
+
+impl Load<'_> {
+    /// Unknown unless every partition's lag is known. A partition has one reader however far behind it is, so it can
+    /// ask for at most one pod.
+    fn pods_needed(self, target: u64) -> Option<u32> {
+        let mut total = 0;
+        for partition in &self.progress.partitions {
+            let lag =
+                if self.has_opted_in { partition.lag? } else { partition.lag?.min(partition.undelivered?) };
+            total += u128::from(lag.min(target));
+        }
+        total.div_ceil(target.into()).try_into().ok()
+    }
+
+    /// What keeps the consumer from sleeping even while no message waits. With no stored offset, a client may skip the
+    /// message that wakes it.
+    pub fn obstacle_to_sleep(self) -> Option<String> {
+        let partitions = &self.progress.partitions;
+        let lacking =
+            partitions.iter().filter(|it| it.measure.is_none_or(|measure| measure.stored.is_none()));
+        match some_of(lacking.map(|it| word(&it.name))) {
+            _ if self.has_release => Some("its newest spec has yet to prove itself".to_owned()),
+            names if names.is_empty() => None,
+            names => Some(format!("no stored offset is known on {names}")),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -70,8 +103,9 @@ pub(crate) fn plan(
     let Assignment::Balanced { replicas, autoscaling: Some(autoscaling) } = assignment else {
         return steady();
     };
-    let bounded =
-        |count: u32| count.clamp(autoscaling.min_replicas, autoscaling.ceiling(load.partition_count));
+    let bounded = |count: u32| {
+        count.clamp(autoscaling.min_replicas, autoscaling.ceiling(load.progress.partitions.len()))
+    };
 
     // A HorizontalPodAutoscaler keeps the bounds itself, except that it leaves zero alone.
     let keeps_bounds = matches!(autoscaling.target, ScaleTarget::Lag(_)) || replicas == 0;
@@ -79,7 +113,17 @@ pub(crate) fn plan(
         return scale(bounded(replicas), ScaleCause::OutOfBounds);
     }
     let ScaleTarget::Lag(target) = autoscaling.target else { return steady() };
-    let Some(needed) = pods_needed(load.partitions, target).map(bounded) else { return steady() };
+    if load.progress.is_pending {
+        return steady();
+    }
+    let needed = load.pods_needed(target);
+    let may_sleep = needed == Some(0) && load.obstacle_to_sleep().is_none();
+    if replicas == 0 && !may_sleep {
+        return scale(bounded(needed.unwrap_or(1).max(1)), ScaleCause::Woken);
+    }
+    let Some(needed) = needed.map(|needed| bounded(needed.max(u32::from(!may_sleep)))) else {
+        return steady();
+    };
     if needed > replicas {
         return scale(needed, ScaleCause::LagIsHigh);
     }
@@ -97,17 +141,4 @@ pub(crate) fn plan(
         return scale(window.peak, ScaleCause::LagHasStayedLow);
     }
     (Scaling { scale: None, window: Some(window) }, Requeue::At(ends_at))
-}
-
-/// Unknown unless every partition's lag is known. A partition has one reader however far behind it is, so it
-/// can ask for at most one pod.
-fn pods_needed(partitions: &[PartitionState], target: u64) -> Option<u32> {
-    if partitions.is_empty() {
-        return None;
-    }
-    let mut total = 0;
-    for partition in partitions {
-        total += u128::from(partition.lag?.min(target));
-    }
-    total.div_ceil(target.into()).try_into().ok()
 }

@@ -1,9 +1,14 @@
 //! Whether the pods do their work: who reads, which pods are available, how far behind they are, and how many
 //! that calls for.
 
+pub mod advancing;
 pub mod autoscale;
+pub(crate) mod consuming;
+pub(crate) mod figures;
+pub mod heal;
 pub(crate) mod health;
-pub(crate) mod lag;
+pub mod offsets;
 pub mod partition;
 pub(crate) mod readers;
 pub mod reading;
+pub mod track;

@@ -9,6 +9,8 @@ use jiff::{SignedDuration, Timestamp};
 use weir_shared::stream::Topology;
 
 use super::{
+    advancing::Oddity,
+    offsets::Reader,
     partition::PartitionState,
     reading::{Reading, Subscription},
 };
@@ -46,6 +48,7 @@ impl<'a> Readers<'a> {
         reading: &'a Reading,
         pods: Pods<'a>,
         consumer_name: &str,
+        namesakes: &[IpAddr],
         topology: &Topology,
         now: Timestamp,
     ) -> Self {
@@ -54,7 +57,12 @@ impl<'a> Readers<'a> {
         let pods: HashMap<_, _> =
             running.flat_map(|pod| pod.addresses.iter().map(move |address| (*address, pod))).collect();
         let is_from_a_pod = |it: &Subscription| it.peer.is_some_and(|peer| pods.contains_key(&peer));
-        let is_ours = |it: &&Subscription| it.name.as_deref() == Some(consumer_name) || is_from_a_pod(it);
+        // Another consumer of this name stores over our offsets, though its client may send no name.
+        let is_a_namesakes =
+            |it: &Subscription| it.name.is_none() && it.peer.is_some_and(|peer| namesakes.contains(&peer));
+        let is_ours = |it: &&Subscription| {
+            it.name.as_deref() == Some(consumer_name) || is_from_a_pod(it) || is_a_namesakes(it)
+        };
         let mut uncertain = HashSet::new();
         let subscriptions: Result<Vec<(String, Vec<&Subscription>)>, &str> = match reading {
             Reading::Pending => Err("the broker has not been asked yet"),
@@ -120,6 +128,34 @@ impl<'a> Readers<'a> {
     pub fn may_read(&self) -> bool {
         let Ok(all) = &self.subscriptions else { return true };
         all.iter().any(|(_, subscriptions)| !subscriptions.is_empty())
+    }
+
+    /// An AMQP reader has no lag, and its tag is no name that offsets are stored under.
+    pub fn oddity(&self, consumer_name: &str) -> Option<Oddity> {
+        let all = || self.subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions);
+        let names = || all().filter(|it| it.lag.is_some()).filter_map(|it| it.name.as_deref());
+        match names().min() {
+            Some(other) if names().all(|name| name != consumer_name) => {
+                Some(Oddity::OtherName(other.to_owned()))
+            }
+            _ => all().any(|it| it.has_filter).then_some(Oddity::Filter),
+        }
+    }
+
+    /// Who reads each partition, in order. Empty if the broker cannot tell.
+    pub fn each(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Reader> {
+        let reader = |(name, subscriptions): &(String, Vec<&Subscription>)| {
+            let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen);
+            let pod = assigned.get(name.as_str()).copied().or_else(|| self.pod_at(active?));
+            match active {
+                _ if self.uncertain.contains(name) => Reader::Unknown,
+                _ if pod.is_some_and(Pod::is_terminating) => Reader::Stopping,
+                Some(active) => Reader::Since(active.first_seen),
+                None if is_balanced && !subscriptions.is_empty() => Reader::Standbys(subscriptions.len()),
+                None => Reader::Absent,
+            }
+        };
+        self.subscriptions.iter().flatten().map(reader).collect()
     }
 
     fn pod_at(&self, subscription: &Subscription) -> Option<&'a Pod> {

@@ -37,6 +37,7 @@ pub struct Subscription {
     pub peer: Option<IpAddr>,
     pub is_active: bool,
     pub lag: Option<u64>,
+    pub has_filter: bool,
     pub first_seen: Timestamp,
     /// Whether it was there at our first look, so that its age is unknown.
     pub predates_us: bool,

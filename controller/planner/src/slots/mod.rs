@@ -5,6 +5,7 @@ pub mod holds;
 pub mod outdated;
 mod per_partition;
 pub(crate) mod refill;
+pub(crate) mod restart;
 pub(crate) mod scale_in;
 pub(crate) mod slot;
 

@@ -55,6 +55,9 @@ pub struct Situation<'a> {
     pub owned_remarks: &'a [String],
     pub zones_failure: Option<&'a str>,
     pub consuming: &'a (Option<bool>, Why<Reason>),
+    pub is_asleep: bool,
+    /// Why a consumer that may sleep does not.
+    pub awake: Option<String>,
 }
 
 impl Situation<'_> {
@@ -69,11 +72,17 @@ impl Situation<'_> {
         let reconciling = self.reconciling();
         let (is_ready, Why { reason, mut message }) = self.ready(reconciling.as_ref());
         let zones = self.zones_failure.map(|failure| format!("the last scale-in ignored zones: {failure}"));
-        let remarks = [self.unmatched_keys(), self.left_to_delete(), stuck.map(|why| why.message), zones];
+        let remarks = [
+            self.unmatched_keys(),
+            self.left_to_delete(),
+            stuck.map(|why| why.message),
+            zones,
+            self.awake.clone(),
+        ];
         for remark in remarks.iter().flatten().chain(self.owned_remarks) {
             message = format!("{message}; {remark}");
         }
-        let consuming = Some(self.consuming.clone());
+        let consuming = (!self.is_asleep).then(|| self.consuming.clone());
         let report =
             Report { reconciling, stalled, consuming, ..Report::new(is_ready, Why::new(reason, message)) };
         (report, blocking_requeue.min(stuck_requeue))
@@ -156,6 +165,12 @@ impl Situation<'_> {
     }
 
     fn ready(&self, reconciling: Option<&Why<Reason>>) -> (bool, Why<Reason>) {
+        if self.is_asleep {
+            return (
+                true,
+                Why::new(Reason::Idle, "every partition is caught up, so no pod runs until the next message"),
+            );
+        }
         if let Some(message) = self.unread() {
             return (false, Why::new(Reason::PartitionsUnread, message));
         }

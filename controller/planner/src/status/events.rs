@@ -1,7 +1,9 @@
 //! The events that go with a change of status.
 
 use weir_shared::{
-    condition::{self, CONSUMING, Condition, READY, RECONCILING, STALLED, transitions},
+    condition::{
+        self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, READY, RECONCILING, STALLED, transitions,
+    },
     consumer::SuperStreamConsumerStatus,
     event::Event,
     reason::Reason,
@@ -12,7 +14,8 @@ pub fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus)
     let is_stalled = condition::is_true(&new.conditions, STALLED);
     let event = |condition: &Condition| {
         let is_warning = match (condition.type_.as_str(), condition.status.as_str(), Reason::of(condition)?) {
-            (STALLED, ..) => true,
+            (STALLED | BACKLOG_AT_RISK, ..) | (ADVANCING, "False", _) => true,
+            (ADVANCING, _, Reason::NameMismatch) => true,
             (READY, _, Reason::SuperStreamNotFound | Reason::ReferenceNotAllowed) if !is_stalled => true,
             // Readers are expected to be missing while pods come and go.
             (CONSUMING, "False", _) if is_settled => true,

@@ -7,7 +7,10 @@ pub mod pods;
 use conditions::Report;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
-    condition::{CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, Why, stalled, transitions},
+    condition::{
+        self, ADVANCING, CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, Why, stalled,
+        transitions,
+    },
     consumer::{SuperStreamConsumerStatus, UpdateProgress},
     naming::CONSUMER_LABEL,
     reason::Reason,
@@ -35,7 +38,7 @@ impl Counts {
     }
 }
 
-/// The next status. Its lag is still the stored one.
+/// The next status, without its figures.
 pub fn compose(
     snapshot: &Snapshot,
     counts: Counts,
@@ -59,7 +62,6 @@ pub fn compose(
         conditions.set(CONSUMING, *holds, why);
     }
     let count = |count: usize| count.try_into().unwrap_or(i32::MAX);
-    let is_read = report.consuming.is_some();
     SuperStreamConsumerStatus {
         observed_generation: Some(snapshot.generation),
         desired_replicas: count(counts.desired),
@@ -68,9 +70,10 @@ pub fn compose(
         updated_replicas: count(counts.updated),
         selector: Some(format!("{CONSUMER_LABEL}={}", snapshot.address.name)),
         update_progress,
-        lag: stored.lag.filter(|_| is_read),
-        worst_partitions: if is_read { stored.worst_partitions.clone() } else { Vec::new() },
+        restarting_since: stored.restarting_since.clone(),
+        partitions_with_offsets: stored.partitions_with_offsets.clone(),
         conditions: conditions.finish(),
+        ..Default::default()
     }
 }
 
@@ -78,7 +81,21 @@ pub fn compose(
 pub fn only_stalled(snapshot: &Snapshot, why: &Why<Reason>) -> SuperStreamConsumerStatus {
     let stored = &snapshot.status;
     let conditions = stalled(&stored.conditions, why, snapshot.generation, snapshot.now);
-    SuperStreamConsumerStatus { observed_generation: Some(snapshot.generation), conditions, ..stored.clone() }
+    summarised(SuperStreamConsumerStatus {
+        observed_generation: Some(snapshot.generation),
+        conditions,
+        ..stored.clone()
+    })
+}
+
+/// Where all is well, the summary is the reason that says most.
+pub fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatus {
+    let found = [READY, CONSUMING, ADVANCING].map(|type_| condition::find(&status.conditions, type_));
+    let first = |holds: &str| found.into_iter().flatten().find(|it| it.status == holds);
+    let [ready, _, advancing] = found;
+    let has_no_pods = ready.filter(|it| Reason::of(it) != Some(Reason::PodsReady));
+    let worst = first("False").or(has_no_pods).or(first("Unknown")).or(advancing).or(ready);
+    SuperStreamConsumerStatus { summary: worst.map(|it| it.reason.clone()), ..status }
 }
 
 /// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.
@@ -93,6 +110,7 @@ pub fn update(
     }
     let is_urgent = old.observed_generation != new.observed_generation
         || record::differs(old.update_progress.as_ref(), new.update_progress.as_ref())
+        || old.restarting_since != new.restarting_since
         || old.conditions.len() != new.conditions.len()
         || transitions(&old.conditions, &new.conditions).next().is_some();
     match written_at.map(|at| after(at, COUNTS_INTERVAL)) {

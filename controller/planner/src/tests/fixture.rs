@@ -19,6 +19,7 @@ use crate::{
     plan::{Answers, Decision, Plan},
     progress::{
         health::{self, PodHealth},
+        offsets::{Backlog, Measure, Offsets},
         readers::Readers,
         reading::{Reading, Subscription},
     },
@@ -30,7 +31,7 @@ use crate::{
     },
     requeue::Requeue,
     slots::{self, Wanted, slot::Layout},
-    snapshot::{Freshness, Snapshot},
+    snapshot::{Freshness, Snapshot, StreamFacts},
     state::{ReconcileState, Refusal},
 };
 
@@ -80,9 +81,21 @@ pub fn subscription(pod: u8, lag: u64) -> Subscription {
         peer: Some(IpAddr::from([10, 0, 0, pod])),
         is_active: true,
         lag: Some(lag),
+        has_filter: false,
         first_seen: at(-50),
         predates_us: false,
     }
+}
+
+/// The offset 41 is stored, and this many messages have waited for a minute.
+pub fn behind(count: u64) -> Measure {
+    let backlog =
+        if count == 0 { Backlog::Empty } else { Backlog::Waiting { first: 42, count, written_at: at(-60) } };
+    Measure { stored: Some(41), has_had_offset: true, backlog, ..Measure::default() }
+}
+
+pub fn stuck() -> Measure {
+    Measure { is_stuck: true, ..behind(7) }
 }
 
 /// The consumer, with `fields` merged into its spec, and with these pods in the order of their numbers.
@@ -120,6 +133,8 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
         membership: Default::default(),
         owned: Default::default(),
         reading: Reading::Pending,
+        offsets: Offsets::Off,
+        stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
         stabilization_window: SignedDuration::from_secs(300),
         obstacle: None,
     };
@@ -254,6 +269,11 @@ impl Fixture {
         self.read_by([("a", subscription(0, a)), ("b", subscription(1, b)), ("c", subscription(2, c))])
     }
 
+    /// The stored offsets say this of the three partitions.
+    pub fn measured(self, measures: [Measure; 3]) -> Self {
+        self.and(|it| it.snapshot.offsets = Offsets::Taken(Arc::new(measures.map(Ok).into())))
+    }
+
     /// A start of `image` in this slot was tried this many times just now.
     pub fn tried(self, number: u8, image: &str, times: usize, refusal: Option<Refusal>) -> Self {
         let revision = self.pod(number, image).revision;
@@ -284,6 +304,7 @@ impl Fixture {
             &self.snapshot.reading,
             self.snapshot.pods(),
             "ns.app",
+            &self.snapshot.stream.namesakes,
             self.topology(),
             self.snapshot.now,
         )

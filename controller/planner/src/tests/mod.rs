@@ -1,5 +1,6 @@
 //! A table of small examples for each stage, and a simulation of the whole.
 
+mod advancing;
 mod execute;
 mod fixture;
 mod owned;
@@ -9,3 +10,4 @@ mod release;
 mod simulation;
 mod slots;
 mod status;
+mod track;

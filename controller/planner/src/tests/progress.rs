@@ -1,9 +1,10 @@
 use serde_json::json;
 
-use super::fixture::{Fixture, app, at, check, joined, plain, strategy, subscription, with};
+use super::fixture::{Fixture, app, at, behind, check, joined, plain, strategy, subscription, with};
+use crate::plan::Plan;
 use crate::progress::{
-    autoscale::{self, Load},
-    lag,
+    consuming,
+    offsets::{Measure, Offsets},
     partition::PartitionState,
     reading::{Reading, Subscription},
 };
@@ -14,7 +15,7 @@ fn partitions(fixture: &Fixture) -> Result<Vec<PartitionState>, &str> {
 
 #[test]
 fn readers() {
-    let consuming = |fixture: Fixture| format!("{:?}", lag::consuming(&partitions(&fixture)).1.reason);
+    let consuming = |fixture: Fixture| format!("{:?}", consuming::consuming(&partitions(&fixture)).1.reason);
     let on_c = |more: Vec<Subscription>| {
         let others = [("a", subscription(0, 0)), ("b", subscription(1, 0))];
         plain("new new new").read_by(others.into_iter().chain(more.into_iter().map(|it| ("c", it))))
@@ -42,6 +43,12 @@ fn readers() {
                 "another program's reader",
                 on_c(vec![Subscription { name: None, ..subscription(9, 0) }]),
                 "NoReader",
+            ),
+            (
+                "a namesake's pod that sends no name",
+                on_c(vec![subscription(2, 0), Subscription { name: None, ..subscription(9, 0) }])
+                    .and(|it| it.snapshot.stream.namesakes.extend(subscription(9, 0).peer)),
+                "SeveralReaders",
             ),
             ("only a standby", on_c(vec![standby]), "NoReader"),
             ("two active readers", on_c(vec![subscription(2, 0), subscription(9, 0)]), "SeveralReaders"),
@@ -93,11 +100,7 @@ fn health() {
 #[test]
 fn lag_in_status() {
     let report = |fixture: Fixture| {
-        let (snapshot, partitions) = (&fixture.snapshot, partitions(&fixture).unwrap_or_default());
-        let (stored, written_at) = (&snapshot.status, fixture.state.lag_written_at);
-        let mut status = stored.clone();
-        let requeue =
-            lag::report(&mut status, stored, &snapshot.reading, &partitions, written_at, snapshot.now);
+        let Plan { status, requeue, .. } = fixture.plan();
         let worst =
             joined(status.worst_partitions.iter().map(|it| format!("{}:{}", it.partition, it.reason)));
         with(format!("{:?} [{worst}]", status.lag), requeue)
@@ -136,38 +139,60 @@ fn lag_in_status() {
 
 #[test]
 fn scaling_on_lag() {
-    let scaling = |fixture: &Fixture| {
-        let (snapshot, partitions) = (&fixture.snapshot, partitions(fixture).unwrap_or_default());
-        let (load, window) =
-            (Load { partition_count: 3, partitions: &partitions }, fixture.state.stabilization);
-        autoscale::plan(
-            fixture.consumer().assignment,
-            load,
-            window,
-            snapshot.stabilization_window,
-            snapshot.now,
-        )
-    };
     let scale = |fixture: Fixture| {
-        let (scaling, requeue) = scaling(&fixture);
-        with(
-            scaling.scale.map_or("stays".to_owned(), |it| format!("{} {:?}", it.replicas, it.cause)),
-            requeue,
-        )
+        let Plan { writes, stabilization, .. } = fixture.plan();
+        let rest = if stabilization.is_some() { "stays for now" } else { "stays" };
+        writes.scale.map_or(rest.to_owned(), |it| format!("{} {:?}", it.replicas, it.cause))
     };
     let of = |replicas: u32| {
         let autoscaling = json!({"targetLag": 100, "minReplicas": 1, "maxReplicas": 9});
         app(json!({"assignment": "Balanced", "replicas": replicas, "autoscaling": autoscaling}), "")
     };
-    let opened = |fixture: &mut Fixture| fixture.state.stabilization = scaling(fixture).0.window;
+    let opted_in = |replicas: u32, fewest: u32| {
+        let autoscaling = json!({"targetLag": 100, "minReplicas": fewest, "maxReplicas": 9});
+        app(
+            json!({"assignment": "Balanced", "replicas": replicas, "autoscaling": autoscaling, "progress": {}}),
+            "",
+        )
+    };
+    let caught_up = |replicas| opted_in(replicas, 0).saved().lagging([0; 3]).measured([behind(0); 3]);
+    let never_stored = Measure { stored: None, has_had_offset: false, ..behind(0) };
+    let opened = |fixture: &mut Fixture| fixture.state.stabilization = fixture.plan().stabilization;
     check(
         scale,
         [
             ("up at once", of(1).lagging([100, 100, 0]), "2 LagIsHigh"),
             ("one partition asks for one pod", of(1).lagging([1_000_000, 0, 0]), "stays"),
             ("no more pods than partitions", of(5).lagging([100; 3]), "3 OutOfBounds"),
+            ("true lag ends a false one", of(3).lagging([9000; 3]).measured([behind(0); 3]), "stays for now"),
+            ("but raises nothing unasked", of(1).lagging([0; 3]).measured([behind(500); 3]), "stays"),
+            (
+                "unless progress is written",
+                opted_in(1, 1).lagging([0; 3]).measured([behind(500); 3]),
+                "3 LagIsHigh",
+            ),
+            ("to sleep", caught_up(1).and(opened).later(300), "0 LagHasStayedLow"),
+            (
+                "not without an offset on each",
+                caught_up(1).measured([behind(0), behind(0), never_stored]),
+                "stays",
+            ),
+            ("nor with one message", caught_up(1).measured([behind(0), behind(0), behind(1)]), "stays"),
+            ("it sleeps on", caught_up(0), "stays"),
+            (
+                "and under a new leader",
+                caught_up(0).and(|it| it.snapshot.offsets = Offsets::Pending),
+                "stays",
+            ),
+            ("a message wakes it", caught_up(0).measured([behind(0), behind(1), behind(0)]), "1 Woken"),
+            (
+                "so does unknown lag",
+                caught_up(0).and(|it| it.snapshot.offsets = Offsets::Failed(String::new())),
+                "1 Woken",
+            ),
+            ("and a release", opted_in(0, 0).measured([behind(0); 3]), "1 Woken"),
             ("unknown lag changes nothing", of(3), "stays"),
-            ("down only after the window", of(3).lagging([0; 3]), "stays; again in 300 s"),
+            ("down only after the window", of(3).lagging([0; 3]), "stays for now"),
             (
                 "and then to its peak",
                 of(3).lagging([100, 50, 0]).and(opened).lagging([0; 3]).later(300),

@@ -84,6 +84,8 @@ impl Observed {
             membership: Membership { group: it.group, queues: it.queues, departed: it.departed },
             owned: it.companions,
             reading: it.reading,
+            offsets: weir_planner::progress::offsets::Offsets::Off,
+            stream: Default::default(),
             stabilization_window: it.quiet_window,
             obstacle: None,
         }

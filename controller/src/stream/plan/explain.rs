@@ -135,8 +135,14 @@ fn certificate_remedy(broker: &BrokerReference, cluster: ClusterFacts, fault: &T
         TlsFault::IsAuthority | TlsFault::Version1 => {
             "reissue it with `openssl req -x509 -addext basicConstraints=critical,CA:FALSE -addext subjectAltName=DNS:<host>`"
         }
+        TlsFault::WantsClientCertificate if is_secret => {
+            "add one to the Secret, under the keys tls.crt and tls.key"
+        }
         TlsFault::WantsClientCertificate => {
-            "Weir has none, so set management.ssl.fail_if_no_peer_cert = false"
+            "put one in a Secret beside the cluster, and name that in its annotation weir.dev/client-certificate"
+        }
+        TlsFault::RefusesClientCertificate => {
+            "give Weir one that is in date, from a CA that the broker trusts"
         }
         TlsFault::NotTls | TlsFault::Other(_) => {
             "check the broker's management.ssl settings; Weir speaks TLS 1.2 and 1.3"

@@ -166,7 +166,14 @@ impl Environment for Api {
         answer
     }
 
-    fn publish(&self, _: &Snapshot, _: &Plan) {}
+    fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
+        let meter = &mut self.world.borrow_mut().tenants[self.tenant].meter;
+        let watch = snapshot.topology.clone().ok().zip(plan.watch.clone());
+        if watch.as_ref().map(|it| &it.0) != meter.watch.as_ref().map(|it| &it.0) {
+            (meter.tracks, meter.offsets) = Default::default();
+        }
+        meter.watch = watch;
+    }
 
     fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}
 
@@ -196,6 +203,10 @@ pub fn land_one(world: &mut World) -> bool {
     if !request.is_awaited() {
         world.tally.count("late write", true);
         world.tenants[request.tenant].ledger.lag_written_at = None;
+        // A dead controller's giving up of the turn may land after its successor has used that turn.
+        if matches!((&request.change, &reply), (Change::Queue(_), Ok(_))) {
+            world.tenants[request.tenant].ledger.turn = None;
+        }
         if let Ok(Outcome::Started(uid)) = &reply {
             world.tenants[request.tenant].ledger.late_pods.insert(uid.clone());
         }
@@ -245,7 +256,7 @@ fn make(world: &mut World, request: &Request) -> Outcome {
         // The API server gives no new version, and so no event, for a write that changes nothing.
         Change::Status { status, .. } if tenant.object.status == **status => {}
         Change::Status { status, .. } => tenant.write().status = *status.clone(),
-        Change::Stop { uid } => {
+        Change::Stop { uid, .. } => {
             for running in tenant.pods.iter_mut().filter(|it| it.pod.uid == *uid && !it.pod.is_terminating())
             {
                 Arc::make_mut(&mut running.pod).terminating_until = Some(now + GRACE_PERIOD);

@@ -13,7 +13,7 @@ use weir_shared::object::Address;
 
 use super::{
     api::{self, Api},
-    broker,
+    broker, promises,
     tenant::image_of,
     watch::{KINDS, Watches},
     world::World,
@@ -84,7 +84,7 @@ impl Controller {
         self.workers = world.tenants.iter().map(|_| Worker::woken()).collect();
         world.watches = Watches::listing(world.truth());
         for tenant in &mut world.tenants {
-            tenant.reading = Reading::Pending;
+            (tenant.reading, tenant.meter) = (Reading::Pending, Default::default());
             tenant.ledger.lag_written_at = None;
         }
     }
@@ -99,8 +99,10 @@ impl Controller {
     fn look_around(&mut self) {
         let mut world = self.world.borrow_mut();
         world.publish();
+        promises::update_ledgers(&mut world);
         for (index, worker) in self.workers.iter_mut().enumerate() {
             worker.is_woken |= broker::poll(&mut world, index, self.polled_at);
+            worker.is_woken |= broker::measure(&mut world, index);
         }
         self.polled_at = world.now;
     }

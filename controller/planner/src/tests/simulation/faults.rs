@@ -64,9 +64,14 @@ fn accident(world: &mut World, rng: &mut Rng) {
         4 => recreate(world, index, true),
         5..=8 => {
             let lag = rng.choice([0, 50, 1_000_000]).unwrap();
+            world.last_message += lag;
             world.lag = (0..rng.u8(..6)).map(|key| (format!("s-{key}"), lag)).collect();
         }
-        9 | 10 => world.tenants[index].pods.iter_mut().for_each(|running| running.is_sick = true),
+        9 => {
+            world.tenants[index].pods.iter_mut().for_each(|running| running.is_hung = true);
+            world.last_message += 5;
+        }
+        10 => world.tenants[index].pods.iter_mut().for_each(|running| running.is_sick = true),
         _ => {
             let Some(running) = rng.choice(world.tenants[index].pods.iter_mut()) else { return };
             match kind {
@@ -103,6 +108,7 @@ fn recreate(world: &mut World, index: usize, orphans: bool) {
     let (uid, now) = (world.next_id(), world.now);
     let old = &mut world.tenants[index];
     let mut new = Tenant::new(&old.object.name, uid, (*old.object.written).clone(), old.object.group.clone());
+    new.stored = std::mem::take(&mut old.stored);
     new.pods = std::mem::take(&mut old.pods);
     for running in &mut new.pods {
         let pod = Arc::make_mut(&mut running.pod);
@@ -126,6 +132,7 @@ pub fn repair(world: &mut World) {
     world.has_faults = false;
     world.is_broker_silent = false;
     world.lag.clear();
+    world.tenants.iter_mut().flat_map(|tenant| &mut tenant.pods).for_each(|running| running.is_hung = false);
     let fix = json!({
         "consumerPodSpec": {"default": pod_spec(&format!("good:{}", world.seed % 3)), "perRoutingKey": null},
         "updateStrategy": {"type": "RollingRecreate"},

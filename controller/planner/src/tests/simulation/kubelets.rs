@@ -7,7 +7,7 @@ use super::world::World;
 /// Each pod takes its next step with the chance `pace`.
 pub fn step(world: &mut World, pace: f64) {
     let (now, id) = (world.now, world.next_id());
-    let World { tenants, queues, rng, .. } = world;
+    let World { tenants, queues, rng, last_message, .. } = world;
     let is_alive = |uid: &String| tenants.iter().any(|tenant| tenant.object.uid == *uid);
     queues.retain(|queue| queue.members.iter().any(|member| is_alive(&member.uid)) || rng.f64() > pace);
     for tenant in tenants {
@@ -29,6 +29,11 @@ pub fn step(world: &mut World, pace: f64) {
                 }
             } else if running.pod.is_ready() && !running.image.starts_with("mute") && rng.f64() < pace {
                 running.subscribed_at.get_or_insert(now);
+            }
+            if running.subscribed_at.is_some() && !running.is_hung && rng.f64() < pace {
+                tenant
+                    .stored
+                    .extend(running.partitions.iter().map(|partition| (partition.clone(), *last_message)));
             }
             running.is_sick &= rng.f64() > pace.powi(8);
         }

@@ -1,6 +1,6 @@
 //! What the checks of the promises remember of a consumer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use weir_shared::consumer::Consumer;
@@ -14,6 +14,10 @@ pub struct Ledger {
     pub turn: Option<String>,
     /// The uids of the pods that were made after their pass had given them up.
     pub late_pods: BTreeSet<String>,
+    /// When each pod, by its uid, was last seen with messages waiting or with no subscription.
+    pub suspect_at: HashMap<String, Timestamp>,
+    /// The uid of each pod that was restarted, by its number, until its successor is Ready.
+    pub restarted: HashMap<u32, String>,
     pub scaled_at: Option<Timestamp>,
     /// Forgotten whenever the controller cannot know that it wrote.
     pub lag_written_at: Option<Timestamp>,

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use weir_shared::{
-    condition::READY,
-    consumer::{Assignment, SuperStreamConsumerStatus},
+    condition::{ADVANCING, READY},
+    consumer::{Assignment, Restart, SuperStreamConsumerStatus},
     reason::Reason,
 };
 
@@ -18,7 +18,10 @@ use super::{
     tenant::{Running, image_for},
     world::{STABILIZATION_WINDOW, World},
 };
-use crate::{objects::OwnedKind, progress::reading::Reading};
+use crate::{
+    objects::OwnedKind,
+    progress::{figures, offsets::Offsets, reading::Reading},
+};
 
 /// The error is the promise that was broken.
 type Checked = Result<(), &'static str>;
@@ -31,7 +34,7 @@ pub fn check(world: &mut World, request: &Request) {
     }
     let checked = match &request.change {
         Change::Start { running, key } => check_start(world, index, running, key.as_deref()),
-        Change::Stop { uid } => check_stop(world, index, uid, decided_at),
+        Change::Stop { uid, is_restart } => check_stop(world, index, uid, *is_restart, decided_at),
         Change::Scale(replicas) => check_scale(world, index, *replicas, decided_at),
         Change::Status { status, .. } => check_status(world, index, status),
         _ => Ok(()),
@@ -39,13 +42,20 @@ pub fn check(world: &mut World, request: &Request) {
     checked.unwrap_or_else(|broken| panic!("seed {}: {broken}: {:?}", world.seed, request.change));
 }
 
-fn update_ledgers(world: &mut World) {
+pub fn update_ledgers(world: &mut World) {
     let Some(topology) = &world.topology else { return };
     for tenant in &mut world.tenants {
         let limit = tenant.consumer().strategy.limit(tenant.slots(topology));
         if let Some((widest, _)) = &mut tenant.ledger.release {
             *widest = limit.max(*widest);
         }
+        let is_back = |number: u32, old: &str| {
+            tenant.pods.iter().any(|it| it.pod.number == number && it.pod.uid != old && it.pod.is_ready())
+        };
+        tenant
+            .ledger
+            .restarted
+            .retain(|number, old| (*number as usize) < topology.routing_keys.len() && !is_back(*number, old));
         if tenant.ledger.turn.is_some() && tenant.is_whole(topology) {
             tenant.ledger.turn = None;
         }
@@ -91,7 +101,13 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
     require(reached.len() <= *limit, "a bad release spread")
 }
 
-fn check_stop(world: &mut World, index: usize, uid: &str, decided_at: Timestamp) -> Checked {
+fn check_stop(
+    world: &mut World,
+    index: usize,
+    uid: &str,
+    is_restart: bool,
+    decided_at: Timestamp,
+) -> Checked {
     let tenant = &world.tenants[index];
     let running = tenant.own_pods().find(|it| it.pod.uid == uid).ok_or("another's pod was stopped")?;
     if tenant.consumer().suspend {
@@ -106,6 +122,9 @@ fn check_stop(world: &mut World, index: usize, uid: &str, decided_at: Timestamp)
     let is_surplus = tenant.own_pods().filter(|it| it.pod.is_live() && is_placed(it)).count() > slots;
     if !running.pod.is_live() || !is_placed(running) || is_surplus {
         return Ok(());
+    }
+    if is_restart {
+        return check_restart(world, index, uid, decided_at);
     }
     require(strategy.rolls(), "OnDelete stopped a pod")?;
     require(!tenant.is_current(running, topology), "a current pod was stopped")?;
@@ -134,23 +153,64 @@ fn check_stop(world: &mut World, index: usize, uid: &str, decided_at: Timestamp)
     Ok(())
 }
 
+fn check_restart(world: &mut World, index: usize, uid: &str, decided_at: Timestamp) -> Checked {
+    world.tally.count("restart", true);
+    let (topology, tenant) =
+        (world.topology.as_ref().ok_or("restarted without a stream")?, &mut world.tenants[index]);
+    let progress =
+        tenant.consumer().progress.filter(|it| it.restart != Restart::Never).ok_or("restarted unasked")?;
+    let pod =
+        tenant.pods.iter().find(|it| it.pod.uid == uid).ok_or("another's pod was restarted")?.pod.clone();
+    require(
+        tenant.ledger.suspect_at.get(uid) >= Some(&decided_at),
+        "a pod that reads and is caught up was restarted",
+    )?;
+    require(decided_at.duration_since(pod.created_at) >= progress.stuck_after, "a new pod was restarted")?;
+    require(tenant.object.status.restarting_since.is_some(), "a pod was restarted before that was recorded")?;
+    let (limit, others) =
+        (tenant.consumer().strategy.limit(tenant.slots(topology)), tenant.ledger.restarted.len());
+    if !tenant.is_balanced() {
+        tenant.ledger.restarted.insert(pod.number, uid.to_owned());
+    }
+    require(others < limit, "restarts took too many pods down")
+}
+
 fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) -> Checked {
     let partitions = world.topology.as_ref().ok_or("scaled without a stream")?.routing_keys.len() as u32;
     let tenant = &mut world.tenants[index];
-    let Assignment::Balanced { replicas, autoscaling: Some(_) } = tenant.consumer().assignment else {
+    let Assignment::Balanced { replicas, autoscaling: Some(autoscaling) } = tenant.consumer().assignment
+    else {
         return Err("scaled unasked");
     };
-    require((1..=partitions.min(5)).contains(&to), "scaled out of bounds")?;
+    require((autoscaling.min_replicas..=partitions.min(5)).contains(&to), "scaled out of bounds")?;
     let scaled_at = tenant.ledger.scaled_at.replace(world.now);
     if replicas > partitions {
         return Ok(());
     }
     world.tally.count(if to > replicas { "scale up" } else { "scale down" }, true);
-    let is_known = matches!(tenant.reading, Reading::Taken { stale_at, .. } if decided_at < stale_at);
-    require(is_known, "scaled while lag was unknown")?;
+    world.tally.count("scale from zero", replicas == 0);
+    world.tally.count("scale to zero", to == 0);
+    if replicas == 0 && to == 1 {
+        return Ok(());
+    }
+    // A poll may have come between the decision and its write, so these hold only for one that arrives at once.
+    if decided_at == world.now {
+        let is_known = matches!(tenant.reading, Reading::Taken { stale_at, .. } if decided_at < stale_at);
+        require(
+            is_known || matches!(tenant.meter.offsets, Offsets::Taken(_)),
+            "scaled while lag was unknown",
+        )?;
+        let is_caught_up = |partition: String| tenant.stored.get(&partition) == Some(&world.last_message);
+        require(
+            to > 0 || world.topology.iter().flat_map(|it| it.partitions()).all(is_caught_up),
+            "it went to sleep on messages",
+        )?;
+    }
+    let has_opted_in =
+        autoscaling.min_replicas == 0 || tenant.consumer().progress.is_some_and(|it| it.is_written);
     let lagging = world.lag.values().filter(|lag| **lag > 0).count();
     require(
-        to < replicas || world.is_broker_silent || to as usize <= lagging,
+        to < replicas || has_opted_in || world.is_broker_silent || to as usize <= lagging,
         "scaled beyond the partitions that lag",
     )?;
     let has_waited = scaled_at.is_none_or(|at| world.now.duration_since(at) >= STABILIZATION_WINDOW);
@@ -175,7 +235,10 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
         let is_saved = last_good.is_some_and(|it| it.template == tenant.consumer().template);
         require(is_saved, "a release ended without a last good spec")?;
     }
-    if new.lag.is_some() && (new.lag, &new.worst_partitions) != (old.lag, &old.worst_partitions) {
+    world.tally.count("stuck reported", Reason::find(&new.conditions, ADVANCING) == Some(Reason::Stuck));
+    if figures::has_turned(old, new) {
+        tenant.ledger.lag_written_at = None;
+    } else if new.lag.is_some() && (new.lag, &new.worst_partitions) != (old.lag, &old.worst_partitions) {
         let previous = tenant.ledger.lag_written_at.replace(world.now);
         require(
             previous.is_none_or(|at| world.now.duration_since(at).as_secs() >= 30),
@@ -198,6 +261,6 @@ pub fn at_rest(world: &World) {
         assert_eq!(kept, [&tenant.consumer().template], "seed {seed}: wrong revisions");
         assert!(tenant.pods.iter().all(|it| !it.pod.is_orphan()), "seed {seed}: an orphan is left");
         let budget = tenant.owned.iter().find(|owned| owned.kind == OwnedKind::Budget).unwrap();
-        assert_eq!(budget.spec["minAvailable"], slots - 1, "seed {seed}");
+        assert_eq!(budget.spec["minAvailable"], slots.saturating_sub(1), "seed {seed}");
     }
 }

@@ -10,7 +10,7 @@ use super::tenant::{Running, address, image_of};
 use crate::{
     execute::Outcome,
     objects::{OwnedKind, Pod, Queue, Revision},
-    plan::{Start, Write},
+    plan::{Start, StopCause, Write},
     snapshot::Snapshot,
 };
 
@@ -47,7 +47,7 @@ pub enum Change {
     DeleteRevision(String),
     SaveRevision(Revision),
     Status { version: u64, status: Box<SuperStreamConsumerStatus> },
-    Stop { uid: String },
+    Stop { uid: String, is_restart: bool },
     Start { running: Running, key: Option<String> },
     Owned(OwnedKind, Option<Value>),
     Scale(u32),
@@ -71,7 +71,10 @@ impl Change {
                 version: snapshot.version.parse().unwrap(),
                 status: Box::new(update.status.clone()),
             },
-            Write::Stop(stop) => Self::Stop { uid: stop.pod.uid.clone() },
+            Write::Stop(stop) => Self::Stop {
+                uid: stop.pod.uid.clone(),
+                is_restart: matches!(stop.cause, StopCause::Restart(_)),
+            },
             Write::Start(start) => Self::Start {
                 running: launch(snapshot, start, tenant, id),
                 key: start.template.routing_key.map(str::to_owned),
@@ -104,5 +107,6 @@ fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: u
         partitions: Arc::new(partitions),
         subscribed_at: None,
         is_sick: false,
+        is_hung: false,
     }
 }

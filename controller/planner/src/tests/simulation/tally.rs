@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-const HAPPENINGS: [&str; 17] = [
+const HAPPENINGS: [&str; 21] = [
     "adoption",
     "bad pod",
     "crash",
@@ -15,11 +15,15 @@ const HAPPENINGS: [&str; 17] = [
     "lost reply",
     "pass at its requeue time",
     "refusal",
+    "restart",
     "scale down",
     "scale up",
+    "scale from zero",
+    "scale to zero",
     "sleep checked",
     "stale pass",
     "start from cached pods",
+    "stuck reported",
 ];
 
 #[derive(Default)]

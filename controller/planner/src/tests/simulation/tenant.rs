@@ -1,6 +1,6 @@
 //! A simulated consumer, with all that is its own.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{collections::HashMap, net::IpAddr, sync::Arc};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -14,7 +14,11 @@ use weir_shared::{
 use super::ledger::Ledger;
 use crate::{
     objects::{Dependency, OwnedKind, Pod, Revision},
-    progress::reading::Reading,
+    progress::{
+        offsets::{Offsets, Watch},
+        reading::Reading,
+        track::Track,
+    },
 };
 
 pub struct Tenant {
@@ -26,9 +30,26 @@ pub struct Tenant {
     pub owned: Vec<Arc<Owned>>,
     /// What the controller's poll last found.
     pub reading: Reading,
+    pub meter: Meter,
+    /// The offset that it has stored on each partition.
+    pub stored: HashMap<String, u64>,
     pub ledger: Ledger,
     /// When, by the world's counter, something last happened to it that no pass under way can know of.
     pub disturbed_at: u64,
+}
+
+/// The controller's poll of the stored offsets.
+#[derive(Default)]
+pub struct Meter {
+    pub watch: Option<(Arc<Topology>, Watch)>,
+    pub tracks: Vec<Track>,
+    pub offsets: Offsets,
+}
+
+impl Meter {
+    pub fn offsets_for(&self, topology: Option<&Arc<Topology>>) -> Offsets {
+        if self.watch.as_ref().map(|it| &it.0) == topology { self.offsets.clone() } else { Offsets::Pending }
+    }
 }
 
 /// The SuperStreamConsumer itself.
@@ -73,6 +94,8 @@ pub struct Running {
     pub partitions: Arc<Vec<String>>,
     pub subscribed_at: Option<Timestamp>,
     pub is_sick: bool,
+    /// It is Ready and subscribed, and handles nothing.
+    pub is_hung: bool,
 }
 
 pub fn pod_spec(image: &str) -> Value {
@@ -117,6 +140,8 @@ impl Tenant {
             revisions: Vec::new(),
             owned: Vec::new(),
             reading: Reading::Pending,
+            meter: Meter::default(),
+            stored: HashMap::new(),
             ledger: Ledger::default(),
             disturbed_at: 0,
         }

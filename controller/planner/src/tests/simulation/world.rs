@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     objects::{Dependency, Queue},
-    snapshot::{Freshness, Membership, Snapshot},
+    snapshot::{Freshness, Membership, Snapshot, StreamFacts},
 };
 
 pub const STABILIZATION_WINDOW: SignedDuration = SignedDuration::from_secs(20);
@@ -32,7 +32,10 @@ pub struct World {
     pub has_faults: bool,
     pub topology: Option<Arc<Topology>>,
     pub is_broker_silent: bool,
+    /// What the broker has yet to deliver.
     pub lag: HashMap<String, u64>,
+    /// The offset of the last message, which is the same on every partition.
+    pub last_message: u64,
     pub tenants: Vec<Tenant>,
     pub queues: Vec<Arc<Queue>>,
     pub watches: Watches,
@@ -52,8 +55,10 @@ impl World {
             spec["updateStrategy"] = json!({"maxUnavailable": rng.u8(1..3), "waitForReader": rng.bool(), "progressDeadlineSeconds": 40});
             if rng.bool() {
                 (spec["assignment"], spec["replicas"]) = (json!("Balanced"), json!(rng.u8(1..5)));
-                spec["autoscaling"] =
-                    json!({"enabled": rng.bool(), "targetLag": 100, "minReplicas": 1, "maxReplicas": 5});
+                spec["autoscaling"] = json!({"enabled": rng.bool(), "targetLag": 100, "minReplicas": rng.u8(..2), "maxReplicas": 5});
+            }
+            if rng.bool() {
+                spec["progress"] = json!({"stuckAfterSeconds": 12, "restart": rng.choice(["Never", "WhenUnread", "WhenStuck", "WhenStuck"])});
             }
             Tenant::new(name, uid, spec, (rng.u8(..4) > 0).then(|| "g".to_owned()))
         };
@@ -68,6 +73,7 @@ impl World {
             topology: Some(topology((0..rng.u8(2..5)).map(|key| key.to_string()).collect())),
             is_broker_silent: false,
             lag: HashMap::new(),
+            last_message: 1,
             tenants,
             queues: Vec::new(),
             watches: Watches::default(),
@@ -158,6 +164,8 @@ impl World {
             membership,
             owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
             reading: self.tenants[tenant].reading.clone(),
+            offsets: self.tenants[tenant].meter.offsets_for(view.streams.first()),
+            stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
             stabilization_window: STABILIZATION_WINDOW,
             obstacle: None,
         }

@@ -1,0 +1,129 @@
+//! One connection. Requests go out in batches, and each batch has a deadline.
+
+use std::time::Duration;
+
+use tokio::{
+    io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, WriteHalf},
+    time::timeout,
+};
+
+use super::{
+    error::Error,
+    frame::{self, Answer, Chunk, Frame, HEAD_BYTES, Head, OK, Request},
+};
+
+pub const TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_OWED_BYTES: usize = 16 << 10;
+
+pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+
+pub struct Session {
+    reader: BufReader<ReadHalf<Box<dyn Socket>>>,
+    writer: WriteHalf<Box<dyn Socket>>,
+    correlation_id: u32,
+    /// The answers that the broker is owed. They go out with the next batch.
+    owed: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reply {
+    pub code: u16,
+    pub answer: Answer,
+    /// The chunk that came between the last reply and this one.
+    pub chunk: Option<Chunk>,
+}
+
+pub async fn in_time<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    timeout(TIMEOUT, work).await.unwrap_or(Err(Error::TimedOut(TIMEOUT.as_secs())))
+}
+
+impl Session {
+    pub fn over(socket: Box<dyn Socket>) -> Self {
+        let (reader, writer) = io::split(socket);
+        Self { reader: BufReader::new(reader), writer, correlation_id: 0, owed: Vec::new() }
+    }
+
+    /// The password is sent only once the peer has shown that it speaks this protocol.
+    pub async fn log_in(&mut self, username: &str, password: &str, vhost: &str) -> Result<(), Error> {
+        self.expect(Request::PeerProperties, Error::Garbled).await?;
+        self.expect(Request::SaslHandshake, Error::Garbled).await?;
+        self.expect(Request::Authenticate { username, password }, Error::Unauthorized).await?;
+        let Frame::Tune { frame_max } = in_time(read_frame(&mut self.reader)).await? else {
+            return Err(Error::Garbled);
+        };
+        let mut tune = Vec::new();
+        frame::encode_tune(frame_max, &mut tune);
+        in_time(write(&mut self.writer, &tune)).await?;
+        self.expect(Request::Open { vhost }, Error::VhostRefused).await
+    }
+
+    async fn expect(&mut self, request: Request<'_>, otherwise: Error) -> Result<(), Error> {
+        let replies = self.exchange(&[request]).await?;
+        if replies.iter().all(|reply| reply.code == OK) { Ok(()) } else { Err(otherwise) }
+    }
+
+    /// A reply for each request, in order. After an error the session is of no further use.
+    pub async fn exchange(&mut self, requests: &[Request<'_>]) -> Result<Vec<Reply>, Error> {
+        let (mut bytes, mut ids) = (std::mem::take(&mut self.owed), Vec::new());
+        for request in requests {
+            self.correlation_id = self.correlation_id.wrapping_add(1);
+            request.encode(self.correlation_id, &mut bytes);
+            ids.push(self.correlation_id);
+        }
+        // Both at once, as a broker that waits to send a large chunk reads nothing more. If both fail, what was read
+        // says more.
+        in_time(async {
+            let sent = async { Ok(write(&mut self.writer, &bytes).await) };
+            let (replies, sent) =
+                tokio::try_join!(read_replies(&mut self.reader, &ids, &mut self.owed), sent)?;
+            sent.map(|()| replies)
+        })
+        .await
+    }
+}
+
+fn failed(error: io::Error) -> Error {
+    Error::of_io(&error, "")
+}
+
+async fn write(writer: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> Result<(), Error> {
+    writer.write_all(bytes).await.map_err(failed)?;
+    writer.flush().await.map_err(failed)
+}
+
+async fn read_replies(
+    reader: &mut (impl AsyncRead + Unpin),
+    ids: &[u32],
+    owed: &mut Vec<u8>,
+) -> Result<Vec<Reply>, Error> {
+    let (mut replies, mut delivered) = (Vec::new(), None);
+    while let Some(expected) = ids.get(replies.len()) {
+        match read_frame(reader).await? {
+            Frame::Reply { correlation_id, code, answer } if correlation_id == *expected => {
+                replies.push(Reply { code, answer, chunk: delivered.take() });
+            }
+            Frame::Reply { .. } | Frame::Tune { .. } => return Err(Error::Garbled),
+            Frame::Deliver(chunk) => delivered = delivered.or(Some(chunk)),
+            Frame::Close { code } => return Err(Error::Ended(code)),
+            Frame::ConsumerUpdate { .. } if owed.len() > MAX_OWED_BYTES => return Err(Error::Garbled),
+            Frame::ConsumerUpdate { correlation_id } => frame::encode_update_answer(correlation_id, owed),
+            Frame::Other => {}
+        }
+    }
+    Ok(replies)
+}
+
+pub(super) async fn read_frame(reader: &mut (impl AsyncRead + Unpin)) -> Result<Frame, Error> {
+    let mut head = [0; HEAD_BYTES];
+    reader.read_exact(&mut head).await.map_err(failed)?;
+    let head = Head::parse(head)?;
+    let mut needed = vec![0; head.needed as usize];
+    reader.read_exact(&mut needed).await.map_err(failed)?;
+    let dropped = io::copy(&mut reader.take(head.surplus.into()), &mut io::sink()).await.map_err(failed)?;
+    if dropped < head.surplus.into() {
+        return Err(Error::Closed);
+    }
+    head.decode(&needed)
+}

@@ -1,0 +1,87 @@
+//! What a broker says of a consumer name's stored offsets, and what the planner wants to be told of them.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use jiff::Timestamp;
+use weir_shared::{consumer::Progress, stream::Retention};
+
+/// The latest word on one consumer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Offsets {
+    /// Nobody reads them.
+    Off,
+    #[default]
+    Pending,
+    /// With the cause and the remedy.
+    Failed(String),
+    /// For each partition in order, or why it cannot be asked. The newest partitions may be missing.
+    Taken(Arc<Vec<Result<Measure, String>>>),
+}
+
+/// One partition. It holds no time of measuring, so it differs from the last only when there is news.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Measure {
+    pub stored: Option<u64>,
+    pub has_had_offset: bool,
+    pub backlog: Backlog,
+    pub is_stuck: bool,
+    /// It has had no reader for `stuckAfterSeconds`.
+    pub is_unread: bool,
+    pub is_near_retention: bool,
+    /// Retention has dropped offsets that the name had not passed.
+    pub is_lost: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Backlog {
+    #[default]
+    Unknown,
+    /// No message follows the stored offset.
+    Empty,
+    Waiting {
+        /// The first unhandled offset.
+        first: u64,
+        /// Too high by the offsets that any name has stored since `first`, and too low by at most the last chunk.
+        count: u64,
+        written_at: Timestamp,
+    },
+    /// Clients silently drop every message up to the stored offset.
+    BeyondTheEnd,
+}
+
+impl Backlog {
+    pub fn count(self) -> Option<u64> {
+        match self {
+            Self::Empty => Some(0),
+            Self::Waiting { count, .. } => Some(count),
+            Self::Unknown | Self::BeyondTheEnd => None,
+        }
+    }
+}
+
+/// What whoever polls the offsets must know of the consumer. Each plan renews it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Watch {
+    pub progress: Progress,
+    pub retention: Retention,
+    /// For each partition in order.
+    pub readers: Vec<Reader>,
+    /// From status, as the broker may have deleted these offsets while no controller ran.
+    pub had_offsets: BTreeSet<u32>,
+}
+
+/// Who reads a partition.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reader {
+    #[default]
+    Unknown,
+    /// Nobody should.
+    Held,
+    Absent,
+    /// This many single active consumers wait, and none is active.
+    Standbys(usize),
+    /// Its pod is terminating.
+    Stopping,
+    /// A subscription that was first seen at this moment.
+    Since(Timestamp),
+}

@@ -1,0 +1,203 @@
+use jiff::SignedDuration;
+use weir_shared::{
+    consumer::{Progress, Restart},
+    stream::Retention,
+    units::Age,
+};
+
+use super::fixture::{at, check};
+use crate::progress::{
+    offsets::{Backlog, Reader, Watch},
+    track::{Chunk, Finding, Position, Track, choose_peeks},
+};
+
+/// Partition 3 of a consumer that is stuck after 20 seconds, polled every 5.
+struct Case {
+    track: Track,
+    watch: Watch,
+    seconds: i64,
+    /// Every offset from `first` to `last_message` is a chunk of one message, and the rest up to `end` are stores.
+    first: u64,
+    last_message: u64,
+    end: u64,
+    stored: Option<u64>,
+    peeks: usize,
+    findings: Vec<Finding>,
+}
+
+/// The messages up to 99 are there, and this offset is stored.
+fn case(stored: u64) -> Case {
+    let progress = Progress {
+        stuck_after: SignedDuration::from_secs(20),
+        tolerance: 0,
+        restart: Restart::Never,
+        is_written: false,
+    };
+    let watch =
+        Watch { progress, retention: Retention::default(), readers: Vec::new(), had_offsets: [].into() };
+    let (track, peeks, findings) = Default::default();
+    Case {
+        track,
+        watch,
+        seconds: 0,
+        first: 0,
+        last_message: 99,
+        end: 100,
+        stored: Some(stored),
+        peeks,
+        findings,
+    }
+    .read(Reader::Since(at(-9)))
+}
+
+impl Case {
+    fn and(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    fn read(self, reader: Reader) -> Self {
+        self.and(|it| it.watch.readers = vec![reader; 4])
+    }
+
+    fn stores(self, offset: u64) -> Self {
+        self.and(|it| (it.stored, it.end) = (Some(offset), it.end + 1))
+    }
+
+    fn polls(mut self, count: usize) -> Self {
+        for _ in 0..count {
+            self.seconds += 5;
+            self.track.observe(Position { stored: self.stored, extent: Some((self.first, self.end)) });
+            for (_, offset) in choose_peeks(std::slice::from_ref(&self.track), 1) {
+                let first = offset.max(self.first);
+                let chunk =
+                    (first <= self.last_message).then(|| Chunk { first, last: first, written_at: at(0) });
+                self.track.note_peek(chunk, at(self.seconds));
+                self.peeks += 1;
+            }
+            self.findings.extend(self.track.judge(3, &self.watch, at(self.seconds)));
+        }
+        self
+    }
+
+    fn describe(self) -> String {
+        let measure = self.track.measure();
+        let backlog = match measure.backlog {
+            Backlog::Waiting { first, count, .. } => format!("{count} from {first}"),
+            other => format!("{other:?}"),
+        };
+        let flags = [
+            (measure.is_stuck, "stuck"),
+            (measure.is_unread, "unread"),
+            (measure.is_lost, "lost"),
+            (measure.is_near_retention, "near"),
+        ];
+        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word.to_owned());
+        Vec::from_iter(
+            [backlog].into_iter().chain(flags).chain(self.findings.iter().map(|it| format!("{it:?}"))),
+        )
+        .join(", ")
+    }
+}
+
+#[test]
+fn lag_and_stuck() {
+    let (hung, successor) = (|| case(41).polls(5), Reader::Since(at(30)));
+    check(
+        Case::describe,
+        [
+            ("others' stores are no lag", case(99).and(|it| it.end = 3100).polls(9), "Empty"),
+            ("not yet", case(41).polls(4), "59 from 42"),
+            ("stuck", hung(), "59 from 42, stuck"),
+            ("within tolerance", case(41).and(|it| it.watch.progress.tolerance = 59).polls(9), "59 from 42"),
+            ("a slow reader", case(41).polls(3).stores(42).polls(3).stores(43).polls(3), "59 from 44"),
+            ("it moves again", hung().stores(50).polls(2), "51 from 51"),
+            ("held", case(41).read(Reader::Held).polls(9), "59 from 42"),
+            (
+                "an outage is not counted",
+                case(41).polls(4).and(|it| it.track.interrupt()).polls(4),
+                "59 from 42",
+            ),
+            (
+                "a store as its pod stops",
+                hung().read(Reader::Stopping).polls(1).stores(42).polls(2),
+                "59 from 43, stuck, MovedAtStop { from: Some(41), to: 42 }",
+            ),
+            (
+                "one just before its reader goes",
+                hung().stores(42).polls(1).read(successor).polls(2),
+                "59 from 43, stuck",
+            ),
+            ("a successor that catches up", hung().read(successor).stores(99).polls(1), "Empty"),
+            ("beyond the end", case(5000).polls(1), "BeyondTheEnd"),
+            ("no reader", case(99).read(Reader::Absent).polls(5), "Empty, unread"),
+        ],
+    );
+}
+
+#[test]
+fn peeks_are_made_only_for_what_has_changed() {
+    assert_eq!(case(99).polls(20).peeks, 2);
+    assert_eq!(case(41).polls(3).and(|it| it.end = 500).polls(20).peeks, 1);
+    let mut tracks = vec![
+        case(40).polls(1).stores(41).polls(1).stores(42),
+        case(41).polls(1).stores(42),
+        case(41).polls(1),
+    ];
+    tracks
+        .iter_mut()
+        .for_each(|it| it.track.observe(Position { stored: it.stored, extent: Some((0, it.end)) }));
+    let tracks = Vec::from_iter(tracks.into_iter().map(|it| it.track));
+    assert_eq!((choose_peeks(&tracks, 1), choose_peeks(&tracks, 9).len()), (vec![(1, 43)], 2));
+}
+
+#[test]
+fn retention() {
+    let drops = |first, keeps_offset: bool| {
+        move |it: &mut Case| (it.first, it.stored) = (first, it.stored.filter(|_| keeps_offset))
+    };
+    let held = |stored| case(stored).read(Reader::Held);
+    let by_size = |it: &mut Case| (it.first, it.watch.retention.max_length_bytes) = (20, Some(1));
+    let by_age = |it: &mut Case| it.watch.retention.max_age = Age::parse(&"40s".into()).ok();
+    check(
+        Case::describe,
+        [
+            ("a gap", held(41).polls(1).and(drops(60, true)).polls(3), "41 from 60, lost"),
+            ("the offset goes too", held(41).polls(1).and(drops(60, false)).polls(3), "41 from 60, lost"),
+            (
+                "until the next store",
+                held(41).polls(1).and(drops(60, false)).polls(3).stores(70).polls(1),
+                "31 from 71",
+            ),
+            (
+                "while no controller ran",
+                held(41).and(drops(60, false)).and(|it| it.watch.had_offsets = [3].into()).polls(3),
+                "41 from 60, lost",
+            ),
+            ("a name that never stored", held(41).and(drops(60, false)).polls(3), "41 from 60"),
+            (
+                "only stores were dropped",
+                held(99).and(|it| it.end = 200).polls(2).and(drops(150, false)).polls(2),
+                "Empty",
+            ),
+            ("by size", held(30).and(by_size).polls(1), "70 from 31, near"),
+            ("further on", held(45).and(by_size).polls(1), "55 from 46"),
+            ("by age", held(41).and(by_age).polls(6), "59 from 42, near"),
+            ("younger", held(41).and(by_age).polls(5), "59 from 42"),
+        ],
+    );
+}
+
+#[test]
+fn nudges() {
+    let nudges =
+        |(members, polls)| format!("{:?}", case(99).read(Reader::Standbys(members)).polls(polls).findings);
+    check(
+        nudges,
+        [
+            ("a handover may be under way", (3, 1), "[]"),
+            ("then once", (3, 3), "[Nudge { subscriptions: 1 }]"),
+            ("and again later", (2, 4), "[Nudge { subscriptions: 1 }, Nudge { subscriptions: 1 }]"),
+        ],
+    );
+}

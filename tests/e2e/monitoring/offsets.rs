@@ -1,0 +1,226 @@
+//! Weir's client for the stream protocol, against the real broker.
+
+use std::collections::HashMap;
+
+use fastrand::Rng;
+use jiff::Timestamp;
+use rabbitmq_stream_client::types::{Message, OffsetSpecification};
+use weir_broker::{
+    Broker, Call, Hooks, Pool, TlsFault,
+    stream::{self, Error, Probe, Refusal, Start},
+};
+use weir_planner::progress::{
+    offsets::Watch,
+    track::{Chunk, Position, Track, choose_peeks},
+};
+use weir_shared::{consumer::Progress, object::Address, stream::BrokerReference};
+use weir_tests::management::Management;
+
+use crate::{
+    streams::common::{as_user, secret},
+    support::prelude::*,
+};
+
+cases! {
+    Shared: [
+        a_probe_agrees_with_a_model_of_random_publishes_and_stores,
+        a_probe_says_why_it_cannot_ask,
+        a_probe_counts_as_no_reader,
+    ],
+}
+
+struct ReadOnly;
+
+impl Hooks for ReadOnly {
+    fn may_write(&self) -> bool {
+        false
+    }
+
+    fn on_call(&self, _: Call) {}
+}
+
+/// The broker that this Secret leads to, once it has these further keys.
+pub async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
+    t.api.patch(SECRET, secret, json!({"stringData": keys})).await?;
+    let reference = BrokerReference::Secret(Address::new(t.namespace(), secret));
+    let resolved =
+        weir_broker::resolve(t.api.client(), &Pool::new(ReadOnly), &reference, t.namespace()).await;
+    resolved.map_err(|unresolved| anyhow::anyhow!("{unresolved:?}"))
+}
+
+/// Publishes a batch, and returns once the broker has it.
+pub async fn publish(at: &Management, stream: &str, count: usize, bytes: usize) -> Result<()> {
+    let producer = messages::connect(at).await?.producer().build(stream).await?;
+    let batch = Vec::from_iter((0..count).map(|_| Message::builder().body(vec![b'x'; bytes]).build()));
+    let (confirm, mut confirmations) = tokio::sync::mpsc::unbounded_channel();
+    let confirmed = move |_| {
+        confirm.send(()).unwrap();
+        async {}
+    };
+    producer.batch_send(batch, confirmed).await?;
+    for _ in 0..count {
+        confirmations.recv().await;
+    }
+    Ok(producer.close().await?)
+}
+
+/// What a stream should hold. Each message and each store takes one offset.
+#[derive(Default)]
+struct Model {
+    next_offset: u64,
+    /// Each with the times between which it was published.
+    messages: Vec<(u64, std::ops::RangeInclusive<i64>)>,
+    stored: HashMap<&'static str, u64>,
+}
+
+async fn a_probe_agrees_with_a_model_of_random_publishes_and_stores(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 1})).await?;
+    let streams = ["orders-0".to_owned()];
+    let (client, broker) = (messages::client(&t.broker).await?, broker_of(t, "broker", json!({})).await?);
+    let mut probe = Probe::connect(&broker, &t.broker.vhost).await?;
+    assert_eq!(probe.extents(&streams).await?, [Ok(None)]);
+    assert_eq!(probe.peek(&[("orders-0", Start::First)]).await?, [Ok(None)]);
+
+    let (rng, mut model, mut times_caught_up) = (&mut Rng::with_seed(1), Model::default(), 0);
+    let mut track = Track::default();
+    for step in 0..60 {
+        let name = rng.choice(["ours", "theirs"]).unwrap();
+        if model.messages.is_empty() || rng.u8(..3) == 0 {
+            let (count, began) = (rng.usize(1..9), Timestamp::now().as_millisecond());
+            publish(&t.broker, "orders-0", count, rng.usize(..100_000)).await?;
+            let span = began - 50..=Timestamp::now().as_millisecond() + 50;
+            model.messages.extend((model.next_offset..).take(count).map(|offset| (offset, span.clone())));
+            model.next_offset += count as u64;
+        } else {
+            let handled = if rng.bool() { model.messages.last() } else { rng.choice(&model.messages) };
+            let offset = handled.unwrap().0;
+            client.store_offset(name, "orders-0", offset).await?;
+            model.stored.insert(name, offset);
+            model.next_offset += 1;
+            // The broker does not answer a store.
+            eventually("the store", async || {
+                let extent = probe.extents(&streams).await?[0]?.context("it is empty")?;
+                ensure!((extent.first, extent.last_committed) == (0, model.next_offset - 1), "{extent:?}");
+                Ok(())
+            })
+            .await?;
+        }
+
+        let stored = probe.stored_offsets("ours", &streams).await?[0]?;
+        assert_eq!(stored, model.stored.get("ours").copied(), "step {step}");
+        let next = stored.map_or(0, |stored| stored + 1);
+        let peeked = probe.peek(&[("orders-0", Start::Offset(next)), ("orders-0", Start::Last)]).await?;
+        match (model.messages.iter().find(|(offset, _)| *offset >= next), peeked[0]?) {
+            (None, None) => times_caught_up += 1,
+            (Some((offset, span)), Some(chunk)) => {
+                assert_eq!(chunk.first_offset.max(next), *offset, "step {step}");
+                assert!(span.contains(&chunk.written_at_millis), "step {step}: {chunk:?}");
+            }
+            (expected, found) => panic!("step {step}: {expected:?} is not {found:?}"),
+        }
+        assert_lag_is_within_its_error(&mut probe, &model, &mut track).await?;
+        let last = peeked[1]?.map(|chunk| chunk.first_offset + u64::from(chunk.messages) - 1);
+        assert_eq!(last, model.messages.last().map(|(offset, _)| *offset), "step {step}");
+    }
+    assert!((5..55).contains(&times_caught_up), "{times_caught_up}");
+    probe.close().await;
+    Ok(client.close().await?)
+}
+
+/// The count may be too high by the stores, and too low by the last chunk, which has at most 8 messages.
+async fn assert_lag_is_within_its_error(
+    probe: &mut Probe<'_>,
+    model: &Model,
+    track: &mut Track,
+) -> Result<()> {
+    let (stored, extent) =
+        (model.stored.get("ours").copied(), probe.extents(&["orders-0".to_owned()]).await?[0]?);
+    track.observe(Position { stored, extent: extent.map(|it| (it.first, it.last_committed)) });
+    for (_, offset) in choose_peeks(std::slice::from_ref(track), 1) {
+        let chunk = probe.peek(&[("orders-0", Start::Offset(offset))]).await?[0]?;
+        let last = |it: stream::Chunk| it.first_offset + u64::from(it.messages) - 1;
+        track.note_peek(
+            chunk.map(|it| Chunk { first: it.first_offset, last: last(it), written_at: Timestamp::now() }),
+            Timestamp::now(),
+        );
+    }
+    let progress = Progress {
+        stuck_after: jiff::SignedDuration::MAX,
+        tolerance: 0,
+        restart: Default::default(),
+        is_written: false,
+    };
+    track.judge(
+        0,
+        &Watch { progress, retention: Default::default(), readers: Vec::new(), had_offsets: [].into() },
+        Timestamp::now(),
+    );
+    let unhandled = model.messages.iter().filter(|(offset, _)| Some(*offset) > stored).count() as u64;
+    let (count, stores) = (
+        track.measure().backlog.count().context("unknown")?,
+        model.next_offset - model.messages.len() as u64,
+    );
+    assert!(
+        (count == 0) == (unhandled == 0) && count + 8 > unhandled && count <= unhandled + stores,
+        "{count}, {unhandled}"
+    );
+    Ok(())
+}
+
+async fn a_probe_says_why_it_cannot_ask(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 2})).await?;
+    let (lab, vhost) = (&t.lab.broker, &t.broker.vhost);
+    let at = |scheme: &str, port: u16| json!({"streamUri": format!("rabbitmq-stream{scheme}://{}:{port}", lab.host)});
+    secret(t, "probe", &lab.url(), "guest", "guest").await?;
+    let failure = async |keys, vhost| {
+        anyhow::Ok(Probe::connect(&broker_of(t, "probe", keys).await?, vhost).await.err())
+    };
+    let authority = std::fs::read_to_string(lab.authority())?;
+    assert_eq!(
+        failure(merged(at("+tls", lab.stream_tls_port), &json!({"ca.crt": authority})), vhost).await?,
+        None
+    );
+    assert_eq!(failure(at("+tls", lab.management_port), vhost).await?, Some(Error::Tls(TlsFault::NotTls)));
+    for port in [lab.amqp_port, lab.management_port, lab.stream_tls_port] {
+        let found = failure(at("", port), vhost).await?;
+        assert!(
+            matches!(found, Some(Error::HugeFrame(_) | Error::Closed | Error::TimedOut(_))),
+            "{port}: {found:?}"
+        );
+    }
+    assert_holds(failure(at("", 1), vhost).await?.unwrap().to_string(), "Connection refused");
+    assert_holds(
+        failure(json!({"streamUri": "rabbit:5552"}), vhost).await?.unwrap().to_string(),
+        "/probe is not a stream URI",
+    );
+    assert_eq!(failure(at("", lab.stream_port), "no such vhost").await?, Some(Error::VhostRefused));
+    assert_eq!(failure(json!({"password": "wrong"}), vhost).await?, Some(Error::Unauthorized));
+
+    as_user(t, "monitoring", "^orders-[09]$").await?;
+    let (broker, streams) =
+        (broker_of(t, "user", json!({})).await?, ["orders-1", "orders-9", "orders-0"].map(String::from));
+    let mut probe = Probe::connect(&broker, vhost).await?;
+    let peeks = streams.each_ref().map(|stream| (stream.as_str(), Start::First));
+    assert_eq!(probe.peek(&peeks).await?, [Err(Refusal::Forbidden), Err(Refusal::Missing), Ok(None)]);
+    assert_eq!(
+        probe.stored_offsets("ours", &streams).await?,
+        [Err(Refusal::Forbidden), Err(Refusal::Missing), Ok(None)]
+    );
+    Ok(())
+}
+
+async fn a_probe_counts_as_no_reader(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 1})).await?;
+    // A real peek is too short to be listed for certain, so this one bears its mark and stays.
+    let properties =
+        [("name", "ours"), ("weir.dev/probe", "true")].map(|(key, value)| (key.to_owned(), value.to_owned()));
+    let builder = messages::connect(&t.broker).await?.consumer().offset(OffsetSpecification::First);
+    let _probe = builder.properties(properties.into()).build("orders-0").await?;
+    let _reader = super::readers::subscribe(&t.broker, "orders-0", "ours").await?;
+    eventually("both to be listed", async || {
+        (items(&t.broker.get(&["stream", "consumers", "%"]).await?).len() == 2).then_some(()).context("fewer")
+    })
+    .await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
+    t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await.map(drop)
+}
