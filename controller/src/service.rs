@@ -17,6 +17,7 @@ use crate::{
     consumer::{Consumers, WatchedConsumer},
     metrics::Metrics,
     readers::Poller,
+    reset::Resets,
     runtime::{
         api::{Cluster, Namespaced},
         client,
@@ -116,9 +117,20 @@ async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: A
         options.resync,
     ));
     if options.controllers.contains(&Controller::Consumers) {
-        let consumers =
-            Arc::new(Consumers::new(cluster, recorder, streams.cache(), poller, metrics, &options));
-        tokio::join!(streams.run(|stream| consumers.wake_readers_of(stream)), consumers.clone().run());
+        let consumers = Arc::new(Consumers::new(
+            cluster,
+            recorder.clone(),
+            streams.cache(),
+            poller,
+            metrics.clone(),
+            &options,
+        ));
+        let resets = Arc::new(Resets::new(consumers.clone(), recorder));
+        tokio::join!(
+            streams.run(|stream| consumers.wake_readers_of(stream)),
+            consumers.clone().run(|consumer| resets.wake_those_of(consumer)),
+            resets.clone().run(metrics)
+        );
     } else {
         streams.run(|_| {}).await;
     }

@@ -13,15 +13,19 @@ data:
     -- The first that applies decides.
     for _, rule in ipairs({
       { type = "Stalled", is = "True", health = "Degraded" },
+      { type = "Complete", is = "True", health = "Healthy" },
       { type = "Suspended", is = "True", health = "Suspended" },
+      { type = "Reconciling", is = "True", reason = "Paused", health = "Suspended" },
+      { type = "Reconciling", is = "True", reason = "CanaryHolding", health = "Suspended" },
       { type = "Reconciling", is = "True", health = "Progressing" },
       { type = "Ready", is = "False", health = "Progressing" },
       { type = "Ready", is = "True", health = "Healthy" },
     }) do
       local condition = conditions[rule.type]
-      if condition and condition.status == rule.is then
+      if condition and condition.status == rule.is and (not rule.reason or condition.reason == rule.reason) then
         return { status = rule.health, message = condition.message }
       end
     end
     return { status = "Progressing", message = "Weir has yet to report" }
   resource.customizations.health.weir.dev_SuperStreamConsumer: *health
+  resource.customizations.health.weir.dev_OffsetReset: *health

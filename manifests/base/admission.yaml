@@ -20,7 +20,7 @@ webhooks:
     rules:
       - apiGroups: [weir.dev]
         apiVersions: [v1alpha1]
-        resources: [superstreams, superstreamconsumers]
+        resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: spec-changes
@@ -46,7 +46,7 @@ webhooks:
     rules:
       - apiGroups: [weir.dev]
         apiVersions: [v1alpha1]
-        resources: [superstreams, superstreamconsumers]
+        resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: spec-changes

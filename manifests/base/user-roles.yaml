@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [weir.dev]
-    resources: [superstreams, superstreamconsumers, superstreamconsumers/scale]
+    resources: [superstreams, superstreamconsumers, superstreamconsumers/scale, offsetresets]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -19,7 +19,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [weir.dev]
-    resources: [superstreams, superstreamconsumers]
+    resources: [superstreams, superstreamconsumers, offsetresets]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [weir.dev]
     resources: [superstreamconsumers/scale]

@@ -2,7 +2,7 @@ image:
   repository: localhost/weir
   tag: dev
 
-# [streams] alone installs neither the SuperStreamConsumer kind nor any right on pods.
+# [streams] alone installs neither SuperStreamConsumer nor OffsetReset, nor any right on pods.
 controllers: [streams, consumers]
 
 # The namespaces to serve, which must exist. The controller then has its rights in these alone. Empty for all.

@@ -123,6 +123,28 @@ spec:
                     nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  overrides:
+                    description: >-
+                      Changes to the pod specs of some partitions, which so follow every other edit.
+                      PerPartition only.
+                    items:
+                      properties:
+                        patch:
+                          description: >-
+                            Part of a PodSpec, which is merged as by kubectl patch. Required. It may hold
+                            no null and no $patch.
+                          nullable: true
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        routingKeys:
+                          description: The partitions, by their keys. Required. A key may be in only one override.
+                          items:
+                            type: string
+                          nullable: true
+                          type: array
+                      type: object
+                    nullable: true
+                    type: array
                   perRoutingKey:
                     additionalProperties:
                       type: object
@@ -212,6 +234,25 @@ spec:
                 format: int32
                 nullable: true
                 type: integer
+              restartOn:
+                description: >-
+                  The Secrets and ConfigMaps of this namespace whose data the pods read. A change
+                  to one begins a release.
+                nullable: true
+                properties:
+                  configMaps:
+                    description: The names of up to 20 ConfigMaps.
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                  secrets:
+                    description: The names of up to 20 Secrets.
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                type: object
               service:
                 description: A ClusterIP Service over the pods, named as this resource.
                 nullable: true
@@ -244,6 +285,13 @@ spec:
                     nullable: true
                     type: array
                 type: object
+              startFrom:
+                description: |-
+                  With First, Weir stores the offset before the first message ahead of each partition's first pod, unless the
+                  name has had an offset there. Without it, some clients skip the backlog.
+                enum:
+                - First
+                type: string
               superStreamReference:
                 description: The SuperStream to read. Required. Immutable.
                 nullable: true
@@ -265,10 +313,43 @@ spec:
                   autoscaling. Defaults to false.
                 nullable: true
                 type: boolean
+              suspendedRoutingKeys:
+                description: >-
+                  The partitions that get no pod, by their keys. Their lag is still measured.
+                  PerPartition only.
+                items:
+                  type: string
+                nullable: true
+                type: array
               updateStrategy:
                 description: How a change reaches the pods.
                 nullable: true
                 properties:
+                  canary:
+                    description: The pods that a release moves first. It then waits.
+                    nullable: true
+                    properties:
+                      holdSeconds:
+                        description: |-
+                          How long they must stay available before the release goes on. Without it, the release waits until the
+                          annotation weir.dev/promote holds status.updateProgress.release.
+                        format: int32
+                        nullable: true
+                        type: integer
+                      pods:
+                        description: How many pods go first. Excludes routingKeys.
+                        format: int32
+                        nullable: true
+                        type: integer
+                      routingKeys:
+                        description: >-
+                          The partitions whose pods go first, by their keys. PerPartition only. Excludes
+                          pods.
+                        items:
+                          type: string
+                        nullable: true
+                        type: array
+                    type: object
                   maxUnavailable:
                     description: |-
                       How many pods an update may have down, and how many of its new pods may be unproven: a count, or a
@@ -276,10 +357,24 @@ spec:
                     nullable: true
                     x-kubernetes-int-or-string: true
                   minReadySeconds:
-                    description: How long a new pod must stay Ready to count as available. Defaults to 0.
+                    description: |-
+                      How long a new pod must stay Ready to count as available. Unless it is set, the first pods of a release
+                      must stay Ready for ten seconds, without a container restart.
                     format: int32
                     nullable: true
                     type: integer
+                  onFailure:
+                    description: |-
+                      What happens when the deadline passes. Hold, the default, leaves the pods as they are. Rollback returns them to
+                      the last good spec, until the pod spec changes.
+                    enum:
+                    - Hold
+                    - Rollback
+                    type: string
+                  paused:
+                    description: Whether to stop no further pod for a release. Defaults to false.
+                    nullable: true
+                    type: boolean
                   progressDeadlineSeconds:
                     description: >-
                       How long a release may go without progress before it is reported as stalled.
@@ -295,6 +390,12 @@ spec:
                     - RollingRecreate
                     - OnDelete
                     type: string
+                  waitForProgress:
+                    description: |-
+                      Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Implies
+                      waitForReader. Defaults to false.
+                    nullable: true
+                    type: boolean
                   waitForReader:
                     description: >-
                       Whether a new pod counts as available only once the broker shows its
@@ -302,6 +403,45 @@ spec:
                     nullable: true
                     type: boolean
                 type: object
+              volumeClaimTemplates:
+                description: |-
+                  Each gives every partition the PersistentVolumeClaim "template-consumer-number", as a volume with the template's
+                  name. Weir never deletes one. At most 10. PerPartition only.
+                items:
+                  properties:
+                    metadata:
+                      description: Its name, and what the claims are marked with. Required.
+                      nullable: true
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            nullable: true
+                            type: string
+                          description: Annotations for the claims, beside Weir's own.
+                          nullable: true
+                          type: object
+                        labels:
+                          additionalProperties:
+                            nullable: true
+                            type: string
+                          description: Labels for the claims, beside Weir's own.
+                          nullable: true
+                          type: object
+                        name:
+                          description: The name that containers mount it by. Required.
+                          nullable: true
+                          type: string
+                      type: object
+                    spec:
+                      description: >-
+                        A Kubernetes PersistentVolumeClaimSpec. Required. An edit reaches only claims
+                        that are made later.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                nullable: true
+                type: array
             type: object
             x-kubernetes-validations:
             - fieldPath: .replicas
@@ -371,6 +511,11 @@ spec:
                 description: The number of pods there should be.
                 format: int32
                 type: integer
+              heldPartitions:
+                description: |-
+                  The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset or a
+                  start position.
+                type: string
               lag:
                 description: |-
                   Messages after the stored offsets, summed over the partitions. While Advancing is Unknown or absent, messages
@@ -391,6 +536,22 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              offsetReset:
+                description: >-
+                  The OffsetReset for which partitions are held. It is written before their pods
+                  are stopped.
+                nullable: true
+                properties:
+                  name:
+                    description: The OffsetReset's name.
+                    type: string
+                  partitions:
+                    description: The positions of the partitions that are held for it, as ranges.
+                    type: string
+                  uid:
+                    description: Its UID.
+                    type: string
+                type: object
               oldestUnhandledAt:
                 description: >-
                   When the oldest unhandled message was written. Absent when there is none, or
@@ -398,6 +559,11 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              omittedPartitions:
+                description: How many partitions that list leaves out.
+                format: int32
+                nullable: true
+                type: integer
               partitions:
                 description: Every partition, in order. Of more than 100, the worst 100.
                 items:
@@ -449,6 +615,26 @@ spec:
                 description: The number of pods that are neither terminating nor finished.
                 format: int32
                 type: integer
+              restartOn:
+                description: What was last read of each object that spec.restartOn lists.
+                items:
+                  properties:
+                    digest:
+                      description: An HMAC of its data, keyed by its UID. Absent until it has been read once.
+                      nullable: true
+                      type: string
+                    kind:
+                      description: Secret or ConfigMap.
+                      type: string
+                    name:
+                      description: Its name.
+                      type: string
+                    problem:
+                      description: Why it cannot be read now. It then keeps its digest.
+                      nullable: true
+                      type: string
+                  type: object
+                type: array
               restartingSince:
                 description: >-
                   When progress.restart began to stop the pods whose successors are not all
@@ -460,6 +646,11 @@ spec:
                 description: The label selector of the pods.
                 nullable: true
                 type: string
+              startedPartitions:
+                description: >-
+                  The positions of the partitions for which startFrom has nothing more to do, as
+                  ranges.
+                type: string
               summary:
                 description: The reason of the worst of Ready, Consuming and Advancing.
                 nullable: true
@@ -468,6 +659,11 @@ spec:
                 description: The latest release.
                 nullable: true
                 properties:
+                  canaryAvailableSince:
+                    description: Since when the canary has been available, which holdSeconds counts from.
+                    format: date-time
+                    nullable: true
+                    type: string
                   currentlyUpdating:
                     description: >-
                       Up to ten pods that the release has stopped and whose successors are not yet
@@ -476,9 +672,7 @@ spec:
                       type: string
                     type: array
                   deadlineUsedSeconds:
-                    description: >-
-                      How much of the deadline was used when a scale-in paused it. Absent at other
-                      times.
+                    description: How much of the deadline was used when it was paused. Absent at other times.
                     format: int64
                     nullable: true
                     type: integer
@@ -497,8 +691,31 @@ spec:
                   moved:
                     description: "The numbers of the pods that the release has moved, as ranges: \"0-4,7\". Written before each stop."
                     type: string
+                  promotedAt:
+                    description: When the release went on past its canary.
+                    format: date-time
+                    nullable: true
+                    type: string
                   release:
                     description: A hash of what the pods should be. A new value begins a release.
+                    type: string
+                  rolledBack:
+                    description: Present from when the release is rolled back until the pod spec changes.
+                    nullable: true
+                    properties:
+                      at:
+                        description: When it began.
+                        format: date-time
+                        nullable: true
+                        type: string
+                      cause:
+                        description: What failed.
+                        type: string
+                    type: object
+                  template:
+                    description: |-
+                      A hash of the pod specs alone, by which the release keeps its place through growth and restartOn. Only with
+                      waitForProgress, canary, paused or Rollback.
                     type: string
                   updateEndedAt:
                     description: When it ended. Absent while it is under way.

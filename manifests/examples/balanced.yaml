@@ -4,6 +4,7 @@ kind: SuperStreamConsumer
 metadata: {name: search}
 spec:
   superStreamReference: {name: orders}
+  startFrom: First
   assignment: Balanced
   replicas: 2
   podDisruptionBudget: {minAvailable: 1}

@@ -6,6 +6,7 @@ metadata:
   annotations: {update-sync-group: payments}
 spec:
   superStreamReference: {name: orders}
+  startFrom: First
   updateStrategy: {waitForReader: true, minReadySeconds: 5, progressDeadlineSeconds: 300}
   consumerPodSpec:
     default:

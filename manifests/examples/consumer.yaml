@@ -5,6 +5,7 @@ kind: SuperStreamConsumer
 metadata: {name: invoicing}
 spec:
   superStreamReference: {name: orders}
+  startFrom: First
   consumerPodSpec:
     default:
       containers:

@@ -4,6 +4,7 @@ kind: SuperStreamConsumer
 metadata: {name: taxes}
 spec:
   superStreamReference: {name: orders}
+  startFrom: First
   consumerPodSpec:
     default:
       containers:

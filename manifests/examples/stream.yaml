@@ -4,5 +4,6 @@ kind: SuperStream
 metadata: {name: orders}
 spec:
   routingKeys: [eu, us, apac]
+  reserveFirstOffsets: true
   rabbitmqClusterReference:
     connectionSecret: {name: broker}

@@ -1,4 +1,4 @@
-# Super streams alone: no SuperStreamConsumer kind, and no right on pods.
+# Super streams alone: no SuperStreamConsumer or OffsetReset kind, and no right on pods.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../base, ../../certs]

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::{
     consumer,
     fault::{Fault, Findings},
     object::Subject,
-    stream,
+    reset, stream,
 };
 pub use crate::{defaults::Defaulted, kind::Kind};
 
@@ -20,6 +21,7 @@ pub fn default(kind: Kind, new: Subject, old: Option<Subject>) -> Defaulted {
     let (defaulted, breaks_schema) = match kind {
         Kind::SuperStream => (stream::defaults(new), stream::breaks_schema(new)),
         Kind::SuperStreamConsumer => (consumer::defaults(new, old), consumer::breaks_schema(new)),
+        Kind::OffsetReset => (reset::defaults(new), reset::breaks_schema(new, old)),
     };
     if breaks_schema || new.spec.is_null() {
         let findings = judge(kind, new, old);
@@ -36,6 +38,7 @@ pub fn judge(kind: Kind, new: Subject, old: Option<Subject>) -> Findings {
     let (mut findings, inherited) = match kind {
         Kind::SuperStream => stream::judge(new, old),
         Kind::SuperStreamConsumer => consumer::judge(new, old),
+        Kind::OffsetReset => reset::judge(new, old, Timestamp::now()),
     };
     let inherited: HashSet<Fault> = inherited.into_iter().collect();
     findings.faults.retain(|fault| !inherited.contains(fault));
@@ -48,6 +51,7 @@ pub fn unknown_fields(kind: Kind, spec: &Value) -> Vec<Fault> {
     let shape = match kind {
         Kind::SuperStream => stream::spec_shape(),
         Kind::SuperStreamConsumer => consumer::spec_shape(),
+        Kind::OffsetReset => reset::spec_shape(),
     };
     shape.conformed(spec, "spec").1.findings.warnings
 }

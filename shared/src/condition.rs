@@ -13,6 +13,8 @@ pub const SUSPENDED: &str = "Suspended";
 pub const CONSUMING: &str = "Consuming";
 pub const ADVANCING: &str = "Advancing";
 pub const BACKLOG_AT_RISK: &str = "BacklogAtRisk";
+pub const COMPLETE: &str = "Complete";
+pub const FAILED: &str = "Failed";
 pub const RETENTION_APPLIED: &str = "RetentionApplied";
 pub const UNDER_REPLICATED: &str = "UnderReplicated";
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{consumer, definition::schema_of, kind::Kind, stream};
+use crate::{consumer, definition::schema_of, kind::Kind, reset, stream};
 
 pub const GROUP: &str = "weir.dev";
 pub const API_VERSION: &str = "weir.dev/v1alpha1";
@@ -12,6 +12,7 @@ pub fn definition(kind: Kind) -> Value {
     match kind {
         Kind::SuperStream => stream::definition(),
         Kind::SuperStreamConsumer => consumer::definition(),
+        Kind::OffsetReset => reset::definition(),
     }
 }
 

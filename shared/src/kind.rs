@@ -4,10 +4,11 @@
 pub enum Kind {
     SuperStream,
     SuperStreamConsumer,
+    OffsetReset,
 }
 
 impl Kind {
-    pub const ALL: [Self; 2] = [Self::SuperStream, Self::SuperStreamConsumer];
+    pub const ALL: [Self; 3] = [Self::SuperStream, Self::SuperStreamConsumer, Self::OffsetReset];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
@@ -17,6 +18,7 @@ impl Kind {
         match self {
             Self::SuperStream => "SuperStream",
             Self::SuperStreamConsumer => "SuperStreamConsumer",
+            Self::OffsetReset => "OffsetReset",
         }
     }
 
@@ -25,6 +27,7 @@ impl Kind {
         match self {
             Self::SuperStream => "superstreams",
             Self::SuperStreamConsumer => "superstreamconsumers",
+            Self::OffsetReset => "offsetresets",
         }
     }
 }

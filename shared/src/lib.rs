@@ -1,4 +1,4 @@
-//! Weir's two resources, their defaults and their rules. Nothing here does I/O.
+//! Weir's resources, their defaults and their rules. Nothing here does I/O.
 //!
 //! A spec arrives as any JSON at all. [`stream::Stream::parse`] and [`consumer::Consumer::parse`] turn it
 //! into a type that cannot be invalid, or into every fault it has. The webhook reports the faults through
@@ -20,6 +20,7 @@ pub mod naming;
 pub mod object;
 pub mod packed;
 pub mod reason;
+pub mod reset;
 pub mod shape;
 pub mod stream;
 pub mod units;

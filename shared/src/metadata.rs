@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     fault::{Findings, quote, word},
-    naming::{is_label_value, is_qualified_name},
+    naming::{is_label_value, is_qualified_name, is_reserved},
 };
 
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
@@ -30,6 +30,23 @@ pub fn check_annotations(field: &str, annotations: &BTreeMap<String, String>, fi
             field,
             format!("hold {size} bytes and Kubernetes takes {MAX_ANNOTATION_BYTES}: shorten them"),
         );
+    }
+}
+
+/// Those that a user has Weir put on what it makes.
+pub(crate) fn check_for_dependents(
+    field: &str,
+    labels: &BTreeMap<String, String>,
+    annotations: &BTreeMap<String, String>,
+    findings: &mut Findings,
+) {
+    check_labels(&format!("{field}.labels"), labels, findings);
+    check_annotations(&format!("{field}.annotations"), annotations, findings);
+    for (inner, keys) in [("labels", labels.keys()), ("annotations", annotations.keys())] {
+        for key in keys.filter(|key| is_reserved(key)) {
+            let field = format_args!("{field}.{inner}[{}]", word(key));
+            findings.deny(field, format_args!("{} is one of Weir's own: choose another key", quote(key)));
+        }
     }
 }
 

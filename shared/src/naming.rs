@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::fault::quote;
+use crate::fault::{Findings, quote};
+
+pub(crate) const MAX_LISTED_KEYS: usize = 1000;
 
 pub const CONSUMER_LABEL: &str = "weir.dev/consumer";
 pub const REVISION_LABEL: &str = "weir.dev/revision";
@@ -10,8 +12,17 @@ pub const SUPER_STREAM_LABEL: &str = "rabbitmq.com/super-stream";
 pub const PARTITION_LABEL: &str = "rabbitmq.com/super-stream-partition";
 /// What a pod reads, exactly: its partition, or a hash of the partition list. A label cannot hold every name.
 pub const READS_ANNOTATION: &str = "weir.dev/reads";
+/// On a pod, a digest of what `restartOn` lists, as it was when the pod was made.
+pub const CONTENTS_ANNOTATION: &str = "weir.dev/contents";
+/// On a volume claim, the consumer and the partition that it is for.
+pub const CONSUMER_ANNOTATION: &str = "weir.dev/consumer";
+pub const PARTITION_ANNOTATION: &str = "weir.dev/partition";
+/// On a consumer, the release that may go on past its canary.
+pub const PROMOTE_ANNOTATION: &str = "weir.dev/promote";
 pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-namespaces";
 pub const OFFSETS_ALLOWED_ANNOTATION: &str = "weir.dev/offsets-allowed-namespaces";
+/// Weir stores under this name to use up the first two offsets of a stream.
+pub const RESERVING_NAME: &str = "weir.dev/reserved";
 /// The argument that marks an exchange or a stream as made by a SuperStream.
 pub const OWNER_ARGUMENT: &str = "x-weir-owner";
 
@@ -23,6 +34,10 @@ pub fn partition_name(super_stream: &str, routing_key: &str) -> String {
 
 pub fn pod_name(consumer: &str, number: u32) -> String {
     format!("{consumer}-{number}")
+}
+
+pub fn claim_name(template: &str, consumer: &str, number: u32) -> String {
+    format!("{template}-{consumer}-{number}")
 }
 
 /// The inverse of [`pod_name`].
@@ -81,6 +96,25 @@ fn is_bounded_by_alphanumerics(text: &str, allowed: impl Fn(char) -> bool) -> bo
 
 fn is_dns_word(text: &str) -> bool {
     is_bounded_by_alphanumerics(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// A list that picks out some partitions by their keys. Only the controller knows which keys there are.
+pub(crate) fn check_key_list(field: &str, keys: &[String], findings: &mut Findings) {
+    if keys.len() > MAX_LISTED_KEYS {
+        let count = keys.len();
+        return findings
+            .deny(field, format!("lists {count} keys, and a super stream has at most {MAX_LISTED_KEYS}"));
+    }
+    for (index, key) in keys.iter().enumerate() {
+        let problem = match keys[..index].iter().position(|earlier| earlier == key) {
+            _ if key.is_empty() || key.len() > 255 => {
+                "is no routing key, which has 1 to 255 bytes".to_owned()
+            }
+            Some(earlier) => format!("repeats item {earlier}: remove one"),
+            None => continue,
+        };
+        findings.deny(format_args!("{field}[{index}]"), format_args!("{} {problem}", quote(key)));
+    }
 }
 
 /// The form of a namespace's, a container's or a port's name.

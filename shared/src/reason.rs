@@ -4,10 +4,12 @@ use crate::condition::{Condition, find};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString)]
 pub enum Reason {
-    // Both kinds.
+    // Several kinds.
     CallFailed,
     Forbidden,
     InvalidSpec,
+    NameNotAllowed,
+    NameShared,
     ReferenceNotAllowed,
     StatusUnreadable,
     WatchDown,
@@ -43,16 +45,21 @@ pub enum Reason {
     PartitionRecreated,
 
     // A consumer's Ready, Reconciling, Stalled and Suspended.
+    CanaryHolding,
     Idle,
     NameConflict,
     PartitionsUnread,
+    Paused,
     PodMutated,
     PodSpecRejected,
     PodStuckTerminating,
     PodsNotReady,
     PodsReady,
     ProgressDeadlineExceeded,
+    ResettingOffsets,
+    RolledBack,
     Scaling,
+    StoringStart,
     SuperStreamNotFound,
     SuperStreamNotReady,
     Suspended,
@@ -78,15 +85,40 @@ pub enum Reason {
     Stuck,
 
     // A consumer's events that go with no condition.
-    NameNotAllowed,
     OffsetMovedAtStop,
+    OffsetResetFailed,
     PodRestarted,
     ReaderNudged,
     PodExited,
     PodStarted,
     PodStopped,
+    Promoted,
+    RestartOnUnreadable,
     Scaled,
+    StartNotStored,
     UpdateStarted,
+
+    // An OffsetReset's Reconciling.
+    Storing,
+    WaitingForBroker,
+    WaitingForEarlierReset,
+    WaitingForPods,
+    WaitingForReaders,
+
+    // An OffsetReset's Complete, which is also an event of its consumer.
+    DryRun,
+    OffsetsReset,
+
+    // An OffsetReset's Failed.
+    BeforeFirstOffset,
+    BeyondTheEnd,
+    Cancelled,
+    ConsumerNotFound,
+    Expired,
+    OffsetMoved,
+    PartitionNotFound,
+    ProgressDisabled,
+    StoreFailed,
 }
 
 impl Reason {

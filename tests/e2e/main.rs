@@ -9,6 +9,8 @@ mod consumers;
 mod faults;
 mod install;
 mod monitoring;
+mod offsets;
+mod releases;
 mod streams;
 mod support;
 
@@ -17,8 +19,10 @@ fn main() -> std::process::ExitCode {
         admission::cases(),
         streams::cases(),
         consumers::cases(),
+        releases::cases(),
         availability::cases(),
         monitoring::cases(),
+        offsets::cases(),
         faults::cases(),
         install::cases(),
     ];

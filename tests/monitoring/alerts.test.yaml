@@ -30,6 +30,7 @@ tests:
       # A liveness probe restarts its pod every third minute.
       - {series: 'weir_consumer_ready{namespace="n",consumer="c",reason="PodsReady"}', values: 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale}
       - {series: 'weir_consumer_ready{namespace="n",consumer="c",reason="PodsNotReady"}', values: _ _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _}
+      - {series: 'weir_consumer_ready{namespace="n",consumer="careful",reason="CanaryHolding"}', values: 0x30}
       - {series: 'weir_consumer_ready{namespace="n",consumer="rolled",reason="PodsReady"}', values: 1x5 0x4 1x20}
       - {series: 'weir_stream_retention_applied{namespace="n",super_stream="down"}', values: 0x30}
       - {series: 'weir_stream_retention_applied{namespace="n",super_stream="up"}', values: 0 1x30}

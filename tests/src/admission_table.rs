@@ -1,7 +1,8 @@
 //! Specs as people write them, and what each must be told.
 //!
 //! A row is `[before =>] spec | expectation`. `S` stands for a SuperStream's reference, `R` for a consumer's,
-//! `P` for its pod spec, `B` for `assignment: Balanced`, and `C` for a container. An expectation is `ok`, or
+//! `P` for its pod spec, `B` for `assignment: Balanced`, `C` for a container, `N` for a reset's reference, and `E`
+//! for its expiry in an hour. An expectation is `ok`, or
 //! `deny` or `warn` with the words that the answer must hold, separated by ` && `.
 
 use crate::api::Kind;
@@ -66,11 +67,40 @@ null | deny spec.rabbitmqClusterReference: names no broker
 {S} => {S, partitions: 4} | warn spec.partitions: growing from 3 to 4 partitions moves 75% && restart producers
 {S, routingKeys: [a]} => {S, routingKeys: [a, b]} | warn spec.routingKeys: growing from 1 to 2 partitions moves 50%
 {S, retention: {maxAge: 1M}} => {S, retention: {maxAge: 1d, maxLengthBytes: 1G}} | warn from 30D to 1D && from no limit to 1000000000
+{S, reserveFirstOffsets: true} | ok
+{S} => {S, reserveFirstOffsets: true} | warn spec.reserveFirstOffsets: changes no existing partition
 {S} => {S, deletionPolicy: delete} | warn spec.deletionPolicy: with delete, deleting or pruning
+"#;
+
+pub const RESETS: &str = r#"
+{N, E, to: {position: End}} | ok
+{N, E, routingKeys: [eu], to: {offset: 54}, expectedFrom: 41} | ok
+{N, dryRun: true, routingKeys: [eu, us], to: {timestamp: 2020-01-05T04:00:00+01:00}} | ok
+{} | deny spec.consumerReference.name: is missing && spec.to: names no message && spec.expiresAt: is missing
+{N, E, routingKeys: [eu], to: {offset: 5, skip: 1}} | deny spec.to: has both offset and skip: keep one
+{N, E, to: {skip: 1}} | deny spec.routingKeys: must list exactly one key with to.skip
+{N, E, routingKeys: [eu, us], to: {position: End}, expectedFrom: 4} | deny must list exactly one key with expectedFrom
+{N, E, routingKeys: [], to: {position: End}} | deny spec.routingKeys: is empty: list the keys
+{N, E, routingKeys: [eu, eu, 3], to: {position: End}} | deny spec.routingKeys[2]: 3 is a number
+{N, E, routingKeys: [eu, eu, ""], to: {position: End}} | deny [1]: "eu" repeats item 0 && [2]: "" is no routing key
+{N, E, routingKeys: [eu], to: {offset: -1}, expectedFrom: -2} | deny spec.to.offset: -1 is not an offset && spec.expectedFrom: -2
+{N, E, routingKeys: [eu], to: {skip: 10001}} | deny spec.to.skip: 10001 is out of range: write a number from 1 to 10000
+{N, E, to: {position: first}} | deny spec.to.position: "first" is not a choice here: write First or End
+{N, to: {timestamp: 1h}, expiresAt: "2020-01-05T04:00:00"} | deny spec.to.timestamp: "1h" is not a time && expiresAt: "2020-01-05T04:00:00" is not a time: write one with its zone
+{N, to: {position: End}, expiresAt: "2999-01-01T00:00:00Z"} | deny spec.expiresAt: 2999-01-01T00:00:00Z is more than 24 hours ahead
+{N, to: {position: End}, expiresAt: 2020-01-01T00:00:00Z} | warn has passed, so this reset will fail as Expired
+{N, E, to: {position: End}} => {N, E, to: {position: First}} | deny spec.to: cannot change, as a reset runs once
+{N, E, dryRun: true, to: {position: End}} => {N, E, to: {position: End}} | deny spec.dryRun: cannot change
+{N, E, to: {position: End}} => {N, E, to: {position: End}} | ok
 "#;
 
 pub const CONSUMERS: &str = r#"
 {R, P} | ok
+{R, P, startFrom: First, suspendedRoutingKeys: [eu]} | ok
+{R, P, B, suspendedRoutingKeys: [eu]} | deny spec.suspendedRoutingKeys: is for PerPartition && set suspend instead
+{R, P, suspendedRoutingKeys: [eu, eu]} | deny spec.suspendedRoutingKeys[1]: "eu" repeats item 0
+{R, P, startFrom: Next} | deny spec.startFrom: "Next" is not a choice here: write First
+{R, P, startFrom: First, progress: {enabled: false}} | deny spec.startFrom: First needs the stored offsets
 {R, P, updateStrategy: {}, podDisruptionBudget: null, podMetadata: {}, service: null, assignment: null} | ok
 {R, P, updateStrategy: {maxUnavailable: "1", type: null}, podDisruptionBudget: {minAvailable: 50%}} | ok
 {R, P, B, autoscaling: {targetLag: 10000}, service: {ports: [{port: 80, targetPort: http}]}} | ok
@@ -127,6 +157,38 @@ pub const CONSUMERS: &str = r#"
 {R, P} => {R, P, B} | deny spec.assignment: cannot change from "PerPartition" to "Balanced"
 {R, P} => {R, P, consumerName: other} | deny spec.consumerName: cannot change from
 {R, P, B, replicas: 3} => {R, P, B, replicas: 4, autoscaling: {targetLag: 1}} | warn spec.replicas: 4 is ignored while autoscaling is on, and 3 is kept
+{R, P, updateStrategy: {waitForProgress: true, canary: {routingKeys: [eu], holdSeconds: 600}, paused: false, onFailure: Rollback}} | ok
+{R, P, B, updateStrategy: {canary: {pods: 1}}, restartOn: {secrets: [login], configMaps: [login]}} | ok
+{R, P, updateStrategy: {waitForProgress: true}, progress: {enabled: false}} | deny spec.updateStrategy.waitForProgress: true needs the stored offsets
+{R, P, updateStrategy: {waitForProgress: true, waitForReader: false}} | warn waitForReader: false is ignored
+{R, P, B, updateStrategy: {waitForProgress: true, progressDeadlineSeconds: 30}} | warn progressDeadlineSeconds: 30 may fail a good release
+{R, P, updateStrategy: {type: OnDelete, paused: true, canary: {pods: 1}}} | warn paused: is ignored under OnDelete && canary: is ignored
+{R, P, updateStrategy: {onFailure: rollback}} | deny onFailure: "rollback" is not a choice here: write Hold or Rollback
+{R, P, updateStrategy: {canary: {holdSeconds: 5}}} | deny spec.updateStrategy.canary: names no pod
+{R, P, updateStrategy: {canary: {pods: 1, routingKeys: [eu]}}} | deny canary: has both routingKeys and pods
+{R, P, updateStrategy: {canary: {pods: 0, holdSeconds: -1}}} | deny canary.pods: 0 is out of range && canary.holdSeconds: -1
+{R, P, B, updateStrategy: {canary: {routingKeys: [eu]}}} | deny canary.routingKeys: is for PerPartition && write pods: 1
+{R, P, suspendedRoutingKeys: [eu], updateStrategy: {canary: {routingKeys: [eu]}}} | warn eu is suspended, and a canary with no pod
+{R, P, restartOn: {secrets: [a, a], configMaps: [../b]}} | deny secrets[1]: "a" is listed twice && configMaps[0]: "../b" cannot name
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {containers: [{name: app, resources: {limits: {memory: 4Gi}}}]}}]}} | ok
+{R, B, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {hostname: a}}]}} | deny overrides: is for PerPartition
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {hostname: a}}, {routingKeys: [eu], patch: {hostname: b}}]}} | deny overrides[1].routingKeys: "eu" is in overrides[0] too
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{patch: {hostname: a}}]}} | deny overrides[0].routingKeys: is missing
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu]}]}} | deny overrides[0].patch: is missing
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {containers: [{name: app, $patch: delete}]}}]}} | deny is a directive
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {containers: [{image: a}]}}]}} | deny patch.containers[0].name: is missing
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {containers: [{name: ap, args: [a]}]}}]}} | deny once merged onto default && or name a container that it has
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {terminationGracePeriodSeconds: 0}}]}} | deny once merged onto default, spec.terminationGracePeriodSeconds: 0 frees
+{R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {newerThanWeir: 1}}]}} | warn once merged onto default, spec.newerThanWeir: unknown field
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} | ok
+{R, B, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} | deny spec.volumeClaimTemplates: is for PerPartition
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}, {metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} | deny [1].metadata.name: "state" names two templates
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: A}, spec: {}}]} | deny "A" cannot name a volume && accessModes: is missing && requests.storage: is missing
+{R, P, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} | warn "state" is mounted by no container
+{R, consumerPodSpec: {default: {containers: [{C}], volumes: [{name: state, emptyDir: {}}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} | deny is the name of a volume claim template too
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} => {R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}]} | warn the edit of "state" reaches only claims that are made later
+{R, consumerPodSpec: {default: {containers: [{C}]}, perRoutingKey: {eu: {containers: [{C}]}}}} => {R, consumerPodSpec: {perRoutingKey: {eu: {containers: [{C}]}}}} | warn default: is removed while perRoutingKey remains
+{R, consumerPodSpec: {default: {containers: [{C}]}, perRoutingKey: {eu: {containers: [{C}]}}}} => {R, consumerPodSpec: {default: {containers: [{name: app, image: newer}]}, perRoutingKey: {eu: {containers: [{C}]}}}} | warn eu stays on the image that default has left
 "#;
 
 /// Edits that are legal, and that a stored default could get in the way of.
@@ -150,6 +212,7 @@ pub const CONSUMER_EDITS: &str = r#"
 {R, P} => {R, P, updateStrategy: {maxUnavailable: 50%, minReadySeconds: 700, progressDeadlineSeconds: 900}}
 {R, P, updateStrategy: null} => {R, P, updateStrategy: {waitForReader: true}}
 {R, P, updateStrategy: {maxUnavailable: 2}} => {R, P, updateStrategy: null}
+{R, P, updateStrategy: {canary: {routingKeys: [eu]}}} => {R, P, updateStrategy: {canary: {pods: 1}, onFailure: Rollback}}
 {R, P, assignment: PerPartition} => {R, P}
 {R, P, B} => {R, P, B, replicas: 7}
 {R, P, B, replicas: 7} => {R, P, B}
@@ -186,11 +249,14 @@ pub fn manifest(kind: Kind, name: &str, spec: &str) -> String {
 }
 
 pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
+    let expiry = format!("expiresAt: {:.0}", jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1));
     let expand = move |spec: &str| {
         let parts = [
             ("S", "rabbitmqClusterReference: {connectionSecret: {name: none}}"),
             ("R", "superStreamReference: {name: none}"),
             ("P", "consumerPodSpec: {default: {containers: [{C}]}}"),
+            ("N", "consumerReference: {name: none}"),
+            ("E", &expiry),
             ("B", "assignment: Balanced"),
             ("C", "name: app, image: app"),
         ];
@@ -209,7 +275,7 @@ pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
         let (verdict, words) = expectation.split_once(' ').unwrap_or((expectation, ""));
         Row {
             line,
-            before: before.map(expand),
+            before: before.map(&expand),
             spec: expand(spec),
             verdict,
             words: words.split(" && ").collect(),
@@ -225,7 +291,7 @@ mod tests {
     };
 
     use super::*;
-    use crate::api::{CONSUMER, STREAM};
+    use crate::api::{CONSUMER, RESET, STREAM};
 
     /// Whether `check` admits the row's spec, and what it says.
     fn check(kind: Kind, row: &Row) -> (bool, String) {
@@ -247,7 +313,7 @@ mod tests {
     #[test]
     fn every_row_gets_its_answer_without_a_cluster() {
         let mut wrong = Vec::new();
-        for (kind, table) in [(STREAM, STREAMS), (CONSUMER, CONSUMERS)] {
+        for (kind, table) in [(STREAM, STREAMS), (CONSUMER, CONSUMERS), (RESET, RESETS)] {
             for row in rows(table, "here") {
                 let (is_admitted, said) = check(kind, &row);
                 wrong.extend(row.mismatch(is_admitted, &said));

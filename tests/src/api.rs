@@ -18,8 +18,12 @@ pub struct Kind(pub &'static str, pub &'static str, pub &'static str);
 
 pub const STREAM: Kind = Kind("weir.dev/v1alpha1", "SuperStream", "superstreams");
 pub const CONSUMER: Kind = Kind("weir.dev/v1alpha1", "SuperStreamConsumer", "superstreamconsumers");
+pub const RESET: Kind = Kind("weir.dev/v1alpha1", "OffsetReset", "offsetresets");
 pub const POD: Kind = Kind("v1", "Pod", "pods");
 pub const SECRET: Kind = Kind("v1", "Secret", "secrets");
+pub const CONFIG_MAP: Kind = Kind("v1", "ConfigMap", "configmaps");
+pub const CLAIM: Kind = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+pub const VOLUME: Kind = Kind("v1", "PersistentVolume", "persistentvolumes");
 pub const SERVICE: Kind = Kind("v1", "Service", "services");
 pub const EVENT: Kind = Kind("v1", "Event", "events");
 pub const NODE: Kind = Kind("v1", "Node", "nodes");

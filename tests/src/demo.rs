@@ -1,8 +1,10 @@
 //! `cargo demo`: what Weir does, told with real kubectl output.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use crate::{
+    api::{items, text},
     command::{Run, command, kubectl},
     lab::{
         Lab, Nodes,
@@ -12,6 +14,8 @@ use crate::{
 };
 
 const MESSAGES: usize = 3000;
+/// The body of the message that the handler hangs on, in the third batch.
+const POISON: usize = 2 * MESSAGES + 53;
 
 const STREAM: &str = "\
 apiVersion: weir.dev/v1alpha1
@@ -19,6 +23,7 @@ kind: SuperStream
 metadata: {name: orders}
 spec:
   routingKeys: [eu, us, apac]
+  reserveFirstOffsets: true
   rabbitmqClusterReference:
     connectionSecret: {name: broker}
 ";
@@ -31,12 +36,16 @@ kind: SuperStreamConsumer
 metadata: {{name: invoicing}}
 spec:
   superStreamReference: {{name: orders}}
+  startFrom: First
+  progress: {{stuckAfterSeconds: 5}}
   consumerPodSpec:
     default:
+      terminationGracePeriodSeconds: 2
       containers:
         - name: app
           image: localhost/weir-example:dev
           env:
+            - {{name: HANG_ON, value: '{POISON}'}}
             - {{name: RABBITMQ_HOST, value: {host}}}
             - {{name: RABBITMQ_USERNAME, valueFrom: {{secretKeyRef: {{name: broker, key: username}}}}}}
             - {{name: RABBITMQ_PASSWORD, valueFrom: {{secretKeyRef: {{name: broker, key: password}}}}}}
@@ -91,8 +100,30 @@ pub async fn tell(lab: Lab) -> Result<()> {
             "The new pods carry on from the stored offsets: they consume the new messages, and only those.",
         );
         publish_and_count(&lab, MESSAGES).await?;
+        skip_a_poison_message(&lab).await?;
     }
     show(&["get", "weir"]).await
+}
+
+async fn skip_a_poison_message(lab: &Lab) -> Result<()> {
+    heading("A handler hangs on one message. Its pod stays Ready, and Weir finds the partition stuck.");
+    publish(lab, 2 * MESSAGES).await?;
+    show(&["wait", "ssc/invoicing", "--for=condition=Advancing=False", "--timeout=90s"]).await?;
+    show(&["weir", "status", "invoicing"]).await?;
+
+    heading("The pod's log names the message. It is skipped, and the partition catches up.");
+    let report: Value =
+        serde_json::from_str(&kubectl(["weir", "status", "invoicing", "--output=json"]).run().await?)?;
+    let stuck =
+        items(&report["partitions"]).iter().find(|it| it["state"] == "Stuck").context("none is stuck")?;
+    let logs = ["logs", text(stuck, "/pod/name"), "--tail=2"];
+    show(&logs).await?;
+    let offset: u64 =
+        kubectl(logs).run().await?.split_whitespace().rev().nth(1).context("no offset")?.parse()?;
+    let (key, to) = (format!("--key={}", text(stuck, "/routingKey")), format!("--to-offset={}", offset + 1));
+    show(&["weir", "reset-offsets", "invoicing", &key, &to, "--yes"]).await?;
+    show(&["wait", "ssc/invoicing", "--for=jsonpath={.status.summary}=CaughtUp", "--timeout=90s"]).await?;
+    show(&["weir", "status", "invoicing"]).await
 }
 
 fn heading(text: &str) {
@@ -114,7 +145,7 @@ async fn apply(manifest: &str, is_admitted: bool) -> Result<()> {
     Ok(())
 }
 
-async fn publish_and_count(lab: &Lab, from: usize) -> Result<()> {
+async fn publish(lab: &Lab, from: usize) -> Result<()> {
     let arguments =
         ["--super-stream=orders".to_owned(), format!("--from={from}"), format!("--count={MESSAGES}")];
     println!("\n$ example-producer {}", arguments.join(" "));
@@ -125,6 +156,11 @@ async fn publish_and_count(lab: &Lab, from: usize) -> Result<()> {
         ("RABBITMQ_PASSWORD", PASSWORD),
     ]);
     print!("{}", producer.run().await?);
+    Ok(())
+}
+
+async fn publish_and_count(lab: &Lab, from: usize) -> Result<()> {
+    publish(lab, from).await?;
     let all_logs = ["logs", "--selector=weir.dev/consumer=invoicing", "--prefix"];
     eventually("the messages to be consumed", async || {
         let consumed = kubectl(all_logs).arg("--tail=-1").run().await?.matches("] consumed ").count();

@@ -42,7 +42,7 @@ pub fn fields<'a>(path: &str, schema: &'a Value) -> Vec<(String, &'a Value)> {
 
 fn reference() -> Result<String> {
     let mut page = format!(
-        "# API reference\n\nGenerated from the types by `cargo generate`. Both kinds are in `{}`, and `kubectl explain` \
+        "# API reference\n\nGenerated from the types by `cargo generate`. All kinds are in `{}`, and `kubectl explain` \
          shows the same text.\n",
         crd::API_VERSION
     );

@@ -1,6 +1,6 @@
 //! Numbered messages, sent and read with a real stream client.
 
-use std::{collections::BTreeMap, ops::Range, time::Duration};
+use std::{collections::BTreeMap, mem::ManuallyDrop, ops::Range, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use futures::StreamExt;
@@ -51,7 +51,10 @@ async fn send(
     routing: RoutingStrategy,
     bodies: impl Iterator<Item = String>,
 ) -> Result<()> {
-    let mut producer = connect(at).await?.super_stream_producer(routing).build(super_stream).await?;
+    let producer = connect(at).await?.super_stream_producer(routing).build(super_stream).await?;
+    // Dropping an open producer blocks the thread until the broker answers, and this thread must read that answer.
+    // So after a failure it is leaked.
+    let mut producer = ManuallyDrop::new(producer);
     let (confirm, mut confirmations) = mpsc::unbounded_channel();
     let mut sent = 0;
     for body in bodies {
@@ -66,7 +69,9 @@ async fn send(
     for _ in 0..sent {
         ensure!(timeout(TIMEOUT, confirmations.recv()).await? == Some(true), "the broker refused a message");
     }
-    Ok(producer.close().await?)
+    (*producer).clone().close().await?;
+    drop(ManuallyDrop::into_inner(producer));
+    Ok(())
 }
 
 /// A connection on which single commands can be sent.

@@ -79,7 +79,9 @@ impl Scene {
 
     /// Creates a consumer of `orders` on the simulated nodes, with `spec` merged in.
     pub async fn consumer(&self, name: &str, spec: Value) -> Result<Value> {
-        let base = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}});
+        let mut base = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}});
+        // By default, each release would wait ten seconds for its first pod.
+        base["updateStrategy"] = json!({"minReadySeconds": 0});
         self.api.create(CONSUMER, name, json!({"spec": merged(base, &spec)})).await
     }
 

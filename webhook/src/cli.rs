@@ -4,8 +4,8 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-/// Weir's admission webhook: stores defaults in SuperStreams and SuperStreamConsumers, and denies what
-/// would lose or scramble messages.
+/// Weir's admission webhook: stores defaults in Weir's resources, and denies what would
+/// lose or scramble messages.
 #[derive(Debug, Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 pub struct Cli {

@@ -86,6 +86,10 @@ fn some_spec(kind: Kind, schema: &Value, rng: &mut Rng) -> Value {
             Kind::SuperStreamConsumer => {
                 json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": pod}})
             }
+            Kind::OffsetReset => {
+                let to = json!({"position": "End", "offset": null, "skip": null, "timestamp": null});
+                json!({"consumerReference": {"name": "c"}, "to": to, "expiresAt": "2020-01-01T00:00:00Z"})
+            }
         };
         json_patch::merge(&mut spec, &required);
     }

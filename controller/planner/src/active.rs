@@ -1,8 +1,10 @@
 //! The pipeline for a consumer that has a valid spec and partitions to read.
 
+use std::collections::HashSet;
+
 use weir_shared::{
     condition::{self, CONSUMING, Why, stamp},
-    consumer::{Assignment, Consumer},
+    consumer::{Assignment, Consumer, Numbers},
     reason::Reason,
     stream::Topology,
 };
@@ -11,19 +13,17 @@ use crate::{
     assess::{self, assess},
     owned,
     plan::{Answers, Plan, Question, Writes},
-    progress::{
-        advancing::Duty, autoscale, consuming::consuming, figures, health, readers::Readers, reading::Reading,
-    },
+    progress::{advancing::Duty, autoscale, consuming::consuming, figures, reading::Reading},
     release::{
-        self, group, last_good,
-        record::{self, Record},
-        rollout,
+        last_good, record,
+        rollout::{self, Rollout},
     },
     requeue::Requeue,
-    slots::{self, refill, restart, scale_in},
+    slots::{refill, restart, scale_in},
     snapshot::Snapshot,
     state::ReconcileState,
-    status::{self, conditions::Situation},
+    status::{self, situation::Situation},
+    survey::{self, Survey},
 };
 
 pub fn plan<'a>(
@@ -33,54 +33,51 @@ pub fn plan<'a>(
     state: &ReconcileState,
     answers: &Answers,
 ) -> Result<Plan<'a>, Question<'a>> {
-    let Snapshot { now, ref reading, ref revisions, status: ref stored, .. } = *snapshot;
-    let Consumer { assignment, ref strategy, ref template, .. } = *consumer;
+    let Snapshot { now, ref revisions, status: ref stored, .. } = *snapshot;
+    let Consumer { assignment, ref strategy, .. } = *consumer;
     let (name, pods, partition_count) =
         (&snapshot.address.name, snapshot.pods(), topology.routing_keys.len());
 
     // What there is.
-    let readers =
-        Readers::join(reading, pods, &consumer.consumer_name, &snapshot.stream.namesakes, topology, now);
-    let (health, health_requeue) = health::assess(pods, assignment, strategy, &readers, now);
-    let record = Record::resume(stored.update_progress.as_ref(), record::id(consumer, topology), now);
-    let may_sleep =
-        matches!(assignment, Assignment::Balanced { autoscaling: Some(it), .. } if it.min_replicas == 0);
-    let is_saved = last_good::of(revisions) == Some(template);
-    // With no slot, a release would end without having been tried.
-    let at_least_one = match assignment {
-        Assignment::Balanced { replicas: 0, autoscaling } if may_sleep && !is_saved => {
-            Assignment::Balanced { replicas: 1, autoscaling }
-        }
-        other => other,
-    };
-    let wanted =
-        slots::Wanted { assignment: at_least_one, topology, template, last_good: last_good::of(revisions) };
-    let layout = slots::lay_out(wanted, pods, &health, record.moved(), answers.zones.as_ref())?;
-    let slots = &layout.slots;
+    let survey = Survey::take(snapshot, consumer, topology, answers)?;
+    let (mut release, queues, release_requeue) =
+        survey.release(snapshot, consumer).advance(survey.record.clone());
+    let Survey { readers, tenures, sources, template, is_saved, layout, updated, starts, holds, .. } = survey;
+    let (slots, may_sleep) = (&layout.slots, survey::may_sleep(consumer));
 
     // Whether messages are being handled.
-    let duty = if may_sleep && slots.is_empty() { Duty::Asleep } else { Duty::Reading };
+    let duty =
+        if may_sleep && slots.is_empty() && layout.held.is_empty() { Duty::Asleep } else { Duty::Reading };
     let assigned = layout.pods_by_partition();
-    let partitions = readers.partitions(&assigned);
+    let held: HashSet<String> =
+        holds.partitions.keys().filter_map(|it| topology.partition(*it as usize)).collect();
+    let mut partitions = readers.partitions(&assigned);
+    partitions.iter_mut().for_each(|all| all.retain(|it| !held.contains(&it.name)));
     let reported = reported_consuming(snapshot);
     let (consuming, partitions) =
         (reported.clone().unwrap_or_else(|| consuming(&partitions)), partitions.unwrap_or_default());
     let each = readers.each(&assigned, assignment != Assignment::PerPartition);
+    let oddity = readers.oddity(&consumer.consumer_name);
     let known =
-        assess::Reading { partitions: &partitions, each, oddity: readers.oddity(&consumer.consumer_name) };
+        assess::Reading { partitions: &partitions, each, tenures, oddity, holds: &holds, starts: &starts };
     let (mut progress, watch) = assess(snapshot, consumer, topology, duty, known);
     progress.is_pending |= reported.is_some();
 
     // What to do about the pods.
-    let seat = group::Seat { me: snapshot.as_member(), membership: &snapshot.membership };
-    let (mut release, queues, release_requeue) =
-        release::advance(record, strategy, &layout, &seat, is_saved, now);
     let dry_runs = (!state.has_no_dry_run).then_some(answers);
-    let (rollout, rollout_requeue) = rollout::plan(slots, strategy, &release, &state.starts, dry_runs, now)?;
+    let (mut rollout, rollout_requeue) =
+        rollout::plan(slots, strategy, &release, &state.starts, dry_runs, now)?;
+    // This pass only records the rollback. The next lays the slots out on the last good spec.
+    if release.has_failed {
+        rollout = Rollout { rejection: rollout.rejection, ..Rollout::default() };
+    }
     release.record_moves(&rollout.moves);
     let (surplus, surplus_requeue) = scale_in::pace(&layout, pods, readers.may_read(), now);
     let healing = restart::plan(snapshot, consumer, &layout, &release, &readers, &progress, state);
-    let (refill, refill_requeue) = refill::plan(slots, &release, &state.starts, now);
+    let (mut refill, refill_requeue) = refill::plan(slots, &release, &state.starts, now);
+    if release.has_failed {
+        refill.starts.clear();
+    }
 
     // What to do about the objects beside them.
     let wanted = owned::wanted(name, consumer, slots.len(), pods, Some(partition_count));
@@ -109,6 +106,11 @@ pub fn plan<'a>(
         owned_remarks: &owned.remarks,
         zones_failure: state.zones_failure.as_deref(),
         consuming: &consuming,
+        advancing: progress.advancing.as_ref(),
+        promote: snapshot.promote.as_deref(),
+        sources: &sources,
+        awaited_hold: status::held::awaited(snapshot, topology, &starts, &holds),
+        is_all_held: held.len() == partition_count,
         is_asleep: duty == Duty::Asleep,
         awake: (may_sleep && duty != Duty::Asleep).then(|| match load.obstacle_to_sleep() {
             Some(obstacle) => format!("it stays awake, as {obstacle}"),
@@ -116,31 +118,39 @@ pub fn plan<'a>(
         }),
     };
     let (report, report_requeue) = situation.report(now);
-    let counts = status::Counts::of(slots);
+    let awaits_promotion = release.gate.canary.is_some();
+    if release.has_failed {
+        release.roll_back(status::release::failure(&situation), now);
+    }
+    let counts = status::Counts { desired: slots.len(), updated };
     let mut status = status::compose(snapshot, counts, &report, Some(release.progress(name, slots)));
+    status.restart_on = sources;
     status.restarting_since = healing.since.map(stamp);
+    status.held_partitions = Numbers(holds.partitions.keys().copied().collect());
+    status.started_partitions = Numbers(starts.settled);
     let figures_requeue = figures::report(&mut status, stored, &progress, state.lag_written_at, now);
     let status = status::summarised(status);
     let (update, status_requeue) = status::update(stored, &status, state.status_written_at, now);
 
     let is_relied_on = !rollout.moves.is_empty()
         || !healing.stops.is_empty()
+        || status::holds_differ(stored, &status)
         || record::differs(stored.update_progress.as_ref(), status.update_progress.as_ref());
     let (record, report) = if is_relied_on { (update, None) } else { (None, update) };
     let writes = Writes {
         adoptions: pods.to_adopt(),
         queues,
         stale_revisions: last_good::superseded(revisions),
-        last_good: last_good::to_save(revisions, template, slots, state.saved_serial),
+        last_good: last_good::to_save(revisions, template, &layout, awaits_promotion, state.saved_serial),
         record,
-        stops: [surplus, rollout.stops(), healing.stops, refill.stops].concat(),
+        stops: [surplus, holds.stops(&layout), rollout.stops(&release), healing.stops, refill.stops].concat(),
         starts: refill.starts,
         report,
         owned: owned.updates,
         scale: scaling.scale,
     };
     let requeue = Requeue::earliest([
-        health_requeue,
+        survey.requeue,
         release_requeue,
         rollout_requeue,
         surplus_requeue,

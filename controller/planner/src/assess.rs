@@ -5,18 +5,21 @@ use weir_shared::{consumer::Consumer, stream::Topology};
 use crate::{
     progress::{
         advancing::{Assessment, Duty, Inputs, Oddity},
-        offsets::{Reader, Watch},
+        offsets::{Reader, Tenure, Watch},
         partition::PartitionState,
     },
+    slots::{holds::Holds, start::Starts},
     snapshot::Snapshot,
 };
 
-/// What is known of the readers. All is empty if the broker cannot tell, or nobody should read.
-#[derive(Default)]
+/// Who should read, and what is known of the readers. Those are empty if the broker cannot tell, or nobody should read.
 pub struct Reading<'a> {
     pub partitions: &'a [PartitionState],
     pub each: Vec<Reader>,
+    pub tenures: Vec<Option<Tenure>>,
     pub oddity: Option<Oddity>,
+    pub holds: &'a Holds,
+    pub starts: &'a Starts,
 }
 
 pub fn assess(
@@ -27,17 +30,20 @@ pub fn assess(
     reading: Reading,
 ) -> (Assessment, Option<Watch>) {
     let Snapshot { status: stored, offsets, now, .. } = snapshot;
-    let (read, oddity) = (reading.partitions, reading.oddity);
-    let found = Inputs { consumer, topology, stored, offsets, read, oddity, duty, now: *now }.assess();
+    let Reading { partitions: read, each, tenures, oddity, holds, starts } = reading;
+    let held = &holds.partitions;
+    let found = Inputs { consumer, topology, stored, offsets, read, oddity, held, duty, now: *now }.assess();
+    let reader = |position: usize| match holds.of_partition(position) {
+        None if duty == Duty::Reading => each.get(position).copied().unwrap_or_default(),
+        _ => Reader::Held,
+    };
     let watch = consumer.progress.map(|progress| Watch {
         progress,
         retention: snapshot.stream.retention,
-        readers: if duty == Duty::Reading {
-            reading.each
-        } else {
-            vec![Reader::Held; topology.routing_keys.len()]
-        },
+        readers: (0..topology.routing_keys.len()).map(reader).collect(),
+        tenures,
         had_offsets: stored.partitions_with_offsets.0.clone(),
+        starts: starts.due.clone(),
     });
     (found, watch)
 }

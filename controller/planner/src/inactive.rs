@@ -1,9 +1,9 @@
-//! The plans for a consumer whose slots are not to be filled: terminating, held, invalid, or without
+//! The plans for a consumer whose slots are not to be filled: terminating, suspended, invalid, or without
 //! partitions.
 
 use weir_shared::{
     condition::Why,
-    consumer::UpdateProgress,
+    consumer::{Numbers, UpdateProgress},
     fault::{Fault, counted, summarise},
     reason::Reason,
 };
@@ -19,7 +19,7 @@ use crate::{
         last_good,
     },
     requeue::Requeue,
-    slots::holds::Hold,
+    slots::{hold::Hold, holds},
     snapshot::Snapshot,
     state::ReconcileState,
     status::{self, Counts, conditions::Report, pods::stuck_terminating},
@@ -35,20 +35,32 @@ pub fn terminating(snapshot: &Snapshot) -> Plan<'_> {
 }
 
 /// Stops every pod. This needs neither a valid spec nor a stream.
-pub fn held<'a>(snapshot: &'a Snapshot, hold: Hold, state: &ReconcileState) -> Plan<'a> {
+pub fn suspended<'a>(snapshot: &'a Snapshot, state: &ReconcileState) -> Plan<'a> {
     let (now, pods) = (snapshot.now, snapshot.pods());
     let (stuck, stuck_requeue) = stuck_terminating(pods.own(), now);
-    let report = Report { stalled: invalidity(snapshot).or(stuck), ..held_report(hold, pods.own().count()) };
+    let report = Report { stalled: invalidity(snapshot).or(stuck), ..suspended_report(pods.own().count()) };
+    let keeps_place = keeps_place(snapshot);
     let progress = without_deadline(snapshot).map(|progress| UpdateProgress {
-        moved: Default::default(),
+        moved: if keeps_place { progress.moved } else { Default::default() },
         currently_updating: Vec::new(),
         most_available: None,
+        canary_available_since: None,
         ..progress
     });
     let mut status = status::compose(snapshot, Counts { desired: 0, updated: 0 }, &report, progress);
     let (mut progress, mut watch, mut figures_requeue) = Default::default();
     if let (Ok(consumer), Ok(topology)) = (&snapshot.spec, &snapshot.topology) {
-        (progress, watch) = assess(snapshot, consumer, topology, Duty::Suspended, Reading::default());
+        let (starts, holds) = holds::review(snapshot, consumer, topology);
+        let reading = Reading {
+            partitions: &[],
+            each: Vec::new(),
+            tenures: Vec::new(),
+            oddity: None,
+            holds: &holds,
+            starts: &starts,
+        };
+        (progress, watch) = assess(snapshot, consumer, topology, Duty::Suspended, reading);
+        status.started_partitions = Numbers(starts.settled);
         figures_requeue =
             figures::report(&mut status, &snapshot.status, &progress, state.lag_written_at, now);
     }
@@ -59,9 +71,14 @@ pub fn held<'a>(snapshot: &'a Snapshot, hold: Hold, state: &ReconcileState) -> P
     let writes = Writes {
         queues: queues(snapshot, Need::default()),
         // Without a last good spec, every slot resumes on the newest.
-        stale_revisions: snapshot.revisions.iter().map(|revision| revision.name.as_str()).collect(),
+        stale_revisions: snapshot
+            .revisions
+            .iter()
+            .filter(|_| !keeps_place)
+            .map(|revision| revision.name.as_str())
+            .collect(),
         record,
-        stops: running.map(|pod| Stop { pod, cause: StopCause::Held(hold) }).collect(),
+        stops: running.map(|pod| Stop { pod, cause: StopCause::Held(Hold::Suspended) }).collect(),
         owned,
         ..Writes::default()
     };
@@ -69,7 +86,16 @@ pub fn held<'a>(snapshot: &'a Snapshot, hold: Hold, state: &ReconcileState) -> P
     Plan { writes, status, progress, watch, requeue, ..Plan::default() }
 }
 
-fn held_report(Hold::Suspended: Hold, pods_left: usize) -> Report {
+/// Whether the release resumes where it was. Otherwise a suspension would be a way round whatever guards it.
+fn keeps_place(snapshot: &Snapshot) -> bool {
+    let stored = snapshot.status.update_progress.as_ref();
+    match &snapshot.spec {
+        Ok(consumer) => consumer.is_guarded() || stored.is_some_and(|it| it.rolled_back.is_some()),
+        Err(_) => stored.is_some_and(|it| !it.template.is_empty()),
+    }
+}
+
+fn suspended_report(pods_left: usize) -> Report {
     if pods_left == 0 {
         let why = Why::new(Reason::Suspended, "no pod runs; remove spec.suspend to resume");
         return Report { suspended: Some(why.clone()), ..Report::new(true, why) };

@@ -1,17 +1,17 @@
-//! Every decision about a SuperStreamConsumer.
+//! Every decision about a SuperStreamConsumer, and in [`reset`] about its OffsetResets.
 //!
 //! A consumer is a row of numbered **slots**, each of which should hold one pod. A **release** moves the slots
 //! to a new spec, a few at a time. [`plan`] looks at a [`Snapshot`] of the cluster and says what to write, and
 //! [`execute`] makes those writes through a trait. This crate has no client, no runtime and no clock.
 //!
 //! ```text
-//! Snapshot ─► holds ──(suspended)──────────────────────────────────────────────────┐
-//!               │                                                                  ▼
-//!               ▼                                                                Plan
-//!            readers ─► health ─► slots ─► release ─► rollout ─► refill ─► owned ─► status
-//!            who        which     which    its        which old  which     budget,  conditions,
-//!            reads      pods are  should   phase      pods to    to start  Service, lag, events
-//!                       available exist               stop now             scale
+//! Snapshot ─► holds ──(suspended)───────────────────────────────────────────────────────────┐
+//!               │                                                                           ▼
+//!               ▼                                                                         Plan
+//!            readers ─► health ─► slots ─► trial ─► release ─► rollout ─► refill ─► owned ─► status
+//!            who        which     which    which    its gate   which old  which     budget,  conditions,
+//!            reads      pods are  should   new pods and its    pods to    to start  Service, lag, events
+//!                       available exist    work     phase      stop now             scale
 //! ```
 //!
 //! Beside `readers`, [`progress::advancing`] judges the stored offsets, which healing, scaling and status rest on.
@@ -28,16 +28,17 @@ pub mod plan;
 pub mod progress;
 pub mod release;
 pub mod requeue;
+pub mod reset;
 pub mod slots;
 pub mod snapshot;
 pub mod state;
 mod status;
+mod survey;
 #[cfg(test)]
 mod tests;
 
 use plan::{Answers, Decision, Plan, Question};
 use release::record::differs;
-use slots::holds;
 use snapshot::{Freshness, Snapshot};
 use state::ReconcileState;
 use weir_shared::condition::{STALLED, transitions};
@@ -63,8 +64,8 @@ fn decide<'a>(
     if snapshot.is_terminating {
         return Ok(inactive::terminating(snapshot));
     }
-    if let Some(hold) = holds::on_all_partitions(snapshot.is_suspended) {
-        return Ok(inactive::held(snapshot, hold, state));
+    if snapshot.is_suspended {
+        return Ok(inactive::suspended(snapshot, state));
     }
     match (&snapshot.spec, &snapshot.topology) {
         (Ok(consumer), Ok(topology)) => active::plan(snapshot, consumer, topology, state, answers),
@@ -76,6 +77,9 @@ fn decide<'a>(
 fn freshness_needed(snapshot: &Snapshot, plan: &Plan) -> Freshness {
     if differs(snapshot.status.update_progress.as_ref(), plan.status.update_progress.as_ref())
         || snapshot.status.restarting_since != plan.status.restarting_since
+        || status::holds_differ(&snapshot.status, &plan.status)
+        // A start position is stored only where there is no pod.
+        || plan.watch.as_ref().is_some_and(|watch| !watch.starts.is_empty())
     {
         return Freshness::Fresh;
     }

@@ -22,7 +22,11 @@ pub struct Pod {
     pub revision: String,
     /// Its partition; for a Balanced pod, a hash of the partition list. Empty if nothing on the pod tells.
     pub reads: String,
+    /// A digest of what `restartOn` listed when it was made. Empty if there was none.
+    pub contents: String,
     pub created_at: Timestamp,
+    /// When one of its containers was last started again.
+    pub restarted_at: Option<Timestamp>,
     /// For a terminating pod, when its grace period ends.
     pub terminating_until: Option<Timestamp>,
     /// Whether it has Failed or Succeeded.
@@ -55,6 +59,11 @@ impl Pod {
     pub fn is_ready(&self) -> bool {
         self.is_live() && self.ready_since.is_some()
     }
+
+    /// Since when it has been Ready without a restart. A quick one may never show in its readiness.
+    pub fn steady_since(&self) -> Option<Timestamp> {
+        self.ready_since.filter(|_| self.is_live()).and(self.ready_since.max(self.restarted_at))
+    }
 }
 
 /// A template that rolled out whole.
@@ -83,6 +92,23 @@ pub struct Queue {
 pub struct Member {
     pub name: String,
     pub uid: String,
+}
+
+/// An OffsetReset that has passed its check and has not ended, and so needs partitions held.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub name: String,
+    pub uid: String,
+    pub created_at: Timestamp,
+    pub partitions: Claimed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claimed {
+    All,
+    Keys(Vec<String>),
+    /// The reset cannot be read, so it may well be storing.
+    AsRecorded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -19,8 +19,9 @@ use crate::{
     },
     release::phase::Phase,
     requeue::Requeue,
-    slots::{holds::Hold, outdated::Change},
+    slots::{hold::Hold, outdated::Change},
     snapshot::Freshness,
+    state::Refusal,
 };
 
 #[derive(Debug)]
@@ -41,7 +42,7 @@ pub enum Question<'a> {
 #[derive(Debug, Default)]
 pub struct Answers {
     /// For each pod number tried, the API server's refusal, if it gave one.
-    pub dry_runs: HashMap<u32, Result<(), String>>,
+    pub dry_runs: HashMap<u32, Result<(), Refusal>>,
     /// The zone of each node that has one.
     pub zones: Option<HashMap<String, String>>,
 }
@@ -169,6 +170,8 @@ pub struct Stop<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StopCause {
     Outdated(Change),
+    /// It comes back on the last good spec, as the release waits.
+    Renewal(Change),
     Finished,
     Surplus,
     WrongPartition,
@@ -180,6 +183,7 @@ impl fmt::Display for StopCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Outdated(change) => write!(f, "it is outdated: {change}"),
+            Self::Renewal(change) => write!(f, "it cannot wait for the release: {change}"),
             Self::Finished => f.write_str("it has exited"),
             Self::Surplus => f.write_str("there are more pods than there should be"),
             Self::WrongPartition => f.write_str("its partition has another position now"),

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use weir_shared::{
     condition::Why,
-    consumer::{Consumer, SuperStreamConsumerStatus},
+    consumer::{Consumer, Source, SuperStreamConsumerStatus},
     fault::Fault,
     object::Address,
     reason::Reason,
@@ -18,7 +18,7 @@ use weir_shared::{
 };
 
 use crate::{
-    objects::{Member, OwnedKind, Pod, Queue, Revision},
+    objects::{Claim, Member, OwnedKind, Pod, Queue, Revision},
     progress::{offsets::Offsets, reading::Reading},
 };
 
@@ -44,6 +44,11 @@ pub struct Snapshot {
     /// Oldest first. The last holds the last good spec; any other was left by a crash.
     pub revisions: Vec<Arc<Revision>>,
     pub membership: Membership,
+    pub resets: Vec<Claim>,
+    /// The value of its annotation `weir.dev/promote`.
+    pub promote: Option<String>,
+    /// The digest of each object of `restartOn` that has been asked for, or why there is none.
+    pub sources: BTreeMap<Source, Result<String, String>>,
     /// The specs of the budget, the autoscaler and the Service, where this consumer owns one.
     pub owned: BTreeMap<OwnedKind, Value>,
     pub reading: Reading,
@@ -72,6 +77,8 @@ pub struct StreamFacts {
     pub retention: Retention,
     /// The addresses of the pods of its other consumers that have this one's consumer name.
     pub namesakes: Vec<IpAddr>,
+    /// Why Weir may store nothing under that name: it is not allowed, or is shared.
+    pub name_obstacle: Option<Why<Reason>>,
 }
 
 /// How far a snapshot can be trusted.

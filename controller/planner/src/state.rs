@@ -71,6 +71,8 @@ pub(crate) struct Mutation {
 pub enum Refusal {
     /// An object that this consumer does not own has the name.
     NameTaken,
+    /// The volume claim of this name is not marked as this pod's.
+    ClaimTaken(String),
     Rejected(String),
 }
 

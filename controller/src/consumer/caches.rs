@@ -5,7 +5,10 @@ use std::sync::Arc;
 use k8s_openapi::api::{
     autoscaling::v2::HorizontalPodAutoscaler, core::v1::Service, policy::v1::PodDisruptionBudget,
 };
-use weir_planner::objects::{Pod, Queue, Revision};
+use weir_planner::{
+    objects::{Pod, Queue, Revision},
+    reset,
+};
 use weir_shared::object::Address;
 
 use super::resources::{consumer::KnownConsumer, owned::KnownOwned};
@@ -21,6 +24,8 @@ use crate::{
 pub struct Caches {
     /// The stream reconciler keeps this one.
     pub streams: Arc<Cache<KnownStream>>,
+    /// The reset reconciler keeps this one.
+    pub resets: Cache<reset::Object>,
     pub consumers: Cache<KnownConsumer>,
     pub pods: Cache<Pod>,
     pub revisions: Cache<Revision>,
@@ -32,9 +37,23 @@ pub struct Caches {
 
 impl Caches {
     pub async fn listed(&self) {
-        let Self { streams, consumers, pods, revisions, queues, budgets, autoscalers, services } = self;
-        tokio::join!(streams.listed(), consumers.listed(), pods.listed(), revisions.listed());
+        let Self { streams, resets, consumers, pods, revisions, queues, budgets, autoscalers, services } =
+            self;
+        tokio::join!(
+            streams.listed(),
+            resets.listed(),
+            consumers.listed(),
+            pods.listed(),
+            revisions.listed()
+        );
         tokio::join!(queues.listed(), budgets.listed(), autoscalers.listed(), services.listed());
+    }
+
+    /// The other consumers that read this one's stream under its consumer name.
+    pub fn namesakes(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
+        let mut others = known.stream().map(|stream| self.consumers.by_index(stream)).unwrap_or_default();
+        others.retain(|it| it.address != known.address && it.name_on_stream() == known.name_on_stream());
+        others
     }
 
     /// Watches until it is dropped, calling `wake` for each consumer that a change concerns.
@@ -58,6 +77,9 @@ impl Caches {
                 for queue in self.queues.by_index(address) {
                     queue.index_keys(address).iter().for_each(wake);
                 }
+            }
+            if old.map(KnownConsumer::name_on_stream) != new.map(KnownConsumer::name_on_stream) {
+                old.into_iter().chain(new).flat_map(|it| self.namesakes(it)).for_each(|it| wake(&it.address));
             }
         };
         self.consumers.watch(cluster, changed).await;

@@ -1,5 +1,6 @@
 //! Asks the API server whether it would take a pod, before its predecessor is stopped.
 
+use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Pod;
 use weir_planner::{plan::Start, snapshot::Snapshot, state::Refusal};
 use weir_shared::{
@@ -8,11 +9,27 @@ use weir_shared::{
     object::Stored,
 };
 
-use super::{quota::asks_no_more, resources::pod};
+use super::{
+    quota::asks_no_more,
+    resources::{claim, pod},
+};
 use crate::runtime::{api::Cluster, errors::refusal};
 
-/// The pods of `alike` have one spec, so one dry run serves for all.
 pub async fn refusal_of(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    alike: &[&Start<'_>],
+) -> kube::Result<Option<Refusal>> {
+    let of_claims =
+        try_join_all(alike.iter().map(|start| claim::ensure(cluster, snapshot, start, true))).await?;
+    match of_claims.into_iter().flatten().next() {
+        Some(refusal) => Ok(Some(refusal)),
+        None => Ok(rejection(cluster, snapshot, alike).await?.map(Refusal::Rejected)),
+    }
+}
+
+/// The pods of `alike` have one spec, so one dry run serves for all.
+async fn rejection(
     cluster: &Cluster,
     snapshot: &Snapshot,
     alike: &[&Start<'_>],
@@ -25,7 +42,7 @@ pub async fn refusal_of(
     let Err(error) = pod::dry_run(cluster, snapshot, first).await else { return Ok(None) };
     match refusal(&error).ok_or(error)? {
         // The name is checked last, after the spec and every admission rule.
-        Refusal::NameTaken => Ok(None),
+        Refusal::NameTaken | Refusal::ClaimTaken(_) => Ok(None),
         // The pod that each will replace still counts against the quota.
         Refusal::Rejected(message) if message.contains("exceeded quota") => {
             let api = cluster.api::<Stored<Pod>>(&snapshot.address.namespace);

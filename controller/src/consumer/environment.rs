@@ -7,9 +7,10 @@ use weir_planner::{
     execute::{Environment, Failure, Outcome},
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
+    state::Refusal,
 };
 use weir_shared::{
-    admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, naming::allows_name, object::Address,
+    admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address, reason::Reason,
 };
 
 use super::{dry_run, observe::Observer, write};
@@ -32,23 +33,26 @@ impl Live {
     pub fn forget(&self, consumer: &Address) {
         self.observer.poller.remove_interest(consumer);
         self.observer.meter.set_target(consumer, None);
+        self.observer.sources.forget(consumer);
         self.metrics.objects.forget_consumer(consumer);
     }
 
     fn target(&self, snapshot: &Snapshot, plan: &Plan) -> Option<Target> {
-        let (consumer, watch) = (snapshot.spec.as_ref().ok()?, plan.watch.clone()?);
-        let (stream, name) = (consumer.stream.clone(), consumer.consumer_name.clone());
-        let annotations =
-            self.observer.caches.streams.get(&stream).and_then(|it| it.object.metadata.annotations.clone());
-        let is_name_allowed =
-            allows_name(annotations.as_ref(), &stream.namespace, &snapshot.address.namespace, &name);
         Some(Target {
             object: regarding(snapshot),
-            topology: snapshot.topology.clone().ok()?,
-            stream,
-            name,
-            is_name_allowed,
-            watch,
+            interest: Interest::of(snapshot)?,
+            addresses: snapshot
+                .pods
+                .iter()
+                .filter(|pod| pod.owner_uid == snapshot.uid)
+                .flat_map(|pod| pod.addresses.clone())
+                .collect(),
+            name_refusal: snapshot
+                .stream
+                .name_obstacle
+                .clone()
+                .filter(|why| why.reason == Reason::NameNotAllowed),
+            watch: plan.watch.clone()?,
         })
     }
 }
@@ -76,7 +80,7 @@ impl Environment for Live {
         self.observer.zones(nodes).await
     }
 
-    async fn dry_run(&self, snapshot: &Snapshot, alike: &[&Start<'_>]) -> kube::Result<Option<String>> {
+    async fn dry_run(&self, snapshot: &Snapshot, alike: &[&Start<'_>]) -> kube::Result<Option<Refusal>> {
         dry_run::refusal_of(&self.observer.cluster, snapshot, alike).await
     }
 
@@ -84,7 +88,8 @@ impl Environment for Live {
         let outcome = write::make(&self.observer.cluster, snapshot, write).await?;
         let is_first_release = snapshot.status.update_progress.is_none()
             && matches!(write, Write::Status(update) if update.status.update_progress.is_some());
-        if is_first_release {
+        // With startFrom the name may have an offset by now, so the meter checks before it stores that.
+        if is_first_release && snapshot.spec.as_ref().is_ok_and(|consumer| !consumer.starts_from_first) {
             self.observer.poller.check_offsets(&snapshot.address, regarding(snapshot));
         }
         Ok(outcome)
@@ -94,7 +99,7 @@ impl Environment for Live {
         let (address, poller) = (&snapshot.address, &self.observer.poller);
         self.metrics.objects.set_consumer(address, &plan.status, plan.progress.clone());
         self.observer.meter.set_target(address, self.target(snapshot, plan));
-        match interest(snapshot) {
+        match Interest::of(snapshot).filter(|_| !snapshot.is_suspended) {
             Some(interest) => poller.set_interest(address, interest),
             None => poller.remove_interest(address),
         }
@@ -118,14 +123,4 @@ fn regarding(snapshot: &Snapshot) -> Regarding {
         address: snapshot.address.clone(),
         uid: snapshot.uid.clone(),
     }
-}
-
-fn interest(snapshot: &Snapshot) -> Option<Interest> {
-    let consumer = snapshot.spec.as_ref().ok().filter(|_| !snapshot.is_suspended)?;
-    let topology = snapshot.topology.clone().ok()?;
-    Some(Interest {
-        stream: consumer.stream.clone(),
-        topology,
-        consumer_name: consumer.consumer_name.clone(),
-    })
 }

@@ -3,10 +3,12 @@
 mod caches;
 mod dry_run;
 mod environment;
+mod facts;
 mod observe;
 pub mod plan;
 mod quota;
 mod resources;
+mod sources;
 mod write;
 
 use std::{sync::Arc, time::Duration};
@@ -14,8 +16,9 @@ use std::{sync::Arc, time::Duration};
 use caches::Caches;
 use environment::Live;
 use jiff::Timestamp;
-use observe::Observer;
-pub(crate) use resources::consumer::WatchedConsumer;
+pub(crate) use observe::Observer;
+pub(crate) use resources::{consumer::WatchedConsumer, reset as stored_reset};
+use sources::Sources;
 use weir_planner::{execute::Executor, requeue::Requeue};
 use weir_shared::object::Address;
 
@@ -51,9 +54,16 @@ impl Consumers {
     ) -> Self {
         let caches = Caches { streams, ..Caches::default() };
         let meter = Meter::new(options.poll_interval, poller.clone());
-        let observer = Observer { cluster, caches, poller, meter, options: options.clone() };
-        let live = Live { observer, recorder, metrics };
-        Self { live, queue: Arc::default(), resync: options.consumer_resync.unwrap_or(options.resync) }
+        let resync = options.consumer_resync.unwrap_or(options.resync);
+        let observer = Observer {
+            cluster,
+            caches,
+            poller,
+            meter,
+            sources: Sources::new(resync),
+            options: options.clone(),
+        };
+        Self { live: Live { observer, recorder, metrics }, queue: Arc::default(), resync }
     }
 
     pub(crate) fn wake_readers_of(&self, stream: &Address) {
@@ -62,8 +72,16 @@ impl Consumers {
         }
     }
 
-    /// Runs until it is dropped.
-    pub(crate) async fn run(self: Arc<Self>) {
+    pub(crate) fn wake(&self, consumer: &Address) {
+        self.queue.wake(consumer);
+    }
+
+    pub(crate) fn observer(&self) -> &Observer {
+        &self.live.observer
+    }
+
+    /// Runs until it is dropped, telling `changed` of each consumer that has changed, or whose pods have.
+    pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
         let Live { observer: Observer { cluster, caches, poller, meter, .. }, recorder, metrics } =
             &self.live;
         let queue = &self.queue;
@@ -79,7 +97,10 @@ impl Consumers {
             health,
             poller.run(recorder, wake),
             meter.run(recorder, wake),
-            caches.watch(cluster, wake)
+            caches.watch(cluster, |consumer| {
+                wake(consumer);
+                changed(consumer);
+            })
         );
     }
 }
@@ -92,24 +113,25 @@ impl Reconciler for Consumers {
 
     async fn reconcile(&self, address: &Address, executor: &mut Executor) -> Result<Next, StepError> {
         let Live { observer, metrics, .. } = &self.live;
-        if let Some(known) = observer.caches.consumers.get(address)
-            && let Err(status) = &known.status
-        {
-            let conditions =
-                unreadable::report::<WatchedConsumer>(&observer.cluster, &known.metadata, status).await?;
-            metrics.objects.set_stalled(address, &conditions);
-            return Ok(Next::Within(self.resync));
-        }
-        Ok(match executor.reconcile(&self.live, address).await? {
-            Some(Requeue::At(moment)) => {
-                let wait = Duration::try_from(moment.duration_since(Timestamp::now())).unwrap_or_default();
-                Next::Within(wait.min(self.resync))
+        if let Some(known) = observer.caches.consumers.get(address) {
+            if let Err(status) = &known.status {
+                let conditions =
+                    unreadable::report::<WatchedConsumer>(&observer.cluster, &known.metadata, status).await?;
+                metrics.objects.set_stalled(address, &conditions);
+                return Ok(Next::Within(self.resync));
             }
-            Some(Requeue::Never) => Next::Within(self.resync),
+            observer.sources.refresh(&observer.cluster, &known).await;
+        }
+        let wait = match executor.reconcile(&self.live, address).await? {
+            Some(Requeue::At(moment)) => {
+                Duration::try_from(moment.duration_since(Timestamp::now())).unwrap_or_default()
+            }
+            Some(Requeue::Never) => self.resync,
             None => {
                 self.live.forget(address);
-                Next::Never
+                return Ok(Next::Never);
             }
-        })
+        };
+        Ok(Next::Within(wait.min(self.resync).min(observer.sources.due_in(address))))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    net::IpAddr,
     sync::Arc,
 };
 
@@ -12,23 +11,23 @@ use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
 use serde_json::json;
 use weir_planner::{
-    objects::{OwnedKind, Pod, Queue, Revision},
+    objects::{Claim, Claimed, OwnedKind, Pod, Queue, Revision},
     progress::{offsets::Offsets, reading::Reading},
-    snapshot::{Freshness, Membership, Snapshot, StreamFacts},
+    reset,
+    snapshot::{Freshness, Membership, Snapshot},
 };
 use weir_shared::{
-    condition::{self, READY, Why},
     consumer::MAX_REPLICAS,
-    naming::{ALLOWED_NAMESPACES_ANNOTATION, CONSUMER_LABEL, allows_reference, is_label_value},
+    naming::{CONSUMER_LABEL, PROMOTE_ANNOTATION, is_label_value},
     object::{Address, Stored},
     packed,
-    reason::Reason,
-    stream::Topology,
 };
 
 use super::{
     caches::Caches,
+    facts,
     resources::{consumer::KnownConsumer, queue},
+    sources::Sources,
 };
 use crate::{
     cli::Options,
@@ -45,6 +44,7 @@ pub struct Observer {
     pub caches: Caches,
     pub poller: Arc<Poller>,
     pub meter: Meter,
+    pub(super) sources: Sources,
     pub options: Options,
 }
 
@@ -55,6 +55,7 @@ struct Surroundings {
     revisions: Vec<Arc<Revision>>,
     queues: Vec<Queue>,
     departed: BTreeSet<String>,
+    resets: Vec<Claim>,
 }
 
 impl Observer {
@@ -69,6 +70,7 @@ impl Observer {
             revisions: caches.revisions.by_index(address),
             departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
+            resets: self.cached_claims(address),
         };
         self.assemble(&known, surroundings, Freshness::Cached)
     }
@@ -81,6 +83,7 @@ impl Observer {
         reusable: Option<&Snapshot>,
     ) -> kube::Result<Option<Snapshot>> {
         let Some(known) = self.get::<KnownConsumer>(address).await? else { return Ok(None) };
+        self.sources.refresh(&self.cluster, &known).await;
         let stream = async {
             match known.stream().filter(|stream| self.cluster.watches(&stream.namespace)) {
                 Some(stream) => self.get(stream).await,
@@ -97,7 +100,8 @@ impl Observer {
                 }
             }
         };
-        let (stream, (pods, revisions), queues) = tokio::try_join!(stream, owned, queues)?;
+        let (stream, (pods, revisions), queues, resets) =
+            tokio::try_join!(stream, owned, queues, self.claims(&known))?;
         let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
         let mut departed = BTreeSet::new();
         for (member, uid) in self.missing_members(&address.namespace, &queues).collect::<Vec<_>>() {
@@ -107,9 +111,46 @@ impl Observer {
             }
         }
         let freshness = reusable.map_or(Freshness::Fresh, |_| Freshness::Complete);
-        let snapshot =
-            self.assemble(&known, Surroundings { stream, pods, revisions, queues, departed }, freshness);
+        let snapshot = self.assemble(
+            &known,
+            Surroundings { stream, pods, revisions, queues, departed, resets },
+            freshness,
+        );
         snapshot.map(Some).ok_or_else(|| kube::Error::Service("its status cannot be read".into()))
+    }
+
+    fn cached_claims(&self, consumer: &Address) -> Vec<Claim> {
+        self.caches.resets.by_index(consumer).iter().filter_map(|reset| reset.claim()).collect()
+    }
+
+    /// A hold ends only on the API server's word that its reset has ended, or is gone.
+    async fn claims(&self, known: &KnownConsumer) -> kube::Result<Vec<Claim>> {
+        let record = known.status.as_ref().ok().and_then(|status| status.offset_reset.as_ref());
+        let cached = self.cached_claims(&known.address).into_iter().map(|claim| claim.name);
+        let mut claims = Vec::new();
+        for name in
+            BTreeSet::from_iter(cached.chain(record.map(|it| it.name.clone())).filter(|it| !it.is_empty()))
+        {
+            let unread = record.filter(|it| it.name == name).map(|it| Claim {
+                name: it.name.clone(),
+                uid: it.uid.clone(),
+                created_at: Timestamp::MAX,
+                partitions: Claimed::AsRecorded,
+            });
+            claims.extend(
+                match self.get::<reset::Object>(&Address::new(&known.address.namespace, name)).await {
+                    Ok(Some(reset)) if reset.status.is_none() => unread,
+                    Ok(reset) => reset
+                        .filter(|it| it.consumer() == Some(&known.address.name))
+                        .and_then(|it| it.claim()),
+                    // The rest of the consumer's work needs no right on resets.
+                    Err(kube::Error::Api(status)) if status.code == 403 => unread,
+                    Err(kube::Error::Api(status)) if status.code == 404 => None,
+                    Err(error) => return Err(error),
+                },
+            );
+        }
+        Ok(claims)
     }
 
     /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.
@@ -159,8 +200,7 @@ impl Observer {
     }
 
     fn group(&self, known: &KnownConsumer) -> Option<String> {
-        let group = known.metadata.annotations.as_ref()?.get(&self.options.update_sync_group_key)?;
-        Some(group.trim().to_owned()).filter(|group| !group.is_empty())
+        known.annotation(&self.options.update_sync_group_key)
     }
 
     fn queue_addresses(&self, known: &KnownConsumer) -> impl Iterator<Item = Address> + use<> {
@@ -194,7 +234,7 @@ impl Observer {
         surroundings: Surroundings,
         freshness: Freshness,
     ) -> Option<Snapshot> {
-        let Surroundings { stream, pods, mut revisions, queues, departed } = surroundings;
+        let Surroundings { stream, pods, mut revisions, queues, departed, resets } = surroundings;
         let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
         revisions.retain(|revision| revision.owner_uid == uid || revision.owner_uid.is_empty());
         revisions.sort_by_key(|revision| revision.serial);
@@ -206,7 +246,8 @@ impl Observer {
             ),
             (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
-        let (trouble, topology) = (trouble(stream.as_deref()), self.topology(known, stream.as_deref()));
+        let (trouble, topology) =
+            (facts::trouble(stream.as_deref()), facts::topology(&self.cluster, known, stream.as_deref()));
         let offsets = topology.as_ref().map(|it| self.meter.offsets(&address, &uid, it)).unwrap_or_default();
         Some(Snapshot {
             now: Timestamp::now(),
@@ -232,11 +273,10 @@ impl Observer {
                 (Offsets::Pending, Some(trouble)) => Offsets::Failed(trouble.clone()),
                 (offsets, _) => offsets,
             },
-            stream: StreamFacts {
-                is_ready: trouble.is_none(),
-                retention: stream.as_ref().map(|it| it.retention).unwrap_or_default(),
-                namesakes: self.namesakes(known),
-            },
+            stream: facts::gather(&self.caches, known, stream.as_deref()),
+            resets,
+            promote: known.annotation(PROMOTE_ANNOTATION),
+            sources: self.sources.digests(known),
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),
             obstacle: self.cluster.watch_health.obstacle(&address.namespace, None),
@@ -244,53 +284,4 @@ impl Observer {
             uid,
         })
     }
-
-    fn topology(
-        &self,
-        known: &KnownConsumer,
-        stream: Option<&KnownStream>,
-    ) -> Result<Arc<Topology>, Why<Reason>> {
-        let (from, address) = (&known.address.namespace, known.stream().unwrap_or(&known.address));
-        let why = |reason, problem: &str| {
-            Why::new(reason, format!("SuperStream {address} {problem}; no pod changes until then"))
-        };
-        let stream = stream.ok_or_else(|| match self.cluster.watches(&address.namespace) {
-            true => why(Reason::SuperStreamNotFound, "does not exist: create it"),
-            false => why(
-                Reason::SuperStreamNotFound,
-                "is out of the controller's sight: add its namespace to --watch-namespaces",
-            ),
-        })?;
-        if !allows_reference(stream.object.metadata.annotations.as_ref(), &address.namespace, from) {
-            let problem = format!(
-                "is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
-            );
-            return Err(why(Reason::ReferenceNotAllowed, &problem));
-        }
-        stream.confirmed.clone().ok_or_else(|| {
-            why(Reason::SuperStreamNotReady, "has yet to confirm its partitions: see its status")
-        })
-    }
-
-    fn namesakes(&self, known: &KnownConsumer) -> Vec<IpAddr> {
-        let Ok(consumer) = &known.spec else { return Vec::new() };
-        let mut others = self.caches.consumers.by_index(&consumer.stream);
-        others.retain(|it| {
-            it.address != known.address
-                && it.spec.as_ref().is_ok_and(|it| it.consumer_name == consumer.consumer_name)
-        });
-        let pods = others.iter().flat_map(|other| self.caches.pods.by_index(&other.address));
-        pods.filter(|pod| !pod.is_finished).flat_map(|pod| pod.addresses.clone()).collect()
-    }
-}
-
-/// Why the broker may not have been asked, if the SuperStream is not Ready.
-fn trouble(stream: Option<&KnownStream>) -> Option<String> {
-    let (stream, address) = (stream?, Address::of(&stream?.object.metadata));
-    let ready =
-        condition::find(&stream.status.as_ref()?.conditions, READY).filter(|it| it.status != "True")?;
-    Some(format!(
-        "the broker cannot be asked while SuperStream {address} is {}: see its status",
-        ready.reason
-    ))
 }

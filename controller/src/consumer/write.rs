@@ -13,6 +13,7 @@ use weir_planner::{
 use weir_shared::object::Address;
 
 use super::resources::{
+    claim,
     consumer::WatchedConsumer,
     owned,
     pod::{self, WatchedPod},
@@ -25,6 +26,9 @@ pub async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> k
     let Address { namespace, name } = &snapshot.address;
     match write {
         Write::Start(start) => {
+            if let Some(refusal) = claim::ensure(cluster, snapshot, start, false).await? {
+                return Ok(Outcome::Refused(refusal));
+            }
             return or_refused(pod::create(cluster, snapshot, start).await.map(Outcome::Started));
         }
         Write::Owned(update) => {

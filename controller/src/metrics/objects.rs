@@ -123,7 +123,7 @@ type Figure = fn(&Partition, Duty) -> Option<i64>;
 const PARTITION_GAUGES: [(&str, &str, Figure); 7] = [
     ("weir_partition_readers", "Active readers.", |it, _| it.readers?.try_into().ok()),
     ("weir_partition_lag", "Messages that wait; absent when unknown.", |it, duty| {
-        it.lag.filter(|_| duty == Duty::Reading)?.try_into().ok()
+        it.lag.filter(|_| duty == Duty::Reading && !it.is_held())?.try_into().ok()
     }),
     ("weir_partition_lag_seconds", "The age of the oldest unhandled message.", |it, _| {
         it.measure?.backlog.count()?;

@@ -16,8 +16,10 @@ use weir_planner::progress::{offsets::Offsets, track::Track};
 use weir_shared::{object::Address, stream::Topology};
 
 use super::{
+    explain::explain,
     measure::{self, Polled, Target},
     poller::Poller,
+    start::Starter,
 };
 use crate::runtime::events::Recorder;
 
@@ -94,7 +96,7 @@ impl Meter {
     fn due(&self, is_tick: bool, wake: &impl Fn(&Address)) -> HashMap<View, (Broker, Vec<Address>)> {
         let mut due = HashMap::<_, (Broker, Vec<_>)>::new();
         for (consumer, metered) in self.consumers().iter_mut() {
-            match self.poller.source(&metered.target.stream) {
+            match self.poller.source(&metered.target.interest.stream) {
                 Some((broker, vhost)) if is_tick || metered.offsets == Offsets::Pending => {
                     due.entry((broker.connection.clone(), vhost))
                         .or_insert((broker, Vec::new()))
@@ -128,7 +130,15 @@ impl Meter {
                 .map(|it| (it.target.clone(), std::mem::take(&mut it.tracks)));
             let Some((target, mut tracks)) = taken else { continue };
             let mut polled = match &mut probe {
-                Ok(probe) => measure::poll(probe, &target, &mut tracks, budget).await,
+                Ok(probe) => {
+                    let (interest, addresses) = (&target.interest, &target.addresses);
+                    let starter =
+                        Starter { broker: &broker, interest, addresses, checks_name: tracks.is_empty() };
+                    match starter.store(probe, || self.due_starts(consumer, &target)).await {
+                        Ok(started) => measure::poll(probe, &target, &mut tracks, budget, started).await,
+                        Err(error) => Err(error),
+                    }
+                }
                 Err(error) => Err(error.clone()),
             };
             match &mut polled {
@@ -152,6 +162,14 @@ impl Meter {
         view.clone()
     }
 
+    /// By the latest plan, which may be newer than `target`.
+    fn due_starts(&self, consumer: &Address, target: &Target) -> Vec<String> {
+        let consumers = self.consumers();
+        let latest = consumers.get(consumer).filter(|it| continues(target, &it.target));
+        let positions = latest.into_iter().flat_map(|it| &it.target.watch.starts);
+        positions.filter_map(|position| target.interest.topology.partition(*position as usize)).collect()
+    }
+
     fn consumers(&self) -> MutexGuard<'_, HashMap<Address, Metered>> {
         self.consumers.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -167,7 +185,7 @@ impl Metered {
             Err(_) if !had_failed && matches!(self.offsets, Offsets::Taken(_)) => return false,
             Err(error) => {
                 self.tracks.iter_mut().for_each(Track::interrupt);
-                Offsets::Failed(measure::explain(&error))
+                Offsets::Failed(explain(&error))
             }
         };
         std::mem::replace(&mut self.offsets, offsets) != self.offsets
@@ -175,12 +193,12 @@ impl Metered {
 }
 
 fn continues(old: &Target, new: &Target) -> bool {
-    holds_for(old, &new.object.uid, &new.topology)
+    holds_for(old, &new.object.uid, &new.interest.topology)
 }
 
 /// Whether what is known of `old` holds for this consumer and topology, which may have more partitions.
 fn holds_for(old: &Target, uid: &str, new: &Topology) -> bool {
-    let Topology { name, vhost, routing_keys, .. } = &*old.topology;
+    let Topology { name, vhost, routing_keys, .. } = &*old.interest.topology;
     old.object.uid == uid
         && (name, vhost) == (&new.name, &new.vhost)
         && new.routing_keys.starts_with(routing_keys)

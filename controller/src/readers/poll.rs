@@ -7,10 +7,11 @@ use std::{
 
 use jiff::Timestamp;
 use weir_broker::{Broker, Detail, Error, Row, StatusCode};
-use weir_planner::progress::reading::Subscription;
+use weir_planner::{progress::reading::Subscription, reset::Subscriber, snapshot::Snapshot};
 use weir_shared::{
     event::Event,
     fault::{quote, some_of},
+    naming::RESERVING_NAME,
     object::Address,
     reason::Reason,
     stream::Topology,
@@ -25,6 +26,30 @@ pub struct Interest {
     pub stream: Address,
     pub topology: Arc<Topology>,
     pub consumer_name: String,
+}
+
+impl Interest {
+    pub fn of(snapshot: &Snapshot) -> Option<Self> {
+        let (consumer, topology) = (snapshot.spec.as_ref().ok()?, snapshot.topology.clone().ok()?);
+        Some(Self {
+            stream: consumer.stream.clone(),
+            topology,
+            consumer_name: consumer.consumer_name.clone(),
+        })
+    }
+}
+
+/// The subscriptions under the consumer's name on these partitions, as of now. The error is the remedy.
+pub async fn subscribers(
+    broker: &Broker,
+    interest: &Interest,
+    partitions: &[String],
+) -> Result<Vec<Subscriber>, String> {
+    let all = rows(broker, &interest.topology.vhost, std::slice::from_ref(interest)).await?;
+    let named = all
+        .into_iter()
+        .filter(|row| row.name.as_ref() == Some(&interest.consumer_name) && partitions.contains(&row.stream));
+    Ok(named.map(|row| Subscriber { partition: row.stream, peer: row.peer }).collect())
 }
 
 /// One call, while every partition of interest shows its reader. The error is the remedy.
@@ -108,6 +133,7 @@ pub async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Optio
     for partition in interest.topology.partitions().take(PARTITIONS_SAMPLED) {
         names.extend(broker.names_with_offsets(&interest.topology.vhost, &partition).await?);
     }
+    names.remove(RESERVING_NAME);
     let name = &interest.consumer_name;
     Ok((!names.is_empty() && !names.contains(name)).then(|| {
         let message = format!(

@@ -4,13 +4,13 @@ use std::{fmt::Debug, sync::Arc};
 
 use kube::{
     Api, Client, Resource,
-    api::{DeleteParams, PostParams, Preconditions},
+    api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions},
     core::{NamespaceResourceScope, ObjectMeta, Request},
 };
 use prometheus_client::metrics::gauge::Gauge;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
-use weir_shared::object::Stored;
+use weir_shared::object::{Address, Stored};
 
 use super::{
     client::{self, Guards},
@@ -97,6 +97,20 @@ impl Cluster {
             &object,
         )
         .await
+    }
+
+    /// Adds or removes one finalizer by compare-and-swap, and returns the object as it then is.
+    pub async fn set_finalizer<K: Namespaced>(
+        &self,
+        of: &ObjectMeta,
+        finalizer: &str,
+        is_wanted: bool,
+    ) -> kube::Result<K> {
+        let others = of.finalizers.iter().flatten().map(String::as_str).filter(|it| *it != finalizer);
+        let finalizers: Vec<&str> = others.chain(is_wanted.then_some(finalizer)).collect();
+        let patch = json!({"metadata": {"finalizers": finalizers, "resourceVersion": of.resource_version}});
+        let Address { namespace, name } = Address::of(of);
+        self.api::<K>(&namespace).patch(&name, &PatchParams::default(), &Patch::Merge(patch)).await
     }
 
     /// Creates an object from its JSON text.

@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use weir_broker::{Broker, Error, Unresolved};
 use weir_shared::{
-    condition::{self, READY},
+    condition::{self, READY, Why},
+    reason::Reason,
     stream::{Stream, SuperStreamStatus},
 };
 
 use super::{
-    apply::{apply, apply_policies},
+    apply::{apply, apply_policies, reserve},
     listing::Share,
     observe::{Observer, possible_names},
     others,
@@ -22,7 +23,7 @@ use super::{
     },
     resource::{MAX_ROUNDS, Resource},
 };
-use crate::runtime::errors::StepError;
+use crate::{readers, runtime::errors::StepError};
 
 /// Kept from one pass to the next.
 #[derive(Default)]
@@ -184,6 +185,14 @@ impl Pass<'_, '_> {
             Round::SetRetention(writes, confirmation) => {
                 return self.set_retention(writes, confirmation).await;
             }
+            Round::Reserve(streams) => {
+                let reserved = reserve(self.broker, topology, &streams).await;
+                self.attempts.has_reserved = true;
+                return Ok(reserved.err().map(|error| {
+                    let message = format!("no new partition is bound until its first offsets are reserved, or reserveFirstOffsets is removed: {}", readers::explain(&error));
+                    Ending::Hiccup(Hiccup { kind: HiccupKind::Lasting, why: Why::new(Reason::StreamPortUnreachable, message) })
+                }));
+            }
             Round::Claim(write) => match apply(self.broker, topology, vec![write]).await {
                 Err(error) if error.is_refusal() => {
                     self.attempts.claim_refusal = Some(error);
@@ -197,6 +206,7 @@ impl Pass<'_, '_> {
                     self.resource.write_status(&self.resource.status()?).await?;
                     self.resource.report(&Outcome::NotReady(why)).await?;
                 }
+                self.attempts.has_reserved = false;
                 self.attempts.has_unbound |= writes.iter().any(|write| matches!(write, Write::Unbind { .. }));
                 apply(self.broker, topology, writes).await
             }

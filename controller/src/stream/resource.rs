@@ -3,11 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use kube::{
-    ResourceExt,
-    api::{Patch, PatchParams},
-};
-use serde_json::json;
+use kube::ResourceExt;
 use weir_broker::{Broker, Pool, Unresolved};
 use weir_shared::{
     admission::Kind,
@@ -34,7 +30,7 @@ use crate::{
 };
 
 const FINALIZER: &str = "weir.dev/delete-super-stream";
-/// The claim, the exchange, streams, bindings and policies take one each, and a repair two more. More means that
+/// The claim, the exchange, streams, reserving, bindings and policies take one each, and a repair two more. More means that
 /// something undoes our work.
 pub const MAX_ROUNDS: usize = 12;
 
@@ -112,12 +108,8 @@ impl Resource<'_> {
         if self.has_finalizer() == is_wanted {
             return Ok(());
         }
-        let others = self.object.finalizers().iter().map(String::as_str).filter(|it| *it != FINALIZER);
-        let finalizers: Vec<&str> = others.chain(is_wanted.then_some(FINALIZER)).collect();
-        let patch = json!({"metadata": {"finalizers": finalizers, "resourceVersion": self.object.resource_version()}});
         let step = if is_wanted { "add the finalizer" } else { "remove the finalizer" };
-        let patched =
-            self.api().patch(&self.address.name, &PatchParams::default(), &Patch::Merge(patch)).await;
+        let patched = self.context.cluster.set_finalizer(&self.object.metadata, FINALIZER, is_wanted).await;
         self.object = patched.map_err(|error| StepError::new(step, error))?;
         let cause = if is_wanted { "deletionPolicy is delete" } else { "there is nothing to delete" };
         tracing::info!(step, cause, "wrote the SuperStream");

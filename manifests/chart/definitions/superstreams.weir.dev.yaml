@@ -118,6 +118,12 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              reserveFirstOffsets:
+                description: |-
+                  Whether to use up offsets 0 and 1 of each partition made from now on, so that there is an offset to store
+                  before its first message. It needs the stream port. Defaults to false.
+                nullable: true
+                type: boolean
               retention:
                 description: >-
                   When the broker may drop old messages. Without it, it keeps them all. May

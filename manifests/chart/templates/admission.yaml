@@ -22,7 +22,7 @@ webhooks:
     rules:
       - apiGroups: [weir.dev]
         apiVersions: [v1alpha1]
-        resources: [superstreams, superstreamconsumers]
+        resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: spec-changes
@@ -50,7 +50,7 @@ webhooks:
     rules:
       - apiGroups: [weir.dev]
         apiVersions: [v1alpha1]
-        resources: [superstreams, superstreamconsumers]
+        resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: spec-changes

@@ -23,7 +23,11 @@ rules:
   - {apiGroups: [weir.dev], resources: [superstreamconsumers/scale], verbs: [patch]}
   # For blockOwnerDeletion on what a consumer owns.
   - {apiGroups: [weir.dev], resources: [superstreamconsumers/finalizers], verbs: [update]}
+  - {apiGroups: [weir.dev], resources: [offsetresets], verbs: [get, list, watch, patch]}
+  - {apiGroups: [weir.dev], resources: [offsetresets/status], verbs: [update]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list, watch, create, delete]}
   - apiGroups: [""]
     resources: [services]

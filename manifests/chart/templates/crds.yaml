@@ -3,4 +3,6 @@
 {{- if has "consumers" .Values.controllers }}
 ---
 {{ .Files.Get "definitions/superstreamconsumers.weir.dev.yaml" }}
+---
+{{ .Files.Get "definitions/offsetresets.weir.dev.yaml" }}
 {{- end }}

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::{
     scaling::Assignment,
-    spec::{StrategyKind, SuperStreamConsumerSpec},
+    spec::{OnFailure, StrategyKind, SuperStreamConsumerSpec},
 };
 use crate::{
     fault::Findings,
@@ -13,7 +13,8 @@ use crate::{
 
 pub(super) const DEFAULT_MAX_UNAVAILABLE: u32 = 1;
 pub(super) const DEFAULT_DEADLINE_SECONDS: u32 = 600;
-const MAX_SECONDS: u32 = i32::MAX as u32;
+const PROBATION_SECONDS: u32 = 10;
+pub(super) const MAX_SECONDS: u32 = i32::MAX as u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strategy {
@@ -21,7 +22,12 @@ pub struct Strategy {
     pub max_unavailable: Amount,
     pub min_ready: SignedDuration,
     pub deadline: SignedDuration,
+    /// How long the first pods of a release must stay Ready without a restart. Zero where `minReadySeconds` is set.
+    pub probation: SignedDuration,
     pub wait_for_reader: bool,
+    pub wait_for_progress: bool,
+    pub is_paused: bool,
+    pub rolls_back: bool,
 }
 
 impl Strategy {
@@ -78,12 +84,47 @@ pub(super) fn strategy(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
         );
         findings.deny("spec.updateStrategy.minReadySeconds", message);
     }
+    let is_on = |switch: Option<bool>| rolls && switch == Some(true);
+    let rolls_back = written.on_failure == Some(OnFailure::Rollback);
+    for (field, is_set) in [
+        ("waitForProgress", written.wait_for_progress == Some(true)),
+        ("canary", written.canary.is_some()),
+        ("paused", written.paused == Some(true)),
+        ("onFailure", rolls_back),
+    ] {
+        if is_set && !rolls {
+            findings.warn(
+                format_args!("spec.updateStrategy.{field}"),
+                "is ignored under OnDelete, where any pod that goes away comes back on the newest spec",
+            );
+        }
+    }
+    if is_on(written.wait_for_progress) && written.wait_for_reader == Some(false) {
+        findings.warn("spec.updateStrategy.waitForReader", "false is ignored, as waitForProgress implies it");
+    }
+    let has_probation = rolls && written.min_ready_seconds.is_none();
+    let probation = if has_probation { PROBATION_SECONDS.min(deadline / 2) } else { 0 };
     Strategy {
         kind,
         max_unavailable: max_unavailable.unwrap_or(Amount::Count(DEFAULT_MAX_UNAVAILABLE)),
         min_ready: SignedDuration::from_secs(if rolls { min_ready.into() } else { 0 }),
         deadline: SignedDuration::from_secs(deadline.into()),
-        wait_for_reader: rolls && written.wait_for_reader.unwrap_or(false),
+        probation: SignedDuration::from_secs(probation.into()),
+        wait_for_reader: is_on(written.wait_for_reader) || is_on(written.wait_for_progress),
+        wait_for_progress: is_on(written.wait_for_progress),
+        is_paused: is_on(written.paused),
+        rolls_back: rolls && rolls_back,
+    }
+}
+
+/// A Balanced pod proves itself no sooner than ten seconds and two stores after it has subscribed.
+pub(super) fn warn_of_short_deadline(strategy: &Strategy, assignment: Assignment, findings: &mut Findings) {
+    let seconds = strategy.deadline.as_secs();
+    if strategy.wait_for_progress && assignment != Assignment::PerPartition && seconds < 60 {
+        findings.warn(
+            "spec.updateStrategy.progressDeadlineSeconds",
+            format!("{seconds} may fail a good release, as a Balanced pod takes about 30 s to show progress: write 60 or more"),
+        );
     }
 }
 

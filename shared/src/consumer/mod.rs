@@ -4,29 +4,37 @@ mod availability;
 mod bulk;
 #[cfg(test)]
 mod bulk_tests;
+mod canary;
+mod claims;
 mod definition;
+mod merge;
+mod overrides;
 mod pod_spec;
 mod progress;
+mod restart_on;
 mod rules;
 mod scaling;
 mod service;
 mod spec;
 mod status;
 mod template;
+mod template_rules;
 mod update;
 mod validated;
 
 pub use availability::{Budget, Strategy};
 pub use bulk::{read_pod_specs, read_spec, unpacked_blocks};
+pub use canary::{Canary, CanaryPods};
 pub(crate) use definition::{definition, spec_shape};
 pub use pod_spec::unpack_pod_spec;
 pub use progress::Progress;
+pub use restart_on::{Source, SourceKind};
 pub use scaling::{Assignment, Autoscaling, MAX_REPLICAS, ScaleTarget};
 use serde_json::{Map, json};
 pub use service::Port;
 pub use spec::*;
 pub use status::*;
-pub use template::{PodTemplate, Revisions, Template};
+pub use template::{ClaimTemplate, PodTemplate, Revisions, Template};
 pub use validated::Consumer;
 
 use crate::{

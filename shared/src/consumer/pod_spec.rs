@@ -1,11 +1,15 @@
 //! Whether a pod spec can be a pod. The API server has the last word, in a dry run before each update.
 
-use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+    sync::LazyLock,
+};
 
 use k8s_openapi::api::core::v1::PodSpec;
 use serde_json::Value;
 
-use super::spec::AssignmentKind;
+use super::{spec::AssignmentKind, template::ClaimTemplate};
 use crate::{
     fault::{Findings, is_within, quote},
     naming::is_dns_label,
@@ -21,7 +25,13 @@ pub fn unpack_pod_spec(spec: &Value) -> Cow<'_, Value> {
     packed::text(spec).and_then(|text| POD_SPEC.read(text).ok()).map_or(Cow::Borrowed(spec), Cow::Owned)
 }
 
-pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findings: &mut Findings) {
+pub(super) fn check(
+    spec: &Value,
+    field: &str,
+    assignment: AssignmentKind,
+    claims: &BTreeMap<String, ClaimTemplate>,
+    findings: &mut Findings,
+) {
     let mut spec = unpack_pod_spec(spec);
     let mismatches =
         if POD_SPEC.fits(&spec) { Default::default() } else { POD_SPEC.conform(spec.to_mut(), field) };
@@ -32,7 +42,7 @@ pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findi
     for unknown in mismatches.findings.warnings {
         findings.warn(unknown.field, unknown.message);
     }
-    warn_of_missing_volumes(&spec, field, findings);
+    warn_of_missing_volumes(&spec, field, claims, findings);
     let mut deny = |inner: &str, message: String| {
         let field = format!("{field}.{inner}");
         if !mismatches.removed.iter().any(|gone| is_within(&field, gone)) {
@@ -40,6 +50,15 @@ pub(super) fn check(spec: &Value, field: &str, assignment: AssignmentKind, findi
         }
     };
     check_containers(&spec, &mut deny);
+    for name in volumes(&spec).filter(|name| claims.contains_key(*name)) {
+        deny(
+            "volumes",
+            format!(
+                "{} is the name of a volume claim template too, which adds that volume: remove one",
+                quote(name)
+            ),
+        );
+    }
     check_choice(&spec, "restartPolicy", &["Always", "OnFailure", "Never"], &mut deny);
     if !items(&spec["ephemeralContainers"]).is_empty() {
         deny("ephemeralContainers", "cannot be set on a new pod: remove them, and use kubectl debug".into());
@@ -116,10 +135,29 @@ fn check_container(container: &Value, deny: &mut impl FnMut(&str, String)) {
     }
 }
 
+fn volumes(spec: &Value) -> impl Iterator<Item = &str> {
+    items(&spec["volumes"]).iter().filter_map(|volume| volume["name"].as_str())
+}
+
+pub(super) fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
+    items(&spec["containers"]).iter().chain(items(&spec["initContainers"]))
+}
+
+/// The names of the volumes that its containers mount, or use as devices.
+pub(super) fn used_volumes(spec: &Value) -> impl Iterator<Item = &str> {
+    let uses =
+        containers(spec).flat_map(|it| items(&it["volumeMounts"]).iter().chain(items(&it["volumeDevices"])));
+    uses.filter_map(|it| it["name"].as_str())
+}
+
 /// No fault, as another webhook may add the volume to the pod.
-fn warn_of_missing_volumes(spec: &Value, field: &str, findings: &mut Findings) {
-    let volumes: HashSet<_> =
-        items(&spec["volumes"]).iter().filter_map(|volume| volume["name"].as_str()).collect();
+fn warn_of_missing_volumes(
+    spec: &Value,
+    field: &str,
+    claims: &BTreeMap<String, ClaimTemplate>,
+    findings: &mut Findings,
+) {
+    let volumes: HashSet<_> = volumes(spec).chain(claims.keys().map(String::as_str)).collect();
     for list in ["containers", "initContainers"] {
         for (index, container) in items(&spec[list]).iter().enumerate() {
             let mounted = items(&container["volumeMounts"]).iter().filter_map(|mount| mount["name"].as_str());

@@ -41,6 +41,12 @@ pub(super) fn progress(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
     if restart != Restart::Never {
         findings.deny("spec.progress.restart", format!("{restart:?} {conflict}"));
     }
+    if spec.update_strategy.as_ref().is_some_and(|it| it.wait_for_progress == Some(true)) {
+        findings.deny("spec.updateStrategy.waitForProgress", format!("true {conflict}"));
+    }
+    if spec.start_from.is_some() {
+        findings.deny("spec.startFrom", format!("First {conflict}"));
+    }
     if spec.autoscaling.as_ref().is_some_and(|it| it.min_replicas == Some(0) && it.enabled != Some(false)) {
         findings.deny("spec.autoscaling.minReplicas", format!("0 {conflict}"));
     }

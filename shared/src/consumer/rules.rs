@@ -1,15 +1,16 @@
 //! The rules for a SuperStreamConsumer on its own.
 
+use std::collections::BTreeSet;
+
 use super::{
-    availability, pod_spec, progress, scaling, service,
+    availability, canary, progress, restart_on, scaling, service,
     spec::{AssignmentKind, SuperStreamConsumerSpec},
-    template::Template,
-    validated::Consumer,
+    template_rules,
+    validated::{Consumer, SUSPENDED_KEYS},
 };
 use crate::{
-    fault::{Findings, quote, word},
-    metadata::{check_annotations, check_labels},
-    naming::{check_broker_name, check_namespace, check_object_name, is_reserved},
+    fault::{Findings, quote},
+    naming::{check_broker_name, check_key_list, check_namespace, check_object_name},
     object::{Address, Subject},
 };
 
@@ -24,19 +25,27 @@ pub(super) fn read(
     check_name(subject, findings);
     let stream = stream(subject, spec, findings);
     let consumer_name = consumer_name(subject, spec, findings);
-    let template = template(spec, findings);
+    let template = template_rules::read(spec, subject.spec, findings);
     let assignment = scaling::assignment(spec, &template, findings);
     let strategy = availability::strategy(spec, findings);
+    availability::warn_of_short_deadline(&strategy, assignment, findings);
+    let canary = canary::canary(spec, findings).filter(|_| strategy.rolls());
+    let restart_on = restart_on::sources(spec, findings);
     let budget = availability::budget(spec, assignment, findings);
     let service = service::ports(subject, spec, findings);
     let progress = progress::progress(spec, findings);
+    let suspended_routing_keys = suspended_keys(spec, findings);
     Some(Consumer {
         stream: stream?,
         consumer_name: consumer_name?,
         suspend: spec.suspend.unwrap_or(false),
+        suspended_routing_keys,
+        starts_from_first: spec.start_from.is_some(),
         assignment,
         template,
+        restart_on,
         strategy,
+        canary,
         budget,
         service,
         progress,
@@ -48,6 +57,18 @@ fn check_name(subject: Subject, findings: &mut Findings) {
         let problem = "characters, and the label that marks its pods holds 63: shorten it";
         findings.deny("metadata.name", format!("{} has {} {problem}", quote(name), name.len()));
     }
+}
+
+fn suspended_keys(spec: &SuperStreamConsumerSpec, findings: &mut Findings) -> BTreeSet<String> {
+    let keys = spec.suspended_routing_keys.clone().unwrap_or_default();
+    if spec.assignment == Some(AssignmentKind::Balanced) && !keys.is_empty() {
+        findings.deny(
+            SUSPENDED_KEYS,
+            "is for PerPartition, as any Balanced pod may read any partition: set suspend instead",
+        );
+    }
+    check_key_list(SUSPENDED_KEYS, &keys, findings);
+    keys.into_iter().collect()
 }
 
 pub(super) fn stream(
@@ -76,49 +97,5 @@ pub(super) fn consumer_name(
     match &spec.consumer_name {
         Some(name) => findings.accept("spec.consumerName", check_broker_name(name)).map(|()| name.clone()),
         None => Some(format!("{}.{}", subject.namespace, subject.name?)),
-    }
-}
-
-fn template(spec: &SuperStreamConsumerSpec, findings: &mut Findings) -> Template {
-    let assignment = spec.assignment.unwrap_or_default();
-    let specs = spec.consumer_pod_spec.clone().unwrap_or_default();
-    let per_routing_key = specs.per_routing_key.unwrap_or_default();
-    match &specs.default {
-        Some(default) => pod_spec::check(&default.0, "spec.consumerPodSpec.default", assignment, findings),
-        None if per_routing_key.is_empty() => {
-            findings.deny("spec.consumerPodSpec", "holds no pod spec: set default.containers");
-        }
-        None => {}
-    }
-    if assignment == AssignmentKind::Balanced && !per_routing_key.is_empty() {
-        let message = "is for PerPartition, as Balanced pods are all alike: keep only default";
-        findings.deny("spec.consumerPodSpec.perRoutingKey", message);
-    }
-    for (key, spec) in &per_routing_key {
-        let field = format!("spec.consumerPodSpec.perRoutingKey[{}]", word(key));
-        if key == "true" || key == "false" {
-            findings.warn(
-                &field,
-                "YAML reads an unquoted y, n, yes, no, on or off as this; put the key in quotes",
-            );
-        }
-        pod_spec::check(&spec.0, &field, assignment, findings);
-    }
-    let metadata = spec.pod_metadata.clone().unwrap_or_default();
-    let (labels, annotations) =
-        (metadata.labels.unwrap_or_default(), metadata.annotations.unwrap_or_default());
-    check_labels("spec.podMetadata.labels", &labels, findings);
-    check_annotations("spec.podMetadata.annotations", &annotations, findings);
-    for (field, keys) in [("labels", labels.keys()), ("annotations", annotations.keys())] {
-        for key in keys.filter(|key| is_reserved(key)) {
-            let field = format_args!("spec.podMetadata.{field}[{}]", word(key));
-            findings.deny(field, format_args!("{} is one of Weir's own: choose another key", quote(key)));
-        }
-    }
-    Template {
-        default: specs.default.map(|spec| spec.0),
-        per_routing_key: per_routing_key.into_iter().map(|(key, spec)| (key, spec.0)).collect(),
-        labels,
-        annotations,
     }
 }

@@ -47,13 +47,29 @@ pub struct SuperStreamConsumerStatus {
     /// Every partition, in order. Of more than 100, the worst 100.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub partitions: Vec<PartitionStatus>,
+    /// How many partitions that list leaves out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted_partitions: Option<i32>,
     /// The positions of the partitions on which the consumer name has had a stored offset, as ranges. The broker
     /// deletes a stored offset along with the messages around it.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub partitions_with_offsets: Numbers,
+    /// The positions of the partitions for which startFrom has nothing more to do, as ranges.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub started_partitions: Numbers,
+    /// The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset or a
+    /// start position.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub held_partitions: Numbers,
+    /// The OffsetReset for which partitions are held. It is written before their pods are stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset_reset: Option<ResetRecord>,
     /// When progress.restart began to stop the pods whose successors are not all available yet.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restarting_since: Option<Time>,
+    /// What was last read of each object that spec.restartOn lists.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub restart_on: Vec<SourceStatus>,
     /// Ready, Consuming and Advancing; Reconciling, Stalled, Suspended and BacklogAtRisk while they are true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
@@ -83,9 +99,64 @@ pub struct UpdateProgress {
     /// When the release last made progress, which the deadline counts from. Absent while that is paused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_progress_at: Option<Time>,
-    /// How much of the deadline was used when a scale-in paused it. Absent at other times.
+    /// How much of the deadline was used when it was paused. Absent at other times.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline_used_seconds: Option<i64>,
+    /// A hash of the pod specs alone, by which the release keeps its place through growth and restartOn. Only with
+    /// waitForProgress, canary, paused or Rollback.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub template: String,
+    /// Since when the canary has been available, which holdSeconds counts from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canary_available_since: Option<Time>,
+    /// When the release went on past its canary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub promoted_at: Option<Time>,
+    /// Present from when the release is rolled back until the pod spec changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rolled_back: Option<Rollback>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct Rollback {
+    /// When it began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Time>,
+    /// What failed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct SourceStatus {
+    /// Secret or ConfigMap.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub kind: String,
+    /// Its name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// An HMAC of its data, keyed by its UID. Absent until it has been read once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// Why it cannot be read now. It then keeps its digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct ResetRecord {
+    /// The OffsetReset's name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// Its UID.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub uid: String,
+    /// The positions of the partitions that are held for it, as ranges.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub partitions: Numbers,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

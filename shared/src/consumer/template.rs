@@ -16,6 +16,23 @@ pub struct Template {
     pub per_routing_key: BTreeMap<String, Arc<Value>>,
     pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
+    // The fields below are left out while empty, so that a template without them keeps its hash.
+    /// For each key that has an override, its entry in `merged_specs`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub overridden: BTreeMap<String, String>,
+    /// By their digests, so that keys which share one do not store it a thousand times.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub merged_specs: BTreeMap<String, Arc<Value>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub claims: BTreeMap<String, ClaimTemplate>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ClaimTemplate {
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+    pub spec: Arc<Value>,
 }
 
 impl Template {
@@ -31,40 +48,63 @@ pub struct PodTemplate<'a> {
     pub spec: &'a Value,
     pub labels: &'a BTreeMap<String, String>,
     pub annotations: &'a BTreeMap<String, String>,
+    pub claims: &'a BTreeMap<String, ClaimTemplate>,
     /// The key of the pod's partition; absent for a Balanced pod.
     pub routing_key: Option<&'a str>,
     /// The pod's partition; for a Balanced pod, a hash of the partition list.
     pub reads: String,
-    /// A hash of the user's input for this pod and of what it reads, and of nothing that Weir adds.
+    /// A digest of what `restartOn` lists. Empty without any.
+    pub contents: String,
+    /// A hash of the user's input for this pod, of what it reads and of those contents, and of nothing that Weir adds.
     pub revision: String,
+    /// The first inputs of that hash.
+    stem: Arc<[String; 4]>,
+}
+
+impl PodTemplate<'_> {
+    /// The revision of a pod with this spec that was made for other partitions, or other contents.
+    pub fn revision_for(&self, reads: &str, contents: &str) -> String {
+        let rest = [reads].into_iter().chain(Some(contents).filter(|it| !it.is_empty()));
+        digest::of_texts(self.stem.iter().map(String::as_str).chain(rest))
+    }
 }
 
 /// Finds the [`PodTemplate`] of each pod, hashing what the pods share only once.
 pub struct Revisions<'a> {
     template: &'a Template,
     topology: &'a Topology,
+    contents: String,
     metadata_digest: String,
     default_digest: Option<String>,
 }
 
 impl<'a> Revisions<'a> {
     pub fn new(template: &'a Template, topology: &'a Topology) -> Self {
-        let metadata_digest = digest::of_json(&json!([template.labels, template.annotations]));
+        // A pod has only the names of its claims, so an edit of one's size restarts none.
+        let claims = template.claims.keys().map(|name| json!(name));
+        let metadata = [json!(template.labels), json!(template.annotations)].into_iter().chain(claims);
         Self {
             template,
             topology,
-            metadata_digest,
+            contents: String::new(),
+            metadata_digest: digest::of_json(&metadata.collect()),
             default_digest: template.default.as_deref().map(digest::of_json),
         }
+    }
+
+    pub fn with_contents(self, contents: &str) -> Self {
+        Self { contents: contents.to_owned(), ..self }
     }
 
     /// The pod of the partition at `index`, if there is such a partition and it has a pod spec.
     pub fn for_partition(&self, index: usize) -> Option<PodTemplate<'a>> {
         let key = self.topology.routing_keys.get(index)?;
         let reads = self.topology.partition(index)?;
-        match self.template.per_routing_key.get(key) {
-            Some(spec) => Some(self.pod(spec, &digest::of_json(spec), Some(key), reads)),
-            None => self.default_pod(Some(key), reads),
+        let Template { overridden, merged_specs, per_routing_key, .. } = self.template;
+        match (overridden.get(key), per_routing_key.get(key)) {
+            (Some(digest), _) => Some(self.pod(merged_specs.get(digest)?, digest, Some(key), reads)),
+            (None, Some(spec)) => Some(self.pod(spec, &digest::of_json(spec), Some(key), reads)),
+            (None, None) => self.default_pod(Some(key), reads),
         }
     }
 
@@ -85,9 +125,20 @@ impl<'a> Revisions<'a> {
         reads: String,
     ) -> PodTemplate<'a> {
         let Topology { name, vhost, .. } = self.topology;
-        let revision = digest::of_texts([digest, &self.metadata_digest, vhost, name, &reads]);
-        let Template { labels, annotations, .. } = self.template;
-        PodTemplate { spec, labels, annotations, routing_key, reads, revision }
+        let stem = Arc::new([digest, &self.metadata_digest, vhost, name].map(str::to_owned));
+        let (Template { labels, annotations, claims, .. }, contents) = (self.template, self.contents.clone());
+        let pod = PodTemplate {
+            spec,
+            labels,
+            annotations,
+            claims,
+            routing_key,
+            reads,
+            contents,
+            revision: String::new(),
+            stem,
+        };
+        PodTemplate { revision: pod.revision_for(&pod.reads, &pod.contents), ..pod }
     }
 }
 
@@ -134,6 +185,21 @@ mod tests {
         edited.per_routing_key.insert("us".into(), json!({"containers": []}).into());
         assert_eq!(revision(&edited, &["eu", "us", "apac"], 0), revision(&stored(), &["eu", "us"], 0));
         assert_ne!(revision(&edited, &["eu", "us"], 1), revision(&stored(), &["eu", "us"], 1));
+    }
+
+    #[test]
+    fn contents_and_the_names_of_claims_count_but_not_their_sizes() {
+        let with_claim = |size: &str| {
+            let claim = ClaimTemplate { spec: json!({"size": size}).into(), ..ClaimTemplate::default() };
+            revision(&Template { claims: [("state".to_owned(), claim)].into(), ..stored() }, &["eu"], 0)
+        };
+        assert_eq!(with_claim("1Gi"), with_claim("2Gi"));
+        assert_eq!(with_claim("1Gi"), "0b023919ea60f0f1");
+
+        let (template, topology) = (stored(), topology(&["eu"]));
+        let rotated = Revisions::new(&template, &topology).with_contents("abc").for_partition(0).unwrap();
+        assert_eq!(rotated.revision, "9e1727735c4865a9");
+        assert_eq!(rotated.revision_for(&rotated.reads, ""), revision(&template, &["eu"], 0));
     }
 
     #[test]

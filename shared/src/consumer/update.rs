@@ -1,9 +1,20 @@
 //! The rules for a change to a SuperStreamConsumer.
 
-use super::{rules, spec::SuperStreamConsumerSpec};
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::{
+    claims,
+    pod_spec::{containers, unpack_pod_spec},
+    rules,
+    spec::{PodSpec, PodSpecs, SuperStreamConsumerSpec},
+    template_rules::PER_ROUTING_KEY,
+};
 use crate::{
+    digest,
     draft::Draft,
-    fault::{Findings, quote},
+    fault::{Findings, quote, some_of, word},
     object::Subject,
 };
 
@@ -39,4 +50,63 @@ pub(super) fn check(
         rules::consumer_name(new, spec, unheard),
         "the stored offsets would be lost; create a new SuperStreamConsumer with that name",
     );
+    if let Some((was, is)) = stored.spec.consumer_pod_spec.as_ref().zip(spec.consumer_pod_spec.as_ref()) {
+        warn_of_entries_left_behind(was, is, findings);
+    }
+    warn_of_edited_claims(&stored.spec, spec, findings);
+}
+
+fn warn_of_entries_left_behind(was: &PodSpecs, is: &PodSpecs, findings: &mut Findings) {
+    let entries = || is.per_routing_key.iter().flatten();
+    let Some(old_default) = was.default.as_ref().filter(|_| entries().next().is_some()) else { return };
+    let Some(new_default) = &is.default else {
+        return findings.warn(
+            "spec.consumerPodSpec.default",
+            "is removed while perRoutingKey remains, so every other partition loses its pod",
+        );
+    };
+    let new_images = images(new_default);
+    let mut replaced = images(old_default);
+    replaced.retain(|container, image| new_images.get(container).is_some_and(|new| new != image));
+    if replaced.is_empty() {
+        return;
+    }
+    let has_replaced =
+        |spec: &PodSpec| images(spec).iter().any(|(container, image)| replaced.get(container) == Some(image));
+    let was_entry =
+        |key: &String| was.per_routing_key.as_ref().and_then(|it| it.get(key)).is_some_and(has_replaced);
+    let keys = some_of(
+        entries().filter(|(key, spec)| has_replaced(spec) && was_entry(key)).map(|(key, _)| word(key)),
+    );
+    if !keys.is_empty() {
+        let remedy = "change it there too, or use overrides, which follow default";
+        findings
+            .warn(PER_ROUTING_KEY, format_args!("{keys} stays on the image that default has left: {remedy}"));
+    }
+}
+
+/// By the names of their containers.
+fn images(spec: &PodSpec) -> HashMap<String, String> {
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    containers(&unpack_pod_spec(&spec.0)).filter_map(|it| text(&it["name"]).zip(text(&it["image"]))).collect()
+}
+
+fn warn_of_edited_claims(
+    was: &SuperStreamConsumerSpec,
+    is: &SuperStreamConsumerSpec,
+    findings: &mut Findings,
+) {
+    let [before, after] = [was, is].map(|spec| claims::templates(spec, &mut Findings::default()));
+    for (name, template) in &after {
+        if before
+            .get(name)
+            .is_some_and(|old| digest::of_json(&json!(old)) != digest::of_json(&json!(template)))
+        {
+            let message = format!(
+                "the edit of {} reaches only claims that are made later: patch the existing ones",
+                quote(name)
+            );
+            findings.warn(claims::FIELD, message);
+        }
+    }
 }

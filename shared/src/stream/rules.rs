@@ -53,6 +53,7 @@ impl Parts {
             retention: self.retention,
             initial_cluster_size: self.initial_cluster_size,
             max_segment_size_bytes: self.max_segment_size_bytes,
+            reserve_first_offsets: spec.reserve_first_offsets.unwrap_or(false),
             adopt: spec.adopt.unwrap_or(false),
             deletion_policy: spec.deletion_policy.unwrap_or_default(),
         })

@@ -49,6 +49,9 @@ pub struct SuperStreamSpec {
     /// The size of the segment files of each partition made from now on, such as 100Mi; at most 3G.
     /// Retention drops whole segments. Defaults to the broker's choice.
     pub max_segment_size_bytes: Option<Scalar>,
+    /// Whether to use up offsets 0 and 1 of each partition made from now on, so that there is an offset to store
+    /// before its first message. It needs the stream port. Defaults to false.
+    pub reserve_first_offsets: Option<bool>,
     /// Whether to take over a super stream that already exists on the broker. Defaults to false.
     pub adopt: Option<bool>,
     /// What deleting this resource does on the broker: retain, the default, leaves everything; delete

@@ -24,6 +24,7 @@ pub(super) struct Baseline {
     retention: Retention,
     initial_cluster_size: Option<u32>,
     max_segment_size_bytes: Option<u64>,
+    reserve_first_offsets: bool,
     adopt: bool,
     deletion_policy: DeletionPolicy,
 }
@@ -55,6 +56,7 @@ impl Baseline {
             retention: parts.retention,
             initial_cluster_size: parts.initial_cluster_size,
             max_segment_size_bytes: parts.max_segment_size_bytes,
+            reserve_first_offsets: spec.reserve_first_offsets.unwrap_or(false),
             adopt: spec.adopt.unwrap_or(false),
             deletion_policy: spec.deletion_policy.unwrap_or_default(),
         }
@@ -63,7 +65,7 @@ impl Baseline {
 
 pub(super) fn check(old: &Baseline, new: &Parts, draft: &Draft<SuperStreamSpec>, findings: &mut Findings) {
     check_topology(old, new, draft, findings);
-    warn_of_idle_settings(old, new, findings);
+    warn_of_idle_settings(old, new, &draft.spec, findings);
     warn_of_growth(old, new, &draft.spec, findings);
     warn_of_shorter_retention(old.retention, new.retention, findings);
     if old.deletion_policy == DeletionPolicy::Retain
@@ -163,7 +165,7 @@ fn percent_moved(from: usize, to: usize) -> usize {
 }
 
 /// A stream's arguments are set when it is made.
-fn warn_of_idle_settings(old: &Baseline, new: &Parts, findings: &mut Findings) {
+fn warn_of_idle_settings(old: &Baseline, new: &Parts, spec: &SuperStreamSpec, findings: &mut Findings) {
     if old.routing_keys != new.routing_keys {
         return;
     }
@@ -171,6 +173,12 @@ fn warn_of_idle_settings(old: &Baseline, new: &Parts, findings: &mut Findings) {
     if old.initial_cluster_size != new.initial_cluster_size {
         let way_out = "rabbitmq-streams add_replica and delete_replica change the others";
         findings.warn("spec.initialClusterSize", format!("{idle}: {way_out}"));
+    }
+    if !old.reserve_first_offsets && spec.reserve_first_offsets == Some(true) {
+        findings.warn(
+            "spec.reserveFirstOffsets",
+            format!("{idle}: startFrom reserves those that are still empty"),
+        );
     }
     if old.max_segment_size_bytes != new.max_segment_size_bytes {
         findings.warn("spec.maxSegmentSizeBytes", format!("{idle}: a stream keeps its segment size"));

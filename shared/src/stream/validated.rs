@@ -13,6 +13,7 @@ pub struct Stream {
     pub retention: Retention,
     pub initial_cluster_size: Option<u32>,
     pub max_segment_size_bytes: Option<u64>,
+    pub reserve_first_offsets: bool,
     pub adopt: bool,
     pub deletion_policy: DeletionPolicy,
 }

@@ -11,6 +11,7 @@ mod fleet;
 mod pods;
 mod polling;
 mod progress;
+mod reset;
 mod tap;
 mod yes;
 
@@ -23,7 +24,7 @@ use weir_tests::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 10] = [
+const PARTS: [&str; 11] = [
     "admission",
     "broker",
     "thousand",
@@ -33,6 +34,7 @@ const PARTS: [&str; 10] = [
     "offsets",
     "reaction",
     "handovers",
+    "reset",
     "fleet",
 ];
 
@@ -72,6 +74,7 @@ fn main() -> Result<ExitCode> {
                 "offsets" => progress::offsets(&bench).await?,
                 "reaction" => progress::reaction(&bench).await?,
                 "handovers" => progress::handovers(&bench).await?,
+                "reset" => reset::run(&bench).await?,
                 _ => fleet::run(&bench).await?,
             }
         }

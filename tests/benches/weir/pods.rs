@@ -83,6 +83,7 @@ impl Side {
         if self == Self::Weir {
             let mut consumer =
                 json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": spec}});
+            consumer["updateStrategy"] = json!({"minReadySeconds": 0});
             consumer["podMetadata"] = json!({"labels": {"version": "0"}});
             let balanced =
                 if is_balanced { json!({"assignment": "Balanced", "replicas": pods}) } else { json!({}) };

@@ -60,6 +60,7 @@ pub async fn offsets(bench: &Bench) -> Result<()> {
         memory(pid, "VmHWM")?
     );
 
+    client.close().await?;
     // Each partition needs a last peek, and status its last write.
     sleep(SPAN).await;
     let (began, writes) = (Instant::now(), t.writes()?.len());

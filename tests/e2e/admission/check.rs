@@ -13,6 +13,7 @@ cases! {
         findings_have_their_file_and_line,
         it_takes_what_kubectl_and_kustomize_print,
         what_cannot_be_read_is_named,
+        the_objects_of_one_run_are_checked_against_each_other,
     ],
 }
 
@@ -209,6 +210,48 @@ async fn what_cannot_be_read_is_named(t: &Scene) -> Result<()> {
         let output = check(t, &["-"], text).await?;
         assert_eq!(output.code, Some(1), "{output:?}");
         assert_holds(output.stdout, words);
+    }
+    Ok(())
+}
+
+async fn the_objects_of_one_run_are_checked_against_each_other(t: &Scene) -> Result<()> {
+    let stream =
+        manifest(STREAM, "orders", "{rabbitmqClusterReference: {name: none}, routingKeys: [eu, us]}");
+    let consumer = |fields: Value| {
+        let spec = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}});
+        manifest(CONSUMER, "app", &merged(spec, &fields).to_string())
+    };
+    let lost = consumer(json!({"superStreamReference": {"name": "order"}}));
+    let reset = |spec: &str| {
+        let reset = manifest(RESET, "r", &format!("{{{spec}, to: {{position: End}}, dryRun: true}}"));
+        format!("{}\n---\n{reset}", consumer(json!({})))
+    };
+    let hot = json!([{"routingKeys": ["eu", "ue"], "patch": {"priorityClassName": "high"}}]);
+    let warned = [
+        (lost.clone(), "SuperStream default/order is in none of these files, which have default/orders"),
+        (
+            consumer(json!({"suspendedRoutingKeys": ["ue"]})),
+            "spec.suspendedRoutingKeys: ue matches no partition",
+        ),
+        (
+            consumer(json!({"updateStrategy": {"canary": {"routingKeys": ["ue"]}}})),
+            "canary.routingKeys: ue matches no",
+        ),
+        (consumer(json!({"consumerPodSpec": {"overrides": hot}})), "overrides: ue matches no"),
+        (
+            consumer(json!({"consumerPodSpec": {"perRoutingKey": {"ue": simulated("app:1")}}})),
+            "perRoutingKey: ue matches no",
+        ),
+        (reset("consumerReference: {name: ap}"), "SuperStreamConsumer default/ap is in none"),
+        (reset("consumerReference: {name: app}, routingKeys: [ue]"), "spec.routingKeys: ue matches no"),
+    ];
+    for (file, warning) in warned {
+        let output = check(t, &["-"], format!("{file}\n---\n{stream}")).await?;
+        assert!(output.code == Some(0) && output.stdout.contains(warning), "{warning}: {output:?}");
+    }
+    for sound in [lost, format!("{stream}\n---\n{}", consumer(json!({"suspendedRoutingKeys": ["eu"]})))] {
+        let output = check(t, &["-"], sound).await?;
+        assert!(output.code == Some(0) && !output.stdout.contains("warning:"), "{output:?}");
     }
     Ok(())
 }

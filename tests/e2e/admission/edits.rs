@@ -94,7 +94,10 @@ async fn what_got_in_without_the_webhook_is_reported_and_can_be_repaired(t: &Sce
         json!({"metadata": {"labels": {"weir.dev/consumer": "other"}}, "revision": 1, "data": "DEEP"});
     let revision = REVISION.named("deep", revision).to_string().replace("\"DEEP\"", &deep);
     kubectl(["create", "--namespace", t.namespace(), "--filename=-"]).feed(revision).await?;
+    let reset = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
+    t.api.create(RESET, "trial", json!({"spec": reset})).await?;
     set_webhook_absent(t, true).await?;
+    let rerun = t.edit(RESET, "trial", json!({"to": {"position": "First"}})).await;
     let smuggled = async {
         t.edit(STREAM, "orders", json!({"routingKeys": ["us", "eu"]})).await?;
         t.edit(CONSUMER, "app", json!({"podDisruptionBudget": {"minAvailable": 1, "maxUnavailable": 1}}))
@@ -108,6 +111,7 @@ async fn what_got_in_without_the_webhook_is_reported_and_can_be_repaired(t: &Sce
     .await;
     set_webhook_absent(t, false).await?;
     smuggled?;
+    assert_holds(format!("{:#}", rerun.unwrap_err()), "cannot change, as a reset runs once");
 
     let stream = t.says(STREAM, "orders", "Stalled=True/InvalidSpec", "\"us\" was \"eu\"").await?;
     assert_eq!(stream["status"]["partitions"], json!(["orders-eu", "orders-us"]));

@@ -9,7 +9,9 @@ cases! {
     Shared: [
         streams_are_judged_alike_by_the_cluster_and_by_check,
         consumers_are_judged_alike_by_the_cluster_and_by_check,
+        resets_are_judged_alike_by_the_cluster_and_by_check,
         the_defaults_are_stored_and_nothing_else,
+        a_null_in_a_patch_is_denied_wherever_it_arrives,
         a_name_must_serve_the_pods_and_the_service,
         a_missing_space_after_a_colon_is_explained,
         a_denial_has_a_cause_for_each_fault,
@@ -23,6 +25,10 @@ async fn streams_are_judged_alike_by_the_cluster_and_by_check(t: &Scene) -> Resu
 
 async fn consumers_are_judged_alike_by_the_cluster_and_by_check(t: &Scene) -> Result<()> {
     judge_table(t, CONSUMER, table::CONSUMERS).await
+}
+
+async fn resets_are_judged_alike_by_the_cluster_and_by_check(t: &Scene) -> Result<()> {
+    judge_table(t, RESET, table::RESETS).await
 }
 
 async fn judge_table(t: &Scene, kind: Kind, table: &'static str) -> Result<()> {
@@ -68,15 +74,31 @@ async fn the_defaults_are_stored_and_nothing_else(t: &Scene) -> Result<()> {
 
     let written = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}});
     let strategy = json!({"type": "RollingRecreate", "maxUnavailable": 1, "progressDeadlineSeconds": 600});
-    let stored = merged(written, &json!({"assignment": "PerPartition", "updateStrategy": strategy}));
-    let consumer = t.consumer("plain", json!({})).await?;
+    let stored = merged(written.clone(), &json!({"assignment": "PerPartition", "updateStrategy": strategy}));
+    let consumer = t.api.create(CONSUMER, "plain", json!({"spec": written})).await?;
     assert_eq!((&consumer["spec"], &consumer["status"]["observedGeneration"]), (&stored, &json!(-1)));
 
     let own = json!({"assignment": "Balanced", "updateStrategy": {"maxUnavailable": "50%"}});
     assert_eq!(
-        t.consumer("balanced", own.clone()).await?["spec"],
+        t.api.create(CONSUMER, "balanced", json!({"spec": merged(written, &own)})).await?["spec"],
         merged(merged(stored, &own), &json!({"replicas": 2}))
     );
+    Ok(())
+}
+
+/// The tables go through a client-side apply, which drops a null before the API server sees it.
+async fn a_null_in_a_patch_is_denied_wherever_it_arrives(t: &Scene) -> Result<()> {
+    let overrides = json!([{"routingKeys": ["eu"], "patch": {"nodeSelector": null}}]);
+    let pod_specs = json!({"default": simulated("app:1"), "overrides": overrides});
+    let spec = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": pod_specs});
+    let manifest = manifest(CONSUMER, "app", &spec.to_string());
+    let cluster = submit(t, "apply --server-side", &manifest).await?;
+    let check = command(&t.lab.binaries.webhook, ["check", "-"]).attempt(&manifest).await?;
+    for (code, said) in [(cluster.code, cluster.stderr), (check.code, check.stdout)] {
+        assert_eq!(code, Some(1), "{said}");
+        assert_holds(&said, "patch.nodeSelector: is null");
+        assert_holds(&said, "perRoutingKey");
+    }
     Ok(())
 }
 

@@ -5,11 +5,15 @@ use std::{cell::RefCell, collections::BTreeSet};
 use tempfile::NamedTempFile;
 use weir_tests::lab::install::{self, objects, write_kubeconfig};
 
-use crate::support::{controller::Controller, prelude::*};
+use crate::{
+    releases::pods::claim_template,
+    support::{controller::Controller, prelude::*},
+};
 
 cases! {
     OwnController: [
         status_names_each_right_that_is_missing,
+        without_a_right_on_resets_only_resets_are_off,
         a_watch_that_is_down_shows_in_readiness_and_in_a_metric,
     ],
 }
@@ -75,10 +79,10 @@ fn is_named(statuses: &str, [group, resource, verb]: &Right) -> bool {
 
 /// The controller begins with next to no rights, and gains one only when a status has named it.
 async fn status_names_each_right_that_is_missing(t: &Scene) -> Result<()> {
-    // Without these it cannot start, report or record.
+    // Without these it cannot start, report or record. Resets have a test of their own.
     let is_needed_first = |[group, resource, verb]: &Right| {
         (group == "weir.dev" && verb == "list")
-            || ["/status", "events"].iter().any(|it| resource.ends_with(it))
+            || ["/status", "events", "offsetresets"].iter().any(|it| resource.ends_with(it))
     };
     let (kubeconfig, shipped) = (account(t).await?, shipped()?);
     let granted = RefCell::new(BTreeSet::from_iter(shipped.iter().filter(|it| is_needed_first(it)).cloned()));
@@ -176,7 +180,30 @@ async fn use_every_right(t: &Scene) -> Result<()> {
     for kind in [AUTOSCALER, SERVICE, BUDGET] {
         t.gone(kind, "app").await?;
     }
-    Ok(())
+
+    t.api.create(CONFIG_MAP, "fees", json!({})).await?;
+    t.consumer(
+        "stateful",
+        json!({"restartOn": {"configMaps": ["fees"]}, "volumeClaimTemplates": [claim_template(t)]}),
+    )
+    .await?;
+    becomes(t, CLAIM, "/metadata/name", |name| name == "state-stateful-0").await?;
+    becomes(t, CONSUMER, "/status/restartOn/0/digest", Value::is_string).await
+}
+
+async fn without_a_right_on_resets_only_resets_are_off(t: &Scene) -> Result<()> {
+    let (kubeconfig, mut rights) = (account(t).await?, shipped()?);
+    rights.retain(|[_, resource, _]| !resource.starts_with("offsetresets"));
+    grant(t, &rights).await?;
+    let controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;
+    t.orders(json!({})).await?;
+    let spec = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
+    t.running("app", json!({})).await?;
+    t.api.create(RESET, "trial", json!({"spec": spec})).await?;
+    controller.logs("this kind is off").await?;
+    assert!(controller.is_ready().await);
+    grant(t, &shipped()?).await?;
+    t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await.map(drop)
 }
 
 async fn a_watch_that_is_down_shows_in_readiness_and_in_a_metric(t: &Scene) -> Result<()> {

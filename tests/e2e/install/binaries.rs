@@ -125,7 +125,7 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
     let url = format!("file://{}", repository.display());
     // Cargo takes a repository's packages as unchanging, and would install the last run's.
     for entry in std::fs::read_dir(built.join("debug/.fingerprint")).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with("weir-") {
+        if entry.file_name().to_string_lossy().contains("weir-") {
             std::fs::remove_dir_all(entry.path())?;
         }
     }
@@ -135,7 +135,7 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
         cargo(["install", "--git", &url, "absent"]).attempt("").await?.stderr,
         "could not find `absent`",
     );
-    for source in [&["--path", "webhook"][..], &["--git", &url, "weir-controller"]] {
+    for source in [&["--path", "webhook"][..], &["--path", "plugin"], &["--git", &url, "weir-controller"]] {
         let mut install = cargo(["install", "--debug", "--locked", "--offline"]);
         install.args(source).arg("--root").arg(root.path()).arg("--target-dir").arg(&built).run().await?;
     }
@@ -149,5 +149,8 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
     let _controller =
         Controller::start_program(t, &root.path().join("bin/weir-controller"), |command| command)?;
     t.orders(json!({})).await?;
-    t.running("app", json!({})).await.map(drop)
+    t.running("app", json!({})).await?;
+    let status = command(root.path().join("bin/kubectl-weir"), ["status", "-n", t.namespace()]).run().await?;
+    assert_holds(status, "3/3");
+    Ok(())
 }

@@ -9,6 +9,7 @@ cases! {
     Reinstalling: [
         #[real] the_chart_installs_upgrades_and_leaves_without_touching_a_consumer,
         #[real] streams_only_has_no_consumers_and_no_right_on_pods,
+        #[real] without_the_definition_of_resets_only_resets_are_off,
     ],
 }
 
@@ -102,7 +103,9 @@ async fn streams_only_has_no_consumers_and_no_right_on_pods(t: &Scene) -> Result
     run("certs/issue.sh").await?;
     install::ready(&t.lab, &t.api).await?;
     t.orders(json!({})).await?;
-    assert!(!t.api.cluster().exists(DEFINITION, "superstreamconsumers.weir.dev").await?);
+    for kind in [CONSUMER, RESET] {
+        assert!(!t.api.cluster().exists(DEFINITION, &format!("{}.weir.dev", kind.2)).await?);
+    }
     let rights = run(&format!("kubectl auth can-i --list --namespace default {CONTROLLER}")).await?;
     assert!(
         rights.contains("superstreams") && !rights.contains("pods") && !rights.contains("nodes"),
@@ -111,4 +114,23 @@ async fn streams_only_has_no_consumers_and_no_right_on_pods(t: &Scene) -> Result
     let missing = command(&t.lab.binaries.controller, ["--resync=5s"]).attempt("").await?.stderr;
     assert_holds(missing, "or run with --controllers streams");
     Ok(())
+}
+
+/// As after an upgrade that replaced the images before the definitions.
+async fn without_the_definition_of_resets_only_resets_are_off(t: &Scene) -> Result<()> {
+    remove_everything(t).await?;
+    let mut objects = super::common::render("kustomize build manifests/without-cert-manager").await?;
+    objects.retain(|object| name(object) != "offsetresets.weir.dev");
+    let objects = json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string();
+    kubectl(["apply", "--filename=-"]).feed(objects).await?;
+    run("certs/issue.sh").await?;
+    install::ready(&t.lab, &t.api).await?;
+    t.orders(json!({})).await?;
+    t.running("app", t.example(&[])).await?;
+
+    run("kubectl apply --kustomize manifests/crds").await?;
+    run("kubectl wait --for=condition=Established crd/offsetresets.weir.dev").await?;
+    let spec = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
+    t.api.create(RESET, "trial", json!({"spec": spec})).await?;
+    t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await.map(drop)
 }

@@ -31,12 +31,18 @@ async fn may(user: &str, namespace: &str, action: &str) -> Result<bool> {
 }
 
 async fn the_usual_roles_gain_the_usual_rights(t: &Scene) -> Result<()> {
-    let actions =
-        ["list ssc", "create sst", "patch ssc --subresource=scale", "update ssc --subresource=status"];
+    let actions = [
+        "list ssc",
+        "create sst",
+        "patch ssc --subresource=scale",
+        "update ssc --subresource=status",
+        "list offsetresets",
+        "create offsetresets",
+    ];
     for (role, rights) in [
-        ("view", [true, false, false, false]),
-        ("edit", [true, true, true, false]),
-        ("admin", [true, true, true, false]),
+        ("view", [true, false, false, false, true, false]),
+        ("edit", [true, true, true, false, true, true]),
+        ("admin", [true, true, true, false, true, true]),
     ] {
         kubectl([
             "create",
@@ -156,6 +162,15 @@ async fn argo_cd_reads_real_statuses_rightly(t: &Scene) -> Result<()> {
 
     t.running("app", json!({})).await?;
     assert_holds(health(t.ready(CONSUMER, "app").await?).await?, "Healthy: 3 of 3");
+    for (strategy, reason) in [
+        (json!({"paused": true}), "Paused"),
+        (json!({"paused": null, "canary": {"pods": 1}}), "CanaryHolding"),
+    ] {
+        t.edit(CONSUMER, "app", json!({"updateStrategy": strategy})).await?;
+        t.set_image("app", "app:2").await?;
+        let held = t.says(CONSUMER, "app", &format!("Reconciling=True/{reason}"), "").await?;
+        assert_holds(health(held).await?, "Suspended: ");
+    }
     assert_holds(health(t.set_image("app", "crashing:2").await?).await?, "Progressing");
     assert_holds(
         health(t.says(CONSUMER, "app", "Reconciling=True/Updating", "").await?).await?,
@@ -166,8 +181,22 @@ async fn argo_cd_reads_real_statuses_rightly(t: &Scene) -> Result<()> {
         health(t.says(CONSUMER, "app", "Stalled=True/ProgressDeadlineExceeded", "").await?).await?,
         "Degraded",
     );
+    t.edit(CONSUMER, "app", json!({"updateStrategy": {"onFailure": "Rollback"}})).await?;
+    assert_holds(health(t.says(CONSUMER, "app", "Stalled=True/RolledBack", "").await?).await?, "Degraded");
     t.edit(CONSUMER, "app", json!({"suspend": true})).await?;
     assert_holds(health(t.says(CONSUMER, "app", "Suspended=True/Suspended", "").await?).await?, "Suspended");
+
+    for (consumer, condition, expected) in
+        [("app", "Complete=True/DryRun", "Healthy"), ("none", "Failed=True/ConsumerNotFound", "Degraded")]
+    {
+        let spec =
+            json!({"consumerReference": {"name": consumer}, "to": {"position": "End"}, "dryRun": true});
+        assert_holds(
+            health(t.api.create(RESET, consumer, json!({"spec": spec})).await?).await?,
+            "Progressing",
+        );
+        assert_holds(health(t.says(RESET, consumer, condition, "").await?).await?, expected);
+    }
     Ok(())
 }
 

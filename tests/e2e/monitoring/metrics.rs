@@ -22,6 +22,12 @@ fn shipped(path: &str) -> Result<String> {
 async fn the_alerts_fire_when_they_should(_: &Scene) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let mut rules = objects(&shipped("manifests/monitoring/alerts.yaml")?)?[0]["spec"].take();
+    let runbooks = shipped("docs/runbooks.md")?;
+    for rule in rules["groups"][0]["rules"].as_array_mut().unwrap() {
+        let link = rule["annotations"].as_object_mut().unwrap().remove("runbook").unwrap_or_default();
+        assert_eq!(link, format!("docs/runbooks.md#{}", text(rule, "/alert").to_lowercase()));
+        assert_holds(&runbooks, &format!("\n### {}\n", text(rule, "/alert")));
+    }
     // As rules, the dashboard's queries get parsed too.
     let dashboard: Value = serde_json::from_str(&shipped("manifests/monitoring/dashboard.json")?)?;
     let queries = items(&dashboard["panels"]).iter().flat_map(|panel| items(&panel["targets"]));

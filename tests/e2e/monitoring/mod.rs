@@ -1,4 +1,4 @@
-mod common;
+pub mod common;
 mod healing;
 mod lag;
 mod logs;

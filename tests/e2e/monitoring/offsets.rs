@@ -50,7 +50,8 @@ pub async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
 
 /// Publishes a batch, and returns once the broker has it.
 pub async fn publish(at: &Management, stream: &str, count: usize, bytes: usize) -> Result<()> {
-    let producer = messages::connect(at).await?.producer().build(stream).await?;
+    // Dropped while open, it would hang the test in place of failing it.
+    let producer = std::mem::ManuallyDrop::new(messages::connect(at).await?.producer().build(stream).await?);
     let batch = Vec::from_iter((0..count).map(|_| Message::builder().body(vec![b'x'; bytes]).build()));
     let (confirm, mut confirmations) = tokio::sync::mpsc::unbounded_channel();
     let confirmed = move |_| {
@@ -61,7 +62,7 @@ pub async fn publish(at: &Management, stream: &str, count: usize, bytes: usize) 
     for _ in 0..count {
         confirmations.recv().await;
     }
-    Ok(producer.close().await?)
+    Ok(std::mem::ManuallyDrop::into_inner(producer).close().await?)
 }
 
 /// What a stream should hold. Each message and each store takes one offset.
@@ -152,7 +153,14 @@ async fn assert_lag_is_within_its_error(
     };
     track.judge(
         0,
-        &Watch { progress, retention: Default::default(), readers: Vec::new(), had_offsets: [].into() },
+        &Watch {
+            tenures: Vec::new(),
+            progress,
+            retention: Default::default(),
+            readers: Vec::new(),
+            had_offsets: [].into(),
+            starts: [].into(),
+        },
         Timestamp::now(),
     );
     let unhandled = model.messages.iter().filter(|(offset, _)| Some(*offset) > stored).count() as u64;

@@ -78,10 +78,10 @@ async fn without_the_monitoring_tag_nothing_is_guessed(t: &Scene) -> Result<()> 
     )
     .await?;
     t.says(CONSUMER, "app", "Consuming=Unknown/StatsUnavailable", "give the user the monitoring tag").await?;
-    let consumer = t
-        .says(CONSUMER, "app", "Reconciling=True/Updating", "waitForReader is waiting for the broker")
-        .await?;
-    assert_eq!(json!([consumer["status"]["lag"], consumer["spec"]["replicas"]]), json!([null, 1]));
+    t.says(CONSUMER, "app", "Reconciling=True/Updating", "waitForReader is waiting for the broker").await?;
+    // The stored offsets need no tag. Without a `progress` block, scaling also needs the broker's own figure.
+    let consumer = t.when(CONSUMER, "app", |it| it["status"]["lag"].as_i64() > Some(10_000)).await?;
+    assert_eq!(consumer["spec"]["replicas"], 1);
     assert_eq!(t.pods("app").await?, before);
 
     t.broker.create_user(t.namespace(), "monitoring", ".*").await?;

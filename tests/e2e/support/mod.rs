@@ -5,6 +5,8 @@ pub mod harness;
 pub mod policy;
 pub mod proxy;
 pub mod relay;
+pub mod stream_port;
+pub mod user;
 
 /// What nearly every test needs.
 pub mod prelude {

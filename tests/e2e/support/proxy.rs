@@ -55,6 +55,17 @@ impl Fuse {
         self.0.subscribe().wait_for(|state| *state == FuseState::Blown).await.unwrap();
     }
 
+    /// Whether this write is the one that goes through.
+    pub fn claim(&self) -> bool {
+        self.0.send_if_modified(|it| {
+            *it == FuseState::Whole && std::mem::replace(it, FuseState::Writing) == FuseState::Whole
+        })
+    }
+
+    pub fn blow(&self) {
+        self.0.send_replace(FuseState::Blown);
+    }
+
     pub fn reset(&self) {
         self.0.send_replace(FuseState::Whole);
     }
@@ -167,18 +178,15 @@ async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
     }
     // These writes change nothing that the controller resumes from.
     let is_aside = ["/events", "dryRun", "/weir-system/"].iter().any(|words| call.contains(words));
-    if let Some(Fuse(state)) = proxy.fuse.as_ref().filter(|_| request.method() != Method::GET && !is_aside) {
-        let claim = |it: &mut FuseState| {
-            *it == FuseState::Whole && std::mem::replace(it, FuseState::Writing) == FuseState::Whole
-        };
-        if state.send_if_modified(claim) {
+    if let Some(fuse) = proxy.fuse.as_ref().filter(|_| request.method() != Method::GET && !is_aside) {
+        if fuse.claim() {
             let response = proxy.forward(request).await.unwrap();
             // A refused write changed nothing.
             if response.status() == StatusCode::BAD_REQUEST {
-                state.send_replace(FuseState::Whole);
+                fuse.reset();
                 return response;
             }
-            state.send_replace(FuseState::Blown);
+            fuse.blow();
         }
         return std::future::pending().await;
     }

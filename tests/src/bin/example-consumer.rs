@@ -42,16 +42,34 @@ struct Options {
     /// How long each message pretends to take
     #[arg(long, env = "WORK_MILLISECONDS", default_value_t = 0)]
     work_milliseconds: u64,
+    /// Pretend that the message with this body can never be handled
+    #[arg(long, env = "HANG_ON")]
+    hang_on: Option<String>,
+    /// Pretend that the handler throws at every message, and that a framework logs that and reads on
+    #[arg(long, env = "ALWAYS_FAIL")]
+    always_fail: bool,
+    /// With no stored offset, skip the backlog, as the Java and Go clients do by default
+    #[arg(long, env = "START_AT_NEXT")]
+    start_at_next: bool,
 }
 
-/// Your work goes here. It must be safe to repeat.
-async fn handle(delivery: &Delivery, options: &Options) -> Result<()> {
+/// Your work goes here. It must be safe to repeat. Return an error for a message that fails, or a later one's offset
+/// would be stored over it.
+async fn handle(delivery: &Delivery, options: &Options) -> Result<bool> {
+    if options.always_fail {
+        println!("failed {} {}", delivery.stream(), delivery.offset());
+        return Ok(false);
+    }
     if options.work_milliseconds > 0 {
         tokio::time::sleep(Duration::from_millis(options.work_milliseconds)).await;
     }
     let body = String::from_utf8_lossy(delivery.message().data().unwrap_or_default());
+    if options.hang_on.as_deref() == Some(&body) {
+        println!("hanging on {} {} {body}", delivery.stream(), delivery.offset());
+        std::future::pending::<()>().await;
+    }
     println!("consumed {} {} {body}", delivery.stream(), delivery.offset());
-    Ok(())
+    Ok(true)
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -77,7 +95,7 @@ async fn main() -> Result<()> {
     };
     let readers = partitions.into_iter().map(|stream| {
         let place =
-            Place { control: &control, name: &options.name, stream, is_active: false, next: 0, stored: 0 };
+            Place { control: &control, options: &options, stream, is_active: false, next: 0, stored: 0 };
         read(&broker, place, &options, stopped.clone())
     });
     futures::future::try_join_all(readers).await.map(drop)
@@ -109,8 +127,7 @@ async fn read(
             delivery = subscription.next() => {
                 let delivery = delivery.context("the broker ended the subscription")??;
                 // The broker sends whole chunks, so the first may begin before our place.
-                if place.is_active && delivery.offset() >= place.next {
-                    handle(&delivery, options).await?;
+                if place.is_active && delivery.offset() >= place.next && handle(&delivery, options).await? {
                     place.next = delivery.offset() + 1;
                 }
             }
@@ -145,7 +162,7 @@ async fn subscribe(
 /// How far one partition has been handled.
 struct Place<'a> {
     control: &'a Client,
-    name: &'a str,
+    options: &'a Options,
     stream: String,
     is_active: bool,
     /// The first offset that is not yet handled.
@@ -170,14 +187,18 @@ impl Place<'_> {
     }
 
     fn offset(&self) -> OffsetSpecification {
-        if self.next == 0 { OffsetSpecification::First } else { OffsetSpecification::Offset(self.next) }
+        match self.next {
+            0 if self.options.start_at_next => OffsetSpecification::Next,
+            0 => OffsetSpecification::First,
+            next => OffsetSpecification::Offset(next),
+        }
     }
 
     /// The broker does not acknowledge a stored offset, so this asks until it has it. With nothing to store it
     /// asks all the same, to find out when the broker has gone silent.
     async fn store(&mut self) -> Result<()> {
         if self.next > self.stored {
-            self.control.store_offset(self.name, &self.stream, self.next - 1).await?;
+            self.control.store_offset(&self.options.name, &self.stream, self.next - 1).await?;
         }
         let confirmed = async {
             while self.query().await? < self.next {
@@ -191,7 +212,8 @@ impl Place<'_> {
     }
 
     async fn query(&self) -> Result<u64> {
-        let stored = timeout(TIMEOUT, self.control.query_offset(self.name.to_owned(), &self.stream)).await;
+        let stored =
+            timeout(TIMEOUT, self.control.query_offset(self.options.name.clone(), &self.stream)).await;
         match stored.context("the broker does not answer")? {
             Ok(offset) => Ok(offset + 1),
             Err(ClientError::RequestError(ResponseCode::OffsetNotFound)) => Ok(0),

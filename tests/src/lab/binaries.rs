@@ -18,6 +18,7 @@ pub struct Binaries {
     pub controller: PathBuf,
     pub producer: PathBuf,
     pub consumer: PathBuf,
+    pub plugin: PathBuf,
     pub lab: PathBuf,
 }
 
@@ -39,6 +40,7 @@ impl Binaries {
             controller: weir.join("weir-controller"),
             producer: debug.join("example-producer"),
             consumer: debug.join("example-consumer"),
+            plugin: debug.join("kubectl-weir"),
             lab: debug.join("lab"),
         })
     }

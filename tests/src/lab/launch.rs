@@ -74,6 +74,7 @@ pub async fn start(request: &Request<'_>) -> Result<(Lab, Child)> {
     };
     let ([webhook_port], broker) = (free_ports()?, broker.with_nodes(request.broker_nodes)?);
     broker.write_commands(&tools, &folder.join(COMMANDS))?;
+    std::os::unix::fs::symlink(&binaries.plugin, folder.join(COMMANDS).join("kubectl-weir"))?;
     let lab = Lab { folder, nodes, tools, binaries, broker, api_port, webhook_port, outlives_caller };
     fs::write(lab.folder.join("lab.json"), serde_json::to_vec(&lab)?)?;
 

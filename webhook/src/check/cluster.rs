@@ -14,6 +14,7 @@ use weir_shared::{
     shape::Shape,
 };
 
+use super::references::Directory;
 use crate::limits::check_bulk;
 
 static METADATA: LazyLock<Shape> = LazyLock::new(Shape::of::<ObjectMeta>);
@@ -28,11 +29,12 @@ pub struct Cluster<'a> {
     default_namespace: &'a str,
     /// More than one version means that the previous manifests hold several environments.
     stored: HashMap<(Kind, Address), Vec<Value>>,
+    expected: Directory,
 }
 
 impl<'a> Cluster<'a> {
     pub fn new(default_namespace: &'a str) -> Self {
-        Self { default_namespace, stored: HashMap::new() }
+        Self { default_namespace, stored: HashMap::new(), expected: Directory::default() }
     }
 
     /// Takes `object` as already there, valid or not.
@@ -44,6 +46,14 @@ impl<'a> Cluster<'a> {
             if !versions.contains(&stored) {
                 versions.push(stored);
             }
+        }
+    }
+
+    /// Takes `object` as one that is applied in this run, and that the others may refer to.
+    pub fn expect(&mut self, object: &Value) {
+        if let Ok(kind) = kind_of(object) {
+            let address = self.address(object);
+            self.expected.add(kind, &address, subject(&address, object));
         }
     }
 
@@ -68,6 +78,7 @@ impl<'a> Cluster<'a> {
         }
         findings.faults.extend(judged.faults);
         findings.warnings.extend(judged.warnings);
+        findings.warnings.extend(self.expected.warnings(kind, subject(&address, &defaulted)));
         Verdict::Judged(findings)
     }
 
@@ -139,7 +150,10 @@ fn kind_of(object: &Value) -> Result<Kind, Verdict> {
         (None, GROUP) => {
             findings.deny(
                 "kind",
-                format!("{} is not Weir's: write SuperStream or SuperStreamConsumer", quote(name)),
+                format!(
+                    "{} is not Weir's: write SuperStream, SuperStreamConsumer or OffsetReset",
+                    quote(name)
+                ),
             );
         }
         (None, _) => {}

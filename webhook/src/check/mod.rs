@@ -4,6 +4,7 @@ mod cluster;
 mod document;
 mod error;
 mod node;
+mod references;
 mod report;
 mod scalar;
 mod sources;
@@ -46,26 +47,27 @@ pub fn examine(options: &CheckOptions) -> Result<Report, Error> {
             .iter()
             .for_each(|it| cluster.store(&it.to_json()));
     }
-    let mut report = Report::default();
-    for source in sources::read(&options.files)? {
-        judge(&source, &cluster, &mut report);
-    }
-    Ok(report)
+    Ok(judge(&sources::read(&options.files)?, cluster))
 }
 
-fn judge(source: &Source, cluster: &Cluster, report: &mut Report) {
-    match document::objects(&source.bytes) {
-        Ok(objects) => {
-            objects.iter().for_each(|it| report.add(&source.name, it, cluster.apply(&it.to_json())))
-        }
-        Err(error) => report.add_unreadable(&source.name, error),
+fn judge(sources: &[Source], mut cluster: Cluster) -> Report {
+    let files = Vec::from_iter(sources.iter().map(|source| (&source.name, document::objects(&source.bytes))));
+    for object in files.iter().flat_map(|(_, objects)| objects.iter().flatten()) {
+        cluster.expect(&object.to_json());
     }
+    let mut report = Report::default();
+    for (file, objects) in files {
+        match objects {
+            Ok(objects) => objects.iter().for_each(|it| report.add(file, it, cluster.apply(&it.to_json()))),
+            Err(error) => report.add_unreadable(file, error),
+        }
+    }
+    report
 }
 
 /// Whether a file with these contents has an object of Weir's.
 #[cfg(test)]
 pub(crate) fn reads(bytes: &[u8]) -> bool {
-    let mut report = Report::default();
-    judge(&Source { name: String::new(), bytes: bytes.to_vec() }, &Cluster::new("default"), &mut report);
+    let report = judge(&[Source { name: String::new(), bytes: bytes.to_vec() }], Cluster::new("default"));
     report.render(crate::cli::Format::Text).contains("1 object checked")
 }

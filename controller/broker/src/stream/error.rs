@@ -40,6 +40,14 @@ pub enum Error {
     VhostRefused,
     #[error("it ends the connection with code {0}; reading offsets needs RabbitMQ 3.11")]
     Ended(u16),
+    #[error("this replica no longer leads")]
+    Fenced,
+    #[error(
+        "it silently refuses to store an offset; before RabbitMQ 3.13, the user needs write permission for that"
+    )]
+    NotStored,
+    #[error("{0} cannot be asked: {1}")]
+    Refused(String, Refusal),
 }
 
 impl Error {

@@ -10,6 +10,7 @@ use crate::subscriptions::OWN_PROPERTY;
 
 const SUBSCRIBE: u16 = 7;
 const DELIVER: u16 = 8;
+const STORE_OFFSET: u16 = 10;
 const QUERY_OFFSET: u16 = 11;
 const UNSUBSCRIBE: u16 = 12;
 const PEER_PROPERTIES: u16 = 17;
@@ -44,6 +45,8 @@ pub enum Start {
     /// The broker walks back over every stored offset that follows the last message, which can take seconds.
     Last,
     Offset(u64),
+    /// In milliseconds since 1970.
+    Time(i64),
 }
 
 #[derive(Clone, Copy)]
@@ -127,6 +130,10 @@ impl Request<'_> {
                         out.put_u16(4);
                         out.put_u64(offset);
                     }
+                    Start::Time(millis) => {
+                        out.put_u16(5);
+                        out.put_i64(millis);
+                    }
                 }
                 out.put_u16(1);
                 put_properties(out, &[(OWN_PROPERTY, "true")]);
@@ -157,6 +164,15 @@ impl Request<'_> {
             }
         }
     }
+}
+
+/// It has no reply, even if the broker refuses it.
+pub fn encode_store(name: &str, stream: &str, offset: u64, out: &mut Vec<u8>) {
+    let mut fields = Vec::new();
+    put_text(&mut fields, name);
+    put_text(&mut fields, stream);
+    fields.put_u64(offset);
+    put_frame(out, STORE_OFFSET, &fields);
 }
 
 /// The answer to the broker's Tune: its own frame size, and no heartbeats.

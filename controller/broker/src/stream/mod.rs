@@ -1,7 +1,8 @@
 //! The part of RabbitMQ's stream protocol that tells how far a consumer name has come.
 //!
 //! The management API cannot tell that. A [`Probe`] asks for stored offsets and for the extent of streams, and peeks at
-//! the header of one chunk, and can nudge a group of standbys. It connects anew for each round, so it needs no heartbeats, and picks up new credentials.
+//! the header of one chunk. It can also store offsets, and nudge a group of standbys. It connects anew for each round, so
+//! it needs no heartbeats, and picks up new credentials.
 
 mod address;
 mod error;
@@ -13,4 +14,4 @@ mod tests;
 
 pub use error::{Error, Refusal};
 pub use frame::{Chunk, Start};
-pub use probe::{Extent, Probe};
+pub use probe::{Extent, Probe, all_of};

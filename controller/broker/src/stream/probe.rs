@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use tokio::{sync::SemaphorePermit, time::sleep};
+use weir_shared::{fault::word, naming::RESERVING_NAME};
 
 use super::{
     address::Address,
     error::{Error, Refusal},
-    frame::{Answer, Chunk, NO_OFFSET, OK, Request, Start},
+    frame::{self, Answer, Chunk, NO_OFFSET, OK, Request, Start},
     session::{Reply, Session},
 };
 use crate::client::Broker;
@@ -20,6 +21,9 @@ const MAX_CONNECTIONS: usize = 12;
 /// A handover is waited for this often, and this long each time.
 const HANDOVER_CHECKS: (u32, Duration) = (12, Duration::from_millis(250));
 
+/// A store shows in the stream's extent once it is committed, which is waited for this often and this long.
+const COMMIT_CHECKS: (u64, Duration) = (20, Duration::from_millis(50));
+
 /// Where a stream's chunks begin. A stored offset takes up a chunk too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent {
@@ -28,6 +32,17 @@ pub struct Extent {
 }
 
 pub type Answers<T> = Result<Vec<Result<T, Refusal>>, Error>;
+
+/// The answers, unless one of the streams was refused.
+pub fn all_of<T>(
+    streams: impl IntoIterator<Item: AsRef<str>>,
+    answers: Vec<Result<T, Refusal>>,
+) -> Result<Vec<T>, Error> {
+    let named = streams.into_iter().zip(answers);
+    named
+        .map(|(stream, answer)| answer.map_err(|refusal| Error::Refused(word(stream.as_ref()), refusal)))
+        .collect()
+}
 
 /// Needs only read permission on the streams. After an [`Error`], connect a new one.
 pub struct Probe<'a> {
@@ -95,6 +110,49 @@ impl<'a> Probe<'a> {
             }
         }
         Ok(answers)
+    }
+
+    /// Stores each offset under `name`, and then tells whether the broker has it.
+    pub async fn store(&mut self, name: &str, offsets: &[(String, u64)]) -> Result<Vec<bool>, Error> {
+        let mut frames = Vec::new();
+        offsets.iter().for_each(|(stream, offset)| frame::encode_store(name, stream, *offset, &mut frames));
+        if !self.broker.hooks.may_write() {
+            return Err(Error::Fenced);
+        }
+        self.session(0).await?.send(&frames).await?;
+        let streams = Vec::from_iter(offsets.iter().map(|(stream, _)| stream.clone()));
+        let found = self.stored_offsets(name, &streams).await?;
+        Ok(found.into_iter().zip(offsets).map(|(found, (_, offset))| found == Ok(Some(*offset))).collect())
+    }
+
+    /// Stores under a name of Weir's own until offsets 0 and 1 of each stream are taken, as each store takes one. A
+    /// message may slip in and take one of them.
+    pub async fn reserve(&mut self, streams: &[String]) -> Result<(), Error> {
+        let ((checks, pause), mut short, mut stores) = (COMMIT_CHECKS, streams.to_vec(), 0);
+        for _ in 0..checks {
+            let extents = all_of(&short, self.extents(&short).await?)?;
+            let is_short = |extent: &Option<Extent>| extent.is_none_or(|it| it.last_committed == 0);
+            short = short
+                .into_iter()
+                .zip(extents)
+                .filter(|(_, it)| is_short(it))
+                .map(|(stream, _)| stream)
+                .collect();
+            if short.is_empty() {
+                return Ok(());
+            }
+            if stores == 2 {
+                sleep(pause).await;
+                continue;
+            }
+            // Each is read back before the next, or the broker would write both as one.
+            stores += 1;
+            let offsets = Vec::from_iter(short.iter().map(|stream| (stream.clone(), stores)));
+            if self.store(RESERVING_NAME, &offsets).await?.contains(&false) {
+                break;
+            }
+        }
+        Err(Error::NotStored)
     }
 
     /// Joins the single active consumers of `name` for a moment, which makes the broker choose among them again. Tells

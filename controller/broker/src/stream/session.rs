@@ -55,13 +55,18 @@ impl Session {
         };
         let mut tune = Vec::new();
         frame::encode_tune(frame_max, &mut tune);
-        in_time(write(&mut self.writer, &tune)).await?;
+        self.send(&tune).await?;
         self.expect(Request::Open { vhost }, Error::VhostRefused).await
     }
 
     async fn expect(&mut self, request: Request<'_>, otherwise: Error) -> Result<(), Error> {
         let replies = self.exchange(&[request]).await?;
         if replies.iter().all(|reply| reply.code == OK) { Ok(()) } else { Err(otherwise) }
+    }
+
+    /// Sends frames that have no reply.
+    pub async fn send(&mut self, frames: &[u8]) -> Result<(), Error> {
+        in_time(write(&mut self.writer, frames)).await
     }
 
     /// A reply for each request, in order. After an error the session is of no further use.

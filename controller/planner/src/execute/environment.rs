@@ -40,7 +40,7 @@ pub trait Environment {
         &self,
         snapshot: &Snapshot,
         alike: &[&Start<'_>],
-    ) -> impl Future<Output = Result<Option<String>, Self::Error>>;
+    ) -> impl Future<Output = Result<Option<Refusal>, Self::Error>>;
 
     fn write(
         &self,

@@ -212,8 +212,8 @@ async fn dry_run<E: Environment>(
 ) -> Result<(), Error<E::Error>> {
     let mut untried = Vec::from_iter(starts);
     while let Some(first) = untried.first().copied() {
-        let alike: Vec<&Start> =
-            untried.extract_if(.., |start| start.template.spec == first.template.spec).collect();
+        let is_alike = |start: &mut &Start| start.template.spec == first.template.spec;
+        let alike: Vec<&Start> = untried.extract_if(.., is_alike).collect();
         let pod = pod_name(&snapshot.address.name, first.number);
         let refusal = environment.dry_run(snapshot, &alike).await;
         let refusal = refusal.map_err(|source| Error::new(format!("try pod {pod} in a dry run"), source))?;

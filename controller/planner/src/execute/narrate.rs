@@ -13,7 +13,7 @@ use weir_shared::{
 use crate::{
     plan::{OwnedUpdate, Stop, StopCause, Write},
     progress::autoscale::Scale,
-    slots::holds::Hold,
+    slots::hold::Hold,
     snapshot::Snapshot,
     state::Refusal,
 };
@@ -89,6 +89,7 @@ pub fn log(snapshot: &Snapshot, write: Write) {
 pub fn log_refusal(consumer: &str, write: Write, refusal: &Refusal) {
     let cause = match refusal {
         Refusal::NameTaken => "another object has its name",
+        Refusal::ClaimTaken(_) => "another's volume claim has the name of its own",
         Refusal::Rejected(message) => message,
     };
     tracing::warn!(cause, "cannot {}", step(consumer, write));
@@ -120,8 +121,10 @@ fn stopped_event(cause: &StopCause, pods: &str) -> Event {
     let stopped = |how: &str| Event::normal(Reason::PodStopped, format!("stopped {pods} {how}"));
     match cause {
         StopCause::Outdated(change) => stopped(&format!("for the update: {change}")),
+        StopCause::Renewal(change) => stopped(&format!("to renew it on the last good spec: {change}")),
         StopCause::Surplus => stopped("as surplus"),
         StopCause::Held(Hold::Suspended) => stopped("to suspend the consumer"),
+        StopCause::Held(hold) => stopped(&format!("as {hold}")),
         StopCause::Restart(ailment) => {
             Event::warning(Reason::PodRestarted, format!("stopped {pods}, as {ailment}"))
         }

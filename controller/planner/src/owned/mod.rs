@@ -104,7 +104,7 @@ fn explain(owned: OwnedKind, name: &str, refusal: &Refusal) -> Why<Reason> {
     };
     let kind = owned.kind();
     match refusal {
-        Refusal::NameTaken => Why::new(
+        Refusal::NameTaken | Refusal::ClaimTaken(_) => Why::new(
             Reason::NameConflict,
             format!(
                 "{kind} {name} exists and is not this consumer's, so Weir leaves it alone: delete it, or {way_out}"

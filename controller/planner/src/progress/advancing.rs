@@ -15,6 +15,7 @@ use super::{
     offsets::{Backlog, Measure, Offsets},
     partition::PartitionState,
 };
+use crate::slots::hold::Hold;
 
 /// Ordered from the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +25,7 @@ pub enum State {
     Stuck,
     Unknown,
     Advancing,
+    Held,
     Suspended,
     CaughtUp,
 }
@@ -52,6 +54,10 @@ impl Partition {
             Backlog::Waiting { written_at, .. } => Some(written_at),
             _ => None,
         }
+    }
+
+    pub fn is_held(&self) -> bool {
+        matches!(self.state, State::Held | State::Suspended)
     }
 
     pub fn is_stuck(&self) -> bool {
@@ -96,6 +102,8 @@ pub(crate) struct Inputs<'a> {
     /// Empty if the broker cannot tell.
     pub read: &'a [PartitionState],
     pub oddity: Option<Oddity>,
+    /// By position.
+    pub held: &'a BTreeMap<u32, Hold>,
     pub duty: Duty,
     pub now: Timestamp,
 }
@@ -118,13 +126,13 @@ impl Inputs<'_> {
 
         let read: HashMap<&str, &PartitionState> =
             self.read.iter().map(|it| (it.name.as_str(), it)).collect();
-        let named = self.topology.partitions().zip(&self.topology.routing_keys).zip(&measures);
+        let named = self.topology.partitions().zip(&measures).enumerate();
         let partitions: Vec<Partition> = named
-            .map(|((name, key), measure)| {
+            .map(|(index, (name, measure))| {
                 let found = self.partition(
+                    index,
                     read.get(name.as_str()).copied(),
                     name,
-                    key,
                     is_judged.then_some(*measure),
                 );
                 // A restart cannot cure a program that subscribes under another name.
@@ -150,6 +158,10 @@ impl Inputs<'_> {
         }
     }
 
+    fn hold(&self, index: usize) -> Option<Hold> {
+        self.held.get(&index.try_into().ok()?).copied()
+    }
+
     /// A new leader has not seen a partition stand still, but its predecessor has.
     fn measure(&self, index: usize) -> Option<Measure> {
         let Offsets::Taken(measures) = self.offsets else { return None };
@@ -160,7 +172,8 @@ impl Inputs<'_> {
         let was_stuck =
             rows.any(|row| row.state == "Stuck" && row.routing_key == *key && row.stored_offset == stored);
         let is_waiting = measure.backlog.count() > self.consumer.progress.map(|it| it.tolerance);
-        measure.is_stuck = self.duty == Duty::Reading && is_waiting && (measure.is_stuck || was_stuck);
+        let should_read = self.duty == Duty::Reading && self.hold(index).is_none();
+        measure.is_stuck = should_read && is_waiting && (measure.is_stuck || was_stuck);
         Some(measure)
     }
 
@@ -202,16 +215,19 @@ impl Inputs<'_> {
     /// The outer `judged` is absent if the offsets cannot be judged, and the inner if this partition is not measured.
     fn partition(
         &self,
+        index: usize,
         read: Option<&PartitionState>,
         name: String,
-        key: &str,
         judged: Option<Option<Measure>>,
     ) -> Partition {
         let (measure, read) = (judged.flatten(), read.filter(|_| self.duty == Duty::Reading));
         let (readers, undelivered) = (read.map(|it| it.active_readers), read.and_then(|it| it.lag));
         let unhandled = measure.and_then(|it| it.backlog.count());
         let state = match (readers, unhandled) {
-            _ if self.duty == Duty::Suspended => State::Suspended,
+            _ if self.duty == Duty::Suspended || self.hold(index) == Some(Hold::SuspendedKey) => {
+                State::Suspended
+            }
+            _ if self.hold(index).is_some() => State::Held,
             (Some(0), _) => State::NoReader,
             (Some(2..), _) => State::SeveralReaders,
             _ if measure.is_some_and(|it| it.is_stuck) => State::Stuck,
@@ -221,17 +237,8 @@ impl Inputs<'_> {
         };
         let (lag, pod) =
             (if judged.is_some() { unhandled } else { undelivered }, read.and_then(|it| it.pod.clone()));
-        Partition {
-            routing_key: key.to_owned(),
-            name,
-            pod,
-            state,
-            readers,
-            lag,
-            undelivered,
-            measure,
-            is_unread: false,
-        }
+        let routing_key = self.topology.routing_keys.get(index).cloned().unwrap_or_default();
+        Partition { routing_key, name, pod, state, readers, lag, undelivered, measure, is_unread: false }
     }
 
     /// Nothing, while some partition has yet to be measured.
@@ -269,7 +276,7 @@ fn beyond_the_end(partitions: &[Partition]) -> Option<String> {
     let names = names(partitions, |it| it.backlog == Backlog::BeyondTheEnd)?;
     Some(format!(
         "the stored offset on {names} lies beyond the last message, so clients silently drop every message up to it: \
-         suspend the consumer, and store a lower one"
+         move it back with `kubectl weir reset-offsets`"
     ))
 }
 

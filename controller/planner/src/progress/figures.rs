@@ -64,6 +64,7 @@ fn keep(status: &mut Status, stored: &Status) {
         .extend(kept.map(|it| Condition { observed_generation: status.observed_generation, ..it.clone() }));
     (status.lag, status.worst_partitions, status.partitions) =
         (stored.lag, stored.worst_partitions.clone(), stored.partitions.clone());
+    status.omitted_partitions = stored.omitted_partitions;
     (status.oldest_unhandled_at, status.measured_at) =
         (stored.oldest_unhandled_at.clone(), stored.measured_at.clone());
 }
@@ -73,7 +74,9 @@ pub fn has_turned(old: &Status, new: &Status) -> bool {
     let is_turn = |it: &Condition| {
         it.type_ != ADVANCING || it.status != "True" || !condition::is_true(&old.conditions, ADVANCING)
     };
-    old.conditions.len() != new.conditions.len() || transitions(&old.conditions, &new.conditions).any(is_turn)
+    old.held_partitions != new.held_partitions
+        || old.conditions.len() != new.conditions.len()
+        || transitions(&old.conditions, &new.conditions).any(is_turn)
 }
 
 fn measure(status: &mut Status, partitions: &[Partition], now: Timestamp) -> Requeue {
@@ -83,6 +86,8 @@ fn measure(status: &mut Status, partitions: &[Partition], now: Timestamp) -> Req
         partitions.iter().filter_map(Partition::oldest_unhandled_at).min().map(stamp);
     status.measured_at = Some(stamp(now));
     status.partitions = listed(partitions);
+    status.omitted_partitions =
+        i32::try_from(partitions.len() - status.partitions.len()).ok().filter(|it| *it > 0);
     // While pods have only just begun to come and go, a missing reader is no news.
     let settles_at = condition::find(&status.conditions, RECONCILING)
         .map(|it| after(it.last_transition_time.0, WRITE_INTERVAL));
@@ -117,6 +122,7 @@ fn is_news(old: &Status, new: &Status) -> bool {
     has_moved(old.lag, new.lag)
         || transitions(&old.conditions, &new.conditions).next().is_some()
         || new.conditions.iter().any(is_reworded)
+        || old.omitted_partitions != new.omitted_partitions
         || (old.worst_partitions.len(), old.partitions.len())
             != (new.worst_partitions.len(), new.partitions.len())
         || old.worst_partitions.iter().zip(&new.worst_partitions).any(report_differs)

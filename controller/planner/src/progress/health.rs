@@ -22,7 +22,27 @@ pub enum Health {
     NotReading,
     /// Ready, but the broker cannot tell whether it reads.
     ReadingUnknown,
+    // A release's trial finds the next four.
+    /// On probation: it has not been Ready for long enough without a restart.
+    Unsettled,
+    /// It has neither caught up nor moved the stored offset.
+    NoProgress,
+    /// One of its partitions is stuck.
+    Stuck,
+    /// The stored offsets cannot tell.
+    ProgressUnknown,
     Available,
+}
+
+impl Health {
+    pub fn is_unknown(self) -> bool {
+        matches!(self, Self::ReadingUnknown | Self::ProgressUnknown)
+    }
+
+    /// Whether it is Ready, and known to do no work.
+    pub fn is_idle(self) -> bool {
+        matches!(self, Self::NotReading | Self::Stuck)
+    }
 }
 
 /// The health of a consumer's live pods, by their numbers.

@@ -4,11 +4,14 @@
 pub mod advancing;
 pub mod autoscale;
 pub(crate) mod consuming;
+pub(crate) mod evidence;
 pub(crate) mod figures;
 pub mod heal;
 pub(crate) mod health;
 pub mod offsets;
 pub mod partition;
+pub(crate) mod proof;
 pub(crate) mod readers;
 pub mod reading;
+pub mod seek;
 pub mod track;

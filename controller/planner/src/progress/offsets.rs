@@ -30,6 +30,30 @@ pub struct Measure {
     pub is_near_retention: bool,
     /// Retention has dropped offsets that the name had not passed.
     pub is_lost: bool,
+    /// Why the start position that the watch asks for was not stored.
+    pub start_obstacle: Option<StartObstacle>,
+    /// The watch's tenure, if the stored offset has moved in it, or nothing waits now.
+    pub proven: Option<Tenure>,
+}
+
+/// One reader's spell on a partition.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tenure {
+    /// The number of its pod and when that was made, unless the broker hides the address.
+    pub pod: Option<(u32, Timestamp)>,
+    pub subscribed_at: Timestamp,
+    /// Whether it may have taken over from a reader that still runs, and still stores.
+    pub follows_handover: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StartObstacle {
+    /// A message lies at offset 0 or 1, or a pod has begun to read. This alone is final.
+    TooLate,
+    Unavailable,
+    HasReader,
+    ReadersUnknown,
+    NotStored,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -57,6 +81,10 @@ impl Backlog {
             Self::Unknown | Self::BeyondTheEnd => None,
         }
     }
+
+    pub fn is_within(self, tolerance: u64) -> bool {
+        self.count().is_some_and(|count| count <= tolerance)
+    }
 }
 
 /// What whoever polls the offsets must know of the consumer. Each plan renews it.
@@ -66,8 +94,12 @@ pub struct Watch {
     pub retention: Retention,
     /// For each partition in order.
     pub readers: Vec<Reader>,
+    /// For each partition in order. Empty without `waitForProgress`, or if the broker cannot tell.
+    pub tenures: Vec<Option<Tenure>>,
     /// From status, as the broker may have deleted these offsets while no controller ran.
     pub had_offsets: BTreeSet<u32>,
+    /// The partitions on which to store the start position, if the name has no offset and no subscription there.
+    pub starts: BTreeSet<u32>,
 }
 
 /// Who reads a partition.

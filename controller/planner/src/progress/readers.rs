@@ -10,7 +10,7 @@ use weir_shared::stream::Topology;
 
 use super::{
     advancing::Oddity,
-    offsets::Reader,
+    offsets::{Reader, Tenure},
     partition::PartitionState,
     reading::{Reading, Subscription},
 };
@@ -156,6 +156,29 @@ impl<'a> Readers<'a> {
             }
         };
         self.subscriptions.iter().flatten().map(reader).collect()
+    }
+
+    /// The tenure of each partition's active reader, in order. Empty if the broker cannot tell.
+    pub fn tenures(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Option<Tenure>> {
+        let tenure = |(name, subscriptions): &(String, Vec<&Subscription>)| {
+            let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen)?;
+            let pod = assigned.get(name.as_str()).copied().or_else(|| self.pod_at(active));
+            let pod = pod.map(|pod| (pod.number, pod.created_at));
+            Some(Tenure { pod, subscribed_at: active.first_seen, follows_handover: is_balanced })
+        };
+        self.subscriptions.iter().flatten().map(tenure).collect()
+    }
+
+    /// When each pod that the broker shows by its address last subscribed, by the pod's number.
+    pub fn last_subscribed(&self) -> HashMap<u32, Timestamp> {
+        let mut latest = HashMap::new();
+        for subscription in self.subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions) {
+            if let Some(pod) = self.pod_at(subscription) {
+                let at = latest.entry(pod.number).or_insert(subscription.first_seen);
+                *at = subscription.first_seen.max(*at);
+            }
+        }
+        latest
     }
 
     fn pod_at(&self, subscription: &Subscription) -> Option<&'a Pod> {

@@ -10,7 +10,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::offsets::{Backlog, Measure, Reader, Watch};
+use super::{
+    offsets::{Backlog, Measure, Reader, Watch},
+    proof::Proof,
+};
 
 /// A slow handover looks the same as a partition that the broker has left without an active reader.
 const POLLS_BEFORE_NUDGE: u32 = 2;
@@ -49,6 +52,7 @@ pub struct Track {
     waiting_since: Option<Timestamp>,
     unread_since: Option<Timestamp>,
     polls_with_standbys: u32,
+    proof: Option<Proof>,
 }
 
 /// What a poll has found that calls for more than a figure.
@@ -121,6 +125,7 @@ impl Track {
         let reader = watch.readers.get(index).copied().unwrap_or_default();
         self.measure_backlog(u32::try_from(index).is_ok_and(|index| watch.had_offsets.contains(&index)));
         let moved_at_stop = self.follow_moves(reader, now);
+        self.follow_tenure(index, watch, now);
 
         let is_waiting =
             self.measure.backlog.count() > Some(watch.progress.tolerance) && reader != Reader::Held;
@@ -165,6 +170,14 @@ impl Track {
         let is_the_stops =
             !matches!(reader, Reader::Since(_)) || from.and_then(|from| from.checked_add(1)) == Some(to);
         (self.measure.is_stuck && !is_steady && is_the_stops).then_some(Finding::MovedAtStop { from, to })
+    }
+
+    fn follow_tenure(&mut self, index: usize, watch: &Watch, now: Timestamp) {
+        let tenure = watch.tenures.get(index).copied().flatten();
+        self.proof = tenure.map(|tenure| Proof::follow(self.proof, tenure, self.position.stored, now));
+        // Until this position has had a peek, the backlog is that of an earlier one.
+        let is_caught_up = self.peeks_due < 2 && self.measure.backlog.is_within(watch.progress.tolerance);
+        self.measure.proven = self.proof.and_then(|proof| proof.verdict(is_caught_up));
     }
 
     /// By size, all that the broker shows is where the message stands among the offsets that are kept.

@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use weir_shared::consumer::Template;
 
-use crate::{objects::Revision, plan::LastGood, slots::slot::Slot};
+use crate::{
+    objects::Revision,
+    plan::LastGood,
+    slots::slot::{Layout, Slot},
+};
 
 pub fn of(revisions: &[Arc<Revision>]) -> Option<&Template> {
     revisions.last().map(|revision| &revision.template)
@@ -15,15 +19,18 @@ pub fn superseded(revisions: &[Arc<Revision>]) -> Vec<&str> {
     revisions.iter().rev().skip(1).map(|revision| revision.name.as_str()).collect()
 }
 
-/// The template, once every slot has proved it. Otherwise a copy of the last good one, if that needs one.
+/// The template, once every slot has proved it and it no longer `awaits_promotion`. Otherwise a copy of the
+/// last good one, if that needs one.
 pub fn to_save<'a>(
     revisions: &'a [Arc<Revision>],
     template: &'a Template,
-    slots: &[Slot],
+    layout: &Layout,
+    awaits_promotion: bool,
     saved_serial: Option<i64>,
 ) -> Option<LastGood<'a>> {
-    let is_proven = !slots.is_empty() && slots.iter().all(Slot::is_proven);
-    if is_proven && of(revisions) != Some(template) {
+    let is_proven =
+        !layout.slots.is_empty() && layout.slots.iter().all(Slot::is_proven) && !layout.awaits_held();
+    if is_proven && !awaits_promotion && of(revisions) != Some(template) {
         return Some(LastGood { template, serial: next_serial(revisions), is_copy: false });
     }
     // Not every revision can be patched, so an ownerless one is adopted by a copy too.

@@ -1,20 +1,26 @@
 //! A release: the move of every slot to the newest spec.
 //!
-//! [`record`] is what status stores of it, and [`phase`] what it is doing now. [`rollout`] chooses the slots to
-//! move within the limits, [`group`] takes turns with other consumers, and [`last_good`] keeps the way back.
+//! [`record`] is what status stores of it, and [`phase`] what it is doing now. [`trial`] judges its pods, and [`gate`]
+//! holds it at a pause or a canary. [`rollout`] chooses the slots to move within the limits, [`group`] takes turns with
+//! other consumers, and [`last_good`] keeps the way back.
 
+pub(crate) mod contents;
+pub(crate) mod gate;
 pub(crate) mod group;
 pub(crate) mod last_good;
 pub mod phase;
 pub(crate) mod record;
+pub(crate) mod renewal;
 pub(crate) mod rollout;
+pub(crate) mod trial;
 
+use gate::{Admission, Gate};
 use group::{Need, Seat, Turn};
 use jiff::Timestamp;
 use phase::Phase;
 use record::Record;
 use weir_shared::{
-    consumer::{PodTemplate, Strategy, UpdateProgress},
+    consumer::{Consumer, PodTemplate, Rollback, UpdateProgress},
     naming::pod_name,
 };
 
@@ -30,47 +36,108 @@ const MAX_NAMED_PODS: usize = 10;
 pub(crate) struct Release {
     record: Record,
     pub phase: Phase,
+    pub gate: Gate,
     /// Whether it has gained no available pod for `progressDeadlineSeconds`. It carries on all the same.
     pub is_overdue: bool,
+    /// Whether it must be rolled back now.
+    pub has_failed: bool,
 }
 
-/// Brings the record up to date and finds the phase. Also gives the update groups' queues that must be written.
-pub(crate) fn advance(
-    mut record: Record,
-    strategy: &Strategy,
-    layout: &Layout,
-    seat: &Seat,
-    is_saved: bool,
-    now: Timestamp,
-) -> (Release, Vec<Queue>, Requeue) {
-    let (slots, has_surplus) = (&layout.slots, !layout.surplus.is_empty());
-    record.review(strategy, slots, is_saved, now);
+pub(crate) struct Inputs<'a> {
+    pub consumer: &'a Consumer,
+    pub layout: &'a Layout<'a>,
+    pub seat: Seat<'a>,
+    /// The release that the consumer's annotation promotes.
+    pub promote: Option<&'a str>,
+    pub has_last_good: bool,
+    /// Whether the slots are laid out on the last good spec.
+    pub is_saved: bool,
+    pub now: Timestamp,
+}
 
-    let has_pods_in_flight = slots.iter().any(|slot| !slot.is_available() && !slot.is_outdated());
-    let landing_ends = record.deadline(strategy).filter(|deadline| has_pods_in_flight && now < *deadline);
-    let need = Need {
-        joins: record.is_open() && slots.iter().any(|slot| slot.is_ready() && !slot.is_current()),
-        stays: record.is_open(),
-        keeps_turn: landing_ends.is_some(),
-        keeps_former_turn: landing_ends.is_some(),
-    };
-    let (turn, queues) = group::take_turn(seat, need);
-    // The turn gates only the stopping of Ready pods.
-    let turn = if need.joins { turn } else { Turn::Ours };
-    let phase = Phase::of(record.is_open(), has_surplus, turn);
+impl Inputs<'_> {
+    /// Brings the record up to date and finds the phase. Also gives the update groups' queues that must be written.
+    pub fn advance(&self, mut record: Record) -> (Release, Vec<Queue>, Requeue) {
+        let Self { consumer, layout, is_saved, now, .. } = *self;
+        let (strategy, slots) = (&consumer.strategy, &layout.slots);
+        record.review(strategy, layout, is_saved, consumer.is_guarded() && self.has_last_good, now);
+        let gate = Gate::review(&mut record, consumer, layout, self.promote, now);
+        let has_no_slot = slots.is_empty() && layout.surplus.is_empty();
+        let is_all_proven = slots.iter().all(Slot::is_proven);
+        let is_held = layout.is_frozen || has_no_slot || (layout.awaits_held() && is_all_proven);
 
-    match phase {
-        // A former group waits for this deadline, so it must keep running.
-        _ if group::holds_former_turn(seat) => record.run_deadline(now),
-        Phase::Queued(_) | Phase::ScalingIn { queued: Some(_) } => record.stop_deadline(),
-        Phase::ScalingIn { queued: None } => record.pause_deadline(now),
-        Phase::Complete | Phase::ClaimingTurn | Phase::Rolling => record.run_deadline(now),
+        let has_pods_in_flight = slots.iter().any(|slot| !slot.is_available() && !slot.is_outdated());
+        let landing_ends = record.deadline(strategy).filter(|deadline| has_pods_in_flight && now < *deadline);
+        let (turn, queues) = self.take_turn(&mut record, &gate, is_held, landing_ends.is_some());
+        let phase = Phase::of(record.is_open(), is_held, !layout.surplus.is_empty(), turn, gate.phase());
+
+        let is_blind = (strategy.wait_for_progress || strategy.rolls_back) && self.is_blind(&record);
+        match phase {
+            // A former group waits for this deadline, so it must keep running.
+            _ if group::holds_former_turn(&self.seat) => record.run_deadline(now),
+            Phase::Queued(_) | Phase::ScalingIn { queued: Some(_) } => record.stop_deadline(),
+            Phase::Held | Phase::ScalingIn { queued: None } | Phase::Paused | Phase::CanaryHolding => {
+                record.pause_deadline(now)
+            }
+            _ if is_blind => record.pause_deadline(now),
+            Phase::Complete | Phase::ClaimingTurn | Phase::Rolling => record.run_deadline(now),
+        }
+        let deadline = record.deadline(strategy).filter(|_| record.is_open());
+        let is_overdue = record.is_overdue(strategy, now);
+        let has_way_back = strategy.rolls_back && self.has_last_good && !is_saved;
+        let has_failed = is_overdue && has_way_back && phase == Phase::Rolling && !is_blind && !is_all_proven;
+
+        let moments =
+            landing_ends.into_iter().chain(deadline).chain(gate.canary.as_ref().and_then(|it| it.ends_at));
+        let requeue = Requeue::earliest(moments.map(|moment| Requeue::if_ahead(moment, now)));
+        (Release { record, phase, gate, is_overdue, has_failed }, queues, requeue)
     }
-    let deadline = record.deadline(strategy).filter(|_| record.is_open());
-    let is_overdue = record.is_overdue(strategy, now);
-    let moments = landing_ends.into_iter().chain(deadline);
-    let requeue = Requeue::earliest(moments.map(|moment| Requeue::if_ahead(moment, now)));
-    (Release { record, phase, is_overdue }, queues, requeue)
+
+    /// Whether the broker cannot tell how some pod does, and no pod of the release is known to do badly.
+    fn is_blind(&self, record: &Record) -> bool {
+        let mut slots = self.layout.slots.iter();
+        let does_badly = |slot: &Slot| {
+            record.moved().contains(&slot.number) && !slot.is_available() && !slot.health.is_unknown()
+        };
+        slots.clone().any(|slot| slot.health.is_unknown()) && !slots.any(does_badly)
+    }
+
+    fn take_turn(
+        &self,
+        record: &mut Record,
+        gate: &Gate,
+        is_held: bool,
+        is_landing: bool,
+    ) -> (Turn, Vec<Queue>) {
+        let slots = &self.layout.slots;
+        let (is_active, has_unavailable) =
+            (record.is_open() && !is_held, !slots.iter().all(Slot::is_available));
+        // A rollback that cannot finish gives the turn up, and tries afresh once its pods are back.
+        let is_stranded = record.rollback().is_some() && record.is_overdue(&self.consumer.strategy, self.now);
+        if is_stranded && !has_unavailable {
+            record.stop_deadline();
+        }
+        let gives_up = is_stranded && has_unavailable;
+        // A release that has not begun, and cannot, should not hold up its group.
+        let is_parked = gate.is_paused || gate.lacks_canary();
+        let may_stop = |slot: &Slot| !is_parked || slot.is_stale() || gate.admits(slot) != Admission::Barred;
+        let needs_turn =
+            is_active && slots.iter().any(|slot| slot.is_ready() && !slot.is_current() && may_stop(slot));
+        let need = Need {
+            joins: needs_turn && !gives_up,
+            stays: is_active && !gives_up && (!is_parked || has_unavailable || !record.moved().is_empty()),
+            keeps_turn: is_landing,
+            keeps_former_turn: is_landing,
+        };
+        let (turn, queues) = group::take_turn(&self.seat, need);
+        // The turn gates only the stopping of Ready pods.
+        let turn = match needs_turn {
+            true if gives_up && self.seat.membership.group.is_some() => Turn::Changing,
+            true => turn,
+            false => Turn::Ours,
+        };
+        (turn, queues)
+    }
 }
 
 impl Release {
@@ -84,6 +151,19 @@ impl Release {
 
     pub fn record_moves(&mut self, slots: &[&Slot]) {
         self.record.add_moves(slots.iter().map(|slot| slot.number));
+    }
+
+    pub fn id(&self) -> &str {
+        self.record.id()
+    }
+
+    pub fn rollback(&self) -> Option<&Rollback> {
+        self.record.rollback()
+    }
+
+    /// No slot returns until a later pass has read this back.
+    pub fn roll_back(&mut self, cause: String, now: Timestamp) {
+        self.record.roll_back(cause, now);
     }
 
     /// What an empty slot starts on. One that the release did not empty goes back to the last good spec.

@@ -5,44 +5,76 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::stamp,
-    consumer::{Assignment, Consumer, Strategy, UpdateProgress},
+    consumer::{Assignment, Consumer, Rollback, Strategy, UpdateProgress},
     digest,
     stream::Topology,
 };
 
-use crate::{requeue::after, slots::slot::Slot};
+use crate::{
+    requeue::after,
+    slots::slot::{Layout, Slot},
+};
 
+#[derive(Clone)]
 pub struct Record(UpdateProgress);
 
 /// A hash of what the pods should be. It is stored, so it must never change between versions.
-pub fn id(consumer: &Consumer, topology: &Topology) -> String {
+fn id(template: &str, consumer: &Consumer, topology: &Topology, contents: &str) -> String {
     let partitions = match consumer.assignment {
         Assignment::PerPartition => String::new(),
         Assignment::Balanced { .. } => digest::of_texts(topology.partitions()),
     };
-    digest::of_texts([&consumer.template.digest(), &topology.vhost, &topology.name, &partitions])
+    let contents = Some(contents).filter(|it| !it.is_empty());
+    digest::of_texts([template, &topology.vhost, &topology.name, &partitions].into_iter().chain(contents))
 }
 
 /// Whether two records differ in anything that a later decision rests on.
 pub fn differs(old: Option<&UpdateProgress>, new: Option<&UpdateProgress>) -> bool {
     let essence = |record: &UpdateProgress| {
         let timing = (record.update_ended_at.is_some(), record.last_progress_at.is_some());
-        (record.release.clone(), record.moved.clone(), timing)
+        let canary = (record.canary_available_since.clone(), record.promoted_at.is_some());
+        (record.release.clone(), record.moved.clone(), timing, canary, record.rolled_back.is_some())
     };
     old.map(essence) != new.map(essence)
 }
 
 impl Record {
-    /// The stored record if it is of the release `id`, and otherwise a new one.
-    pub fn resume(stored: Option<&UpdateProgress>, id: String, now: Timestamp) -> Self {
-        match stored {
-            Some(stored) if stored.release == id => Self(stored.clone()),
-            _ => Self(UpdateProgress {
-                release: id,
-                update_started_at: Some(stamp(now)),
-                ..Default::default()
-            }),
-        }
+    /// The stored record if it is of this release, and otherwise a new one.
+    pub fn resume(
+        stored: Option<&UpdateProgress>,
+        consumer: &Consumer,
+        topology: &Topology,
+        contents: &str,
+        now: Timestamp,
+    ) -> Self {
+        let template = consumer.template.digest();
+        let release = id(&template, consumer, topology, contents);
+        let begun = UpdateProgress { release, update_started_at: Some(stamp(now)), ..Default::default() };
+        let mut record = match stored {
+            Some(stored) if stored.release == begun.release => stored.clone(),
+            // Growth or new contents must not give an unproven spec another pod, another deadline or another try.
+            Some(stored)
+                if stored.template == template
+                    && (stored.update_ended_at.is_none() || stored.rolled_back.is_some()) =>
+            {
+                let UpdateProgress { release, update_started_at, .. } = begun;
+                UpdateProgress {
+                    release,
+                    update_started_at,
+                    update_ended_at: None,
+                    most_available: Some(0),
+                    ..stored.clone()
+                }
+            }
+            _ => begun,
+        };
+        record.template =
+            if consumer.is_guarded() || record.rolled_back.is_some() { template } else { String::new() };
+        Self(record)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.0.release
     }
 
     pub fn stored(&self) -> UpdateProgress {
@@ -61,20 +93,65 @@ impl Record {
         self.0.moved.0.extend(numbers);
     }
 
+    pub fn canary_since(&self) -> Option<Timestamp> {
+        self.0.canary_available_since.as_ref().map(|since| since.0)
+    }
+
+    pub fn set_canary_since(&mut self, since: Option<Timestamp>) {
+        self.0.canary_available_since = since.map(stamp);
+    }
+
+    pub fn is_promoted(&self) -> bool {
+        self.0.promoted_at.is_some()
+    }
+
+    pub fn promote(&mut self, now: Timestamp) {
+        (self.0.promoted_at, self.0.canary_available_since) = (Some(stamp(now)), None);
+        self.stop_deadline();
+    }
+
+    pub fn rollback(&self) -> Option<&Rollback> {
+        self.0.rolled_back.as_ref()
+    }
+
+    /// The way back is a release of its own, with its own moves and deadline.
+    pub fn roll_back(&mut self, cause: String, now: Timestamp) {
+        self.0.rolled_back = Some(Rollback { at: Some(stamp(now)), cause });
+        (self.0.moved, self.0.most_available, self.0.canary_available_since) = Default::default();
+        self.stop_deadline();
+    }
+
+    /// For when the last good spec is gone.
+    pub fn forget_rollback(&mut self) {
+        self.0.rolled_back = None;
+    }
+
     /// Brings the record in line with the slots, opening or ending the release as they require. A rolling
-    /// release ends only once its spec `is_saved` as the last good one.
-    pub fn review(&mut self, strategy: &Strategy, slots: &[Slot], is_saved: bool, now: Timestamp) {
+    /// release ends only once its spec `is_saved` as the last good one, or with no slot unless it `is_guarded`.
+    pub fn review(
+        &mut self,
+        strategy: &Strategy,
+        layout: &Layout,
+        is_saved: bool,
+        is_guarded: bool,
+        now: Timestamp,
+    ) {
+        let (slots, held) = (&layout.slots, layout.held.iter().filter(|it| it.keeps_move).map(|it| &it.slot));
         // A move is recorded before its stop. If the old pod is still there, the stop never happened, and
-        // must be judged again.
-        let standing = slots.iter().filter(|slot| self.moved().contains(&slot.number) && !slot.is_outdated());
+        // must be judged again. A pod of an unproven spec that only needs renewing stays the release's.
+        let stands = |slot: &Slot| !slot.is_outdated() || (!slot.wants_last_good && slot.runs(&slot.wanted));
+        let standing =
+            slots.iter().chain(held).filter(|slot| self.moved().contains(&slot.number) && stands(slot));
         self.0.moved.0 = standing.map(|slot| slot.number).collect();
 
-        if strategy.rolls() && !self.is_open() && slots.iter().any(Slot::is_outdated) {
+        if strategy.rolls() && !self.is_open() && slots.iter().any(|slot| slot.needs_release(is_guarded)) {
             self.reopen(slots, now);
         }
         let proven = slots.iter().filter(|slot| slot.is_proven()).count();
-        let is_whole = proven == slots.len() && (is_saved || slots.is_empty() || !strategy.rolls());
-        let proven = i32::try_from(proven).ok();
+        let has_nothing_to_try = !is_guarded && slots.is_empty() && layout.held.is_empty();
+        let is_whole = proven == slots.len() && (is_saved || has_nothing_to_try || !strategy.rolls());
+        let resting = layout.held.iter().filter(|it| self.moved().contains(&it.slot.number)).count();
+        let proven = i32::try_from(proven + resting).ok();
         if is_whole {
             self.0.moved.0.clear();
             self.0.most_available = None;

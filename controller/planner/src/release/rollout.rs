@@ -6,12 +6,16 @@
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::consumer::Strategy;
 
-use super::{Release, phase::Phase};
+use super::{Release, gate::Admission, renewal};
 use crate::{
     plan::{Answers, Question, Start, StartCause, Stop, StopCause},
     progress::health::Health,
     requeue::{Requeue, after},
-    slots::{outdated, refill, slot::Slot},
+    slots::{
+        outdated::{self, Change},
+        refill,
+        slot::Slot,
+    },
     state::{Backoff, Refusal},
 };
 
@@ -21,18 +25,24 @@ const DRY_RUN_INTERVAL: SignedDuration = SignedDuration::from_secs(10);
 #[derive(Debug, Default)]
 pub struct Rollout<'s, 'a> {
     pub moves: Vec<&'s Slot<'a>>,
-    /// The number of a slot whose next pod failed its dry run, and the API server's words.
-    pub rejection: Option<(u32, String)>,
+    /// The slots whose pods are stopped to come back on the last good spec.
+    pub renewals: Vec<&'s Slot<'a>>,
+    /// The number of a slot whose next pod failed its dry run.
+    pub rejection: Option<(u32, Refusal)>,
 }
 
 impl<'a> Rollout<'_, 'a> {
-    pub fn stops(&self) -> Vec<Stop<'a>> {
-        let stop = |slot: &&Slot<'a>| {
+    pub fn stops(&self, release: &Release) -> Vec<Stop<'a>> {
+        let stop = |slot: &Slot<'a>, cause: fn(Change) -> StopCause| {
             let pod = slot.live_pod()?;
-            let change = outdated::explain(pod, &slot.wanted, slot.last_good.as_ref());
-            Some(Stop { pod, cause: StopCause::Outdated(change) })
+            let change = match outdated::explain(pod, &slot.wanted, slot.last_good.as_ref()) {
+                Change::Unrecorded if release.rollback().is_some() => Change::RolledBack,
+                change => change,
+            };
+            Some(Stop { pod, cause: cause(change) })
         };
-        self.moves.iter().filter_map(stop).collect()
+        let moved = self.moves.iter().filter_map(|slot| stop(slot, StopCause::Outdated));
+        moved.chain(self.renewals.iter().filter_map(|slot| stop(slot, StopCause::Renewal))).collect()
     }
 }
 
@@ -48,23 +58,25 @@ pub fn plan<'s, 'a>(
 ) -> Result<(Rollout<'s, 'a>, Requeue), Question<'a>> {
     let Some(answers) = answers else { return Ok((Rollout::default(), Requeue::Never)) };
     let moves = choose(slots, strategy, release, backoff);
+    let (renewals, requeue) =
+        if moves.is_empty() { renewal::choose(slots, strategy, release, now) } else { Default::default() };
+    let successors = moves.iter().map(|slot| (slot.number, (&slot.wanted, StartCause::Moved)));
+    let successors = successors.chain(renewals.iter().map(|slot| (slot.number, release.template_for(slot))));
     let (mut untried, mut rejection) = (Vec::new(), None);
-    for Slot { number, wanted, .. } in &moves {
-        match answers.dry_runs.get(number) {
-            None => {
-                untried.push(Start { number: *number, template: wanted.clone(), cause: StartCause::Moved })
-            }
-            Some(Err(message)) if rejection.is_none() => rejection = Some((*number, message.clone())),
+    for (number, (template, cause)) in successors {
+        match answers.dry_runs.get(&number) {
+            None => untried.push(Start { number, template: template.clone(), cause }),
+            Some(Err(refusal)) if rejection.is_none() => rejection = Some((number, refusal.clone())),
             Some(_) => {}
         }
     }
     if rejection.is_some() {
-        return Ok((Rollout { moves: Vec::new(), rejection }, Requeue::At(after(now, DRY_RUN_INTERVAL))));
+        return Ok((Rollout { rejection, ..Rollout::default() }, Requeue::At(after(now, DRY_RUN_INTERVAL))));
     }
     if !untried.is_empty() {
         return Err(Question::DryRuns(untried));
     }
-    Ok((Rollout { moves, rejection }, Requeue::Never))
+    Ok((Rollout { moves, renewals, rejection }, requeue))
 }
 
 fn choose<'s, 'a>(
@@ -73,15 +85,19 @@ fn choose<'s, 'a>(
     release: &Release,
     backoff: &Backoff<u32>,
 ) -> Vec<&'s Slot<'a>> {
-    let may_stop_ready_pods = match release.phase {
-        Phase::Complete | Phase::ScalingIn { .. } => return Vec::new(),
-        Phase::Queued(_) | Phase::ClaimingTurn => false,
-        Phase::Rolling => true,
+    let is_settled = slots.iter().all(|slot| slot.health != Health::Unsettled);
+    let Some(may_stop_ready_pods) = release.phase.may_stop_ready_pods().filter(|_| is_settled) else {
+        return Vec::new();
     };
     let limit = strategy.limit(slots.len());
-    let mut unproven = slots.iter().filter(|slot| !slot.is_available() && release.has_moved(slot)).count();
+    // An edit to one key begins a new release, which finds the other keys' pods still on trial.
+    let is_inherited =
+        |slot: &Slot| strategy.wait_for_progress && slot.is_current() && slot.last_good.is_some();
+    let is_unproven = |slot: &Slot| !slot.is_available() && (release.has_moved(slot) || is_inherited(slot));
+    let mut unproven = slots.iter().filter(|slot| is_unproven(slot)).count();
     let mut unavailable = slots.iter().filter(|slot| !slot.is_available()).count();
     let mut down = slots.iter().filter(|slot| slot.health == Health::Down).count();
+    let mut room = release.gate.canary.as_ref().map_or(0, |flock| flock.room);
 
     let movable = slots.iter().filter(|slot| slot.is_outdated() || is_stranded(slot, release, backoff));
     let mut candidates: Vec<_> = movable.filter_map(|slot| Some((precedence(slot)?, slot))).collect();
@@ -92,15 +108,21 @@ fn choose<'s, 'a>(
         let can_be_spared = match slot.health {
             Health::Down => true,
             // It already counts as unavailable, so that count would keep a fix from ever reaching it.
-            Health::NotReading => may_stop_ready_pods && down < limit,
+            health if health.is_idle() => may_stop_ready_pods && down < limit,
             _ => may_stop_ready_pods && unavailable < limit,
         };
-        if can_be_spared && unproven < limit {
-            unproven += 1;
-            down += usize::from(slot.health != Health::Down);
-            unavailable += usize::from(slot.is_available());
-            chosen.push(slot);
+        if !can_be_spared || (unproven >= limit && !is_unproven(slot)) {
+            continue;
         }
+        match release.gate.admits(slot) {
+            Admission::Free => {}
+            Admission::AsCanary if room > 0 => room -= 1,
+            Admission::AsCanary | Admission::Barred => continue,
+        }
+        unproven += usize::from(!is_unproven(slot));
+        down += usize::from(slot.health != Health::Down);
+        unavailable += usize::from(slot.is_available());
+        chosen.push(slot);
     }
     chosen
 }
@@ -118,18 +140,30 @@ enum Precedence {
     BrokenByRelease,
     Down,
     NotReading,
+    /// It may only look well, as a pod that handles nothing does.
+    UnprovenSpec,
+    /// Only a pod that has messages waiting can show that it handles them.
+    HasBacklog,
     Healthy,
 }
 
 /// Absent while it is too early to tell whether the slot's pod works.
 fn precedence(slot: &Slot) -> Option<Precedence> {
-    let last_good = slot.last_good.as_ref().map(|good| &good.revision);
-    let runs_unproven_spec = slot.pod.is_some_and(|pod| Some(&pod.revision) != last_good);
+    let last_good = slot.last_good.as_ref().or(slot.wants_last_good.then_some(&slot.wanted));
+    let runs_unproven_spec = slot.pod.is_some() && last_good.is_none_or(|good| !slot.runs(good));
     match slot.health {
-        Health::Down | Health::NotReading if runs_unproven_spec => Some(Precedence::BrokenByRelease),
+        Health::Down | Health::NotReading | Health::Stuck if runs_unproven_spec => {
+            Some(Precedence::BrokenByRelease)
+        }
         Health::Down => Some(Precedence::Down),
-        Health::NotReading => Some(Precedence::NotReading),
+        Health::NotReading | Health::Stuck => Some(Precedence::NotReading),
+        Health::Available if runs_unproven_spec && last_good.is_some() => Some(Precedence::UnprovenSpec),
+        Health::Available if slot.has_backlog => Some(Precedence::HasBacklog),
         Health::Available => Some(Precedence::Healthy),
-        Health::Young | Health::ReadingUnknown => None,
+        Health::Young
+        | Health::Unsettled
+        | Health::NoProgress
+        | Health::ReadingUnknown
+        | Health::ProgressUnknown => None,
     }
 }

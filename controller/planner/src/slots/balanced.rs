@@ -43,14 +43,10 @@ pub fn lay_out<'a>(
     let vacant: Vec<u32> = free.take(replicas.saturating_sub(occupants.len())).collect();
     occupants.extend(vacant.into_iter().map(|number| (number, None)));
 
-    let last_good = last_good.filter(|good| good.revision != wanted.revision);
     let slot = |(number, pod)| Slot {
-        number,
-        wanted: wanted.clone(),
-        last_good: last_good.cloned(),
         pod,
         health: health.of(pod),
-        blocker: None,
+        ..Slot::new(number, wanted.clone(), last_good.cloned())
     };
-    Ok(Layout { slots: occupants.into_iter().map(slot).collect(), surplus })
+    Ok(Layout { slots: occupants.into_iter().map(slot).collect(), surplus, ..Layout::default() })
 }

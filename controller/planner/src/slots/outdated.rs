@@ -19,6 +19,9 @@ pub enum Change {
     PodSpec(String),
     Labels,
     Annotations,
+    Claims,
+    Contents,
+    RolledBack,
     /// The pod runs a spec that was not kept, so there is nothing to compare.
     Unrecorded,
 }
@@ -30,6 +33,9 @@ impl fmt::Display for Change {
             Self::PodSpec(path) => write!(f, "{path} has changed"),
             Self::Labels => f.write_str("podMetadata.labels has changed"),
             Self::Annotations => f.write_str("podMetadata.annotations has changed"),
+            Self::Claims => f.write_str("volumeClaimTemplates has changed"),
+            Self::Contents => f.write_str("what restartOn lists has changed"),
+            Self::RolledBack => f.write_str("the release is rolled back"),
             Self::Unrecorded => f.write_str("its revision is neither the newest nor the last good one"),
         }
     }
@@ -40,9 +46,15 @@ pub(crate) fn explain(pod: &Pod, wanted: &PodTemplate, last_good: Option<&PodTem
     if !pod.may_read(&wanted.reads) {
         return Change::Partitions;
     }
+    if pod.contents != wanted.contents {
+        return Change::Contents;
+    }
     let Some(running) = last_good.filter(|good| good.revision == pod.revision) else {
         return Change::Unrecorded;
     };
+    if !running.claims.keys().eq(wanted.claims.keys()) {
+        return Change::Claims;
+    }
     match first_difference(&unpack_pod_spec(running.spec), &unpack_pod_spec(wanted.spec)) {
         Some(path) => Change::PodSpec(format!("spec{path}")),
         None if running.labels != wanted.labels => Change::Labels,

@@ -29,11 +29,10 @@ pub fn lay_out<'a>(
             Some(named) => (None, Some(named)),
             None => (None, by_partition.get(wanted.reads.as_str()).copied()),
         };
-        let last_good = last_good.and_then(|good| good.for_partition(index));
-        let last_good = last_good.filter(|good| good.revision != wanted.revision);
-        slots.push(Slot { number, wanted, last_good, pod, health: health.of(pod), blocker });
+        let empty = Slot::new(number, wanted, last_good.and_then(|good| good.for_partition(index)));
+        slots.push(Slot { pod, health: health.of(pod), blocker, ..empty });
     }
-    Layout { surplus: misplaced(&slots, pods), slots }
+    Layout { surplus: misplaced(&slots, pods), slots, ..Layout::default() }
 }
 
 fn misplaced<'a>(slots: &[Slot], pods: Pods<'a>) -> Vec<Stop<'a>> {

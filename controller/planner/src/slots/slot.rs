@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use weir_shared::consumer::PodTemplate;
 
+use super::hold::Hold;
 use crate::{objects::Pod, plan::Stop, progress::health::Health};
 
 #[derive(Debug, Default)]
@@ -11,9 +12,33 @@ pub struct Layout<'a> {
     pub slots: Vec<Slot<'a>>,
     /// Pods that belong in no slot.
     pub surplus: Vec<Stop<'a>>,
+    /// The slots that are to have no pod.
+    pub held: Vec<Held<'a>>,
+    /// Balanced pods must not roll yet, as a successor would read a partition that is held.
+    pub is_frozen: bool,
+}
+
+#[derive(Debug)]
+pub struct Held<'a> {
+    pub slot: Slot<'a>,
+    pub hold: Hold,
+    /// A held slot counts in no limit. So if the release has moved it, that stands only if the new spec had worked
+    /// there when the hold began. Otherwise a bad release would reach one more pod.
+    pub keeps_move: bool,
 }
 
 impl Layout<'_> {
+    /// Whether the newest spec cannot be called good until a hold ends. A key may stay suspended for long, so it is
+    /// waited for only if there is no other slot.
+    pub fn awaits_held(&self) -> bool {
+        let is_untried = |held: &Held| {
+            held.hold != Hold::SuspendedKey
+                && held.slot.last_good.is_some()
+                && self.slots.iter().all(|slot| slot.wanted.spec != held.slot.wanted.spec)
+        };
+        self.is_frozen || (self.slots.is_empty() && !self.held.is_empty()) || self.held.iter().any(is_untried)
+    }
+
     /// Empty for a Balanced consumer, whose partitions the broker assigns.
     pub fn pods_by_partition(&self) -> HashMap<&str, &Pod> {
         self.slots.iter().filter_map(|slot| slot.partition().zip(slot.pod)).collect()
@@ -26,14 +51,34 @@ pub struct Slot<'a> {
     pub wanted: PodTemplate<'a>,
     /// What the last good spec would run here, where that is something else.
     pub last_good: Option<PodTemplate<'a>>,
+    /// Whether `wanted` is the last good spec.
+    pub wants_last_good: bool,
     /// In any state.
     pub pod: Option<&'a Pod>,
     pub health: Health,
+    /// Whether messages wait for its pod. Only `waitForProgress` finds that out.
+    pub has_backlog: bool,
     /// A pod that is not this slot's, and holds its name or its partition.
     pub blocker: Option<&'a Pod>,
 }
 
 impl<'a> Slot<'a> {
+    /// An empty slot. `last_good` is what the last good spec would run here, if there is one.
+    pub fn new(number: u32, wanted: PodTemplate<'a>, last_good: Option<PodTemplate<'a>>) -> Self {
+        let wants_last_good = last_good.as_ref().is_some_and(|good| good.revision == wanted.revision);
+        let last_good = last_good.filter(|_| !wants_last_good);
+        Self {
+            number,
+            wanted,
+            last_good,
+            wants_last_good,
+            pod: None,
+            health: Health::Down,
+            has_backlog: false,
+            blocker: None,
+        }
+    }
+
     pub fn live_pod(&self) -> Option<&'a Pod> {
         self.pod.filter(|pod| pod.is_live())
     }
@@ -58,6 +103,35 @@ impl<'a> Slot<'a> {
     /// Whether its pod runs another revision, and nobody has stopped it yet.
     pub fn is_outdated(&self) -> bool {
         self.pod.is_some_and(|pod| !pod.is_terminating() && pod.revision != self.wanted.revision)
+    }
+
+    /// Whether a release has work here. Under guards, so has a spec that arrived by OnDelete and is not yet proved.
+    pub fn needs_release(&self, is_guarded: bool) -> bool {
+        self.is_outdated() || (is_guarded && self.last_good.is_some())
+    }
+
+    /// Whether its pod has the spec of `template`, though perhaps for other partitions or contents.
+    pub fn runs(&self, template: &PodTemplate) -> bool {
+        self.pod.is_some_and(|pod| {
+            pod.revision == template.revision
+                || pod.revision == template.revision_for(&pod.reads, &pod.contents)
+        })
+    }
+
+    /// Whether its pod was made before the stream grew, or before a change to what `restartOn` lists.
+    pub fn is_stale(&self) -> bool {
+        let differs = |pod: &Pod| pod.contents != self.wanted.contents || !pod.may_read(&self.wanted.reads);
+        self.is_outdated() && self.pod.is_some_and(differs)
+    }
+
+    /// Whether its pod is just what the last good spec would run now.
+    pub fn is_on_last_good(&self) -> bool {
+        self.pod.zip(self.last_good.as_ref()).is_some_and(|(pod, good)| pod.revision == good.revision)
+    }
+
+    /// Whether the newest spec is untried here, and there is something to lose by it. Neither holds for a first start.
+    pub fn is_at_stake(&self) -> bool {
+        !self.wants_last_good && (self.last_good.is_some() || (self.is_ready() && !self.runs(&self.wanted)))
     }
 
     /// Absent for a Balanced slot.

@@ -5,22 +5,14 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use weir_shared::{
     condition::{RECONCILING, Why},
-    consumer::{Assignment, Consumer, SuperStreamConsumerStatus},
+    consumer::Assignment,
     fault::{counted, some_of, word},
-    naming::{REVISION_LABEL, pod_name},
+    naming::{CONSUMER_ANNOTATION, PARTITION_ANNOTATION, REVISION_LABEL, pod_name},
     reason::Reason,
-    stream::Topology,
 };
 
-use super::pods::{stuck_terminating, trouble};
-use crate::{
-    progress::health::Health,
-    release::{Release, phase::QueuePosition},
-    requeue::Requeue,
-    slots::slot::{Layout, Slot},
-    snapshot::Pods,
-    state::Refusal,
-};
+use super::{pods::stuck_terminating, release, remarks, situation::Situation};
+use crate::{release::phase::QueuePosition, requeue::Requeue, slots::slot::Slot, state::Refusal};
 
 /// What each condition should say. `stalled` overrides `ready` and `reconciling`.
 #[derive(Debug)]
@@ -39,61 +31,31 @@ impl Report {
     }
 }
 
-/// What the earlier stages have found.
-pub struct Situation<'a> {
-    pub name: &'a str,
-    pub consumer: &'a Consumer,
-    pub topology: &'a Topology,
-    pub stored: &'a SuperStreamConsumerStatus,
-    pub pods: Pods<'a>,
-    pub layout: &'a Layout<'a>,
-    pub release: &'a Release,
-    /// The number of a slot whose next pod failed its dry run, and the API server's words.
-    pub rejection: Option<&'a (u32, String)>,
-    pub refused_start: Option<&'a (u32, Refusal)>,
-    pub refused_owned: Option<&'a Why<Reason>>,
-    pub owned_remarks: &'a [String],
-    pub zones_failure: Option<&'a str>,
-    pub consuming: &'a (Option<bool>, Why<Reason>),
-    pub is_asleep: bool,
-    /// Why a consumer that may sleep does not.
-    pub awake: Option<String>,
-}
-
 impl Situation<'_> {
     pub fn report(&self, now: Timestamp) -> (Report, Requeue) {
         // A stuck pod stalls the consumer only if it keeps a slot from being filled.
         let in_the_way = self.slots().filter_map(|slot| slot.pod.or(slot.blocker));
         let (blocking, blocking_requeue) = stuck_terminating(in_the_way, now);
         let (stuck, stuck_requeue) = stuck_terminating(self.pods.own(), now);
-        let stalled =
-            self.refused().or(blocking).or_else(|| self.overdue()).or_else(|| self.refused_owned.cloned());
+        let stalled = self
+            .refused()
+            .or(blocking)
+            .or_else(|| release::stalled(self))
+            .or_else(|| self.refused_owned.cloned());
 
         let reconciling = self.reconciling();
         let (is_ready, Why { reason, mut message }) = self.ready(reconciling.as_ref());
-        let zones = self.zones_failure.map(|failure| format!("the last scale-in ignored zones: {failure}"));
-        let remarks = [
-            self.unmatched_keys(),
-            self.left_to_delete(),
-            stuck.map(|why| why.message),
-            zones,
-            self.awake.clone(),
-        ];
-        for remark in remarks.iter().flatten().chain(self.owned_remarks) {
+        for remark in remarks::all(self, stuck.map(|why| why.message)) {
             message = format!("{message}; {remark}");
         }
-        let consuming = (!self.is_asleep).then(|| self.consuming.clone());
+        let consuming = (!self.is_asleep && !self.is_all_held).then(|| self.consuming.clone());
         let report =
             Report { reconciling, stalled, consuming, ..Report::new(is_ready, Why::new(reason, message)) };
         (report, blocking_requeue.min(stuck_requeue))
     }
 
-    fn slots(&self) -> std::slice::Iter<'_, Slot<'_>> {
-        self.layout.slots.iter()
-    }
-
     fn refused(&self) -> Option<Why<Reason>> {
-        if let Some((number, message)) = self.rejection {
+        if let Some((number, Refusal::Rejected(message))) = self.rejection {
             let pod = pod_name(self.name, *number);
             let mut pods = self.pods.own();
             if pods.any(|it| it.number == *number && it.revision.is_empty()) {
@@ -107,12 +69,19 @@ impl Situation<'_> {
             );
             return Some(Why::new(Reason::PodSpecRejected, message));
         }
-        let (number, refusal) = self.refused_start?;
+        let (number, refusal) = self.rejection.or(self.refused_start)?;
         let pod = pod_name(self.name, *number);
         Some(match refusal {
             Refusal::Rejected(message) => Why::new(
                 Reason::PodSpecRejected,
                 format!("the API server refuses pod {pod}; Weir keeps trying: {message}"),
+            ),
+            Refusal::ClaimTaken(claim) => Why::new(
+                Reason::NameConflict,
+                format!(
+                    "PersistentVolumeClaim {claim} is not marked as its partition's, and may hold another's data: rename \
+                     the template, or correct the claim's annotations {CONSUMER_ANNOTATION} and {PARTITION_ANNOTATION}"
+                ),
             ),
             Refusal::NameTaken => Why::new(
                 Reason::NameConflict,
@@ -123,16 +92,6 @@ impl Situation<'_> {
         })
     }
 
-    fn overdue(&self) -> Option<Why<Reason>> {
-        if !self.release.is_overdue {
-            return None;
-        }
-        let (seconds, waits) = (self.consumer.strategy.deadline.as_secs(), self.unavailable());
-        let message =
-            format!("the release has made no progress for {seconds} s; apply a fix or revert it: {waits}");
-        Some(Why::new(Reason::ProgressDeadlineExceeded, message))
-    }
-
     /// A release that has no older spec to replace, such as the first, is only scaling.
     fn is_updating(&self) -> bool {
         let replaces =
@@ -141,6 +100,9 @@ impl Situation<'_> {
     }
 
     fn reconciling(&self) -> Option<Why<Reason>> {
+        if self.awaited_hold.is_some() || self.is_all_held {
+            return self.awaited_hold.clone();
+        }
         let total = self.slots().len();
         if let Some(QueuePosition { group, holder, ahead }) = self.release.phase.queue_position() {
             let (group, ahead) = (word(group), counted(*ahead, "consumer"));
@@ -149,12 +111,7 @@ impl Situation<'_> {
             return Some(Why::new(Reason::WaitingForUpdateGroup, message));
         }
         if self.is_updating() {
-            let updated = self.slots().filter(|slot| slot.is_current()).count();
-            let message = match self.unavailable() {
-                waits if waits.is_empty() => format!("{updated} of {total} pods are updated"),
-                waits => format!("{updated} of {total} pods are updated: {waits}"),
-            };
-            return Some(Why::new(Reason::Updating, message));
+            return Some(release::under_way(self));
         }
         let was_scaling = Reason::find(&self.stored.conditions, RECONCILING) == Some(Reason::Scaling)
             || usize::try_from(self.stored.desired_replicas) != Ok(total);
@@ -165,6 +122,12 @@ impl Situation<'_> {
     }
 
     fn ready(&self, reconciling: Option<&Why<Reason>>) -> (bool, Why<Reason>) {
+        if let Some(why) = &self.awaited_hold {
+            return (false, why.clone());
+        }
+        if self.is_all_held {
+            return (true, Why::new(Reason::Suspended, "every partition is suspended"));
+        }
         if self.is_asleep {
             return (
                 true,
@@ -175,9 +138,10 @@ impl Situation<'_> {
             return (false, Why::new(Reason::PartitionsUnread, message));
         }
         match reconciling {
+            Some(why) if matches!(why.reason, Reason::Paused | Reason::CanaryHolding) => (false, why.clone()),
             Some(why) if self.is_updating() => (false, Why::new(Reason::Updating, &why.message)),
             _ if !self.slots().all(Slot::is_ready) || self.release.is_open() => {
-                (false, Why::new(Reason::PodsNotReady, self.unavailable()))
+                (false, Why::new(Reason::PodsNotReady, release::unavailable(self)))
             }
             _ => {
                 (true, Why::new(Reason::PodsReady, format!("{0} of {0} pods are Ready", self.slots().len())))
@@ -188,7 +152,8 @@ impl Situation<'_> {
     /// Why some partition would have no reader even if every pod were Ready.
     fn unread(&self) -> Option<String> {
         if self.consumer.assignment == Assignment::PerPartition {
-            let served: HashSet<&str> = self.slots().filter_map(Slot::partition).collect();
+            let held = self.layout.held.iter().map(|held| &held.slot);
+            let served: HashSet<&str> = self.slots().chain(held).filter_map(Slot::partition).collect();
             let unserved = self.topology.partitions().filter(|name| !served.contains(name.as_str()));
             let names = some_of(unserved.map(|name| word(&name)));
             let remedy = "set consumerPodSpec.default, or add its key";
@@ -206,36 +171,5 @@ impl Situation<'_> {
         Some(format!(
             "every pod started before the stream's partitions changed, and knows only the old ones: {remedy}"
         ))
-    }
-
-    fn unmatched_keys(&self) -> Option<String> {
-        let keys: HashSet<&String> = self.topology.routing_keys.iter().collect();
-        let unmatched = self.consumer.template.per_routing_key.keys().filter(|key| !keys.contains(key));
-        let names = some_of(unmatched.map(|key| word(key)));
-        (!names.is_empty()).then(|| format!("perRoutingKey {names} matches no partition: check its spelling"))
-    }
-
-    fn left_to_delete(&self) -> Option<String> {
-        let outdated = self.slots().filter(|slot| slot.is_outdated()).count();
-        (outdated > 0 && !self.consumer.strategy.rolls()).then(|| {
-            format!("{} outdated, which OnDelete leaves for you to delete", counted(outdated, "pod"))
-        })
-    }
-
-    /// The slots that are not available, and why; those that the release has moved first.
-    fn unavailable(&self) -> String {
-        if self.slots().any(|slot| slot.health == Health::ReadingUnknown) {
-            let remedy = &self.consuming.1.message;
-            return format!("waitForReader is waiting for the broker to show its readers; {remedy}");
-        }
-        if self.slots().all(Slot::is_proven) {
-            return "the spec is yet to be saved as the last good one".to_owned();
-        }
-        let mut slots: Vec<_> = self.slots().filter(|slot| !slot.is_available()).collect();
-        slots.sort_by_key(|slot| !self.release.has_moved(slot));
-        some_of(slots.into_iter().map(|slot| {
-            let partition = slot.partition().map(|name| format!(" ({})", word(name))).unwrap_or_default();
-            format!("{}{partition} {}", pod_name(self.name, slot.number), trouble(slot))
-        }))
     }
 }

@@ -9,6 +9,8 @@ use weir_shared::{
     reason::Reason,
 };
 
+use super::remarks;
+
 pub fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Vec<Event> {
     let is_settled = condition::find(&new.conditions, RECONCILING).is_none();
     let is_stalled = condition::is_true(&new.conditions, STALLED);
@@ -16,16 +18,44 @@ pub fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus)
         let is_warning = match (condition.type_.as_str(), condition.status.as_str(), Reason::of(condition)?) {
             (STALLED | BACKLOG_AT_RISK, ..) | (ADVANCING, "False", _) => true,
             (ADVANCING, _, Reason::NameMismatch) => true,
-            (READY, _, Reason::SuperStreamNotFound | Reason::ReferenceNotAllowed) if !is_stalled => true,
+            (
+                READY,
+                _,
+                Reason::SuperStreamNotFound
+                | Reason::ReferenceNotAllowed
+                | Reason::NameNotAllowed
+                | Reason::NameShared,
+            ) if !is_stalled => true,
             // Readers are expected to be missing while pods come and go.
             (CONSUMING, "False", _) if is_settled => true,
-            (READY, "True", _) | (RECONCILING, _, Reason::WaitingForUpdateGroup) => false,
+            (READY, "True", _)
+            | (RECONCILING, _, Reason::WaitingForUpdateGroup | Reason::CanaryHolding | Reason::Paused) => {
+                false
+            }
             _ => return None,
         };
         Event::of(condition, is_warning)
     };
     let of_conditions = transitions(&old.conditions, &new.conditions).filter_map(event);
-    update_started(old, new).into_iter().chain(of_conditions).collect()
+    let unreadable = new
+        .restart_on
+        .iter()
+        .filter(|source| !old.restart_on.contains(source))
+        .filter_map(remarks::unreadable);
+    let unreadable = unreadable.map(|message| Event::warning(Reason::RestartOnUnreadable, message));
+    [update_started(old, new), promoted(old, new)]
+        .into_iter()
+        .flatten()
+        .chain(of_conditions)
+        .chain(unreadable)
+        .collect()
+}
+
+fn promoted(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Option<Event> {
+    let (before, after) = (old.update_progress.as_ref()?, new.update_progress.as_ref()?);
+    (after.promoted_at.is_some() && before.promoted_at != after.promoted_at).then(|| {
+        Event::normal(Reason::Promoted, format!("release {} goes on past its canary", after.release))
+    })
 }
 
 /// A consumer's first pods are no update.

@@ -2,7 +2,11 @@
 
 pub mod conditions;
 mod events;
+pub mod held;
 pub mod pods;
+pub mod release;
+mod remarks;
+pub mod situation;
 
 use conditions::Report;
 use jiff::{SignedDuration, Timestamp};
@@ -20,7 +24,7 @@ use crate::{
     plan::StatusUpdate,
     release::record,
     requeue::{Requeue, after},
-    slots::slot::Slot,
+    slots::holds,
     snapshot::Snapshot,
 };
 
@@ -30,12 +34,6 @@ const COUNTS_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 pub struct Counts {
     pub desired: usize,
     pub updated: usize,
-}
-
-impl Counts {
-    pub fn of(slots: &[Slot]) -> Self {
-        Self { desired: slots.len(), updated: slots.iter().filter(|slot| slot.is_current()).count() }
-    }
 }
 
 /// The next status, without its figures.
@@ -72,6 +70,9 @@ pub fn compose(
         update_progress,
         restarting_since: stored.restarting_since.clone(),
         partitions_with_offsets: stored.partitions_with_offsets.clone(),
+        started_partitions: stored.started_partitions.clone(),
+        restart_on: stored.restart_on.clone(),
+        offset_reset: holds::reset_record(snapshot),
         conditions: conditions.finish(),
         ..Default::default()
     }
@@ -98,6 +99,12 @@ pub fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatu
     SuperStreamConsumerStatus { summary: worst.map(|it| it.reason.clone()), ..status }
 }
 
+/// Whether two statuses differ in what later decisions about holds rest on.
+pub fn holds_differ(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> bool {
+    (&old.offset_reset, &old.held_partitions, &old.started_partitions)
+        != (&new.offset_reset, &new.held_partitions, &new.started_partitions)
+}
+
 /// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.
 pub fn update(
     old: &SuperStreamConsumerStatus,
@@ -111,6 +118,7 @@ pub fn update(
     let is_urgent = old.observed_generation != new.observed_generation
         || record::differs(old.update_progress.as_ref(), new.update_progress.as_ref())
         || old.restarting_since != new.restarting_since
+        || holds_differ(old, new)
         || old.conditions.len() != new.conditions.len()
         || transitions(&old.conditions, &new.conditions).next().is_some();
     match written_at.map(|at| after(at, COUNTS_INTERVAL)) {

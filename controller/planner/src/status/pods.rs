@@ -1,7 +1,7 @@
 //! What is wrong with a pod, in words.
 
 use jiff::{SignedDuration, Timestamp};
-use weir_shared::{condition::Why, fault::some_of, reason::Reason};
+use weir_shared::{condition::Why, consumer::Strategy, fault::some_of, reason::Reason};
 
 use crate::{
     objects::Pod,
@@ -14,7 +14,7 @@ use crate::{
 const TERMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(15);
 
 /// Why a slot is not available, as the rest of a sentence that begins with its pod's name.
-pub fn trouble(slot: &Slot) -> String {
+pub fn trouble(slot: &Slot, strategy: &Strategy) -> String {
     let Some(pod) = slot.pod else {
         return match slot.blocker {
             Some(blocker) => format!("waits until {} is gone", blocker.name),
@@ -25,6 +25,16 @@ pub fn trouble(slot: &Slot) -> String {
         _ if pod.is_terminating() => "is terminating".to_owned(),
         Health::Young => "has not been Ready for minReadySeconds".to_owned(),
         Health::NotReading => "is Ready, but the broker shows no reader from it (waitForReader)".to_owned(),
+        Health::Unsettled => {
+            let past = if pod.restarted_at.is_some() { "has restarted, and " } else { "" };
+            format!("{past}has yet to stay Ready for {} s", strategy.probation.as_secs())
+        }
+        Health::NoProgress => {
+            "is Ready, but has neither caught up nor moved the stored offset (waitForProgress)".to_owned()
+        }
+        Health::Stuck => {
+            "is Ready, but is stuck: messages wait, and it stores no offset (waitForProgress)".to_owned()
+        }
         _ => {
             let state =
                 if pod.is_finished { "has exited, and is replaced with back-off" } else { "is not Ready" };

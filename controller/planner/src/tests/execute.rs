@@ -73,7 +73,7 @@ impl Environment for Script {
         self.call("zones").map(|()| HashMap::new())
     }
 
-    async fn dry_run(&self, _: &Snapshot, _: &[&Start<'_>]) -> Result<Option<String>, ()> {
+    async fn dry_run(&self, _: &Snapshot, _: &[&Start<'_>]) -> Result<Option<Refusal>, ()> {
         self.call("try").map(|()| None)
     }
 

@@ -15,7 +15,7 @@ use weir_shared::{
 };
 
 use crate::{
-    objects::{Member, Pod, Queue, Revision},
+    objects::{Claim, Claimed, Member, Pod, Queue, Revision},
     plan::{Answers, Decision, Plan},
     progress::{
         health::{self, PodHealth},
@@ -23,16 +23,12 @@ use crate::{
         readers::Readers,
         reading::{Reading, Subscription},
     },
-    release::{
-        self, Release,
-        group::Seat,
-        last_good,
-        record::{self, Record},
-    },
+    release::{Release, contents, record::Record},
     requeue::Requeue,
-    slots::{self, Wanted, slot::Layout},
+    slots::slot::Layout,
     snapshot::{Freshness, Snapshot, StreamFacts},
     state::{ReconcileState, Refusal},
+    survey::Survey,
 };
 
 pub struct Fixture {
@@ -101,8 +97,8 @@ pub fn stuck() -> Measure {
 /// The consumer, with `fields` merged into its spec, and with these pods in the order of their numbers.
 ///
 /// A pod is written as its image, or `-` for none. It is Ready unless `:down`, `:terminating` or `:finished`
-/// follows. One that is `:fresh` became Ready two seconds ago, one that is `:foreign` is another's, and an
-/// `:orphan` is nobody's.
+/// follows. One that is `:fresh` became Ready two seconds ago, and one that is `:restarted` restarted then. A `:young`
+/// one was made then too. One that is `:foreign` is another's, and an `:orphan` is nobody's.
 pub fn app(fields: Value, pods: &str) -> Fixture {
     let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": template("new").default}});
     json_patch::merge(&mut spec, &fields);
@@ -131,12 +127,15 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
         pods: Vec::new(),
         revisions: vec![Arc::new(good)],
         membership: Default::default(),
+        resets: Vec::new(),
         owned: Default::default(),
         reading: Reading::Pending,
         offsets: Offsets::Off,
         stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
         stabilization_window: SignedDuration::from_secs(300),
         obstacle: None,
+        promote: None,
+        sources: Default::default(),
     };
     let answers =
         Answers { dry_runs: (0..9).map(|number| (number, Ok(()))).collect(), zones: Some(HashMap::new()) };
@@ -189,10 +188,13 @@ impl Fixture {
             number: number.into(),
             revision: runs.revision,
             reads: runs.reads,
-            created_at: at(-100),
+            contents: runs.contents,
+            created_at: at(if state == "young" { -2 } else { -100 }),
+            restarted_at: (state == "restarted").then(|| at(-2)),
             terminating_until: (state == "terminating").then(|| at(30)),
             is_finished: state == "finished",
-            ready_since: (state != "down").then(|| at(if state == "fresh" { -2 } else { -90 })),
+            ready_since: (state != "down")
+                .then(|| at(if ["fresh", "young"].contains(&state) { -2 } else { -90 })),
             node: Some(format!("node-{number}")),
             addresses: vec![IpAddr::from([10, 0, 0, number])],
             trouble: None,
@@ -215,11 +217,12 @@ impl Fixture {
 
     /// The release is recorded, has moved these slots, and last made progress 100 seconds ago.
     pub fn moved(self, numbers: &[u32]) -> Self {
+        let contents = contents::digest(&contents::review(&self.snapshot, self.consumer()));
         let mut progress = UpdateProgress {
-            release: record::id(self.consumer(), self.topology()),
             most_available: Some(3),
             last_progress_at: Some(stamp(at(-100))),
-            ..UpdateProgress::default()
+            update_started_at: None,
+            ..Record::resume(None, self.consumer(), self.topology(), &contents, at(0)).stored()
         };
         progress.moved.0.extend(numbers);
         self.and(|it| it.snapshot.status.update_progress = Some(progress))
@@ -238,6 +241,19 @@ impl Fixture {
         self.moved(&[]).and(|it| {
             let progress = it.snapshot.status.update_progress.as_mut().unwrap();
             (progress.update_ended_at, progress.last_progress_at) = (Some(stamp(at(-100))), None);
+        })
+    }
+
+    /// The OffsetReset `r` asks for the partition of this key.
+    pub fn claimed(self, key: &str) -> Self {
+        let partitions = Claimed::Keys(vec![key.to_owned()]);
+        self.and(|it| {
+            it.snapshot.resets.push(Claim {
+                name: "r".into(),
+                uid: "r".into(),
+                created_at: at(-9),
+                partitions,
+            })
         })
     }
 
@@ -315,24 +331,17 @@ impl Fixture {
         health::assess(self.snapshot.pods(), *assignment, strategy, &self.readers(), self.snapshot.now)
     }
 
-    fn record(&self) -> Record {
-        let id = record::id(self.consumer(), self.topology());
-        Record::resume(self.snapshot.status.update_progress.as_ref(), id, self.snapshot.now)
+    pub fn survey(&self) -> Survey<'_> {
+        Survey::take(&self.snapshot, self.consumer(), self.topology(), &self.answers).unwrap()
     }
 
     pub fn layout(&self) -> Layout<'_> {
-        let Consumer { assignment, template, .. } = self.consumer();
-        let last_good = last_good::of(&self.snapshot.revisions);
-        let wanted = Wanted { assignment: *assignment, topology: self.topology(), template, last_good };
-        let (pods, zones) = (self.snapshot.pods(), self.answers.zones.as_ref());
-        slots::lay_out(wanted, pods, &self.health().0, self.record().moved(), zones).unwrap()
+        self.survey().layout
     }
 
     pub fn release(&self) -> (Release, Vec<Queue>, Requeue) {
-        let seat = Seat { me: self.snapshot.as_member(), membership: &self.snapshot.membership };
-        let (consumer, now) = (self.consumer(), self.snapshot.now);
-        let is_saved = last_good::of(&self.snapshot.revisions) == Some(&consumer.template);
-        release::advance(self.record(), &consumer.strategy, &self.layout(), &seat, is_saved, now)
+        let survey = self.survey();
+        survey.release(&self.snapshot, self.consumer()).advance(survey.record.clone())
     }
 
     pub fn plan(&self) -> Plan<'_> {

@@ -3,10 +3,15 @@
 mod advancing;
 mod execute;
 mod fixture;
+mod guards;
+mod holds;
 mod owned;
 mod pipeline;
 mod progress;
+mod proof;
 mod release;
+mod reset;
+mod seek;
 mod simulation;
 mod slots;
 mod status;

@@ -132,13 +132,12 @@ fn rollout() {
         else {
             return "asks for a dry run".to_owned();
         };
-        let rejection = rollout.rejection.map(|(number, message)| format!("{number} is {message}"));
+        let rejection = rollout.rejection.map(|(number, _)| format!("{number} is refused"));
         with(joined(rollout.moves.iter().map(|slot| slot.number.to_string()).chain(rejection)), requeue)
     };
     let two = |pods| strategy(json!({"maxUnavailable": 2}), pods);
     let queued = |pods| plain(pods).in_group("g").queue("g", "x app");
-    let refuses_1 =
-        |fixture: &mut Fixture| drop(fixture.answers.dry_runs.insert(1, Err("refused".to_owned())));
+    let refuses_1 = |fixture: &mut Fixture| drop(fixture.answers.dry_runs.insert(1, Err(Refusal::NameTaken)));
     let rejected = || Some(Refusal::Rejected(String::new()));
     check(
         moves,
@@ -180,7 +179,8 @@ fn last_good_spec() {
         let good = last_good::to_save(
             &fixture.snapshot.revisions,
             &fixture.consumer().template,
-            &fixture.layout().slots,
+            &fixture.layout(),
+            false,
             fixture.state.saved_serial,
         );
         good.map_or("none".to_owned(), |good| format!("serial {}", good.serial))

@@ -33,8 +33,14 @@ fn case(stored: u64) -> Case {
         restart: Restart::Never,
         is_written: false,
     };
-    let watch =
-        Watch { progress, retention: Retention::default(), readers: Vec::new(), had_offsets: [].into() };
+    let watch = Watch {
+        tenures: Vec::new(),
+        progress,
+        retention: Retention::default(),
+        readers: Vec::new(),
+        starts: [].into(),
+        had_offsets: [].into(),
+    };
     let (track, peeks, findings) = Default::default();
     Case {
         track,

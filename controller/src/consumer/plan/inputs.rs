@@ -1,7 +1,7 @@
 //! What the former planner took.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -82,6 +82,9 @@ impl Observed {
             pods: it.pods,
             revisions: it.revisions.iter().map(|revision| Arc::new(revision.to_current())).collect(),
             membership: Membership { group: it.group, queues: it.queues, departed: it.departed },
+            resets: Vec::new(),
+            promote: None,
+            sources: BTreeMap::new(),
             owned: it.companions,
             reading: it.reading,
             offsets: weir_planner::progress::offsets::Offsets::Off,
@@ -106,6 +109,21 @@ impl Revision {
     fn to_current(&self) -> objects::Revision {
         let Self { owner, name, owner_uid, serial, template } = self.clone();
         objects::Revision { owner, name, owner_uid, serial, template, is_patchable: true }
+    }
+}
+
+#[deprecated(note = "use `weir_planner::plan::Answers`")]
+#[derive(Debug, Default)]
+pub struct Answers {
+    pub dry_runs: HashMap<u32, Result<(), String>>,
+    pub zones: Option<HashMap<String, String>>,
+}
+
+impl Answers {
+    pub(super) fn to_current(&self) -> weir_planner::plan::Answers {
+        let dry_runs =
+            self.dry_runs.iter().map(|(number, it)| (*number, it.clone().map_err(Refusal::Rejected)));
+        weir_planner::plan::Answers { dry_runs: dry_runs.collect(), zones: self.zones.clone() }
     }
 }
 

@@ -9,11 +9,10 @@ mod outputs;
 mod tests;
 mod translate;
 
-pub use inputs::{Memory, Observed, Revision};
+pub use inputs::{Answers, Memory, Observed, Revision};
 pub use outputs::{Cause, Decision, Plan, Question, Start, Step, Stop};
 pub use weir_planner::{
     objects::{Member, OwnedKind as Companion, Pod, Queue},
-    plan::Answers,
     progress::{autoscale::StabilizationWindow as Calm, partition::PartitionState},
     snapshot::Freshness,
     state::Refusal,
@@ -22,5 +21,5 @@ pub use weir_planner::{
 #[deprecated(note = "use `weir_planner::plan`")]
 pub fn plan<'a>(observed: &'a Observed, memory: &Memory, answers: &Answers) -> Decision<'a> {
     let snapshot = observed.to_snapshot();
-    translate::decision(weir_planner::plan(&snapshot, &memory.to_state(), answers), observed)
+    translate::decision(weir_planner::plan(&snapshot, &memory.to_state(), &answers.to_current()), observed)
 }

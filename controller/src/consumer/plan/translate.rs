@@ -88,7 +88,7 @@ fn start<'a>(start: &current::Start, observed: &'a Observed) -> Option<Start<'a>
 
 fn cause(cause: &StopCause) -> Cause {
     match cause {
-        StopCause::Outdated(_) | StopCause::Restart(_) => Cause::Update,
+        StopCause::Outdated(_) | StopCause::Renewal(_) | StopCause::Restart(_) => Cause::Update,
         StopCause::Finished => Cause::Finished,
         StopCause::Surplus => Cause::Surplus,
         StopCause::WrongPartition => Cause::WrongPartition,

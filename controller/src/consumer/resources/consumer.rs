@@ -37,6 +37,16 @@ impl KnownConsumer {
     pub fn stream(&self) -> Option<&Address> {
         self.spec.as_ref().ok().map(|consumer| &consumer.stream)
     }
+
+    /// Without the spaces around it. A blank one is none.
+    pub fn annotation(&self, key: &str) -> Option<String> {
+        let value = self.metadata.annotations.as_ref()?.get(key)?.trim();
+        Some(value.to_owned()).filter(|value| !value.is_empty())
+    }
+
+    pub fn name_on_stream(&self) -> Option<(&Address, &str)> {
+        self.spec.as_ref().ok().map(|consumer| (&consumer.stream, consumer.consumer_name.as_str()))
+    }
 }
 
 impl Cached for KnownConsumer {

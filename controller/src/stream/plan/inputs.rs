@@ -76,4 +76,6 @@ pub struct Attempts {
     pub claim_refusal: Option<Error>,
     pub policy_error: Option<Error>,
     pub has_unbound: bool,
+    /// Since the last round of writes.
+    pub has_reserved: bool,
 }

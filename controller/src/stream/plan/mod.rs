@@ -42,6 +42,8 @@ pub enum Round {
     /// Plan again, knowing which nodes run.
     AskForNodes,
     Claim(Write),
+    /// Uses up the first offsets of these streams.
+    Reserve(Vec<String>),
     Build {
         /// What status must say before the writes are made.
         report_first: Option<Why<Reason>>,
@@ -77,7 +79,10 @@ pub fn keep(inputs: Inputs) -> Round {
         writes = match health::new_ones_down(inputs) {
             Some(health::Cure::Wait(hiccup)) => return Round::Wait(hiccup),
             Some(health::Cure::Delete(writes)) => writes,
-            None => topology::bindings(&inputs.stream.topology, &bound),
+            None => match topology::to_reserve(inputs, &bound) {
+                streams if streams.is_empty() => topology::bindings(&inputs.stream.topology, &bound),
+                streams => return Round::Reserve(streams),
+            },
         };
     }
     if !writes.is_empty() {

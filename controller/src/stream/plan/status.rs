@@ -47,6 +47,7 @@ fn is_transient(reason: Reason) -> bool {
             | Reason::BrokerUnreachable
             | Reason::PartitionDown
             | Reason::Repairing
+            | Reason::StreamPortUnreachable
             | Reason::WaitingForNodes
     )
 }

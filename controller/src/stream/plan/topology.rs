@@ -67,6 +67,26 @@ fn sibling_arguments(Inputs { me, stream, observed, .. }: Inputs) -> Map<String,
     arguments
 }
 
+/// The streams that Weir has just made, which no producer finds until they are bound. One that has only lost its binding
+/// must not wait for the stream port.
+pub fn to_reserve(
+    Inputs { me, stream, status, observed, attempts, .. }: Inputs,
+    bound: &Bound,
+) -> Vec<String> {
+    if !stream.reserve_first_offsets || attempts.has_reserved {
+        return Vec::new();
+    }
+    let is_new = |(position, name): &(usize, String)| {
+        let arguments = observed.queues.get(name).map(|queue| &queue.arguments);
+        let is_made = arguments.is_some_and(|it| {
+            mark(it).as_ref() == Some(me)
+                && (*position >= status.partitions.len() || it.contains_key(RECREATION_ARGUMENT))
+        });
+        is_made && !bound.once.contains(position)
+    };
+    stream.topology.partitions().enumerate().filter(is_new).map(|(_, name)| name).collect()
+}
+
 pub fn bindings(topology: &Topology, bound: &Bound) -> Vec<Write> {
     let partitions = topology.partitions().zip(topology.routing_keys.iter().cloned()).enumerate();
     let write = |(order, (stream, key)): (usize, (String, String))| {

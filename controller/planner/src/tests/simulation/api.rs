@@ -122,8 +122,8 @@ impl Environment for Api {
         self.ask().await.map(|()| HashMap::new())
     }
 
-    async fn dry_run(&self, _: &Snapshot, alike: &[&Start<'_>]) -> Result<Option<String>, Failure> {
-        self.ask().await.map(|()| refusal(image_of(alike[0].template.spec)))
+    async fn dry_run(&self, _: &Snapshot, alike: &[&Start<'_>]) -> Result<Option<Refusal>, Failure> {
+        self.ask().await.map(|()| refusal(&image_of(&alike[0].template)))
     }
 
     async fn write(&self, snapshot: &Snapshot, write: Write<'_>) -> Reply {
@@ -172,7 +172,7 @@ impl Environment for Api {
         if watch.as_ref().map(|it| &it.0) != meter.watch.as_ref().map(|it| &it.0) {
             (meter.tracks, meter.offsets) = Default::default();
         }
-        meter.watch = watch;
+        (meter.watch, meter.watched_at) = (watch, self.read_at.get());
     }
 
     fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}
@@ -182,8 +182,8 @@ impl Environment for Api {
     }
 }
 
-pub fn refusal(image: &str) -> Option<String> {
-    image.starts_with("refused").then(|| "refused".to_owned())
+pub fn refusal(image: &str) -> Option<Refusal> {
+    image.starts_with("refused").then(|| Refusal::Rejected("refused".to_owned()))
 }
 
 /// Makes one of the writes that are due, if there is one.
@@ -275,14 +275,15 @@ fn make(world: &mut World, request: &Request) -> Outcome {
 }
 
 fn create_pod(tenant: &mut Tenant, mut running: Running, now: Timestamp) -> Outcome {
-    if let Some(message) = refusal(&running.image) {
-        return Outcome::Refused(Refusal::Rejected(message));
+    if let Some(refusal) = refusal(&running.image) {
+        return Outcome::Refused(refusal);
     }
     if tenant.pods.iter().any(|other| other.pod.name == running.pod.name) {
         return Outcome::Refused(Refusal::NameTaken);
     }
     Arc::make_mut(&mut running.pod).created_at = now;
     let uid = running.pod.uid.clone();
+    tenant.ever_read.extend(running.partitions.iter().cloned());
     tenant.pods.push(running);
     Outcome::Started(uid)
 }

@@ -3,11 +3,13 @@
 use std::{collections::HashMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
+use weir_shared::reset::Target;
 
 use super::{tenant::Tenant, world::World};
 use crate::progress::{
-    offsets::Offsets,
+    offsets::{Measure, Offsets, StartObstacle},
     reading::{Reading, Subscription},
+    seek::{Found, Peek, Seek},
     track::{Chunk, Position, Track, choose_peeks},
 };
 
@@ -34,6 +36,7 @@ pub fn poll(world: &mut World, index: usize, last_polled_at: Timestamp) -> bool 
 
 /// Polls one tenant's stored offsets through the real tracks, and tells whether that wakes it.
 pub fn measure(world: &mut World, index: usize) -> bool {
+    let obstacles = store_starts(world, index);
     let (now, last, tenant) = (world.now, world.last_message, &mut world.tenants[index]);
     let all = Vec::from_iter(world.topology.iter().flat_map(|it| it.partitions()));
     let is_behind = |partition: &String| tenant.stored.get(partition) != Some(&last);
@@ -44,6 +47,10 @@ pub fn measure(world: &mut World, index: usize) -> bool {
     });
     let suspects = Vec::from_iter(suspects.map(|it| (it.pod.uid.clone(), now)));
     tenant.ledger.suspect_at.extend(suspects);
+    let before = std::mem::take(&mut tenant.ledger.waiting_since);
+    let waiting = all.iter().filter(|it| tenant.stored.get(*it).is_none_or(|stored| *stored < last));
+    tenant.ledger.waiting_since =
+        waiting.map(|it| (it.clone(), before.get(it).copied().unwrap_or(now))).collect();
 
     let meter = &mut tenant.meter;
     let offsets = match &meter.watch {
@@ -66,13 +73,66 @@ pub fn measure(world: &mut World, index: usize) -> bool {
                 meter.tracks[at].note_peek(chunk, now);
             }
             meter.tracks.iter_mut().enumerate().for_each(|(at, track)| _ = track.judge(at, watch, now));
-            Offsets::Taken(Arc::new(meter.tracks.iter().map(|track| Ok(track.measure())).collect()))
+            Offsets::Taken(Arc::new(
+                (0..)
+                    .zip(&meter.tracks)
+                    .map(|(at, track)| {
+                        Ok(Measure { start_obstacle: obstacles.get(&at).copied(), ..track.measure() })
+                    })
+                    .collect(),
+            ))
         }
     };
     std::mem::replace(&mut meter.offsets, offsets) != meter.offsets
 }
 
-/// The oldest subscription on a partition is its active one.
+/// Every message is a chunk of its own.
+pub fn seek(world: &World, stored: Option<u64>, target: Target) -> Found {
+    let mut seek = Seek::new(target, Position { stored, extent: Some((0, world.last_message)) });
+    while let Some(peek) = seek.next_peek() {
+        let at = if let Peek::Offset(offset) = peek {
+            offset.max(world.first_message)
+        } else {
+            world.last_message
+        };
+        seek.note((at <= world.last_message).then_some(Chunk {
+            first: at,
+            last: at,
+            written_at: Timestamp::UNIX_EPOCH,
+        }));
+    }
+    seek.found().unwrap()
+}
+
+fn store_starts(world: &mut World, index: usize) -> HashMap<u32, StartObstacle> {
+    let (start, mut obstacles) = (seek(world, None, Target::First), HashMap::new());
+    let tenant = &mut world.tenants[index];
+    let Some((topology, watch)) = tenant.meter.watch.clone().filter(|_| !world.is_broker_silent) else {
+        return obstacles;
+    };
+    for position in watch.starts {
+        let partition = topology.partition(position as usize).unwrap();
+        match start {
+            _ if tenant.stored.contains_key(&partition) => {}
+            Ok(Some(_)) if tenant.is_subscribed(&partition) => {
+                _ = obstacles.insert(position, StartObstacle::HasReader)
+            }
+            Ok(Some(offset)) => {
+                let is_excused = tenant.disturbed_at > tenant.meter.watched_at;
+                assert!(
+                    is_excused || !tenant.is_read(&partition),
+                    "seed {}: a start was stored under a pod",
+                    world.seed
+                );
+                world.tally.count("start stored", true);
+                tenant.stored.insert(partition, offset);
+            }
+            _ => _ = obstacles.insert(position, StartObstacle::TooLate),
+        }
+    }
+    obstacles
+}
+
 fn subscriptions(tenant: &Tenant, lag: &HashMap<String, u64>) -> Arc<HashMap<String, Vec<Subscription>>> {
     let mut by_stream = HashMap::<String, Vec<Subscription>>::new();
     for running in tenant.lingering.iter().chain(&tenant.pods) {
@@ -82,7 +142,7 @@ fn subscriptions(tenant: &Tenant, lag: &HashMap<String, u64>) -> Arc<HashMap<Str
             subscriptions.push(Subscription {
                 name: Some(tenant.consumer().consumer_name.clone()),
                 peer: running.pod.addresses.first().copied(),
-                is_active: subscriptions.is_empty(),
+                is_active: tenant.active_reader(partition).is_some_and(|it| it.pod.uid == running.pod.uid),
                 lag: Some(lag.get(partition).copied().unwrap_or(0)),
                 has_filter: false,
                 first_seen,

@@ -13,7 +13,7 @@ use weir_shared::object::Address;
 
 use super::{
     api::{self, Api},
-    broker, promises,
+    broker, guards, promises, resets,
     tenant::image_of,
     watch::{KINDS, Watches},
     world::World,
@@ -86,6 +86,7 @@ impl Controller {
         for tenant in &mut world.tenants {
             (tenant.reading, tenant.meter) = (Reading::Pending, Default::default());
             tenant.ledger.lag_written_at = None;
+            tenant.resets.iter_mut().for_each(|it| (it.decided, it.trying_since) = (None, None));
         }
     }
 
@@ -115,6 +116,7 @@ impl Controller {
             let choice = self.world().rng.usize(..1200);
             match choice % 3 {
                 _ if choice == 0 => self.crash(),
+                0 if choice.is_multiple_of(4) => self.run_reset(choice / 12 % self.workers.len()),
                 0 => self.deliver(choice / 3 % KINDS),
                 1 => self.run_worker(choice / 3 % self.workers.len()),
                 _ => _ = api::land_one(&mut self.world()),
@@ -126,15 +128,17 @@ impl Controller {
     fn crash(&mut self) {
         self.world().tell(format_args!("crash"));
         self.world().tally.count("crash", true);
+        guards::meet_all(&mut self.world(), "crash");
         self.restart();
     }
 
     /// Works until only time or a kubelet can bring more to do.
     pub fn work_until_idle(&mut self) {
         self.look_around();
-        for _ in 0..200 {
+        for _ in 0..30 {
             (0..KINDS).for_each(|kind| self.deliver(kind));
             (0..self.workers.len()).for_each(|index| self.run_worker(index));
+            (0..self.workers.len()).for_each(|index| self.run_reset(index));
             while api::land_one(&mut self.world()) {}
             if !self.is_busy() {
                 break;
@@ -147,6 +151,7 @@ impl Controller {
         let world = self.world();
         !world.watches.is_current()
             || !world.in_flight.is_empty()
+            || world.tenants.iter().any(|tenant| !tenant.resets.is_empty())
             || self.workers.iter().any(|worker| worker.sleep(world.now).is_none())
     }
 
@@ -160,6 +165,12 @@ impl Controller {
         let woken = world.watches.deliver(kind);
         for (worker, tenant) in self.workers.iter_mut().zip(&world.tenants) {
             worker.is_woken |= woken.contains(&tenant.object.name);
+        }
+    }
+
+    fn run_reset(&mut self, index: usize) {
+        if resets::work(&mut self.world(), index) {
+            self.look_around();
         }
     }
 
@@ -199,11 +210,11 @@ impl Controller {
             let plan = loop {
                 match crate::plan(&snapshot, sleep.executor.state(), &answers) {
                     Decision::Act(plan) => break plan,
-                    Decision::Ask(Question::DryRuns(starts)) => {
-                        answers.dry_runs.extend(starts.iter().map(|it| {
-                            (it.number, api::refusal(image_of(it.template.spec)).map_or(Ok(()), Err))
-                        }))
-                    }
+                    Decision::Ask(Question::DryRuns(starts)) => answers.dry_runs.extend(
+                        starts
+                            .iter()
+                            .map(|it| (it.number, api::refusal(&image_of(&it.template)).map_or(Ok(()), Err))),
+                    ),
                     Decision::Ask(question) => panic!("it asks again: {question:?}"),
                 }
             };

@@ -6,17 +6,23 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::{
-    kubelets,
+    guard_edits, guards, kubelets, resets,
     tenant::{Tenant, pod_spec},
     world::{World, topology},
 };
 
 pub fn turn(world: &mut World) {
     let rng = &mut world.rng.fork();
-    match rng.u8(..10) {
-        0 | 1 => edit(world, rng),
-        2 => accident(world, rng),
-        _ => kubelets::step(world, 0.7),
+    match rng.u8(..20) {
+        0..4 => edit(world, rng),
+        4 | 5 => accident(world, rng),
+        6 if !world.seed.is_multiple_of(3) => hold(world, rng),
+        7 if guard_edits::are_used(world.seed) => guards::turn(world, rng),
+        _ => {
+            // Only a busy stream can show whether a release handles messages.
+            world.last_message += u64::from(guard_edits::are_used(world.seed) && world.seed % 7 < 5);
+            kubelets::step(world, 0.7);
+        }
     }
 }
 
@@ -24,6 +30,7 @@ fn edit(world: &mut World, rng: &mut Rng) {
     let index = rng.usize(..world.tenants.len());
     world.disturb(index);
     let quality = ["good", "good", "good", "crashing", "crashing", "mute", "refused"][rng.usize(..7)];
+    let quality = if guard_edits::are_used(world.seed) && rng.u8(..4) == 0 { "idle" } else { quality };
     // Few versions, so that reverts are common.
     let spec = pod_spec(&format!("{quality}:{}", rng.u8(..2)));
     let patch = match rng.u8(..20) {
@@ -45,18 +52,60 @@ fn edit(world: &mut World, rng: &mut Rng) {
         7..=10 => {
             // As one commit to a repository would.
             world.tell(format_args!("all get {spec}"));
+            guards::meet_all(world, "new release");
             world.tenants.iter_mut().for_each(|it| it.edit(&json!({"consumerPodSpec": {"default": spec}})));
             return world.disturb_all();
         }
+        // Left to chance, a scale-in would seldom meet a release that is held.
+        11..=16 if world.tenants[index].is_balanced() && guards::hold_of(world, index).is_some() => {
+            json!({"replicas": rng.u8(1..3)})
+        }
         _ => json!({"consumerPodSpec": {"default": spec}}),
+    };
+    let replicas = world.tenants[index].object.written["replicas"].as_u64();
+    for (event, happens) in [
+        ("scale-in", patch["replicas"].as_u64().is_some_and(|new| Some(new) < replicas)),
+        ("suspension", patch["suspend"] == true),
+        ("OnDelete", patch["updateStrategy"]["type"] == "OnDelete"),
+    ] {
+        if happens {
+            guards::meet(world, index, event);
+        }
+    }
+    world.tell(format_args!("{index} is edited: {patch}"));
+    world.tenants[index].edit(&patch);
+}
+
+fn hold(world: &mut World, rng: &mut Rng) {
+    let index = rng.usize(..world.tenants.len());
+    let patch = match rng.u8(..10) {
+        0..=2 if !world.tenants[index].is_balanced() => {
+            json!({"suspendedRoutingKeys": Vec::from_iter((0..4).filter(|_| rng.u8(..3) == 0).map(|key| key.to_string()))})
+        }
+        3 => json!({"startFrom": rng.bool().then_some("First")}),
+        4 | 5 => {
+            resets::delete(world, index, rng);
+            return world.disturb(index);
+        }
+        _ => {
+            guards::meet(world, index, "reset");
+            return resets::create(world, index, rng);
+        }
     };
     world.tell(format_args!("{index} is edited: {patch}"));
     world.tenants[index].edit(&patch);
+    world.disturb(index);
 }
 
 fn accident(world: &mut World, rng: &mut Rng) {
     let (index, now, kind) = (rng.usize(..world.tenants.len()), world.now, rng.u8(..20));
     world.tell(format_args!("accident {kind} to {index}"));
+    match kind {
+        0 | 1 => guards::meet_all(world, "changed stream"),
+        2 => guards::meet_all(world, "silent broker"),
+        15.. => guards::meet(world, index, "eviction"),
+        _ => {}
+    }
     match kind {
         0 | 1 => change_stream(world, rng),
         2 => world.is_broker_silent = !world.is_broker_silent && rng.bool(),
@@ -93,12 +142,17 @@ fn change_stream(world: &mut World, rng: &mut Rng) {
             [old.routing_keys.clone(), vec![old.routing_keys.len().to_string()]].concat()
         }
         Some(_) if rng.u8(..4) == 0 => return,
-        _ => keys,
+        _ => {
+            // Weir remembers the started partitions by their positions, so it promises nothing for these.
+            let names = (0..9).map(|key| format!("s-{key}"));
+            world.tenants.iter_mut().for_each(|tenant| tenant.ever_read.extend(names.clone()));
+            keys
+        }
     };
     world.tell(format_args!("the keys are {routing_keys:?}"));
     world.topology = Some(topology(routing_keys));
     for tenant in world.tenants.iter_mut().filter(|tenant| tenant.is_balanced()) {
-        tenant.ledger.begin_release(&tenant.object.consumer);
+        tenant.ledger.note_renewal(&tenant.object.consumer);
     }
 }
 
@@ -108,7 +162,10 @@ fn recreate(world: &mut World, index: usize, orphans: bool) {
     let (uid, now) = (world.next_id(), world.now);
     let old = &mut world.tenants[index];
     let mut new = Tenant::new(&old.object.name, uid, (*old.object.written).clone(), old.object.group.clone());
+    new.write().secret.clone_from(&old.object.secret);
     new.stored = std::mem::take(&mut old.stored);
+    (new.ever_read, new.resets) = (std::mem::take(&mut old.ever_read), std::mem::take(&mut old.resets));
+    new.ledger.late_pods = std::mem::take(&mut old.ledger.late_pods);
     new.pods = std::mem::take(&mut old.pods);
     for running in &mut new.pods {
         let pod = Arc::make_mut(&mut running.pod);
@@ -137,7 +194,9 @@ pub fn repair(world: &mut World) {
         "consumerPodSpec": {"default": pod_spec(&format!("good:{}", world.seed % 3)), "perRoutingKey": null},
         "updateStrategy": {"type": "RollingRecreate"},
         "suspend": false,
+        "suspendedRoutingKeys": null,
     });
     world.tenants.iter_mut().for_each(|tenant| tenant.edit(&fix));
+    guards::lift(world);
     world.disturb_all();
 }

@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::world::World;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{tenant::Tenant, world::World};
+
+/// For so long a reader goes on storing after it has handed a partition over.
+const LATE_STORES: SignedDuration = SignedDuration::from_secs(6);
 
 /// Each pod takes its next step with the chance `pace`.
 pub fn step(world: &mut World, pace: f64) {
@@ -30,13 +35,28 @@ pub fn step(world: &mut World, pace: f64) {
             } else if running.pod.is_ready() && !running.image.starts_with("mute") && rng.f64() < pace {
                 running.subscribed_at.get_or_insert(now);
             }
-            if running.subscribed_at.is_some() && !running.is_hung && rng.f64() < pace {
-                tenant
-                    .stored
-                    .extend(running.partitions.iter().map(|partition| (partition.clone(), *last_message)));
-            }
             running.is_sick &= rng.f64() > pace.powi(8);
         }
+        store(tenant, *last_message, now, || rng.f64() < pace);
     }
     world.publish();
+}
+
+fn store(tenant: &mut Tenant, last_message: u64, now: Timestamp, mut is_due: impl FnMut() -> bool) {
+    tenant.active_at.retain(|_, at| now.duration_since(*at) <= LATE_STORES);
+    let handling = tenant
+        .pods
+        .iter()
+        .filter(|it| it.subscribed_at.is_some() && !it.is_hung && !it.image.starts_with("idle"));
+    for running in handling.filter(|_| is_due()) {
+        for partition in running.partitions.iter() {
+            let key = (running.pod.uid.clone(), partition.clone());
+            if tenant.active_reader(partition).is_some_and(|it| it.pod.uid == running.pod.uid) {
+                tenant.active_at.insert(key.clone(), now);
+            }
+            if tenant.active_at.contains_key(&key) {
+                tenant.stored.insert(partition.clone(), last_message);
+            }
+        }
+    }
 }

@@ -16,6 +16,8 @@ pub struct Ledger {
     pub late_pods: BTreeSet<String>,
     /// When each pod, by its uid, was last seen with messages waiting or with no subscription.
     pub suspect_at: HashMap<String, Timestamp>,
+    /// Since when each partition has had messages waiting, without a break.
+    pub waiting_since: HashMap<String, Timestamp>,
     /// The uid of each pod that was restarted, by its number, until its successor is Ready.
     pub restarted: HashMap<u32, String>,
     pub scaled_at: Option<Timestamp>,
@@ -24,13 +26,23 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn begin_release(&mut self, consumer: &Consumer) {
+    fn begin_release(&mut self, consumer: &Consumer) {
         self.release = consumer.strategy.rolls().then(Default::default);
+    }
+
+    /// After growth or new contents. A guarded release goes on from where it is.
+    pub fn note_renewal(&mut self, consumer: &Consumer) {
+        if !consumer.is_guarded() {
+            self.begin_release(consumer);
+        }
     }
 
     pub fn note_edit(&mut self, before: &Consumer, after: &Consumer) {
         if before.template != after.template || !after.strategy.rolls() {
             self.begin_release(after);
+        } else if after.strategy.wait_for_reader && !before.strategy.wait_for_reader {
+            // Until now a pod that reads nothing was available, so the release may be past its limit already.
+            self.release = None;
         }
         if after.suspend || !after.strategy.rolls() {
             self.turn = None;

@@ -9,12 +9,17 @@
 
 mod api;
 mod broker;
+mod checked;
 mod controller;
 mod faults;
+mod guard_edits;
+mod guards;
 mod kubelets;
 mod ledger;
 mod promises;
+mod release_promises;
 mod request;
+mod resets;
 mod tally;
 mod tenant;
 mod watch;
@@ -26,7 +31,7 @@ use tally::Tally;
 use weir_shared::condition::{self, READY};
 use world::World;
 
-use crate::requeue::Requeue;
+use crate::{progress::proof::HANDOVER, requeue::Requeue};
 
 const TURNS: usize = 60;
 
@@ -40,13 +45,13 @@ fn every_history_keeps_the_promises_and_converges() {
         history(seed);
         return;
     }
-    let seeds = 0..number_from("WEIR_HISTORIES").unwrap_or(2000);
+    let seeds = 0..number_from("WEIR_HISTORIES").unwrap_or(3000);
     let run_half = |half: u64| seeds.clone().filter(|seed| seed % 2 == half).map(history).sum::<Tally>();
     let halves = std::thread::scope(|scope| {
         let even = scope.spawn(|| run_half(0));
         [run_half(1), even.join().unwrap()]
     });
-    halves.into_iter().sum::<Tally>().assert_each_happened(seeds.count() / 20);
+    halves.into_iter().sum::<Tally>().assert_each_happened(seeds.count() / 30);
 }
 
 fn history(seed: u64) -> Tally {
@@ -75,7 +80,14 @@ fn settle(controller: &mut Controller) {
             continue;
         }
         let now = controller.world().now;
-        let Requeue::At(due) = controller.next_requeue() else { return rest(controller) };
+        let Requeue::At(due) = controller.next_requeue() else {
+            // The poll needs no requeue, and may be waiting for a handover to end.
+            controller.advance(HANDOVER);
+            if controller.is_busy() {
+                continue;
+            }
+            return rest(controller);
+        };
         // Stopping just short of the requeue time shows whether an earlier one was needed.
         let pause = due.duration_since(now) - SignedDuration::from_secs(1);
         controller.advance(pause.max(SignedDuration::ZERO));

@@ -14,17 +14,18 @@ use weir_shared::{
 };
 
 use super::{
+    checked::{Checked, require},
+    release_promises,
     request::{Change, Request},
+    resets,
     tenant::{Running, image_for},
     world::{STABILIZATION_WINDOW, World},
 };
 use crate::{
-    objects::OwnedKind,
+    objects::{Claimed, OwnedKind},
+    plan::StopCause,
     progress::{figures, offsets::Offsets, reading::Reading},
 };
-
-/// The error is the promise that was broken.
-type Checked = Result<(), &'static str>;
 
 pub fn check(world: &mut World, request: &Request) {
     update_ledgers(world);
@@ -34,11 +35,12 @@ pub fn check(world: &mut World, request: &Request) {
     }
     let checked = match &request.change {
         Change::Start { running, key } => check_start(world, index, running, key.as_deref()),
-        Change::Stop { uid, is_restart } => check_stop(world, index, uid, *is_restart, decided_at),
+        Change::Stop { uid, cause } => check_stop(world, index, uid, cause, decided_at),
         Change::Scale(replicas) => check_scale(world, index, *replicas, decided_at),
         Change::Status { status, .. } => check_status(world, index, status),
         _ => Ok(()),
     };
+    let checked = checked.and_then(|()| release_promises::check(world, request));
     checked.unwrap_or_else(|broken| panic!("seed {}: {broken}: {:?}", world.seed, request.change));
 }
 
@@ -49,21 +51,39 @@ pub fn update_ledgers(world: &mut World) {
         if let Some((widest, _)) = &mut tenant.ledger.release {
             *widest = limit.max(*widest);
         }
+        let held = &tenant.object.status.held_partitions.0;
         let is_back = |number: u32, old: &str| {
             tenant.pods.iter().any(|it| it.pod.number == number && it.pod.uid != old && it.pod.is_ready())
         };
-        tenant
-            .ledger
-            .restarted
-            .retain(|number, old| (*number as usize) < topology.routing_keys.len() && !is_back(*number, old));
-        if tenant.ledger.turn.is_some() && tenant.is_whole(topology) {
+        tenant.ledger.restarted.retain(|number, old| {
+            (*number as usize) < topology.routing_keys.len()
+                && !is_back(*number, old)
+                && !held.contains(number)
+        });
+        // A release that waits for a person or a start position, and has no pod down or on trial, lets its group go on.
+        let is_parked = || {
+            let has_moves =
+                tenant.record().is_some_and(|it| it.moved.0.iter().any(|number| !tenant.is_held(*number)));
+            let ready =
+                tenant.own_pods().filter(|it| it.pod.is_ready() && !tenant.is_held(it.pod.number)).count();
+            let consumer = tenant.consumer();
+            let awaits_start = tenant.is_balanced()
+                && consumer.starts_from_first
+                && tenant.object.status.started_partitions.0.len() < topology.routing_keys.len();
+            let may_wait = consumer.strategy.is_paused || consumer.canary.is_some() || awaits_start;
+            may_wait && !has_moves && ready >= tenant.slots(topology)
+        };
+        // So does one whose every pod a reset has claimed, which status may not say yet.
+        let is_all_claimed = || {
+            let mut claims = tenant.resets.iter().filter_map(|it| it.object.claim());
+            claims.any(|it| tenant.is_balanced() || !matches!(it.partitions, Claimed::Keys(_)))
+        };
+        if tenant.ledger.turn.is_some()
+            && (tenant.is_whole(topology) || tenant.is_rolled_back() || is_parked() || is_all_claimed())
+        {
             tenant.ledger.turn = None;
         }
     }
-}
-
-fn require(holds: bool, otherwise: &'static str) -> Checked {
-    if holds { Ok(()) } else { Err(otherwise) }
 }
 
 fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>) -> Checked {
@@ -71,6 +91,18 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
     let tenant = &mut world.tenants[index];
     let (number, image) = (new.pod.number, new.image.as_str());
     require(!tenant.consumer().suspend, "a pod was started while suspended")?;
+    let is_suspended = key.is_some_and(|key| tenant.consumer().suspended_routing_keys.contains(key));
+    require(!is_suspended, "a suspended key got a pod")?;
+    require(
+        new.partitions.iter().all(|it| !resets::is_storing(tenant, it)),
+        "a pod was started before a reset ended",
+    )?;
+    let has_place = |it: &String| tenant.stored.contains_key(it) || tenant.ever_read.contains(it);
+    let may_skip = !tenant.consumer().starts_from_first || world.first_message < 2;
+    require(
+        may_skip || new.partitions.iter().all(has_place),
+        "a first pod was started with no offset stored",
+    )?;
     // The controller cannot expect a pod whose start it had given up. The name then does its work as a lock.
     let mut expected = tenant.pods.iter().filter(|it| !tenant.ledger.late_pods.contains(&it.pod.uid));
     require(expected.all(|it| it.pod.number != number), "a pod was started under a name in use")?;
@@ -81,13 +113,11 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
     )?;
     require(key == tenant.key_of(number, topology), "a pod got another slot's partition")?;
 
-    let is_newest = image_for(&tenant.consumer().template, key) == Some(image);
+    let is_newest = image_for(&tenant.consumer().template, key).as_deref() == Some(image);
     world.tally.count("last good start", !is_newest);
     let is_doomed = image.starts_with("crashing")
         || (image.starts_with("mute") && tenant.consumer().strategy.wait_for_reader);
-    let last_good = tenant.revisions.iter().max_by_key(|revision| revision.serial);
-    let has_way_back =
-        last_good.and_then(|it| image_for(&it.template, key)).is_some_and(|good| good != image);
+    let has_way_back = tenant.last_good().and_then(|it| image_for(it, key)).is_some_and(|good| good != image);
     let alike = tenant.own_pods().filter(|it| it.pod.is_live() && it.image == image);
     let running: BTreeSet<u32> = alike.map(|it| it.pod.number).collect();
     let Some((limit, reached)) =
@@ -105,7 +135,7 @@ fn check_stop(
     world: &mut World,
     index: usize,
     uid: &str,
-    is_restart: bool,
+    cause: &StopCause,
     decided_at: Timestamp,
 ) -> Checked {
     let tenant = &world.tenants[index];
@@ -119,28 +149,41 @@ fn check_stop(
         tenant.is_balanced()
             || topology.partitions().nth(it.pod.number as usize).as_ref() == it.partitions.first()
     };
-    let is_surplus = tenant.own_pods().filter(|it| it.pod.is_live() && is_placed(it)).count() > slots;
+    let is_surplus =
+        tenant.own_pods().filter(|it| it.pod.is_live() && is_placed(it)).count() > tenant.all_slots(topology);
     if !running.pod.is_live() || !is_placed(running) || is_surplus {
         return Ok(());
     }
-    if is_restart {
+    if tenant.is_held(running.pod.number) {
+        let key = tenant.key_of(running.pod.number, topology);
+        let is_suspended = key.is_some_and(|key| tenant.consumer().suspended_routing_keys.contains(key));
+        let is_reset = tenant.object.status.offset_reset.is_some();
+        world.tally.count("held stop", true);
+        return require(is_suspended || is_reset, "a pod was stopped for a start position");
+    }
+    if matches!(cause, StopCause::Restart(_)) {
         return check_restart(world, index, uid, decided_at);
     }
     require(strategy.rolls(), "OnDelete stopped a pod")?;
     require(!tenant.is_current(running, topology), "a current pod was stopped")?;
-    let successor = image_for(&tenant.consumer().template, tenant.key_of(running.pod.number, topology));
+    let is_renewal = matches!(cause, StopCause::Renewal(_));
+    let successor = tenant.last_good().filter(|_| is_renewal).unwrap_or(tenant.template());
+    let successor = image_for(successor, tenant.key_of(running.pod.number, topology));
     let is_refused = successor.is_some_and(|image| image.starts_with("refused"));
     require(!is_refused, "a pod was stopped for one that the API server refuses")?;
     // Unrecorded, a crash here would bring the slot back on the last good spec, to be stopped a second time.
     let progress = tenant.object.status.update_progress.as_ref();
     let is_recorded = progress.is_some_and(|it| it.moved.0.contains(&running.pod.number));
-    require(is_recorded, "a pod was stopped before that was recorded")?;
+    require(is_recorded != is_renewal, "a pod was stopped before that was recorded")?;
     // It may have turned Ready while the stop was on its way.
     if running.pod.ready_since.is_none_or(|since| since > decided_at) {
         return Ok(());
     }
     world.tally.count("healthy stop", true);
-    let ready = tenant.own_pods().filter(|it| it.pod.is_ready() && is_placed(it)).count();
+    let ready = tenant
+        .own_pods()
+        .filter(|it| it.pod.is_ready() && is_placed(it) && !tenant.is_held(it.pod.number))
+        .count();
     require(slots - ready < strategy.limit(slots), "an update took too many pods down")?;
     let group = tenant.object.group.clone();
     world.tally.count("grouped stop", group.is_some() && world.tenants.len() > 1);
@@ -230,10 +273,29 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
     };
     let ends_release = tenant.consumer().strategy.rolls() && ended(new).is_some() && ended(new) != ended(old);
     if let Some(topology) = world.topology.as_ref().filter(|_| ends_release) {
-        require(tenant.is_whole(topology), "a release was reported finished early")?;
-        let last_good = tenant.revisions.iter().max_by_key(|revision| revision.serial);
-        let is_saved = last_good.is_some_and(|it| it.template == tenant.consumer().template);
-        require(is_saved, "a release ended without a last good spec")?;
+        require(
+            tenant.is_whole(topology) || new.held_partitions != old.held_partitions,
+            "a release was reported finished early",
+        )?;
+        require(tenant.last_good() == Some(tenant.template()), "a release ended without a last good spec")?;
+    }
+    let claims = Vec::from_iter(tenant.resets.iter().filter_map(|it| it.object.claim()));
+    for position in new.held_partitions.0.difference(&old.held_partitions.0) {
+        let key = world
+            .topology
+            .as_ref()
+            .and_then(|it| it.routing_keys.get(*position as usize))
+            .ok_or("no such partition")?;
+        let is_claimed = claims.iter().any(|it| {
+            tenant.is_balanced() || !matches!(&it.partitions, Claimed::Keys(keys) if !keys.contains(key))
+        });
+        let consumer = tenant.consumer();
+        let awaits_start = consumer.starts_from_first && !old.started_partitions.0.contains(position);
+        let was_claimed = old.offset_reset.as_ref().is_some_and(|it| it.partitions.0.contains(position));
+        require(
+            is_claimed || was_claimed || awaits_start || consumer.suspended_routing_keys.contains(key),
+            "a partition was held for no reason",
+        )?;
     }
     world.tally.count("stuck reported", Reason::find(&new.conditions, ADVANCING) == Some(Reason::Stuck));
     if figures::has_turned(old, new) {

@@ -47,7 +47,7 @@ pub enum Change {
     DeleteRevision(String),
     SaveRevision(Revision),
     Status { version: u64, status: Box<SuperStreamConsumerStatus> },
-    Stop { uid: String, is_restart: bool },
+    Stop { uid: String, cause: StopCause },
     Start { running: Running, key: Option<String> },
     Owned(OwnedKind, Option<Value>),
     Scale(u32),
@@ -71,10 +71,7 @@ impl Change {
                 version: snapshot.version.parse().unwrap(),
                 status: Box::new(update.status.clone()),
             },
-            Write::Stop(stop) => Self::Stop {
-                uid: stop.pod.uid.clone(),
-                is_restart: matches!(stop.cause, StopCause::Restart(_)),
-            },
+            Write::Stop(stop) => Self::Stop { uid: stop.pod.uid.clone(), cause: stop.cause.clone() },
             Write::Start(start) => Self::Start {
                 running: launch(snapshot, start, tenant, id),
                 key: start.template.routing_key.map(str::to_owned),
@@ -93,6 +90,7 @@ fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: u
         number: *number,
         revision: template.revision.clone(),
         reads: template.reads.clone(),
+        contents: template.contents.clone(),
         node: Some(format!("node-{}", id % 3)),
         addresses: vec![address(tenant, *number)],
         ..Pod::default()
@@ -103,7 +101,7 @@ fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: u
     };
     Running {
         pod: Arc::new(pod),
-        image: image_of(template.spec).to_owned(),
+        image: image_of(template),
         partitions: Arc::new(partitions),
         subscribed_at: None,
         is_sick: false,

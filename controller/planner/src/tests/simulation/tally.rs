@@ -2,44 +2,95 @@
 
 use std::collections::BTreeMap;
 
-const HAPPENINGS: [&str; 21] = [
+use weir_shared::reason::Reason;
+
+const HAPPENINGS: [&str; 39] = [
     "adoption",
     "bad pod",
+    "canary in a group",
+    "canary stop",
+    "claim started",
     "crash",
     "failed write",
     "failure reported",
     "grouped stop",
     "healthy stop",
+    "held stop",
     "last good start",
     "late write",
     "lost reply",
+    "override started",
     "pass at its requeue time",
+    "probation awaited",
+    "progress awaited",
+    "progress unknown",
+    "promoted by hand",
+    "promoted by time",
     "refusal",
+    "renewal",
+    "reset completed",
+    "reset deleted while storing",
+    "reset during a release",
+    "reset failed",
     "restart",
+    "rolled back",
     "scale down",
-    "scale up",
     "scale from zero",
     "scale to zero",
+    "scale up",
     "sleep checked",
     "stale pass",
     "start from cached pods",
+    "start stored",
+    "stop for new contents",
     "stuck reported",
 ];
 
+/// Each of these must meet a release in each of the [`HOLDS`].
+const EVENTS: [&str; 10] = [
+    "OnDelete",
+    "changed stream",
+    "crash",
+    "eviction",
+    "new release",
+    "reset",
+    "rotation",
+    "scale-in",
+    "silent broker",
+    "suspension",
+];
+pub const HOLDS: [Reason; 3] = [Reason::CanaryHolding, Reason::Paused, Reason::RolledBack];
+
+/// By what happened, and by the position of the hold that it met, if that is counted.
 #[derive(Default)]
-pub struct Tally(BTreeMap<&'static str, usize>);
+pub struct Tally(BTreeMap<(&'static str, Option<usize>), usize>);
 
 impl Tally {
     pub fn count(&mut self, happening: &'static str, did_happen: bool) {
         assert!(HAPPENINGS.contains(&happening), "{happening} has no floor");
-        *self.0.entry(happening).or_default() += usize::from(did_happen);
+        *self.0.entry((happening, None)).or_default() += usize::from(did_happen);
     }
 
+    pub fn meet(&mut self, event: &'static str, hold: usize) {
+        assert!(EVENTS.contains(&event), "{event} has no floor");
+        *self.0.entry((event, Some(hold))).or_default() += 1;
+    }
+
+    /// A meeting needs two things at once, so its floor is a twentieth.
     pub fn assert_each_happened(&self, floor: usize) {
-        println!("{:#?}", self.0);
+        println!("{:?}", self.0);
+        let times = |what, hold| self.0.get(&(what, hold)).copied().unwrap_or(0);
         for happening in HAPPENINGS {
-            let times = self.0.get(happening).copied().unwrap_or(0);
-            assert!(times >= floor, "only {times} of {happening}");
+            assert!(times(happening, None) >= floor, "only {} of {happening}", times(happening, None));
+        }
+        for (hold, reason) in HOLDS.iter().enumerate() {
+            for event in EVENTS {
+                assert!(
+                    times(event, Some(hold)) >= floor / 20,
+                    "only {} of {event} under {reason:?}",
+                    times(event, Some(hold))
+                );
+            }
         }
     }
 }

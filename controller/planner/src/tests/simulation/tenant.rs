@@ -1,11 +1,19 @@
 //! A simulated consumer, with all that is its own.
 
-use std::{collections::HashMap, net::IpAddr, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    net::IpAddr,
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use weir_shared::{
-    consumer::{Assignment, Consumer, SuperStreamConsumerStatus, Template},
+    consumer::{
+        Assignment, Consumer, PodTemplate, SuperStreamConsumerStatus, Template, UpdateProgress,
+        unpack_pod_spec,
+    },
+    digest,
     naming::partition_name,
     object::Subject,
     stream::Topology,
@@ -19,6 +27,7 @@ use crate::{
         reading::Reading,
         track::Track,
     },
+    reset,
 };
 
 pub struct Tenant {
@@ -33,15 +42,30 @@ pub struct Tenant {
     pub meter: Meter,
     /// The offset that it has stored on each partition.
     pub stored: HashMap<String, u64>,
+    /// The partitions that a pod of the name has read.
+    pub ever_read: BTreeSet<String>,
+    /// When each pod, by its uid, was last the active reader of a partition.
+    pub active_at: HashMap<(String, String), Timestamp>,
+    pub resets: Vec<Resetting>,
     pub ledger: Ledger,
     /// When, by the world's counter, something last happened to it that no pass under way can know of.
     pub disturbed_at: u64,
+}
+
+/// An OffsetReset, with what the controller remembers of it.
+pub struct Resetting {
+    pub object: Arc<reset::Object>,
+    /// The step that is on its way, with the world's counter when it was decided.
+    pub decided: Option<(reset::Step, u64)>,
+    pub trying_since: Option<Timestamp>,
 }
 
 /// The controller's poll of the stored offsets.
 #[derive(Default)]
 pub struct Meter {
     pub watch: Option<(Arc<Topology>, Watch)>,
+    /// The world's counter when the snapshot behind the watch was taken.
+    pub watched_at: u64,
     pub tracks: Vec<Track>,
     pub offsets: Offsets,
 }
@@ -63,6 +87,9 @@ pub struct Object {
     pub written: Arc<Value>,
     pub consumer: Consumer,
     pub group: Option<String>,
+    pub promote: Option<String>,
+    /// The digest of its Secret, if that exists. It is kept here so that a change wakes it, as a resync would.
+    pub secret: Option<String>,
     pub status: SuperStreamConsumerStatus,
 }
 
@@ -89,7 +116,7 @@ impl Dependency for Owned {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Running {
     pub pod: Arc<Pod>,
-    /// `good`, `crashing`, `mute` or `refused`, and a version.
+    /// `good`, `crashing`, `mute`, `idle` or `refused`, a version, and whatever else sets its spec apart.
     pub image: String,
     pub partitions: Arc<Vec<String>>,
     pub subscribed_at: Option<Timestamp>,
@@ -102,14 +129,21 @@ pub fn pod_spec(image: &str) -> Value {
     json!({"containers": [{"name": "app", "image": image}]})
 }
 
-pub fn image_of(spec: &Value) -> &str {
-    spec["containers"][0]["image"].as_str().unwrap()
+fn describe(spec: &Value, has_claims: bool) -> String {
+    let spec = unpack_pod_spec(spec);
+    let text = |field: &str| spec["containers"][0][field].as_str().unwrap_or_default();
+    [text("image"), text("workingDir"), if has_claims { "+disk" } else { "" }].concat()
+}
+
+pub fn image_of(template: &PodTemplate) -> String {
+    describe(template.spec, !template.claims.is_empty())
 }
 
 /// The image that `template` has for a routing key, or for a Balanced pod.
-pub fn image_for<'a>(template: &'a Template, key: Option<&str>) -> Option<&'a str> {
-    let own = key.and_then(|key| template.per_routing_key.get(key));
-    own.or(template.default.as_ref()).map(|spec| image_of(spec))
+pub fn image_for(template: &Template, key: Option<&str>) -> Option<String> {
+    let merged = key.and_then(|key| template.merged_specs.get(template.overridden.get(key)?));
+    let own = merged.or(key.and_then(|key| template.per_routing_key.get(key)));
+    own.or(template.default.as_ref()).map(|spec| describe(spec, !template.claims.is_empty()))
 }
 
 /// Each number keeps its address, so a new pod always has the old one's.
@@ -131,6 +165,8 @@ impl Tenant {
             consumer: parse(name, &written),
             written: Arc::new(written),
             group,
+            promote: None,
+            secret: Some(String::from("first")),
             status: SuperStreamConsumerStatus::default(),
         };
         Self {
@@ -142,6 +178,9 @@ impl Tenant {
             reading: Reading::Pending,
             meter: Meter::default(),
             stored: HashMap::new(),
+            ever_read: BTreeSet::new(),
+            active_at: HashMap::new(),
+            resets: Vec::new(),
             ledger: Ledger::default(),
             disturbed_at: 0,
         }
@@ -170,7 +209,32 @@ impl Tenant {
         self.consumer().assignment != Assignment::PerPartition
     }
 
+    /// Each write of the status is checked to hold only what there is a reason for.
+    pub fn is_held(&self, number: u32) -> bool {
+        let held = &self.object.status.held_partitions.0;
+        if self.is_balanced() { !held.is_empty() } else { held.contains(&number) }
+    }
+
+    pub fn is_subscribed(&self, partition: &String) -> bool {
+        self.lingering
+            .iter()
+            .chain(&self.pods)
+            .any(|it| it.subscribed_at.is_some() && it.partitions.contains(partition))
+    }
+
+    /// The controller cannot expect a pod whose start it had given up.
+    pub fn is_read(&self, partition: &String) -> bool {
+        let is_late = |it: &Running| self.ledger.late_pods.contains(&it.pod.uid);
+        let subscribed = self.lingering.iter().filter(|it| it.subscribed_at.is_some());
+        subscribed.chain(&self.pods).any(|it| it.partitions.contains(partition) && !is_late(it))
+    }
+
+    /// Those that are not held.
     pub fn slots(&self, topology: &Topology) -> usize {
+        (0..).take(self.all_slots(topology)).filter(|number| !self.is_held(*number)).count()
+    }
+
+    pub fn all_slots(&self, topology: &Topology) -> usize {
         match self.consumer().assignment {
             Assignment::PerPartition => topology.routing_keys.len(),
             Assignment::Balanced { replicas, .. } => replicas as usize,
@@ -186,18 +250,56 @@ impl Tenant {
         topology.routing_keys.get(number as usize).filter(|_| !self.is_balanced()).map(String::as_str)
     }
 
-    /// Whether a pod runs the newest spec, on what it should read.
-    pub fn is_current(&self, running: &Running, topology: &Topology) -> bool {
-        let key = self.key_of(running.pod.number, topology);
-        let partitions = match key {
+    pub fn last_good(&self) -> Option<&Template> {
+        self.revisions.iter().max_by_key(|revision| revision.serial).map(|revision| &revision.template)
+    }
+
+    /// What status stores of the release, if that is guarded and of the newest spec.
+    pub fn record(&self) -> Option<&UpdateProgress> {
+        let stored = self.object.status.update_progress.as_ref();
+        stored.filter(|it| !it.template.is_empty() && it.template == self.consumer().template.digest())
+    }
+
+    pub fn is_rolled_back(&self) -> bool {
+        self.record().is_some_and(|it| it.rolled_back.is_some())
+    }
+
+    /// What the pods should run.
+    pub fn template(&self) -> &Template {
+        self.last_good().filter(|_| self.is_rolled_back()).unwrap_or(&self.consumer().template)
+    }
+
+    /// Whether a pod has what it should read, and the Secret's last known contents.
+    pub fn is_fresh(&self, running: &Running, topology: &Topology) -> bool {
+        let partitions = match self.key_of(running.pod.number, topology) {
             Some(key) => vec![partition_name(&topology.name, key)],
             None => topology.partitions().collect(),
         };
-        image_for(&self.consumer().template, key) == Some(&running.image) && *running.partitions == partitions
+        let last_seen = self.object.status.restart_on.first().and_then(|it| it.digest.as_ref());
+        let secret =
+            self.object.secret.as_ref().or(last_seen).filter(|_| !self.consumer().restart_on.is_empty());
+        *running.partitions == partitions
+            && running.pod.contents == secret.map(|it| digest::of_texts([it])).unwrap_or_default()
+    }
+
+    pub fn is_current(&self, running: &Running, topology: &Topology) -> bool {
+        let image = image_for(self.template(), self.key_of(running.pod.number, topology));
+        image.as_ref() == Some(&running.image) && self.is_fresh(running, topology)
+    }
+
+    /// As on the broker, a partition's number chooses among its subscriptions.
+    pub fn active_reader(&self, partition: &String) -> Option<&Running> {
+        let all = self.lingering.iter().chain(&self.pods);
+        let subscribed =
+            Vec::from_iter(all.filter(|it| it.subscribed_at.is_some() && it.partitions.contains(partition)));
+        let position = subscribed.first()?.partitions.iter().position(|it| it == partition)?;
+        Some(subscribed[position % subscribed.len()])
     }
 
     pub fn is_whole(&self, topology: &Topology) -> bool {
-        let working = self.own_pods().filter(|it| it.pod.is_ready() && self.is_current(it, topology));
+        let working = self
+            .own_pods()
+            .filter(|it| it.pod.is_ready() && self.is_current(it, topology) && !self.is_held(it.pod.number));
         working.count() >= self.slots(topology)
     }
 }

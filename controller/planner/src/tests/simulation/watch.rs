@@ -5,7 +5,10 @@ use std::{collections::VecDeque, sync::Arc};
 use weir_shared::stream::Topology;
 
 use super::tenant::{Object, Owned};
-use crate::objects::{Dependency, Pod, Queue, Revision};
+use crate::{
+    objects::{Dependency, Pod, Queue, Revision},
+    reset,
+};
 
 /// Every object of each kind, as the API server or the caches have them.
 #[derive(Clone, Default)]
@@ -16,9 +19,10 @@ pub struct View {
     pub revisions: Vec<Arc<Revision>>,
     pub queues: Vec<Arc<Queue>>,
     pub owned: Vec<Arc<Owned>>,
+    pub resets: Vec<Arc<reset::Object>>,
 }
 
-pub const KINDS: usize = 6;
+pub const KINDS: usize = 7;
 
 #[derive(Default)]
 pub struct Watches {
@@ -44,6 +48,7 @@ impl Watches {
             differ(&old.revisions, &new.revisions),
             differ(&old.queues, &new.queues),
             differ(&old.owned, &new.owned),
+            differ(&old.resets, &new.resets),
         ];
         for (pending, _) in self.pending.iter_mut().zip(has_changed).filter(|(_, has_changed)| *has_changed) {
             pending.push_back(new.clone());
@@ -68,7 +73,16 @@ impl Watches {
             2 => dependents(&mut cache.pods, &next.pods),
             3 => dependents(&mut cache.revisions, &next.revisions),
             4 => dependents(&mut cache.queues, &next.queues),
-            _ => dependents(&mut cache.owned, &next.owned),
+            5 => dependents(&mut cache.owned, &next.owned),
+            _ => {
+                let changed = replace(&mut cache.resets, &next.resets);
+                changed
+                    .iter()
+                    .filter(|it| it.claim().is_some())
+                    .filter_map(|it| it.consumer())
+                    .map(str::to_owned)
+                    .collect()
+            }
         }
     }
 }

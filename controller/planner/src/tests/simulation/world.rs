@@ -10,6 +10,7 @@ use weir_shared::{
 };
 
 use super::{
+    guard_edits,
     request::Request,
     tally::Tally,
     tenant::{Running, Tenant, pod_spec},
@@ -36,6 +37,8 @@ pub struct World {
     pub lag: HashMap<String, u64>,
     /// The offset of the last message, which is the same on every partition.
     pub last_message: u64,
+    /// That of the first, which is 2 if the first offsets were reserved.
+    pub first_message: u64,
     pub tenants: Vec<Tenant>,
     pub queues: Vec<Arc<Queue>>,
     pub watches: Watches,
@@ -60,6 +63,14 @@ impl World {
             if rng.bool() {
                 spec["progress"] = json!({"stuckAfterSeconds": 12, "restart": rng.choice(["Never", "WhenUnread", "WhenStuck", "WhenStuck"])});
             }
+            spec["startFrom"] = json!(rng.bool().then_some("First"));
+            spec["updateStrategy"]["minReadySeconds"] = json!(rng.bool().then_some(0));
+            if guard_edits::are_used(seed) {
+                for _ in 0..4 {
+                    let patch = guard_edits::edit(spec["assignment"].is_string(), &mut rng);
+                    json_patch::merge(&mut spec, &patch);
+                }
+            }
             Tenant::new(name, uid, spec, (rng.u8(..4) > 0).then(|| "g".to_owned()))
         };
         let count = 1 + (seed as usize / 2) % 2;
@@ -73,7 +84,8 @@ impl World {
             topology: Some(topology((0..rng.u8(2..5)).map(|key| key.to_string()).collect())),
             is_broker_silent: false,
             lag: HashMap::new(),
-            last_message: 1,
+            last_message: 5,
+            first_message: if seed.is_multiple_of(7) { 0 } else { 2 },
             tenants,
             queues: Vec::new(),
             watches: Watches::default(),
@@ -120,6 +132,7 @@ impl World {
             pods: tenants().flat_map(|tenant| &tenant.pods).map(|running| running.pod.clone()).collect(),
             revisions: tenants().flat_map(|tenant| tenant.revisions.clone()).collect(),
             queues: self.queues.clone(),
+            resets: tenants().flat_map(|tenant| &tenant.resets).map(|it| it.object.clone()).collect(),
             owned: tenants().flat_map(|tenant| tenant.owned.clone()).collect(),
         }
     }
@@ -162,12 +175,25 @@ impl World {
             pods: view.pods.iter().filter(|pod| pod.consumers() == [&object.name]).cloned().collect(),
             revisions,
             membership,
+            resets: view
+                .resets
+                .iter()
+                .filter(|it| it.consumer() == Some(&object.name))
+                .filter_map(|it| it.claim())
+                .collect(),
             owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
             reading: self.tenants[tenant].reading.clone(),
             offsets: self.tenants[tenant].meter.offsets_for(view.streams.first()),
             stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
             stabilization_window: STABILIZATION_WINDOW,
             obstacle: None,
+            promote: object.promote.clone(),
+            sources: object
+                .consumer
+                .restart_on
+                .iter()
+                .map(|it| (it.clone(), object.secret.clone().ok_or_else(String::new)))
+                .collect(),
         }
     }
 }

@@ -6,8 +6,8 @@ use weir_planner::{plan::Start, snapshot::Snapshot};
 use weir_shared::{
     consumer::unpack_pod_spec,
     naming::{
-        CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, SUPER_STREAM_LABEL,
-        is_label_value, pod_name,
+        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL,
+        SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name,
     },
     object::Stored,
 };
@@ -35,10 +35,11 @@ pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Sto
             value.filter(|value| is_label_value(value)).map(|value| (key.to_owned(), value.to_owned())),
         );
     }
-    metadata
-        .annotations
-        .insert(template.annotations.clone())
-        .insert(READS_ANNOTATION.to_owned(), template.reads.clone());
+    let annotations = metadata.annotations.insert(template.annotations.clone());
+    annotations.insert(READS_ANNOTATION.to_owned(), template.reads.clone());
+    if !template.contents.is_empty() {
+        annotations.insert(CONTENTS_ANNOTATION.to_owned(), template.contents.clone());
+    }
 
     let mut spec = unpack_pod_spec(template.spec).into_owned();
     add_variables(
@@ -50,6 +51,13 @@ pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Sto
             (PARTITION_VARIABLE, partition),
             ("SUPER_STREAM_ROUTING_KEY", template.routing_key),
         ],
+    );
+    let claims = template.claims.keys().map(|name| (name, claim_name(name, consumer, *number)));
+    add_volumes(
+        &mut spec,
+        claims
+            .map(|(name, claim)| json!({"name": name, "persistentVolumeClaim": {"claimName": claim}}))
+            .collect(),
     );
     spread(&mut spec, consumer);
     Stored::new(metadata, spec)
@@ -71,6 +79,13 @@ fn add_variables(spec: &mut Value, variables: &[(&str, Option<&str>)]) {
                 .collect();
             container.insert("env".to_owned(), ours.into_iter().chain(own).collect());
         }
+    }
+}
+
+fn add_volumes(spec: &mut Value, ours: Vec<Value>) {
+    if let Some(spec) = spec.as_object_mut().filter(|_| !ours.is_empty()) {
+        let own = spec.get("volumes").and_then(Value::as_array).cloned().unwrap_or_default();
+        spec.insert("volumes".to_owned(), own.into_iter().chain(ours).collect());
     }
 }
 

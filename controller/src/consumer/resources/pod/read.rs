@@ -8,7 +8,9 @@ use weir_planner::objects::Pod;
 use weir_shared::{
     digest::is_digest,
     fault::shorten,
-    naming::{CONSUMER_LABEL, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, pod_number},
+    naming::{
+        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, pod_number,
+    },
     object::{Address, any_time, lean_metadata},
 };
 
@@ -72,10 +74,11 @@ struct Status {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 struct ContainerStatus {
     name: String,
     image: String,
+    restart_count: i64,
     state: ContainerState,
 }
 
@@ -83,7 +86,15 @@ struct ContainerStatus {
 #[serde(default)]
 struct ContainerState {
     waiting: Option<core::ContainerStateWaiting>,
+    running: Option<Running>,
     terminated: Option<Terminated>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Running {
+    #[serde(deserialize_with = "any_time")]
+    started_at: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -126,7 +137,14 @@ impl Cached for Pod {
             number: pod_number(consumer, &name)?,
             revision: revision.cloned().unwrap_or_default(),
             reads: reads.or_else(|| pod.spec.partition_variable()).unwrap_or_default(),
+            contents: pod.annotations().get(CONTENTS_ANNOTATION).cloned().unwrap_or_default(),
             created_at,
+            restarted_at: pod
+                .status
+                .containers()
+                .filter(|it| it.restart_count > 0)
+                .filter_map(|it| time(&it.state.running.as_ref()?.started_at))
+                .max(),
             terminating_until: time(&pod.metadata.deletion_timestamp),
             is_finished: ["Failed", "Succeeded"].contains(&pod.status.phase.as_str()),
             ready_since: ready.map(|ready| time(&ready.last_transition_time).unwrap_or(created_at)),
@@ -150,16 +168,15 @@ impl Cached for Pod {
 }
 
 impl Status {
+    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.init_container_statuses.iter().chain(&self.container_statuses)
+    }
+
     fn trouble(&self) -> Option<String> {
         let unscheduled =
             self.conditions.iter().find(|it| it.type_ == "PodScheduled" && it.status == "False");
         (unscheduled.and_then(|it| it.message.clone().or(it.reason.clone())))
-            .or_else(|| {
-                self.init_container_statuses
-                    .iter()
-                    .chain(&self.container_statuses)
-                    .find_map(ContainerStatus::trouble)
-            })
+            .or_else(|| self.containers().find_map(ContainerStatus::trouble))
             .or_else(|| self.reason.clone())
     }
 }
@@ -167,7 +184,7 @@ impl Status {
 impl ContainerStatus {
     /// Worded alike through each turn of the kubelet's back-off, so that status is not rewritten for it.
     fn trouble(&self) -> Option<String> {
-        let Self { name, image, state } = self;
+        let Self { name, image, state, .. } = self;
         if let Some(ended) = state.terminated.as_ref().filter(|ended| ended.exit_code != 0) {
             return Some(format!("container {name} exited with code {}; see its logs", ended.exit_code));
         }

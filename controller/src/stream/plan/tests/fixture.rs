@@ -182,6 +182,7 @@ pub fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static st
     for (name, case, expected) in examples {
         let (found, why) = match case.round() {
             Round::AskForNodes => ("ask for the nodes".to_owned(), None),
+            Round::Reserve(streams) => (format!("reserve {}", streams.join(" ")), None),
             Round::Build { report_first: Some(why), writes } => {
                 (format!("{:?}, then {}", why.reason, listed(&writes)), Some(why))
             }

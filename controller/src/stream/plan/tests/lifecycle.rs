@@ -23,6 +23,11 @@ fn topology() {
     check([
         ("the exchange comes first", empty(), "declare the exchange"),
         ("then the streams", empty().after_rounds(1), "declare stream s-a, declare stream s-b"),
+        (
+            "first offsets are reserved before a binding lets a message in",
+            empty().spec(json!({"reserveFirstOffsets": true})).after_rounds(2),
+            "reserve s-a s-b",
+        ),
         ("then the bindings", empty().after_rounds(2), "bind stream s-a, bind stream s-b"),
         ("a whole super stream is Ready", made_by("s"), "Ready"),
         ("growth is no repair", made_by("s").confirmed().spec(grown()), "declare stream s-c"),

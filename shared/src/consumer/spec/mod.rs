@@ -1,12 +1,14 @@
 //! A SuperStreamConsumer's spec as users write it. The doc comments become `kubectl explain` and the
 //! reference.
 
-use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+mod pods;
+mod strategy;
 
 use kube::CustomResource;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+pub use pods::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+pub use strategy::*;
 
 use super::status::SuperStreamConsumerStatus;
 use crate::units::Scalar;
@@ -50,12 +52,22 @@ pub struct SuperStreamConsumerSpec {
     pub consumer_name: Option<String>,
     /// Whether to run no pods at all. It outranks strategy, groups, budgets and autoscaling. Defaults to false.
     pub suspend: Option<bool>,
+    /// The partitions that get no pod, by their keys. Their lag is still measured. PerPartition only.
+    pub suspended_routing_keys: Option<Vec<String>>,
+    /// With First, Weir stores the offset before the first message ahead of each partition's first pod, unless the
+    /// name has had an offset there. Without it, some clients skip the backlog.
+    pub start_from: Option<StartFrom>,
     /// What the pods run. Required.
     pub consumer_pod_spec: Option<PodSpecs>,
     /// Labels and annotations for the pods. A change restarts them.
     pub pod_metadata: Option<PodMetadata>,
     /// How a change reaches the pods.
     pub update_strategy: Option<StrategySpec>,
+    /// The Secrets and ConfigMaps of this namespace whose data the pods read. A change to one begins a release.
+    pub restart_on: Option<RestartOnSpec>,
+    /// Each gives every partition the PersistentVolumeClaim "template-consumer-number", as a volume with the template's
+    /// name. Weir never deletes one. At most 10. PerPartition only.
+    pub volume_claim_templates: Option<Vec<ClaimTemplateSpec>>,
     /// How many pods a drain may evict. On by default, as maxUnavailable: 1.
     pub pod_disruption_budget: Option<BudgetSpec>,
     /// A ClusterIP Service over the pods, named as this resource.
@@ -91,6 +103,11 @@ pub enum Restart {
     WhenStuck,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum StartFrom {
+    First,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct StreamReferenceSpec {
     /// The name of the SuperStream resource.
@@ -105,63 +122,6 @@ pub enum AssignmentKind {
     #[default]
     PerPartition,
     Balanced,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct PodSpecs {
-    /// A Kubernetes PodSpec, for every pod that has none of its own.
-    pub default: Option<PodSpec>,
-    /// A PodSpec for the partition of each routing key listed, which replaces default whole. PerPartition only.
-    pub per_routing_key: Option<BTreeMap<String, PodSpec>>,
-}
-
-/// A pod spec, carried as the user's JSON so that fields newer than our types survive. Kubernetes' own
-/// schema for it would also make the definition too large for a client-side apply.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(transparent)]
-pub struct PodSpec(pub Arc<Value>);
-
-impl JsonSchema for PodSpec {
-    fn schema_name() -> Cow<'static, str> {
-        "PodSpec".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct PodMetadata {
-    /// Labels for the pods, beside Weir's own.
-    pub labels: Option<BTreeMap<String, String>>,
-    /// Annotations for the pods.
-    pub annotations: Option<BTreeMap<String, String>>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct StrategySpec {
-    /// RollingRecreate, the default, stops an outdated pod and then starts its successor. OnDelete stops
-    /// nothing, and ignores the other fields.
-    pub r#type: Option<StrategyKind>,
-    /// How many pods an update may have down, and how many of its new pods may be unproven: a count, or a
-    /// percentage that rounds down to at least 1. Defaults to 1.
-    pub max_unavailable: Option<Scalar>,
-    /// How long a new pod must stay Ready to count as available. Defaults to 0.
-    pub min_ready_seconds: Option<i32>,
-    /// How long a release may go without progress before it is reported as stalled. Defaults to 600.
-    pub progress_deadline_seconds: Option<i32>,
-    /// Whether a new pod counts as available only once the broker shows its subscription. Defaults to false.
-    pub wait_for_reader: Option<bool>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-pub enum StrategyKind {
-    #[default]
-    RollingRecreate,
-    OnDelete,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

@@ -1,0 +1,129 @@
+//! Working out the offsets: once before any pod is stopped, and again for the record.
+
+use jiff::SignedDuration;
+use weir_shared::{
+    condition::{Why, stamp},
+    fault::{some_of, word},
+    reason::Reason,
+    reset::{Move, OffsetResetStatus, Reset, Target},
+};
+
+use super::{
+    inputs::{Inputs, Object, Question, Step},
+    report,
+    scope::Scope,
+};
+use crate::progress::seek::Miss;
+
+/// The time may come from another machine's clock.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
+
+pub fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
+    // Pods that were stopped for a reset that can never see their subscriptions go would stay down until it expires.
+    let asked = inputs.answers.subscribers.as_ref();
+    if let Err(cause) = asked.ok_or_else(|| Step::Ask(Question::Subscribers(scope.partitions.clone())))? {
+        return Ok(report::waiting(inputs, Why::new(Reason::WaitingForBroker, cause)));
+    }
+    if reset.is_dry_run {
+        return Ok(report::complete(inputs, Reason::DryRun, moves(inputs, reset, scope)?));
+    }
+    if let Some(earlier) =
+        inputs.others.iter().filter(|other| goes_before(other, inputs.reset)).map(|it| &it.name).min()
+    {
+        let message = format!("OffsetReset {earlier} of the same consumer has yet to end");
+        return Ok(report::waiting(inputs, Why::new(Reason::WaitingForEarlierReset, message)));
+    }
+    let mut partitions = moves(inputs, reset, scope)?;
+    // A skip counts from the offset that is stored now, so that one must stay.
+    partitions.retain(|_| matches!(reset.target, Target::Skip(_)));
+    partitions.iter_mut().for_each(|it| it.to = None);
+    let why = Why::new(Reason::WaitingForPods, "the consumer has yet to hold the partitions");
+    let status = OffsetResetStatus {
+        consumer_uid: Some(scope.snapshot.uid.clone()),
+        partitions,
+        ..report::reconciling(inputs, &why)
+    };
+    Ok(Step::Report(Box::new(status), None))
+}
+
+fn goes_before(other: &Object, ours: &Object) -> bool {
+    let is_rival =
+        other.uid != ours.uid && !other.has_ended() && other.spec.as_ref().is_ok_and(|it| !it.is_dry_run);
+    is_rival && (other.claim().is_some() || (other.created_at, &other.name) < (ours.created_at, &ours.name))
+}
+
+/// Only once the pods and the subscriptions are gone.
+pub fn record(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
+    let partitions = moves(inputs, reset, scope)?;
+    let status = report::reconciling(inputs, &Why::new(Reason::Storing, "the offsets are being stored"));
+    Ok(Step::Record(Box::new(OffsetResetStatus {
+        storing_since: Some(stamp(inputs.now)),
+        partitions,
+        ..status
+    })))
+}
+
+fn moves(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Step> {
+    let refused = |reason, message: String| report::refused(inputs, Why::new(reason, message));
+    // A mistyped year must not skip the whole backlog.
+    if let Target::Time(time) = reset.target
+        && time.duration_since(inputs.now) > CLOCK_SKEW
+    {
+        return Err(refused(
+            Reason::BeyondTheEnd,
+            format!("{time} is in the future: to skip all, use position: End"),
+        ));
+    }
+    let asked = inputs.answers.targets.as_ref();
+    let targets =
+        asked.ok_or_else(|| Step::Ask(Question::Targets(scope.partitions.clone(), reset.target)))?;
+    let targets = targets
+        .as_ref()
+        .map_err(|cause| report::waiting(inputs, Why::new(Reason::WaitingForBroker, cause)))?;
+
+    let figure = |offset: Option<u64>| offset.map(|it| i64::try_from(it).unwrap_or(i64::MAX));
+    let seen = inputs.status.partitions.first().map(|it| it.from);
+    let expected = seen.or(reset.expected_from.map(|it| figure(Some(it))));
+    if let Some((expected, found)) =
+        expected.zip(targets.first().map(|it| figure(it.from))).filter(|(a, b)| a != b)
+    {
+        let (found, expected) = (report::offset(found), report::offset(expected));
+        let message = format!(
+            "the stored offset is {found}, and {expected} was expected: look again, and create a new OffsetReset"
+        );
+        return Err(refused(Reason::OffsetMoved, message));
+    }
+    for miss in [Miss::BeyondTheEnd, Miss::BeforeFirstOffset] {
+        let missed = scope.partitions.iter().zip(targets).filter(|(_, it)| it.to == Err(miss));
+        let names = some_of(missed.map(|(name, _)| word(name)));
+        if !names.is_empty() {
+            return Err(report::refused(inputs, explain(miss, &names)));
+        }
+    }
+    let moves = scope.keys.iter().zip(targets).map(|(key, it)| Move {
+        routing_key: key.clone(),
+        from: figure(it.from),
+        to: figure(it.to.unwrap_or_default()),
+        stored: None,
+    });
+    Ok(moves.collect())
+}
+
+fn explain(miss: Miss, names: &str) -> Why<Reason> {
+    match miss {
+        Miss::BeyondTheEnd => Why::new(
+            Reason::BeyondTheEnd,
+            format!(
+                "the target lies beyond the last message of {names}, and clients would silently drop every message up to \
+                 it: to skip all, use position: End"
+            ),
+        ),
+        Miss::BeforeFirstOffset => Why::new(
+            Reason::BeforeFirstOffset,
+            format!(
+                "the target needs a stored offset below 1 on {names}, which clients cannot resume from. To replay all, \
+                 create the consumer with a new consumerName; for the future, set reserveFirstOffsets on the SuperStream"
+            ),
+        ),
+    }
+}

@@ -1,0 +1,116 @@
+//! What a reset is planned from, and what can be decided.
+
+use std::{net::IpAddr, time::Duration};
+
+use jiff::Timestamp;
+use weir_shared::{
+    event::Event,
+    fault::Fault,
+    reset::{OffsetResetStatus, Reset, Target},
+};
+
+use crate::{
+    objects::{Claim, Claimed},
+    progress::seek::Found,
+    snapshot::Snapshot,
+};
+
+/// An OffsetReset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub name: String,
+    pub uid: String,
+    pub generation: i64,
+    pub created_at: Timestamp,
+    pub is_deleted: bool,
+    pub has_finalizer: bool,
+    pub spec: Result<Reset, Vec<Fault>>,
+    /// Absent if it cannot be read.
+    pub status: Option<OffsetResetStatus>,
+}
+
+impl Object {
+    pub fn consumer(&self) -> Option<&str> {
+        self.spec.as_ref().ok().map(|reset| reset.consumer.as_str())
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.ending().is_some())
+    }
+
+    /// What its consumer must hold for it.
+    pub fn claim(&self) -> Option<Claim> {
+        let reset = self.spec.as_ref().ok().filter(|_| !self.has_ended())?;
+        self.status.as_ref()?.consumer_uid.as_ref()?;
+        let partitions = reset.routing_keys.clone().map_or(Claimed::All, Claimed::Keys);
+        Some(Claim {
+            name: self.name.clone(),
+            uid: self.uid.clone(),
+            created_at: self.created_at,
+            partitions,
+        })
+    }
+}
+
+pub struct Inputs<'a> {
+    pub now: Timestamp,
+    /// Read from the API server just now.
+    pub reset: &'a Object,
+    pub status: &'a OffsetResetStatus,
+    /// The resets of its consumer, which may be old. They only decide the order: the consumer holds for one at a time.
+    pub others: &'a [Object],
+    pub answers: &'a Answers,
+    /// How long this controller has been trying to store. Time without a controller must not fail a reset.
+    pub tried_for: Duration,
+    /// How its last store ended. One that was sent may still have been refused.
+    pub last_store: Option<&'a Result<(), String>>,
+}
+
+/// Each is asked at most once for a step, and in this order, so that each answer is newer than those before it.
+#[derive(Debug, PartialEq)]
+pub enum Question {
+    /// A fresh snapshot.
+    Consumer,
+    /// The subscriptions under the consumer name, on these partitions.
+    Subscribers(Vec<String>),
+    Targets(Vec<String>, Target),
+    Offsets(Vec<String>),
+}
+
+/// An error is why the broker cannot tell.
+#[derive(Debug, Default)]
+pub struct Answers {
+    /// The inner is absent if there is no such consumer.
+    pub consumer: Option<Option<Snapshot>>,
+    pub subscribers: Option<Result<Vec<Subscriber>, String>>,
+    pub targets: Option<Result<Vec<Resolved>, String>>,
+    pub offsets: Option<Result<Vec<Option<u64>>, String>>,
+}
+
+#[derive(Debug)]
+pub struct Subscriber {
+    pub partition: String,
+    pub peer: Option<IpAddr>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Resolved {
+    pub from: Option<u64>,
+    pub to: Found,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    Ask(Question),
+    /// Writes the status by compare-and-swap. The event is the consumer's.
+    Report(Box<OffsetResetStatus>, Option<Event>),
+    /// Adds the finalizer, and then writes this status, which holds the offsets to store.
+    Record(Box<OffsetResetStatus>),
+    /// Stores these offsets on these partitions, under the consumer name.
+    Store(Vec<(String, u64)>),
+    /// Records the consumer's event, and removes the finalizer.
+    Release(Option<Event>),
+    /// Status already says what it waits for.
+    Wait,
+    Rest,
+}

@@ -1,0 +1,83 @@
+//! A reset's status, and its consumer's event.
+
+use weir_shared::{
+    condition::{COMPLETE, Conditions, FAILED, RECONCILING, STALLED, Why},
+    event::Event,
+    fault::{some_of, word},
+    reason::Reason,
+    reset::{Move, OffsetResetStatus},
+};
+
+use super::inputs::{Inputs, Step};
+
+fn saying(inputs: &Inputs, types: &[&str], why: &Why<Reason>) -> OffsetResetStatus {
+    let mut conditions = Conditions::after(&inputs.status.conditions, inputs.reset.generation, inputs.now);
+    types.iter().for_each(|type_| conditions.set(type_, Some(true), why));
+    let observed_generation = Some(inputs.reset.generation);
+    OffsetResetStatus { observed_generation, conditions: conditions.finish(), ..inputs.status.clone() }
+}
+
+pub fn reconciling(inputs: &Inputs, why: &Why<Reason>) -> OffsetResetStatus {
+    saying(inputs, &[RECONCILING], why)
+}
+
+pub fn waiting(inputs: &Inputs, why: Why<Reason>) -> Step {
+    let status = reconciling(inputs, &why);
+    if status == *inputs.status { Step::Wait } else { Step::Report(Box::new(status), None) }
+}
+
+pub fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Step {
+    let verb = if reason == Reason::DryRun { "would move" } else { "moved" };
+    let message = match listed(&moves, |it| it.to.is_some()) {
+        list if list.is_empty() => "there are no messages, and so no offset to store".to_owned(),
+        list => format!("{verb} the stored offset of {list}"),
+    };
+    end(inputs, &[COMPLETE], &Why::new(reason, message), moves)
+}
+
+/// A failure before the record.
+pub fn refused(inputs: &Inputs, why: Why<Reason>) -> Step {
+    failed(inputs, why, Vec::new())
+}
+
+pub fn failed(inputs: &Inputs, why: Why<Reason>, moves: Vec<Move>) -> Step {
+    let groups = [(Some(true), "stored"), (Some(false), "not stored"), (None, "perhaps stored")];
+    let groups =
+        groups.map(|(stored, words)| (words, listed(&moves, |it| it.to.is_some() && it.stored == stored)));
+    let groups = groups.into_iter().filter(|(_, list)| !list.is_empty());
+    let outcome = match Vec::from_iter(groups.map(|(words, list)| format!("{words}: {list}"))).join("; ") {
+        lists if lists.is_empty() => "nothing was stored".to_owned(),
+        lists => lists,
+    };
+    end(inputs, &[FAILED, STALLED], &Why::new(why.reason, format!("{}; {outcome}", why.message)), moves)
+}
+
+/// Under a finalizer the event goes with its removal, so that a crash in between does not lose it.
+fn end(inputs: &Inputs, types: &[&str], why: &Why<Reason>, partitions: Vec<Move>) -> Step {
+    let status = OffsetResetStatus { partitions, ..saying(inputs, types, why) };
+    let is_dry_run = inputs.reset.spec.as_ref().is_ok_and(|reset| reset.is_dry_run);
+    let event = event(&inputs.reset.name, &status).filter(|_| !inputs.reset.has_finalizer && !is_dry_run);
+    Step::Report(Box::new(status), event)
+}
+
+pub fn event(name: &str, status: &OffsetResetStatus) -> Option<Event> {
+    let ending = status.ending()?;
+    Some(match ending.type_.as_str() {
+        COMPLETE => Event::normal(Reason::OffsetsReset, format!("OffsetReset {name}: {}", ending.message)),
+        _ => Event::warning(
+            Reason::OffsetResetFailed,
+            format!("OffsetReset {name}, {}: {}", ending.reason, ending.message),
+        ),
+    })
+}
+
+fn listed(moves: &[Move], is_listed: impl Fn(&Move) -> bool) -> String {
+    let listed = moves.iter().filter(|it| is_listed(it));
+    some_of(
+        listed.map(|it| format!("{} from {} to {}", word(&it.routing_key), offset(it.from), offset(it.to))),
+    )
+}
+
+pub fn offset(offset: Option<i64>) -> String {
+    offset.map_or("none".to_owned(), |offset| offset.to_string())
+}

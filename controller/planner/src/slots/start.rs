@@ -1,0 +1,133 @@
+//! `startFrom: First`: which partitions must have the start position stored before their first pod.
+
+use std::collections::{BTreeSet, HashSet};
+
+use weir_shared::{
+    condition::Why,
+    consumer::{Assignment, Consumer},
+    digest,
+    fault::{some_of, word},
+    reason::Reason,
+    stream::Topology,
+};
+
+use crate::{
+    objects::Pod,
+    progress::{
+        offsets::{Measure, Offsets, StartObstacle},
+        reading::Reading,
+    },
+    snapshot::Snapshot,
+};
+
+/// Each is a set of partitions' positions.
+#[derive(Debug, Default)]
+pub struct Starts {
+    /// For `status.startedPartitions`. No pod of these ever waits for the broker again.
+    pub settled: BTreeSet<u32>,
+    pub waiting: BTreeSet<u32>,
+    /// Those of the waiting on which Weir may store now.
+    pub due: BTreeSet<u32>,
+}
+
+impl Starts {
+    /// `under_reset` has the partitions on which an OffsetReset may be storing.
+    pub fn review(
+        snapshot: &Snapshot,
+        consumer: &Consumer,
+        topology: &Topology,
+        under_reset: &BTreeSet<u32>,
+    ) -> Self {
+        if !consumer.starts_from_first {
+            return Self::default();
+        }
+        let (status, pods) = (&snapshot.status, snapshot.pods());
+        let is_settled = |position: &u32| {
+            status.started_partitions.0.contains(position)
+                || status.partitions_with_offsets.0.contains(position)
+                || measure(snapshot, *position)
+                    .is_some_and(|it| it.has_had_offset || it.start_obstacle == Some(StartObstacle::TooLate))
+        };
+        let (mut settled, mut waiting): (BTreeSet<u32>, BTreeSet<u32>) =
+            (0..).take(topology.routing_keys.len()).partition(is_settled);
+        if waiting.is_empty() {
+            return Self { settled, ..Self::default() };
+        }
+        let own = read_by(pods.own(), consumer.assignment, topology);
+        settled.extend(waiting.extract_if(.., |position| own.contains(position)));
+        let foreign = read_by(pods.all().filter(|pod| !pods.is_own(pod)), consumer.assignment, topology);
+        let is_due = |position: &&u32| {
+            snapshot.stream.name_obstacle.is_none()
+                && !foreign.contains(position)
+                && !under_reset.contains(position)
+        };
+        Self { due: waiting.iter().filter(is_due).copied().collect(), settled, waiting }
+    }
+
+    /// What the waiting partitions wait for.
+    pub fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why<Reason> {
+        let names = some_of(
+            self.waiting.iter().filter_map(|it| topology.partition(*it as usize)).map(|it| word(&it)),
+        );
+        let waits = format!("no pod starts on {names} until the start position is stored");
+        let obstacle = self.waiting.iter().find_map(|position| measure(snapshot, *position)?.start_obstacle);
+        let cause = match (&snapshot.offsets, obstacle, &snapshot.reading) {
+            (Offsets::Failed(remedy), ..)
+            | (_, Some(StartObstacle::ReadersUnknown), Reading::Failed(remedy)) => remedy,
+            (_, Some(StartObstacle::ReadersUnknown), _) => "the broker cannot tell who reads",
+            (_, Some(StartObstacle::HasReader), _) => {
+                "another program is subscribed under the consumer name: stop it"
+            }
+            (_, Some(StartObstacle::Unavailable), _) => {
+                "it is down, or no node that has a copy of it can be reached"
+            }
+            (_, Some(StartObstacle::NotStored), _) => {
+                "the broker does not store it: check the user's permissions"
+            }
+            (Offsets::Taken(measures), ..) => {
+                measures.iter().find_map(|it| it.as_ref().err()).map_or("", String::as_str)
+            }
+            _ => "",
+        };
+        match (&snapshot.stream.name_obstacle, cause) {
+            (Some(why), _) => {
+                Why::new(why.reason, format!("{waits}, or startFrom is removed: {}", why.message))
+            }
+            (None, "") => Why::new(Reason::StoringStart, waits),
+            (None, cause) => {
+                Why::new(Reason::StoringStart, format!("{waits}, or startFrom is removed: {cause}"))
+            }
+        }
+    }
+}
+
+fn measure(snapshot: &Snapshot, position: u32) -> Option<&Measure> {
+    let Offsets::Taken(measures) = &snapshot.offsets else { return None };
+    measures.get(position as usize)?.as_ref().ok()
+}
+
+/// The partitions that these pods read. A Balanced pod reads those that there were when it started.
+fn read_by<'p>(
+    pods: impl Iterator<Item = &'p Pod>,
+    assignment: Assignment,
+    topology: &Topology,
+) -> BTreeSet<u32> {
+    let reads: HashSet<&str> = pods.map(|pod| pod.reads.as_str()).collect();
+    let names = Vec::from_iter(topology.partitions());
+    // A pod that has lost the annotation may read any.
+    let count = match assignment {
+        _ if reads.is_empty() => 0,
+        _ if reads.contains("") => names.len(),
+        Assignment::PerPartition => {
+            return (0..)
+                .zip(&names)
+                .filter(|(_, name)| reads.contains(name.as_str()))
+                .map(|(it, _)| it)
+                .collect();
+        }
+        Assignment::Balanced { .. } => {
+            (1..=names.len()).rfind(|count| reads.contains(&*digest::of_texts(&names[..*count]))).unwrap_or(0)
+        }
+    };
+    (0..).take(count).collect()
+}

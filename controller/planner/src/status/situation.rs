@@ -1,0 +1,48 @@
+//! All that an active consumer's conditions are worded from.
+
+use weir_shared::{
+    condition::Why,
+    consumer::{Consumer, SourceStatus, SuperStreamConsumerStatus},
+    reason::Reason,
+    stream::Topology,
+};
+
+use crate::{
+    release::Release,
+    slots::slot::{Layout, Slot},
+    snapshot::Pods,
+    state::Refusal,
+};
+
+/// What the earlier stages have found.
+pub struct Situation<'a> {
+    pub name: &'a str,
+    pub consumer: &'a Consumer,
+    pub topology: &'a Topology,
+    pub stored: &'a SuperStreamConsumerStatus,
+    pub pods: Pods<'a>,
+    pub layout: &'a Layout<'a>,
+    pub release: &'a Release,
+    /// The number of a slot whose next pod failed its dry run.
+    pub rejection: Option<&'a (u32, Refusal)>,
+    pub refused_start: Option<&'a (u32, Refusal)>,
+    pub refused_owned: Option<&'a Why<Reason>>,
+    pub owned_remarks: &'a [String],
+    pub zones_failure: Option<&'a str>,
+    pub consuming: &'a (Option<bool>, Why<Reason>),
+    pub advancing: Option<&'a (Option<bool>, Why<Reason>)>,
+    pub promote: Option<&'a str>,
+    pub sources: &'a [SourceStatus],
+    /// A hold that will end by itself.
+    pub awaited_hold: Option<Why<Reason>>,
+    pub is_all_held: bool,
+    pub is_asleep: bool,
+    /// Why a consumer that may sleep does not.
+    pub awake: Option<String>,
+}
+
+impl Situation<'_> {
+    pub(super) fn slots(&self) -> std::slice::Iter<'_, Slot<'_>> {
+        self.layout.slots.iter()
+    }
+}

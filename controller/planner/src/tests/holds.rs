@@ -1,0 +1,165 @@
+use serde_json::{Value, json};
+use weir_shared::{
+    condition::{READY, Why},
+    consumer::Numbers,
+    reason::Reason,
+};
+
+use super::fixture::{Fixture, app, balanced, behind, check, joined, plain};
+use crate::{
+    objects::Claimed,
+    progress::offsets::{Measure, Offsets, StartObstacle},
+};
+
+/// The reason of Ready, the pods that go and come, and the partitions on which a start is to be stored.
+fn describe(fixture: Fixture) -> String {
+    let plan = fixture.plan();
+    let stops = plan.writes.stops.iter().map(|stop| format!("-{}", stop.pod.number));
+    let image = |spec: &Value| spec["containers"][0]["image"].as_str().unwrap().to_owned();
+    let starts =
+        plan.writes.starts.iter().map(|start| format!("+{}:{}", start.number, image(start.template.spec)));
+    let stores =
+        plan.watch.iter().flat_map(|watch| &watch.starts).map(|position| format!("store:{position}"));
+    let saved = plan.writes.last_good.as_ref().map(|_| "saved".to_owned());
+    let reason = format!("{:?}", Reason::find(&plan.status.conditions, READY).unwrap());
+    joined([reason].into_iter().chain(stops).chain(starts).chain(stores).chain(saved))
+}
+
+fn suspended(keys: &[&str], pods: &str) -> Fixture {
+    app(json!({"suspendedRoutingKeys": keys, "updateStrategy": {"minReadySeconds": 0}}), pods)
+}
+
+/// The status has been written, and then the spec's list of keys is emptied.
+fn resumed(fixture: Fixture) -> Fixture {
+    fixture.reported().and(|it| {
+        it.snapshot.pods.retain(|pod| pod.number != 0);
+        it.snapshot.spec.as_mut().unwrap().suspended_routing_keys.clear();
+    })
+}
+
+#[test]
+fn suspended_keys() {
+    check(
+        describe,
+        [
+            ("its pod alone stops", suspended(&["b"], "new new new").saved().ended(), "PodsReady -1"),
+            ("an unknown key", suspended(&["x"], "new new new").saved().ended(), "PodsReady"),
+            ("it takes none of maxUnavailable", suspended(&["a"], "- old old"), "Updating -1"),
+            ("the release ends without it", suspended(&["a"], "- new new").moved(&[1, 2]), "Updating saved"),
+            (
+                "with no other slot, the spec is not tried",
+                suspended(&["a", "b", "c"], "").moved(&[]),
+                "Suspended",
+            ),
+            ("it returns on the last good spec", plain("- new:down old").moved(&[1]), "Updating +0:old"),
+            (
+                "or on the newest, which had worked there",
+                resumed(suspended(&["a"], "new new:down old").moved(&[0, 1])),
+                "Updating +0:new",
+            ),
+            (
+                "but not on one that had not",
+                resumed(suspended(&["a"], "new:down new:down old").moved(&[0, 1])),
+                "Updating +0:old",
+            ),
+        ],
+    );
+    let status = suspended(&["b", "x"], "new - new")
+        .saved()
+        .ended()
+        .lagging([0; 3])
+        .measured([behind(3); 3])
+        .plan()
+        .status;
+    assert_eq!(
+        (status.partitions[1].state.as_str(), status.lag, status.desired_replicas),
+        ("Suspended", Some(9), 2)
+    );
+    let words = "suspendedRoutingKeys b has no pod; suspendedRoutingKeys x matches no partition";
+    assert!(status.conditions[0].message.contains(words), "{status:?}");
+}
+
+#[test]
+fn resets() {
+    let at_rest = |pods| plain(pods).saved().ended().claimed("b");
+    let unreadable = |it: &mut Fixture| it.snapshot.resets[0].partitions = Claimed::AsRecorded;
+    let own_spec = json!({"consumerPodSpec": {"perRoutingKey": {"b": {"containers": [{"name": "app", "image": "own"}]}}}});
+    check(
+        describe,
+        [
+            ("no pod stops before the record is read back", at_rest("new new new"), "ResettingOffsets"),
+            ("and none starts", at_rest("- - new"), "ResettingOffsets +0:new"),
+            ("then it stops", at_rest("new new new").reported(), "ResettingOffsets -1"),
+            (
+                "all, under Balanced",
+                balanced(2, "new new").saved().ended().claimed("b").reported(),
+                "ResettingOffsets -0 -1",
+            ),
+            (
+                "a reset that cannot be read holds on",
+                at_rest("new - new").reported().and(unreadable),
+                "ResettingOffsets",
+            ),
+            (
+                "it returns",
+                at_rest("new - new").reported().and(|it| it.snapshot.resets.clear()),
+                "PodsNotReady +1:new",
+            ),
+            ("a release goes on beside it", plain("old - old").claimed("b"), "ResettingOffsets -0"),
+            (
+                "a spec that only it would run is not saved",
+                app(own_spec, "new - new").moved(&[0, 2]).claimed("b"),
+                "ResettingOffsets",
+            ),
+        ],
+    );
+    let recorded = app(json!({"suspend": true}), "").claimed("b").plan().status.offset_reset.unwrap();
+    assert_eq!((recorded.uid, recorded.partitions), ("r".to_owned(), Numbers([1].into())));
+}
+
+#[test]
+fn start_positions() {
+    let first = |pods| {
+        app(json!({"startFrom": "First"}), pods).saved().and(|it| it.snapshot.offsets = Offsets::Pending)
+    };
+    let shared =
+        |pods| app(json!({"startFrom": "First", "assignment": "Balanced", "replicas": 2}), pods).saved();
+    let (none, stored) = (Measure::default(), behind(0));
+    let too_late = Measure { start_obstacle: Some(StartObstacle::TooLate), ..none };
+    let is_shared =
+        |it: &mut Fixture| it.snapshot.stream.name_obstacle = Some(Why::new(Reason::NameShared, ""));
+    let is_down = |it: &mut Fixture| {
+        (it.snapshot.offsets, it.snapshot.pods) = (Offsets::Failed("down".into()), Vec::new())
+    };
+    let grown = || shared("new new").keys(&["a", "b", "c", "d"]);
+    check(
+        describe,
+        [
+            ("no first pod before it", first(""), "StoringStart store:0 store:1 store:2"),
+            (
+                "each partition by itself",
+                first("").measured([stored, none, too_late]),
+                "StoringStart +0:new +2:new store:1",
+            ),
+            ("nothing is stored under a pod", first("new new:foreign new"), "StoringStart"),
+            ("nor beside a reset", first("new - new").claimed("b"), "ResettingOffsets"),
+            ("nor under a shared name", first("").and(is_shared), "NameShared"),
+            (
+                "a later pod waits for no broker",
+                first("new new new").reported().and(is_down),
+                "PodsNotReady +0:new +1:new +2:new",
+            ),
+            (
+                "Balanced pods wait for all",
+                shared("").measured([stored, none, stored]),
+                "StoringStart store:1",
+            ),
+            ("and do not roll for growth before it", grown(), "StoringStart store:3"),
+            (
+                "but afterwards",
+                grown().and(|it| it.snapshot.status.partitions_with_offsets.0.extend([3])),
+                "PartitionsUnread -0",
+            ),
+        ],
+    );
+}

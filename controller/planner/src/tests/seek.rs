@@ -1,0 +1,91 @@
+use fastrand::Rng;
+use weir_shared::reset::Target;
+
+use super::fixture::at;
+use crate::progress::{
+    seek::{Found, Miss, Peek, Seek},
+    track::{Chunk, Position},
+};
+
+fn chunk(first: u64, last: u64) -> Chunk {
+    Chunk { first, last, written_at: at(first as i64) }
+}
+
+fn find(target: Target, position: Position, chunks: &[Chunk]) -> Found {
+    let mut seek = Seek::new(target, position);
+    while let Some(peek) = seek.next_peek() {
+        seek.note(match peek {
+            Peek::Offset(offset) => chunks.iter().find(|it| it.last >= offset).copied(),
+            Peek::Time(time) => chunks.iter().find(|it| it.written_at >= time).copied(),
+            Peek::Last => chunks.last().copied(),
+        });
+    }
+    seek.found().unwrap()
+}
+
+#[test]
+fn the_edges() {
+    let (reserved, unreserved, trimmed) = ([chunk(2, 5), chunk(9, 9)], [chunk(0, 5)], [chunk(50, 59)]);
+    let examples: [(_, _, _, &[Chunk], _); 15] = [
+        (Target::First, Some(9), Some((0, 10)), &reserved, Ok(Some(1))),
+        (Target::First, Some(5), Some((0, 6)), &unreserved, Err(Miss::BeforeFirstOffset)),
+        (Target::Skip(1), None, Some((0, 0)), &unreserved, Err(Miss::BeforeFirstOffset)),
+        (Target::Offset(1), None, Some((0, 0)), &unreserved, Err(Miss::BeforeFirstOffset)),
+        (Target::Offset(10), None, Some((0, 30)), &reserved, Ok(Some(9))),
+        (Target::Offset(11), None, Some((0, 30)), &reserved, Err(Miss::BeyondTheEnd)),
+        (Target::Offset(3), None, Some((50, 50)), &trimmed, Ok(Some(49))),
+        (Target::Skip(1), Some(u64::MAX), Some((0, 10)), &reserved, Err(Miss::BeyondTheEnd)),
+        (Target::Time(at(-99)), None, Some((0, 9)), &reserved, Ok(Some(1))),
+        (Target::Time(at(99)), None, Some((0, 30)), &reserved, Ok(Some(9))),
+        (Target::End, None, None, &[], Ok(None)),
+        (Target::First, None, Some((0, 0)), &[], Ok(None)),
+        (Target::First, None, Some((0, 1)), &[], Ok(Some(1))),
+        (Target::End, Some(1000), Some((0, 2)), &[], Ok(Some(1))),
+        (Target::End, Some(1000), Some((0, 0)), &[], Err(Miss::BeforeFirstOffset)),
+    ];
+    for (target, stored, extent, chunks, expected) in examples {
+        assert_eq!(
+            find(target, Position { stored, extent }, chunks),
+            expected,
+            "{target:?} from {stored:?} in {chunks:?}"
+        );
+    }
+}
+
+#[test]
+fn a_message_that_comes_between_two_peeks_is_not_passed_by() {
+    let mut seek = Seek::new(Target::Time(at(7)), Position::default());
+    seek.note(None);
+    seek.note(Some(chunk(9, 9)));
+    assert_eq!(seek.next_peek(), Some(Peek::Time(at(7))));
+    seek.note(Some(chunk(8, 8)));
+    assert_eq!(seek.found(), Some(Ok(Some(7))));
+}
+
+#[test]
+fn a_replica_that_trails_hides_no_first_message() {
+    let mut seek = Seek::new(Target::First, Position { stored: None, extent: Some((0, 1)) });
+    seek.note(None);
+    seek.note(Some(chunk(1, 1)));
+    assert_eq!(seek.found(), Some(Err(Miss::BeforeFirstOffset)));
+}
+
+#[test]
+fn a_skip_counts_messages_however_they_lie_among_the_stores() {
+    for seed in 0..500 {
+        let (rng, mut chunks, mut next) = (&mut Rng::with_seed(seed), Vec::new(), 2);
+        for _ in 0..rng.u8(1..6) {
+            let first = next + rng.u64(..3);
+            next = first + rng.u64(1..5);
+            chunks.push(chunk(first, next - 1));
+        }
+        let (stored, count) = (rng.bool().then(|| rng.u64(1..next)), rng.u32(1..12));
+        let mut unhandled = chunks.iter().flat_map(|it| it.first..=it.last).filter(|it| Some(*it) > stored);
+        let expected = unhandled.nth(count as usize - 1).map(Some).ok_or(Miss::BeyondTheEnd);
+        assert_eq!(
+            find(Target::Skip(count), Position { stored, extent: Some((0, next)) }, &chunks),
+            expected,
+            "seed {seed}"
+        );
+    }
+}

@@ -1,0 +1,69 @@
+//! What happens to a release that is guarded.
+
+use fastrand::Rng;
+use serde_json::json;
+use weir_shared::{condition::READY, reason::Reason};
+
+use super::{guard_edits::edit, tally::HOLDS, tenant::pod_spec, world::World};
+
+pub fn turn(world: &mut World, rng: &mut Rng) {
+    let (index, id) = (rng.usize(..world.tenants.len()), world.next_id());
+    world.disturb(index);
+    match rng.u8(..8) {
+        1 | 4 if world.tenants[index].consumer().strategy.wait_for_progress => {
+            meet_all(world, "silent broker");
+            world.is_broker_silent = !world.is_broker_silent;
+            world.tell(format_args!("the broker is silent: {}", world.is_broker_silent));
+            world.disturb_all();
+        }
+        choice if choice == 0 || (choice == 5 && hold_of(world, index).is_some()) => {
+            let object = world.tenants[index].write();
+            object.promote = object.status.update_progress.as_ref().map(|it| it.release.clone());
+            world.tell(format_args!("{index} is promoted"));
+        }
+        1..=3 => {
+            let secret = (rng.u8(..5) > 0).then(|| id.to_string());
+            world.tell(format_args!("the Secret of {index} is {secret:?}"));
+            if secret.is_some() && !world.tenants[index].consumer().restart_on.is_empty() {
+                meet(world, index, "rotation");
+            }
+            let tenant = &mut world.tenants[index];
+            tenant.write().secret = secret;
+            tenant.ledger.note_renewal(&tenant.object.consumer);
+        }
+        _ => {
+            let patch = edit(world.tenants[index].is_balanced(), rng);
+            world.tell(format_args!("{index} is edited: {patch}"));
+            world.tenants[index].edit(&patch);
+        }
+    }
+}
+
+/// Counts an event that finds the release held.
+pub fn meet(world: &mut World, index: usize, event: &'static str) {
+    if let Some(hold) = hold_of(world, index) {
+        world.tally.meet(event, hold);
+    }
+}
+
+/// The position among the [`HOLDS`] of what status says holds the release.
+pub fn hold_of(world: &World, index: usize) -> Option<usize> {
+    let reason = Reason::find(&world.tenants[index].object.status.conditions, READY);
+    HOLDS.iter().position(|hold| Some(*hold) == reason)
+}
+
+pub fn meet_all(world: &mut World, event: &'static str) {
+    (0..world.tenants.len()).for_each(|index| meet(world, index, event));
+}
+
+/// Takes away whatever would wait for a person.
+pub fn lift(world: &mut World) {
+    for tenant in &mut world.tenants {
+        let canary = tenant.object.written["updateStrategy"]["canary"].is_object();
+        let canary = canary.then(|| json!({"pods": 1, "routingKeys": null, "holdSeconds": 5}));
+        tenant.edit(&json!({"updateStrategy": {"canary": canary, "paused": null, "onFailure": null}}));
+        if tenant.is_rolled_back() {
+            tenant.edit(&json!({"consumerPodSpec": {"default": pod_spec("good:fix")}}));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Reads the Secrets and ConfigMaps of `restartOn`: by name, once in each resync and after each edit.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use futures::future::join_all;
+use hmac::{Hmac, Mac};
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use kube::{Resource, api::GetParams, core::Request};
+use serde::Deserialize;
+use serde_json::json;
+use sha2::Sha256;
+use weir_shared::{
+    consumer::{Source, SourceKind},
+    digest,
+    object::Address,
+};
+
+use super::resources::consumer::KnownConsumer;
+use crate::runtime::{api::Cluster, errors::describe};
+
+/// The digest of each object, or why there is none.
+type Digests = BTreeMap<Source, Result<String, String>>;
+
+pub struct Sources {
+    max_age: Duration,
+    latest: Mutex<HashMap<Address, Read>>,
+}
+
+struct Read {
+    /// The consumer's uid and generation.
+    version: (Option<String>, Option<i64>),
+    at: Instant,
+    digests: Digests,
+}
+
+fn version(known: &KnownConsumer) -> (Option<String>, Option<i64>) {
+    (known.metadata.uid.clone(), known.metadata.generation)
+}
+
+impl Sources {
+    pub fn new(max_age: Duration) -> Self {
+        Self { max_age, latest: Mutex::default() }
+    }
+
+    /// An edit reads them anew, so that a Secret and a pod spec that are applied together make one release.
+    pub async fn refresh(&self, cluster: &Cluster, known: &KnownConsumer) {
+        let Some(consumer) = known.spec.as_ref().ok().filter(|it| !it.restart_on.is_empty()) else {
+            return self.forget(&known.address);
+        };
+        let is_current = |read: &Read| read.version == version(known) && read.at.elapsed() < self.max_age;
+        if self.latest().get(&known.address).is_some_and(is_current) {
+            return;
+        }
+        let (at, namespace) = (Instant::now(), &known.address.namespace);
+        let reads =
+            consumer.restart_on.iter().map(async |it| (it.clone(), read(cluster, namespace, it).await));
+        let digests = join_all(reads).await.into_iter().collect();
+        self.latest().insert(known.address.clone(), Read { version: version(known), at, digests });
+    }
+
+    pub fn digests(&self, known: &KnownConsumer) -> Digests {
+        let latest = self.latest();
+        let read = latest.get(&known.address).filter(|read| read.version == version(known));
+        read.map(|read| read.digests.clone()).unwrap_or_default()
+    }
+
+    /// How soon they must be read again.
+    pub fn due_in(&self, consumer: &Address) -> Duration {
+        self.latest()
+            .get(consumer)
+            .map_or(Duration::MAX, |read| self.max_age.saturating_sub(read.at.elapsed()))
+    }
+
+    pub fn forget(&self, consumer: &Address) {
+        self.latest().remove(consumer);
+    }
+
+    fn latest(&self) -> MutexGuard<'_, HashMap<Address, Read>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+async fn read(cluster: &Cluster, namespace: &str, source: &Source) -> Result<String, String> {
+    let path = match source.kind {
+        SourceKind::Secret => Secret::url_path(&(), Some(namespace)),
+        SourceKind::ConfigMap => ConfigMap::url_path(&(), Some(namespace)),
+    };
+    let request =
+        Request::new(path).get(&source.name, &GetParams::default()).map_err(|error| error.to_string())?;
+    // The client would log a reply that it cannot parse, so it is asked for the text.
+    match cluster.client.request_text(request).await {
+        Ok(text) => keyed_digest(&text).ok_or_else(|| "the API server's reply cannot be read".to_owned()),
+        Err(kube::Error::Api(status)) if status.code == 404 => Err("it does not exist".to_owned()),
+        Err(error) => Err(describe(&error)),
+    }
+}
+
+/// The key is the object's uid, so that nobody who can read only a pod can test a guess at the data.
+fn keyed_digest(object: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Object {
+        metadata: Metadata,
+        #[serde(default)]
+        data: BTreeMap<String, String>,
+        #[serde(default)]
+        binary_data: BTreeMap<String, String>,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        uid: String,
+    }
+    let Object { metadata, data, binary_data } = serde_json::from_str(object).ok()?;
+    let mac = Hmac::<Sha256>::new_from_slice(metadata.uid.as_bytes()).ok()?;
+    let tag = mac.chain_update(json!([data, binary_data]).to_string()).finalize().into_bytes();
+    Some(digest::of_texts([format!("{tag:x}")]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// If the pinned value changes, upgrading Weir would restart every pod that has `restartOn`.
+    #[test]
+    fn a_digest_rests_on_the_data_and_the_uid_alone() {
+        let with = |fields| {
+            let mut object = json!({"metadata": {"uid": "u1"}, "data": {"password": "aHVudGVyMg=="}});
+            json_patch::merge(&mut object, &fields);
+            keyed_digest(&object.to_string()).unwrap()
+        };
+        let pinned = "8d27beb3c2f3d21a";
+        assert_eq!(with(json!({})), pinned);
+        assert_eq!(with(json!({"metadata": {"labels": {"a": "b"}, "resourceVersion": "9"}})), pinned);
+        for change in
+            [json!({"metadata": {"uid": "u2"}}), json!({"data": null}), json!({"binaryData": {"a": "AA=="}})]
+        {
+            assert_ne!(with(change), pinned);
+        }
+    }
+}

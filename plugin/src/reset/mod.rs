@@ -1,0 +1,101 @@
+//! `reset-offsets`: a dry run, a question, and then the OffsetReset itself.
+
+mod preview;
+mod request;
+
+use std::{
+    io::{IsTerminal, stderr, stdin},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressFinish};
+use jiff::Timestamp;
+use kube::{
+    ResourceExt,
+    api::{DeleteParams, PostParams},
+    core::ObjectMeta,
+};
+use weir_shared::{
+    condition::COMPLETE,
+    object::Stored,
+    reset::{OffsetReset, OffsetResetSpec, OffsetResetStatus},
+};
+
+use crate::{
+    cli::ResetOptions,
+    cluster::{Cluster, explain},
+    text::{self, paragraph, printable},
+};
+
+const DRY_RUN_TIMEOUT: Duration = Duration::from_secs(90);
+/// Once it has begun to store, the controller tries for a minute.
+const STORING_ALLOWANCE: Duration = Duration::from_secs(90);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+pub async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
+    let can_ask = stdin().is_terminal() && stderr().is_terminal();
+    ensure!(
+        can_ask || options.yes || options.dry_run,
+        "there is no terminal to ask on, so nothing was changed: give --dry-run to look, or --yes to go ahead"
+    );
+    let name = &options.selection.name;
+    let (consumer, _) = cluster.consumer(name).await?;
+
+    let trial = request::dry_run(options);
+    let created = create(cluster, format!("{name}-dry-run-"), trial.clone(), DRY_RUN_TIMEOUT).await?;
+    let shown = wait(cluster, &created, DRY_RUN_TIMEOUT).await;
+    cluster.api::<OffsetReset>().delete(&created, &DeleteParams::default()).await.map_err(explain)?;
+    let shown = shown?;
+    text::print(&preview::render(&shown.partitions, consumer.spec["assignment"] == "Balanced"))?;
+    let spec = request::for_real(trial, &shown.partitions)?;
+    if options.dry_run {
+        return Ok(());
+    }
+    let agrees = options.yes
+        || dialoguer::Confirm::new()
+            .with_prompt("Go ahead?")
+            .default(false)
+            .wait_for_newline(true)
+            .interact()?;
+    ensure!(agrees, "nothing was changed");
+
+    let created = create(cluster, format!("{name}-"), spec, options.timeout).await?;
+    text::print(&paragraph(
+        &format!("Created OffsetReset {created}. It carries on if you stop waiting."),
+        0,
+    ))?;
+    let ended = wait(cluster, &created, options.timeout + STORING_ALLOWANCE).await?;
+    let outcome = ended.ending().map(|it| it.message.as_str()).unwrap_or_default();
+    Ok(text::print(&paragraph(&format!("Complete: {outcome}."), 0))?)
+}
+
+/// Gives the name that it got.
+async fn create(cluster: &Cluster, prefix: String, spec: OffsetResetSpec, life: Duration) -> Result<String> {
+    let spec = OffsetResetSpec { expires_at: Some(format!("{:.0}", Timestamp::now() + life)), ..spec };
+    let metadata = ObjectMeta { generate_name: Some(prefix), ..ObjectMeta::default() };
+    let reset = Stored::<OffsetReset>::new(metadata, serde_json::to_value(spec)?);
+    Ok(cluster.api().create(&PostParams::default(), &reset).await.map_err(explain)?.name_any())
+}
+
+/// Its status, if it completes.
+async fn wait(cluster: &Cluster, name: &str, timeout: Duration) -> Result<OffsetResetStatus> {
+    // It draws only on a terminal, and clears its line when it is dropped.
+    let (spinner, began) = (ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear), Instant::now());
+    loop {
+        let reset = cluster.api::<OffsetReset>().get_opt(name).await.map_err(explain)?;
+        let reset = reset.with_context(|| {
+            format!("OffsetReset {name} was deleted: the consumer's events say how it ended")
+        })?;
+        let status: OffsetResetStatus = reset.subject().read_status().context("its status cannot be read")?;
+        match status.ending() {
+            Some(ending) if ending.type_ == COMPLETE => return Ok(status),
+            Some(ending) => bail!("{}: {}", ending.reason, ending.message),
+            None => {}
+        }
+        let state = status.conditions.first().map_or("no controller has seen it yet", |it| &it.message);
+        ensure!(began.elapsed() < timeout, "OffsetReset {name} has not ended: {state}");
+        spinner.set_message(printable(state));
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+}

@@ -1,0 +1,105 @@
+//! The commands that help with the worst of a consumer's problems.
+
+use serde::Serialize;
+use weir_shared::reason::Reason;
+
+use super::report::{NOT_SEEN, PodFacts, Report};
+
+#[derive(Debug, Serialize)]
+pub struct Advice {
+    pub purpose: String,
+    pub command: Vec<String>,
+}
+
+impl Advice {
+    pub fn new(purpose: &str, words: &[&str], namespace: &str, flags: &[String]) -> Self {
+        let place = ["-n", namespace].into_iter().chain(flags.iter().map(String::as_str));
+        let words = ["kubectl"].into_iter().chain(words.iter().copied()).chain(place);
+        Self { purpose: purpose.to_owned(), command: words.map(str::to_owned).collect() }
+    }
+}
+
+/// Empty if there is nothing to do.
+pub fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
+    let (name, stream) = (report.name.as_str(), report.stream.as_str());
+    let here = |purpose: &str, words: &[&str]| Advice::new(purpose, words, &report.namespace, flags);
+    let at_stream =
+        |purpose: &str, verb| Advice::new(purpose, &[verb, "sst", stream], &report.stream_namespace, flags);
+    let logs = |purpose: &str, pod: &PodFacts| here(purpose, &["logs", &pod.name, "--tail=20"]);
+    let first = |state: &str| report.partitions.iter().find(|it| it.state == state);
+
+    // A suspended consumer is not expected to store an offset.
+    let problem = report
+        .problems
+        .iter()
+        .find(|it| !report.is_suspended || it.reason != Reason::NoStoredOffset.as_ref());
+    let Some(problem) = problem else {
+        let keys = Vec::from_iter(report.suspended_routing_keys.iter().map(|key| format!("--key={key}")));
+        let keys = keys.iter().map(String::as_str).filter(|_| !report.is_suspended);
+        let words = Vec::from_iter(["weir", "resume", name].into_iter().chain(keys));
+        let is_resting = report.is_suspended || !report.suspended_routing_keys.is_empty();
+        return Vec::from_iter(is_resting.then(|| here("To start the suspended pods again:", &words)));
+    };
+    let advice = match (
+        problem.reason.parse().ok(),
+        first("Stuck"),
+        &report.offset_reset,
+        report.troubled_pods.first(),
+    ) {
+        (Some(Reason::Stuck), Some(stuck), ..) => {
+            let look = stuck.pod.iter().map(|pod| logs("Find the message that it cannot handle:", pod));
+            let purpose = "If that is the first unhandled one, skip it. For a later one, give --to-offset its offset plus one:";
+            let key = format!("--key={}", stuck.routing_key);
+            let cure = match stuck.stored_offset {
+                Some(_) => here(purpose, &["weir", "reset-offsets", name, &key, "--skip=1"]),
+                None => here(
+                    "It has stored no offset. If it started at `next`, give it the backlog:",
+                    &["weir", "reset-offsets", name, &key, "--to-first"],
+                ),
+            };
+            return look.chain([cure]).collect();
+        }
+        (Some(Reason::ResettingOffsets), _, Some(reset), _) => {
+            Some(here("See what the reset waits for:", &["describe", "offsetreset", reset]))
+        }
+        (Some(Reason::CanaryHolding), ..) => Some(here(
+            "If the canary does well, let the release go on:",
+            &["weir", "rollout", "promote", name],
+        )),
+        (Some(Reason::Paused), ..) => {
+            Some(here("Let the release go on:", &["weir", "rollout", "resume", name]))
+        }
+        (Some(Reason::RolledBack), ..) => {
+            Some(here("Correct the pod spec, or revert it:", &["edit", "ssc", name]))
+        }
+        (Some(Reason::NearRetention | Reason::MessagesLost), ..) => {
+            Some(at_stream("Raise spec.retention:", "edit"))
+        }
+        (
+            Some(Reason::SuperStreamNotFound | Reason::SuperStreamNotReady | Reason::ReferenceNotAllowed),
+            ..,
+        ) => Some(at_stream("Look at the SuperStream:", "describe")),
+        (
+            Some(
+                Reason::PodsNotReady
+                | Reason::Updating
+                | Reason::ProgressDeadlineExceeded
+                | Reason::PodStuckTerminating,
+            ),
+            _,
+            _,
+            Some(pod),
+        ) => Some(match pod.restarts {
+            Some(1..) => here("See why the pod exits:", &["logs", &pod.name, "--previous", "--tail=20"]),
+            _ => here("See why the pod is not Ready:", &["describe", "pod", &pod.name]),
+        }),
+        (Some(Reason::NoReader), ..) => first("NoReader")
+            .and_then(|it| it.pod.as_ref())
+            .map(|pod| logs("See why the pod does not read:", pod)),
+        _ if problem.reason == NOT_SEEN => {
+            Some(here("Wait for the controller:", &["weir", "status", name, "--watch"]))
+        }
+        _ => None,
+    };
+    vec![advice.unwrap_or_else(|| here("See the conditions and the events:", &["describe", "ssc", name]))]
+}

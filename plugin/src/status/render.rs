@@ -1,0 +1,137 @@
+//! The screens. Each leads with what is wrong, and ends with the command to run.
+
+use std::cmp::Reverse;
+
+use console::style;
+use jiff::Timestamp;
+use weir_shared::fault::counted;
+
+use super::{
+    advice::Advice,
+    report::{Partition, Report},
+};
+use crate::text::{age, command, or_dash, paragraph, printable, table};
+
+pub fn one(report: &Report, advice: &[Advice], max_rows: usize, now: Timestamp) -> String {
+    let mut screen = String::new();
+    for problem in &report.problems {
+        let lasted = problem.since.map(|since| format!(", for {}", age(since, now))).unwrap_or_default();
+        let heading = paragraph(&format!("{}{lasted}", problem.reason), 0);
+        screen += &format!("{}\n{}", style(heading.trim_end()).red().bold(), paragraph(&problem.message, 2));
+    }
+    if report.problems.is_empty() {
+        let heading = paragraph(&format!("{}: nothing is wrong", or_dash(report.summary.as_ref())), 0);
+        screen += &format!("{}\n", style(heading.trim_end()).green().bold());
+    }
+    screen += &format!("\n{}", facts(report, now));
+    if !report.partitions.is_empty() {
+        screen += &format!("\n{}", partitions(report, max_rows, now));
+    }
+    screen + &next(advice)
+}
+
+fn facts(report: &Report, now: Timestamp) -> String {
+    let Report { namespace, name, stream, desired_pods, ready_pods, updated_pods, .. } = report;
+    let mut lines = vec![format!("Consumer  {namespace}/{name}, of SuperStream {stream}")];
+    let pods = format!("{ready_pods} of {desired_pods} pods are Ready, and {updated_pods} updated");
+    if let Some(release) = &report.release {
+        let stage = match (
+            release.rolled_back.as_ref().and_then(|it| it.at.as_ref()),
+            &release.update_ended_at,
+            &release.update_started_at,
+        ) {
+            (Some(failed), ..) => format!("rolled back {} ago", age(failed.0, now)),
+            (None, Some(ended), _) => format!("ended {} ago", age(ended.0, now)),
+            (None, None, started) => {
+                format!("under way for {}", or_dash(started.as_ref().map(|it| age(it.0, now))))
+            }
+        };
+        lines.push(format!("Release   {:.8}, {stage}; {pods}", release.release));
+    }
+    let lag = match (report.lag, report.oldest_unhandled_at) {
+        (None, _) => "unknown".to_owned(),
+        (Some(lag), None) => lag.to_string(),
+        (Some(lag), Some(oldest)) => format!("{lag}, of which the oldest is {} old", age(oldest, now)),
+    };
+    let changed = report.measured_at.map(|at| format!("; the figures last changed {} ago", age(at, now)));
+    lines.push(format!("Lag       {lag}{}", changed.unwrap_or_default()));
+    lines.iter().map(|line| paragraph(line, 0)).collect()
+}
+
+/// Lower is worse.
+fn severity(partition: &Partition) -> u8 {
+    match partition.state.as_str() {
+        "Stuck" | "NoReader" | "SeveralReaders" => 0,
+        "Held" | "Suspended" | "Unknown" => 1,
+        _ => 2,
+    }
+}
+
+fn partitions(report: &Report, max_rows: usize, now: Timestamp) -> String {
+    let mut chosen = Vec::from_iter(report.partitions.iter().enumerate());
+    chosen.sort_by_key(|(_, it)| (severity(it), Reverse(it.lag)));
+    chosen.truncate(max_rows);
+    chosen.sort_by_key(|(position, _)| *position);
+    let rows = chosen.iter().map(|(_, it)| {
+        let pod = it.pod.as_ref();
+        [
+            it.routing_key.clone(),
+            or_dash(pod.map(|pod| &pod.name)),
+            or_dash(pod.and_then(|pod| pod.node.as_ref())),
+            or_dash(pod.and_then(|pod| pod.version.as_ref())),
+            or_dash(pod.and_then(|pod| pod.restarts)),
+            it.state.clone(),
+            or_dash(it.lag),
+            or_dash(it.oldest_unhandled_at.map(|at| age(at, now))),
+        ]
+    });
+    let lines = table(["KEY", "POD", "NODE", "VERSION", "RESTARTS", "STATE", "LAG", "AGE"], 4, rows);
+    let mut text = marked(lines, chosen.iter().map(|(_, it)| severity(it) == 0));
+    let hidden = report.partitions.len() - chosen.len();
+    if hidden + report.omitted_partitions > 0 {
+        let more = if hidden > 0 { format!("; --all shows {hidden} more") } else { String::new() };
+        text += &format!(
+            "These are the worst, with {} left out{more}.\n",
+            counted(hidden + report.omitted_partitions, "partition")
+        );
+    }
+    text
+}
+
+/// A table's lines, with the bad rows in red.
+fn marked(lines: Vec<String>, are_bad: impl Iterator<Item = bool>) -> String {
+    let lines = lines.into_iter().zip([false].into_iter().chain(are_bad));
+    lines
+        .map(|(line, is_bad)| if is_bad { format!("{}\n", style(line).red()) } else { line + "\n" })
+        .collect()
+}
+
+fn next(advice: &[Advice]) -> String {
+    let steps = advice.iter().map(|it| {
+        format!("\n{}{}\n", paragraph(&it.purpose, 0), style(command(&it.command, 2).trim_end()).bold())
+    });
+    steps.collect()
+}
+
+pub fn all(reports: &[Report], namespace: &str, flags: &[String], now: Timestamp) -> String {
+    if reports.is_empty() {
+        return format!("Namespace {} has no SuperStreamConsumer.\n", printable(namespace));
+    }
+    let mut reports = Vec::from_iter(reports);
+    reports.sort_by_key(|it| it.problems.is_empty());
+    let rows = reports.iter().map(|it| {
+        [
+            it.name.clone(),
+            it.stream.clone(),
+            format!("{}/{}", it.ready_pods, it.desired_pods),
+            or_dash(it.summary.as_ref()),
+            or_dash(it.lag),
+            or_dash(it.oldest_unhandled_at.map(|at| age(at, now))),
+        ]
+    });
+    let lines = table(["NAME", "STREAM", "READY", "STATE", "LAG", "BEHIND"], 2, rows);
+    let troubled = reports.first().filter(|it| !it.problems.is_empty());
+    let advice =
+        troubled.map(|it| Advice::new("See what is wrong:", &["weir", "status", &it.name], namespace, flags));
+    marked(lines, reports.iter().map(|it| !it.problems.is_empty())) + &next(advice.as_slice())
+}

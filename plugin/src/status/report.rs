@@ -1,0 +1,190 @@
+//! What `status` knows of a consumer. This is also its JSON.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+use serde::Serialize;
+use serde_json::Value;
+use weir_shared::{
+    condition::{self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, READY, STALLED},
+    consumer::{SuperStreamConsumer, SuperStreamConsumerStatus, UpdateProgress},
+    object::Stored,
+    reason::Reason,
+};
+
+/// In place of a reason, while status is of an older spec.
+pub const NOT_SEEN: &str = "NotSeen";
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub name: String,
+    pub namespace: String,
+    pub stream: String,
+    pub stream_namespace: String,
+    pub summary: Option<String>,
+    /// The worst first.
+    pub problems: Vec<Problem>,
+    pub is_suspended: bool,
+    pub suspended_routing_keys: Vec<String>,
+    pub offset_reset: Option<String>,
+    pub release: Option<UpdateProgress>,
+    pub desired_pods: i32,
+    pub ready_pods: i32,
+    pub updated_pods: i32,
+    pub lag: Option<i64>,
+    pub oldest_unhandled_at: Option<Timestamp>,
+    pub measured_at: Option<Timestamp>,
+    pub partitions: Vec<Partition>,
+    pub omitted_partitions: usize,
+    /// The pods that are not Ready.
+    pub troubled_pods: Vec<PodFacts>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Problem {
+    pub reason: String,
+    pub message: String,
+    pub since: Option<Timestamp>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Partition {
+    pub routing_key: String,
+    pub state: String,
+    pub stored_offset: Option<i64>,
+    pub lag: Option<i64>,
+    pub oldest_unhandled_at: Option<Timestamp>,
+    pub pod: Option<PodFacts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct PodFacts {
+    pub name: String,
+    pub node: Option<String>,
+    /// The tag of its first container's image.
+    pub version: Option<String>,
+    pub restarts: Option<u64>,
+}
+
+impl Report {
+    pub fn of(consumer: &Stored<SuperStreamConsumer>, pods: &[Stored<Pod>]) -> Self {
+        let (spec, namespace) = (&consumer.spec, consumer.namespace().unwrap_or_default());
+        let read = consumer.subject().read_status::<SuperStreamConsumerStatus>().ok();
+        let problems = problems(read.as_ref(), consumer.metadata.generation);
+        let status = read.unwrap_or_default();
+        let by_name = HashMap::<_, _>::from_iter(pods.iter().map(|pod| (pod.name_any(), pod)));
+        let pod = |name: String| {
+            by_name.get(&name).map_or(PodFacts { name, ..PodFacts::default() }, |pod| facts(pod))
+        };
+        let partitions = status.partitions.into_iter().map(|row| Partition {
+            routing_key: row.routing_key,
+            state: row.state,
+            stored_offset: row.stored_offset,
+            lag: row.lag,
+            oldest_unhandled_at: row.oldest_unhandled_at.map(|time| time.0),
+            pod: row.pod.map(pod),
+        });
+        let reference = |field: &str| text(&spec["superStreamReference"][field]).filter(|it| !it.is_empty());
+        Self {
+            name: consumer.name_any(),
+            stream: reference("name").unwrap_or_default(),
+            stream_namespace: reference("namespace").unwrap_or(namespace.clone()),
+            namespace,
+            summary: problems.first().map(|it| it.reason.clone()).or(status.summary),
+            problems,
+            is_suspended: spec["suspend"] == true,
+            suspended_routing_keys: items(&spec["suspendedRoutingKeys"]).filter_map(text).collect(),
+            offset_reset: status.offset_reset.map(|record| record.name),
+            release: status.update_progress,
+            desired_pods: status.desired_replicas,
+            ready_pods: status.ready_replicas,
+            updated_pods: status.updated_replicas,
+            lag: status.lag,
+            oldest_unhandled_at: status.oldest_unhandled_at.map(|time| time.0),
+            measured_at: status.measured_at.map(|time| time.0),
+            partitions: partitions.collect(),
+            omitted_partitions: status
+                .omitted_partitions
+                .and_then(|count| count.try_into().ok())
+                .unwrap_or(0),
+            troubled_pods: pods.iter().filter(|pod| !is_ready(pod)).map(facts).collect(),
+        }
+    }
+}
+
+fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>) -> Vec<Problem> {
+    let own = |reason: &str, message: &str| Problem {
+        reason: reason.to_owned(),
+        message: message.to_owned(),
+        since: None,
+    };
+    let Some(status) = status else {
+        return vec![own(Reason::StatusUnreadable.as_ref(), "its status holds a value that cannot be read")];
+    };
+    let worst_first = [
+        (STALLED, "True"),
+        (ADVANCING, "False"),
+        (BACKLOG_AT_RISK, "True"),
+        (READY, "False"),
+        (CONSUMING, "False"),
+        (CONSUMING, "Unknown"),
+        (ADVANCING, "Unknown"),
+    ];
+    let mut problems = Vec::<Problem>::new();
+    for (type_, bad) in worst_first {
+        let Some(found) = condition::find(&status.conditions, type_).filter(|it| it.status == bad) else {
+            continue;
+        };
+        if problems.iter().all(|it| it.reason != found.reason) {
+            problems.push(Problem {
+                since: Some(found.last_transition_time.0),
+                ..own(&found.reason, &found.message)
+            });
+        }
+    }
+    // A release that waits on purpose must not hide what its canary does wrong.
+    problems.sort_by_key(|it| matches!(it.reason.parse(), Ok(Reason::CanaryHolding | Reason::Paused)));
+    if status.observed_generation != generation {
+        problems.push(own(
+            NOT_SEEN,
+            "Weir has yet to see the newest spec. If that lasts, no controller serves this namespace",
+        ));
+    }
+    problems
+}
+
+fn facts(pod: &Stored<Pod>) -> PodFacts {
+    let containers = items(&pod.status["containerStatuses"]);
+    PodFacts {
+        name: pod.name_any(),
+        node: text(&pod.spec["nodeName"]),
+        version: pod.spec["containers"][0]["image"].as_str().map(version),
+        restarts: containers.filter_map(|it| it["restartCount"].as_u64()).reduce(u64::saturating_add),
+    }
+}
+
+fn version(image: &str) -> String {
+    let (name, digest) = image.split_once('@').unwrap_or((image, ""));
+    match (name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')), digest.split_once(':')) {
+        (Some((_, tag)), _) => tag.to_owned(),
+        (None, Some((_, hash))) => format!("{hash:.8}"),
+        (None, None) => "latest".to_owned(),
+    }
+}
+
+fn is_ready(pod: &Stored<Pod>) -> bool {
+    items(&pod.status["conditions"]).any(|it| it["type"] == "Ready" && it["status"] == "True")
+        && pod.metadata.deletion_timestamp.is_none()
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}

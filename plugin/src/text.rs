@@ -1,0 +1,117 @@
+//! Text for a terminal. Whatever comes from the cluster passes through [`printable`].
+
+use std::io::{self, Write};
+
+use comfy_table::{Table, presets::NOTHING};
+use console::{measure_text_width, truncate_str};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub const WIDTH: usize = 100;
+const GAP: usize = 2;
+const MIN_NAME_WIDTH: usize = 7;
+
+/// Control characters, and the marks that turn the direction of text.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
+    text.chars()
+        .map(|c| if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() })
+        .collect()
+}
+
+pub fn printable(text: &str) -> String {
+    escaped(text, is_unsafe)
+}
+
+/// JSON itself escapes only the characters below the space.
+pub fn json(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(escaped(&serde_json::to_string_pretty(value)?, |c| is_unsafe(c) && c != '\n') + "\n")
+}
+
+pub fn print(text: &str) -> io::Result<()> {
+    io::stdout().write_all(text.as_bytes())
+}
+
+/// Lines that fit the width, each indented so far.
+pub fn paragraph(text: &str, indent: usize) -> String {
+    let indent = " ".repeat(indent);
+    let options = textwrap::Options::new(WIDTH).initial_indent(&indent).subsequent_indent(&indent);
+    let options = options
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&printable(text), options) + "\n"
+}
+
+/// A command that a shell takes as it is, over as many lines as it needs.
+pub fn command(words: &[String], indent: usize) -> String {
+    let mut lines = vec![" ".repeat(indent.saturating_sub(1))];
+    for word in words.iter().map(|word| quoted(word)) {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() + 3 <= WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(format!("{:indent$}  {word}", "")),
+        }
+    }
+    lines.join(" \\\n") + "\n"
+}
+
+pub fn quoted(word: &str) -> String {
+    let quote = |text: &str| shlex::try_quote(&printable(text)).unwrap_or_default().into_owned();
+    // The quoting would take in any word with an equals sign, which a flag does not need.
+    match word.split_once('=') {
+        Some((flag, value)) if flag.starts_with("--") => format!("{}={}", quote(flag), quote(value)),
+        _ => quote(word),
+    }
+}
+
+/// A line for the header, and one for each row. The first `names` columns are abridged until the lines fit.
+pub fn table<const N: usize>(
+    header: [&str; N],
+    names: usize,
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Vec<String> {
+    let rows = Vec::from_iter(
+        [header.map(str::to_owned)].into_iter().chain(rows).map(|row| row.map(|cell| printable(&cell))),
+    );
+    let widest = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
+    let mut widths: [usize; N] = std::array::from_fn(widest);
+    while widths.iter().sum::<usize>() + GAP * (N - 1) > WIDTH
+        && let Some(width) = widths.iter_mut().take(names).max().filter(|width| **width > MIN_NAME_WIDTH)
+    {
+        *width -= 1;
+    }
+    let mut table = Table::new();
+    table.load_preset(NOTHING).add_rows(
+        rows.iter()
+            .map(|row| Vec::from_iter(row.iter().zip(widths).map(|(cell, width)| abridged(cell, width)))),
+    );
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, GAP as u16)));
+    table.trim_fmt().lines().map(str::to_owned).collect()
+}
+
+/// Names that Kubernetes makes differ at their ends, so the middle goes.
+fn abridged(text: &str, width: usize) -> String {
+    if measure_text_width(text) <= width {
+        return text.to_owned();
+    }
+    let reversed = |text: &str| String::from_iter(text.chars().rev());
+    let tail = reversed(&truncate_str(&reversed(text), width / 2, ""));
+    format!("{}{tail}", truncate_str(text, width - width / 2, "…"))
+}
+
+/// As kubectl gives an age.
+pub fn age(since: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(since).as_secs().max(0) {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// A dash for what is unknown, which must never look like zero.
+pub fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}

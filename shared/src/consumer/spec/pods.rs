@@ -1,0 +1,79 @@
+//! The fields that say what the pods run, and what they need.
+
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PodSpecs {
+    /// A Kubernetes PodSpec, for every pod that has none of its own.
+    pub default: Option<PodSpec>,
+    /// A PodSpec for the partition of each routing key listed, which replaces default whole. PerPartition only.
+    pub per_routing_key: Option<BTreeMap<String, PodSpec>>,
+    /// Changes to the pod specs of some partitions, which so follow every other edit. PerPartition only.
+    pub overrides: Option<Vec<OverrideSpec>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OverrideSpec {
+    /// The partitions, by their keys. Required. A key may be in only one override.
+    pub routing_keys: Option<Vec<String>>,
+    /// Part of a PodSpec, which is merged as by kubectl patch. Required. It may hold no null and no $patch.
+    pub patch: Option<PodSpec>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RestartOnSpec {
+    /// The names of up to 20 Secrets.
+    pub secrets: Option<Vec<String>>,
+    /// The names of up to 20 ConfigMaps.
+    pub config_maps: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+pub struct ClaimTemplateSpec {
+    /// Its name, and what the claims are marked with. Required.
+    pub metadata: Option<ClaimMetadata>,
+    /// A Kubernetes PersistentVolumeClaimSpec. Required. An edit reaches only claims that are made later.
+    #[schemars(with = "Option<PodSpec>")]
+    pub spec: Option<Arc<Value>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+pub struct ClaimMetadata {
+    /// The name that containers mount it by. Required.
+    pub name: Option<String>,
+    /// Labels for the claims, beside Weir's own.
+    pub labels: Option<BTreeMap<String, String>>,
+    /// Annotations for the claims, beside Weir's own.
+    pub annotations: Option<BTreeMap<String, String>>,
+}
+
+/// A pod spec, carried as the user's JSON so that fields newer than our types survive. Kubernetes' own
+/// schema for it would also make the definition too large for a client-side apply.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(transparent)]
+pub struct PodSpec(pub Arc<Value>);
+
+impl JsonSchema for PodSpec {
+    fn schema_name() -> Cow<'static, str> {
+        "PodSpec".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct PodMetadata {
+    /// Labels for the pods, beside Weir's own.
+    pub labels: Option<BTreeMap<String, String>>,
+    /// Annotations for the pods.
+    pub annotations: Option<BTreeMap<String, String>>,
+}

@@ -1,0 +1,91 @@
+//! What the files of one run say of each other. A cluster may hold more, so these are only warnings.
+
+use std::collections::HashMap;
+
+use weir_shared::{
+    admission::Kind,
+    consumer::Consumer,
+    fault::{Fault, some_of, word},
+    object::{Address, Subject},
+    reset::Reset,
+    stream::Stream,
+};
+
+/// The objects that can be referred to.
+#[derive(Default)]
+pub struct Directory {
+    /// With the routing keys of all its versions. Nothing, if one of them is invalid.
+    streams: HashMap<Address, Option<Vec<String>>>,
+    /// With its stream, if it is valid.
+    consumers: HashMap<Address, Option<Address>>,
+}
+
+impl Directory {
+    pub fn add(&mut self, kind: Kind, address: &Address, subject: Subject) {
+        match kind {
+            Kind::SuperStream => {
+                let keys = self.streams.entry(address.clone()).or_insert(Some(Vec::new()));
+                let more = Stream::parse(subject).ok().map(|stream| stream.topology.routing_keys);
+                *keys = keys.take().zip(more).map(|(keys, more)| [keys, more].concat());
+            }
+            Kind::SuperStreamConsumer => {
+                self.consumers.insert(address.clone(), Consumer::parse(subject).ok().map(|it| it.stream));
+            }
+            Kind::OffsetReset => {}
+        }
+    }
+
+    pub fn warnings(&self, kind: Kind, subject: Subject) -> Vec<Fault> {
+        match kind {
+            Kind::SuperStream => Vec::new(),
+            Kind::SuperStreamConsumer => {
+                Consumer::parse(subject).map(|it| self.of_consumer(&it)).unwrap_or_default()
+            }
+            Kind::OffsetReset => Vec::from_iter(
+                Reset::parse(subject).ok().and_then(|it| self.of_reset(&it, subject.namespace)),
+            ),
+        }
+    }
+
+    fn of_consumer(&self, consumer: &Consumer) -> Vec<Fault> {
+        match self.streams.get(&consumer.stream) {
+            Some(Some(keys)) => consumer.unmatched_keys(keys),
+            Some(None) => Vec::new(),
+            None => Vec::from_iter(undefined(
+                "spec.superStreamReference",
+                Kind::SuperStream,
+                &consumer.stream,
+                &self.streams,
+            )),
+        }
+    }
+
+    fn of_reset(&self, reset: &Reset, namespace: &str) -> Option<Fault> {
+        let consumer = Address::new(namespace, &reset.consumer);
+        let Some(stream) = self.consumers.get(&consumer) else {
+            return undefined(
+                "spec.consumerReference",
+                Kind::SuperStreamConsumer,
+                &consumer,
+                &self.consumers,
+            );
+        };
+        let keys = self.streams.get(stream.as_ref()?)?.as_ref()?;
+        let names = some_of(
+            reset.routing_keys.iter().flatten().filter(|key| !keys.contains(key)).map(|key| word(key)),
+        );
+        let message = format!("{names} matches no partition: check its spelling");
+        (!names.is_empty()).then(|| Fault { field: "spec.routingKeys".to_owned(), message })
+    }
+}
+
+/// Files that define none of the kind say nothing about it.
+fn undefined<T>(field: &str, kind: Kind, wanted: &Address, defined: &HashMap<Address, T>) -> Option<Fault> {
+    let mut others = Vec::from_iter(defined.keys());
+    others.sort_by_key(|other| (other.name != wanted.name, *other));
+    let (kind, others) = (kind.name(), some_of(others.into_iter().map(|other| word(&other.to_string()))));
+    let message = format!(
+        "{kind} {wanted} is in none of these files, which have {others}: check its name and its namespace"
+    );
+    (!defined.is_empty()).then(|| Fault { field: field.to_owned(), message })
+}
