@@ -17,6 +17,7 @@ data:
       { type = "Suspended", is = "True", health = "Suspended" },
       { type = "Reconciling", is = "True", reason = "Paused", health = "Suspended" },
       { type = "Reconciling", is = "True", reason = "CanaryHolding", health = "Suspended" },
+      { type = "Reconciling", is = "True", reason = "WaitingForProducers", health = "Suspended" },
       { type = "Reconciling", is = "True", health = "Progressing" },
       { type = "Ready", is = "False", health = "Progressing" },
       { type = "Ready", is = "True", health = "Healthy" },

@@ -513,8 +513,8 @@ spec:
                 type: integer
               heldPartitions:
                 description: |-
-                  The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset or a
-                  start position.
+                  The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start
+                  position or a barrier.
                 type: string
               lag:
                 description: |-
@@ -598,6 +598,24 @@ spec:
                       format: int64
                       nullable: true
                       type: integer
+                    waitsFor:
+                      description: What it waits for, while it is held at a barrier that has been recorded.
+                      nullable: true
+                      properties:
+                        offset:
+                          default: 0
+                          description: The offset that the consumer name must store there.
+                          format: int64
+                          type: integer
+                        partition:
+                          description: "The partition that holds older messages of its keys: its parent, or the one that the parent waits for."
+                          type: string
+                        remaining:
+                          description: How many offsets lie between the stored one and that. Absent when unknown.
+                          format: int64
+                          nullable: true
+                          type: integer
+                      type: object
                   type: object
                 type: array
               partitionsWithOffsets:
@@ -610,6 +628,11 @@ spec:
                 description: How many of those are Ready.
                 format: int32
                 type: integer
+              releasedPartitions:
+                description: >-
+                  The positions of the partitions that an ordered growth added, and that no
+                  barrier holds any more, as ranges.
+                type: string
               replicas:
                 default: 0
                 description: The number of pods that are neither terminating nor finished.

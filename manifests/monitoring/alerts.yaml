@@ -97,6 +97,14 @@ spec:
           annotations:
             runbook: docs/runbooks.md#weirstreamisnotready
             summary: SuperStream {{ $labels.namespace }}/{{ $labels.super_stream }} is not Ready.
+        # If the producers have restarted and nobody has said so, messages pile up in partitions that have no pod.
+        - alert: WeirGrowthWaitsForProducers
+          expr: max by (namespace, super_stream) (weir_stream_waiting_for_producers) == 1
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            runbook: docs/runbooks.md#weirgrowthwaitsforproducers
+            summary: The new partitions of SuperStream {{ $labels.namespace }}/{{ $labels.super_stream }} wait for the producers to restart.
         - alert: WeirCertificateExpiresSoon
           expr: min(weir_webhook_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
           for: 15m

@@ -10,7 +10,8 @@ use weir_shared::{
     units::parse_duration,
 };
 
-/// Shows how Weir's consumers are doing, suspends them, moves their offsets, and steers their releases.
+/// Shows how Weir's consumers are doing, suspends them, moves their offsets, steers their releases, and finishes a
+/// stream's growth.
 #[derive(Debug, Parser)]
 #[command(version, bin_name = "kubectl weir")]
 pub struct Options {
@@ -47,6 +48,8 @@ pub enum Command {
     /// Follow or steer a release
     #[command(subcommand)]
     Rollout(RolloutCommand),
+    /// Say that every producer has been stopped and started again since an ordered growth
+    FinishGrowth(GrowthOptions),
     /// Print the script that completes `kubectl-weir` in a shell
     Completion { shell: clap_complete::Shell },
 }
@@ -76,6 +79,19 @@ pub struct Named {
     /// The SuperStreamConsumer
     #[arg(value_parser = name)]
     pub name: String,
+}
+
+#[derive(Debug, Args)]
+pub struct GrowthOptions {
+    /// The SuperStream
+    #[arg(value_parser = stream_name)]
+    pub stream: String,
+    /// The count that the producers have restarted on. Give it in a script that may run twice [default: the present one]
+    #[arg(long, value_name = "N")]
+    pub partitions: Option<usize>,
+    /// How long to wait for Weir to record the barrier
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
+    pub timeout: Duration,
 }
 
 #[derive(Debug, Args)]
@@ -151,9 +167,16 @@ fn namespace(text: &str) -> Result<String, String> {
     check_namespace(text).map(|()| text.to_owned())
 }
 
-/// kubectl itself prints and takes `ssc/NAME`.
 fn name(text: &str) -> Result<String, String> {
-    let prefixes = ["ssc/", "superstreamconsumer/", "superstreamconsumer.weir.dev/"];
+    without_kind(text, ["ssc/", "superstreamconsumer/", "superstreamconsumer.weir.dev/"])
+}
+
+fn stream_name(text: &str) -> Result<String, String> {
+    without_kind(text, ["sst/", "superstream/", "superstream.weir.dev/"])
+}
+
+/// kubectl itself prints and takes `ssc/NAME`.
+fn without_kind(text: &str, prefixes: [&str; 3]) -> Result<String, String> {
     let name = prefixes.into_iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
     check_object_name(name).map(|()| name.to_owned())
 }

@@ -80,11 +80,10 @@ impl Cluster {
         Ok((consumer, status))
     }
 
-    pub async fn patch_consumer(
-        &self,
-        name: &str,
-        patch: &Value,
-    ) -> kube::Result<Stored<SuperStreamConsumer>> {
+    pub async fn patch<K>(&self, name: &str, patch: &Value) -> kube::Result<Stored<K>>
+    where
+        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
+    {
         let params = PatchParams { field_manager: Some("kubectl-weir".to_owned()), ..PatchParams::default() };
         self.api().patch(name, &params, &Patch::Merge(patch)).await
     }

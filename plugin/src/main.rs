@@ -2,6 +2,7 @@
 
 mod cli;
 mod cluster;
+mod growth;
 mod reset;
 mod rollout;
 mod status;
@@ -43,6 +44,7 @@ async fn run(Options { target, command }: Options) -> Result<()> {
         Command::Resume(options) => suspend::run(&cluster.await?, &options, false).await,
         Command::ResetOffsets(options) => reset::run(&cluster.await?, &options).await,
         Command::Rollout(command) => rollout::run(&cluster.await?, &command).await,
+        Command::FinishGrowth(options) => growth::run(&cluster.await?, &options).await,
         Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Options::command(), "kubectl-weir", &mut script);

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use weir_shared::{
-    consumer::SuperStreamConsumerStatus,
+    consumer::{SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::{some_of, word},
 };
 
@@ -24,7 +24,7 @@ pub async fn run(cluster: &Cluster, selection: &Selection, suspends: bool) -> Re
         if !selection.keys.is_empty() {
             patch["metadata"] = json!({"resourceVersion": consumer.metadata.resource_version});
         }
-        match cluster.patch_consumer(&selection.name, &patch).await {
+        match cluster.patch::<SuperStreamConsumer>(&selection.name, &patch).await {
             Err(kube::Error::Api(status)) if status.is_conflict() => continue,
             Err(error) => return Err(explain(error)),
             Ok(patched) => {

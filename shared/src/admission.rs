@@ -55,3 +55,34 @@ pub fn unknown_fields(kind: Kind, spec: &Value) -> Vec<Fault> {
     };
     shape.conformed(spec, "spec").1.findings.warnings
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The faults of an edit to a super stream of which the broker has confirmed two partitions.
+    fn faults(old: (usize, &str), new: (usize, &str)) -> String {
+        let status = json!({"name": "s", "vhost": "/", "routingKeys": ["0", "1"]});
+        let spec = |(partitions, growth)| -> Value {
+            json!({"partitions": partitions, "growth": growth, "rabbitmqClusterReference": {"name": "r"}})
+        };
+        let subject = |spec| Subject { name: Some("s"), namespace: "ns", spec, status: &status };
+        let (old, new) = (spec(old), spec(new));
+        let findings = judge(Kind::SuperStream, subject(&new), Some(subject(&old)));
+        findings.faults.into_iter().map(|fault| fault.message).collect()
+    }
+
+    #[test]
+    fn an_ordered_count_is_a_multiple_of_the_stored_and_of_the_confirmed_one() {
+        assert!(faults((4, "Ordered"), (6, "Ordered")).starts_with("6 partitions is not a multiple of 4"));
+        assert!(faults((3, "Unordered"), (3, "Ordered")).starts_with("3 partitions is not a multiple of 2"));
+        assert_eq!(faults((3, "Unordered"), (6, "Ordered")), "");
+        // An edit that got past the webhook can be reverted, or completed.
+        assert_eq!(
+            [faults((3, "Ordered"), (2, "Ordered")), faults((3, "Ordered"), (4, "Ordered"))],
+            ["", ""]
+        );
+    }
+}

@@ -19,6 +19,10 @@ pub const CONSUMER_ANNOTATION: &str = "weir.dev/consumer";
 pub const PARTITION_ANNOTATION: &str = "weir.dev/partition";
 /// On a consumer, the release that may go on past its canary.
 pub const PROMOTE_ANNOTATION: &str = "weir.dev/promote";
+/// On a SuperStream, the number of partitions that every producer has been restarted on.
+pub const PRODUCERS_RESTARTED_ANNOTATION: &str = "weir.dev/producers-restarted";
+/// On a consumer, the number of partitions up to which no pod waits at a barrier.
+pub const SKIP_BARRIER_ANNOTATION: &str = "weir.dev/skip-barrier";
 pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-namespaces";
 pub const OFFSETS_ALLOWED_ANNOTATION: &str = "weir.dev/offsets-allowed-namespaces";
 /// Weir stores under this name to use up the first two offsets of a stream.

@@ -132,6 +132,11 @@ impl<K: Resource<DynamicType = ()>> Resource for Stored<K> {
     }
 }
 
+/// An annotation's value, without the spaces around it. A blank one is none.
+pub fn annotation<'a>(metadata: &'a ObjectMeta, key: &str) -> Option<&'a str> {
+    Some(metadata.annotations.as_ref()?.get(key)?.trim()).filter(|value| !value.is_empty())
+}
+
 /// The parts of an object that the rules read.
 #[derive(Clone, Copy, Debug)]
 pub struct Subject<'a> {

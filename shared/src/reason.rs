@@ -10,8 +10,10 @@ pub enum Reason {
     InvalidSpec,
     NameNotAllowed,
     NameShared,
+    OrderNotKept,
     ReferenceNotAllowed,
     StatusUnreadable,
+    WaitingForProducers,
     WatchDown,
 
     // A SuperStream's Ready, Reconciling and Stalled.
@@ -20,6 +22,7 @@ pub enum Reason {
     BrokerUnreachable,
     Confirmed,
     Conflict,
+    Growing,
     LimitReached,
     PartitionDown,
     Repairing,
@@ -39,6 +42,7 @@ pub enum Reason {
     TooFewReplicas,
 
     // A SuperStream's events that go with no condition.
+    BarrierRecorded,
     Deleted,
     DeletionSkipped,
     Grown,
@@ -64,6 +68,7 @@ pub enum Reason {
     SuperStreamNotReady,
     Suspended,
     Updating,
+    WaitingForParent,
     WaitingForUpdateGroup,
 
     // A consumer's Consuming, and its worstPartitions.
@@ -85,6 +90,7 @@ pub enum Reason {
     Stuck,
 
     // A consumer's events that go with no condition.
+    BarrierPassed,
     OffsetMovedAtStop,
     OffsetResetFailed,
     PodRestarted,
@@ -122,6 +128,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether a consumer gives it for a partition that an ordered growth holds.
+    pub fn is_of_barrier(self) -> bool {
+        matches!(self, Self::WaitingForProducers | Self::WaitingForParent)
+    }
+
     /// The reason of a stored condition. A later version of Weir may have written one that this one lacks.
     pub fn of(condition: &Condition) -> Option<Self> {
         condition.reason.parse().ok()

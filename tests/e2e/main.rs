@@ -7,6 +7,7 @@ mod admission;
 mod availability;
 mod consumers;
 mod faults;
+mod growth;
 mod install;
 mod monitoring;
 mod offsets;
@@ -23,6 +24,7 @@ fn main() -> std::process::ExitCode {
         availability::cases(),
         monitoring::cases(),
         offsets::cases(),
+        growth::cases(),
         faults::cases(),
         install::cases(),
     ];

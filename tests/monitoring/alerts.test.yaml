@@ -34,6 +34,8 @@ tests:
       - {series: 'weir_consumer_ready{namespace="n",consumer="rolled",reason="PodsReady"}', values: 1x5 0x4 1x20}
       - {series: 'weir_stream_retention_applied{namespace="n",super_stream="down"}', values: 0x30}
       - {series: 'weir_stream_retention_applied{namespace="n",super_stream="up"}', values: 0 1x30}
+      - {series: 'weir_stream_waiting_for_producers{namespace="n",super_stream="forgotten"}', values: 1x40}
+      - {series: 'weir_stream_waiting_for_producers{namespace="n",super_stream="up"}', values: 1x25 0x15}
       # Fourteen days and ten minutes after the test's start.
       - {series: weir_webhook_certificate_expiry_timestamp_seconds, values: 1210200x30}
       - {series: weir_controller_watches_down, values: 0 1 1 0x7 1x20}
@@ -119,3 +121,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", super_stream: down}
             exp_annotations: {summary: "The retention of SuperStream n/down is not in force."}
+      - alertname: WeirGrowthWaitsForProducers
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", super_stream: forgotten}
+            exp_annotations: {summary: The new partitions of SuperStream n/forgotten wait for the producers to restart.}

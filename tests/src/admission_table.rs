@@ -66,6 +66,13 @@ null | deny spec.rabbitmqClusterReference: names no broker
 {S, retention: {maxAge: 7d}} => {S, retention: {maxAge: 168h}} | ok
 {S} => {S, partitions: 4} | warn spec.partitions: growing from 3 to 4 partitions moves 75% && restart producers
 {S, routingKeys: [a]} => {S, routingKeys: [a, b]} | warn spec.routingKeys: growing from 1 to 2 partitions moves 50%
+{S, growth: ordered} | deny spec.growth: "ordered" is not a choice here: write Unordered or Ordered
+{S} => {S, growth: Ordered} | ok
+{S, growth: Ordered} => {S, growth: Ordered, partitions: 6} | warn from 3 to 6 partitions moves 50% && finish-growth && A rolling restart breaks the order && reserveFirstOffsets: is not set
+{S} => {S, growth: Ordered, partitions: 4} | deny spec.partitions: 4 partitions is not a multiple of 3 && grow to 6, or set growth: Unordered
+{S, growth: Ordered, routingKeys: [a, b]} => {S, growth: Ordered, routingKeys: [a, b, c]} | deny spec.routingKeys: 3 partitions is not a multiple of 2
+{S, growth: Ordered, partitions: 600} => {S, growth: Ordered, partitions: 1000} | deny keep 600, or set growth: Unordered
+{S, growth: Ordered} => {S, partitions: 4} | warn spec.growth: Unordered removes the barriers && whose order is lost
 {S, retention: {maxAge: 1M}} => {S, retention: {maxAge: 1d, maxLengthBytes: 1G}} | warn from 30D to 1D && from no limit to 1000000000
 {S, reserveFirstOffsets: true} | ok
 {S} => {S, reserveFirstOffsets: true} | warn spec.reserveFirstOffsets: changes no existing partition

@@ -35,6 +35,17 @@ pub async fn publish(at: &Management, super_stream: &str, numbers: Range<u64>) -
     send(at, super_stream, by_hash, numbers.map(|number| number.to_string())).await
 }
 
+/// The same, but by the hash of [`customer`], so that many numbers share a key.
+pub async fn publish_by_customer(at: &Management, super_stream: &str, numbers: Range<u64>) -> Result<()> {
+    let routing_extractor = &|message: &Message| customer(body(message).parse().unwrap_or(0)).to_string();
+    let by_hash = RoutingStrategy::HashRoutingStrategy(HashRoutingMurmurStrategy { routing_extractor });
+    send(at, super_stream, by_hash, numbers.map(|number| number.to_string())).await
+}
+
+pub fn customer(number: u64) -> u64 {
+    number % 200
+}
+
 /// Sends each key, as a message, to its partition.
 pub async fn publish_by_key(
     at: &Management,

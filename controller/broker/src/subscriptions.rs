@@ -44,8 +44,8 @@ struct Listed {
 }
 
 #[derive(Deserialize)]
-struct Named {
-    name: String,
+pub(crate) struct Named {
+    pub name: String,
 }
 
 impl Listed {

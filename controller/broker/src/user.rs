@@ -5,6 +5,11 @@ use serde::Deserialize;
 use crate::{client::Broker, error::Error};
 
 impl Broker {
+    /// Whether the broker shows it other users' connections. Otherwise it leaves them out, and says nothing.
+    pub async fn is_monitoring(&self) -> Result<bool, Error> {
+        Ok(self.tags().await?.iter().any(|tag| tag == "monitoring" || tag == "administrator"))
+    }
+
     /// The user's tags.
     pub async fn tags(&self) -> Result<Vec<String>, Error> {
         #[derive(Deserialize)]

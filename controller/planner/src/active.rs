@@ -110,6 +110,8 @@ pub fn plan<'a>(
         promote: snapshot.promote.as_deref(),
         sources: &sources,
         awaited_hold: status::held::awaited(snapshot, topology, &starts, &holds),
+        awaited_barrier: status::barrier::awaited(snapshot, consumer, topology, &holds),
+        stray_skip: status::barrier::stray_skip(snapshot),
         is_all_held: held.len() == partition_count,
         is_asleep: duty == Duty::Asleep,
         awake: (may_sleep && duty != Duty::Asleep).then(|| match load.obstacle_to_sleep() {
@@ -128,9 +130,13 @@ pub fn plan<'a>(
     status.restarting_since = healing.since.map(stamp);
     status.held_partitions = Numbers(holds.partitions.keys().copied().collect());
     status.started_partitions = Numbers(starts.settled);
+    status.released_partitions = Numbers(holds.barriers.released());
     let figures_requeue = figures::report(&mut status, stored, &progress, state.lag_written_at, now);
     let status = status::summarised(status);
-    let (update, status_requeue) = status::update(stored, &status, state.status_written_at, now);
+    let (mut update, status_requeue) = status::update(stored, &status, state.status_written_at, now);
+    if let Some(update) = &mut update {
+        update.events.extend(status::barrier::events(&holds.barriers, topology));
+    }
 
     let is_relied_on = !rollout.moves.is_empty()
         || !healing.stops.is_empty()

@@ -10,6 +10,7 @@ use crate::{
     },
     slots::{holds::Holds, start::Starts},
     snapshot::Snapshot,
+    status::barrier::awaited_parent,
 };
 
 /// Who should read, and what is known of the readers. Those are empty if the broker cannot tell, or nobody should read.
@@ -32,7 +33,11 @@ pub fn assess(
     let Snapshot { status: stored, offsets, now, .. } = snapshot;
     let Reading { partitions: read, each, tenures, oddity, holds, starts } = reading;
     let held = &holds.partitions;
-    let found = Inputs { consumer, topology, stored, offsets, read, oddity, held, duty, now: *now }.assess();
+    let mut found =
+        Inputs { consumer, topology, stored, offsets, read, oddity, held, duty, now: *now }.assess();
+    for (position, partition) in (0..).zip(&mut found.partitions) {
+        partition.waits_for = awaited_parent(&holds.barriers, topology, position);
+    }
     let reader = |position: usize| match holds.of_partition(position) {
         None if duty == Duty::Reading => each.get(position).copied().unwrap_or_default(),
         _ => Reader::Held,

@@ -61,6 +61,7 @@ pub fn suspended<'a>(snapshot: &'a Snapshot, state: &ReconcileState) -> Plan<'a>
         };
         (progress, watch) = assess(snapshot, consumer, topology, Duty::Suspended, reading);
         status.started_partitions = Numbers(starts.settled);
+        status.released_partitions = Numbers(holds.barriers.released());
         figures_requeue =
             figures::report(&mut status, &snapshot.status, &progress, state.lag_written_at, now);
     }

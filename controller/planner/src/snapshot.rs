@@ -14,7 +14,7 @@ use weir_shared::{
     fault::Fault,
     object::Address,
     reason::Reason,
-    stream::{Retention, Topology},
+    stream::{Barrier, Retention, Topology},
 };
 
 use crate::{
@@ -47,6 +47,8 @@ pub struct Snapshot {
     pub resets: Vec<Claim>,
     /// The value of its annotation `weir.dev/promote`.
     pub promote: Option<String>,
+    /// The value of its annotation `weir.dev/skip-barrier`.
+    pub skip_barrier: Option<String>,
     /// The digest of each object of `restartOn` that has been asked for, or why there is none.
     pub sources: BTreeMap<Source, Result<String, String>>,
     /// The specs of the budget, the autoscaler and the Service, where this consumer owns one.
@@ -75,6 +77,8 @@ impl Snapshot {
 pub struct StreamFacts {
     pub is_ready: bool,
     pub retention: Retention,
+    /// From the same version of its status as the partitions.
+    pub barriers: Arc<[Barrier]>,
     /// The addresses of the pods of its other consumers that have this one's consumer name.
     pub namesakes: Vec<IpAddr>,
     /// Why Weir may store nothing under that name: it is not allowed, or is shared.

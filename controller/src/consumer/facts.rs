@@ -26,6 +26,7 @@ pub fn gather(caches: &Caches, known: &KnownConsumer, stream: Option<&KnownStrea
     StreamFacts {
         is_ready: trouble(stream).is_none(),
         retention: stream.map(|it| it.retention).unwrap_or_default(),
+        barriers: stream.and_then(|it| it.barriers.clone()).unwrap_or_default(),
         namesakes: pods.filter(|pod| !pod.is_finished).flat_map(|pod| pod.addresses.clone()).collect(),
         name_obstacle: stream.and_then(|stream| name_obstacle(known, stream, &namesakes)),
     }
@@ -77,6 +78,9 @@ pub fn topology(
             "is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
         );
         return Err(why(Reason::ReferenceNotAllowed, &problem));
+    }
+    if stream.barriers.is_none() {
+        return Err(why(Reason::SuperStreamNotReady, "has barriers that cannot be read: correct its status"));
     }
     stream
         .confirmed

@@ -18,7 +18,7 @@ use weir_planner::{
 };
 use weir_shared::{
     consumer::MAX_REPLICAS,
-    naming::{CONSUMER_LABEL, PROMOTE_ANNOTATION, is_label_value},
+    naming::{CONSUMER_LABEL, PROMOTE_ANNOTATION, SKIP_BARRIER_ANNOTATION, is_label_value},
     object::{Address, Stored},
     packed,
 };
@@ -276,6 +276,7 @@ impl Observer {
             stream: facts::gather(&self.caches, known, stream.as_deref()),
             resets,
             promote: known.annotation(PROMOTE_ANNOTATION),
+            skip_barrier: known.annotation(SKIP_BARRIER_ANNOTATION),
             sources: self.sources.digests(known),
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),

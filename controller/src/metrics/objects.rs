@@ -35,6 +35,7 @@ struct StreamState {
     is_ready: bool,
     partitions: usize,
     is_retention_applied: Option<bool>,
+    waits_for_producers: bool,
 }
 
 #[derive(Debug, Default)]
@@ -64,6 +65,7 @@ impl Objects {
             partitions: status.partitions.len(),
             is_retention_applied: condition::find(&status.conditions, RETENTION_APPLIED)
                 .map(|it| it.status == "True"),
+            waits_for_producers: status.waits_for_producers(),
         };
         self.states().streams.insert(address.clone(), state);
     }
@@ -170,6 +172,11 @@ impl Collector for Objects {
             "weir_stream_retention_applied",
             "Whether the spec's retention is in force; absent without any.",
             &mut applied,
+        )?;
+        gauge(
+            "weir_stream_waiting_for_producers",
+            "Whether an ordered growth waits for the producers to restart.",
+            &mut streams().map(|(l, it)| (l, it.waits_for_producers.into())),
         )?;
 
         let consumers =

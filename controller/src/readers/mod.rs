@@ -14,5 +14,5 @@ pub(crate) use measure::Target;
 pub(crate) use meter::Meter;
 pub(crate) use poll::{Interest, subscribers};
 pub(crate) use poller::Poller;
-pub(crate) use seek::resolve;
+pub(crate) use seek::{chunk, resolve};
 pub use weir_planner::progress::reading::{Reading, Subscription};

@@ -62,14 +62,7 @@ pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Resul
     let is_read =
         |it: &Interest| it.topology.partitions().all(|stream| named.contains(&(&it.consumer_name, &stream)));
     if !interests.iter().all(is_read) {
-        // Without the tag, the broker leaves other users' subscriptions out and says nothing.
-        if !broker
-            .tags()
-            .await
-            .map_err(remedy)?
-            .iter()
-            .any(|tag| tag == "monitoring" || tag == "administrator")
-        {
+        if !broker.is_monitoring().await.map_err(remedy)? {
             return Err(
                 "the broker shows its user only its own connections: give the user the monitoring tag"
                     .to_owned(),

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use jiff::Timestamp;
 use weir_broker::{Broker, Error, Unresolved};
 use weir_shared::{
     condition::{self, READY, Why},
@@ -11,13 +12,16 @@ use weir_shared::{
 
 use super::{
     apply::{apply, apply_policies, reserve},
+    barrier,
     listing::Share,
     observe::{Observer, possible_names},
     others,
     plan::{
         self, Attempts, Inputs, Observed, Round, Write,
         doubt::{self, Hiccup, HiccupKind, Look, SILENCE_TIMEOUT},
-        explain, layout, reference,
+        explain, growth, layout,
+        producers::Question,
+        reference,
         repair::{self, Loss},
         status::{Confirmation, Outcome},
     },
@@ -36,7 +40,7 @@ pub struct State {
 pub enum Progress {
     /// There is nothing to do before the next resync.
     Settled,
-    /// There are more policies to write.
+    /// There are more policies to write, or more partitions to add.
     Unfinished,
     Failed,
 }
@@ -47,6 +51,10 @@ pub async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Result<Prog
         Ok(stream) => stream,
         Err(why) => return report(resource, Outcome::NotReady(why)).await,
     };
+    if let Some((status, event)) = growth::let_go(&stream, &resource.status()?) {
+        resource.write_status(&status).await?;
+        resource.record([event]);
+    }
     let status = resource.status()?;
     if let Some(through) = reference::inherited(&stream, &status, resource.object.metadata.generation) {
         resource.write_status(&SuperStreamStatus { confirmed_through: Some(through), ..status }).await?;
@@ -91,7 +99,11 @@ pub async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Result<Prog
 
 async fn report(resource: &mut Resource<'_>, outcome: Outcome) -> Result<Progress, StepError> {
     resource.report(&outcome).await?;
-    Ok(if outcome.is_settled() { Progress::Settled } else { Progress::Failed })
+    Ok(match outcome.is_settled() {
+        _ if outcome.is_growing() => Progress::Unfinished,
+        true => Progress::Settled,
+        false => Progress::Failed,
+    })
 }
 
 enum Ending {
@@ -149,6 +161,7 @@ impl Pass<'_, '_> {
         }
         let status = &self.resource.status()?;
         let others = &others::read(&context.cluster, &context.cache, me, stream, &observed).await?;
+        let restarted_on = self.resource.restarted_on();
         loop {
             match plan::keep(Inputs {
                 me,
@@ -157,11 +170,20 @@ impl Pass<'_, '_> {
                 observed: &observed,
                 others,
                 attempts: &self.attempts,
+                restarted_on,
+                now: Timestamp::now(),
             }) {
                 Round::AskForNodes => match self.broker.nodes(&stream.topology.vhost).await {
                     Ok(nodes) => observed.nodes = Some(nodes),
                     Err(error) => return Ok(Round::Wait(self.hiccup(&error))),
                 },
+                Round::AskForBarrier(Question::Publishers) => {
+                    observed.publishers = Some(barrier::publishers(self.broker, &stream.topology).await);
+                }
+                Round::AskForBarrier(Question::LastOffsets(streams)) => {
+                    let found = barrier::last_offsets(self.broker, &stream.topology.vhost, &streams).await;
+                    observed.last_offsets = Some(found.map_err(|error| readers::explain(&error)));
+                }
                 round => return Ok(round),
             }
         }
@@ -179,7 +201,7 @@ impl Pass<'_, '_> {
     async fn act(&mut self, round: Round) -> Result<Option<Ending>, StepError> {
         let topology = &self.stream.topology;
         let applied = match round {
-            Round::AskForNodes => Ok(()),
+            Round::AskForNodes | Round::AskForBarrier(_) => Ok(()),
             Round::Report(outcome) => return self.end(outcome).await.map(Some),
             Round::Wait(hiccup) => return Ok(Some(Ending::Hiccup(hiccup))),
             Round::SetRetention(writes, confirmation) => {
@@ -221,7 +243,7 @@ impl Pass<'_, '_> {
     ) -> Result<Option<Ending>, StepError> {
         let has_grown =
             (1..confirmation.topology.routing_keys.len()).contains(&self.resource.status()?.partitions.len());
-        if has_grown || self.policy_writes.is_some() {
+        if has_grown || confirmation.growth.event.is_some() || self.policy_writes.is_some() {
             self.end(Outcome::Ready(confirmation)).await?;
         }
         if let Some(before) = self.policy_writes.replace(writes.len()) {
@@ -239,11 +261,10 @@ impl Pass<'_, '_> {
         report(self.resource, outcome).await.map(Ending::Reported)
     }
 
-    async fn announce(&mut self, Loss { number, event }: Loss) -> Result<(), StepError> {
-        let status = SuperStreamStatus { recreations: Some(number), ..self.resource.status()? };
+    async fn announce(&mut self, Loss { status, event }: Loss) -> Result<(), StepError> {
         self.resource.write_status(&status).await?;
         // An older definition of the kind drops the count, and the event would then come at every pass.
-        if self.resource.status()?.recreations == Some(number) {
+        if self.resource.status()?.recreations == status.recreations {
             self.resource.record(event);
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weir_shared::{
     object::{Address, Stored},
-    stream::{Retention, Stream, SuperStream, SuperStreamStatus, Topology},
+    stream::{Barrier, Retention, Stream, SuperStream, SuperStreamStatus, Topology},
 };
 
 use crate::runtime::cache::Cached;
@@ -15,6 +15,8 @@ pub struct KnownStream {
     /// Absent if it cannot be read.
     pub status: Option<SuperStreamStatus>,
     pub confirmed: Option<Arc<Topology>>,
+    /// Absent if they cannot be read.
+    pub barriers: Option<Arc<[Barrier]>>,
     pub retention: Retention,
 }
 
@@ -25,7 +27,8 @@ impl Cached for KnownStream {
     fn from_watched(object: Self::Watched) -> Option<Self> {
         let confirmed = SuperStreamStatus::confirmed_in(&object.status).map(Arc::new);
         let retention = Stream::parse(object.subject()).map(|stream| stream.retention).unwrap_or_default();
-        Some(Self { confirmed, retention, status: object.subject().read_status().ok(), object })
+        let barriers = SuperStreamStatus::barriers_in(&object.status).ok().map(Arc::from);
+        Some(Self { confirmed, barriers, retention, status: object.subject().read_status().ok(), object })
     }
 
     fn index_keys(&self, _: &Address) -> Vec<Address> {

@@ -1,6 +1,7 @@
 //! The SuperStream reconciler. Every decision is in [`plan`]; the rest reads and writes.
 
 mod apply;
+mod barrier;
 mod delete;
 mod keep;
 mod known;

@@ -9,7 +9,8 @@ use weir_shared::{
     admission::Kind,
     condition::transitions,
     event::Event,
-    object::{Address, Stored},
+    naming::PRODUCERS_RESTARTED_ANNOTATION,
+    object::{Address, Stored, annotation},
     stream::{self, DeletionPolicy, Stream, SuperStream, SuperStreamStatus},
 };
 
@@ -126,6 +127,10 @@ impl Resource<'_> {
 
     pub fn has_finalizer(&self) -> bool {
         self.object.finalizers().iter().any(|it| it == FINALIZER)
+    }
+
+    pub fn restarted_on(&self) -> Option<&str> {
+        annotation(&self.object.metadata, PRODUCERS_RESTARTED_ANNOTATION)
     }
 
     pub fn deletion_policy(&self) -> DeletionPolicy {

@@ -58,6 +58,15 @@ spec:
                 - retain
                 - delete
                 type: string
+              growth:
+                description: |-
+                  Ordered keeps the order of each hashed key when partitions are added: the count can then only be multiplied,
+                  and a new partition gets its pod once the older messages are handled. Defaults to Unordered. May change at
+                  any time.
+                enum:
+                - Unordered
+                - Ordered
+                type: string
               initialClusterSize:
                 description: |-
                   The number of nodes that hold a copy of each partition made from now on. Defaults to the broker's
@@ -160,6 +169,39 @@ spec:
             description: What the broker has confirmed.
             nullable: true
             properties:
+              barriers:
+                description: >-
+                  Each growth under Ordered, from the oldest. They stay, for consumers that are
+                  created later.
+                items:
+                  properties:
+                    from:
+                      default: 0
+                      description: The number of partitions before the growth.
+                      format: int32
+                      type: integer
+                    grownAt:
+                      description: >-
+                        When the new partitions were there. A publisher that connected earlier may not
+                        know them.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    lastOffsets:
+                      description: |-
+                        The offset of each old partition's last message once the producers had restarted, or -1 if it had none. Absent
+                        until then.
+                      items:
+                        format: int64
+                        type: integer
+                      type: array
+                    to:
+                      default: 0
+                      description: The number after it.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
               conditions:
                 description: >-
                   Ready; RetentionApplied while retention is set; Reconciling, Stalled and

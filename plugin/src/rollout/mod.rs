@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use stage::Stage;
+use weir_shared::consumer::SuperStreamConsumer;
 
 use crate::{
     cli::{Named, RolloutCommand},
@@ -30,7 +31,7 @@ pub async fn run(cluster: &Cluster, command: &RolloutCommand) -> Result<()> {
         Resume(_) => steer::resume(name),
         Promote(_) => steer::promote(name, &consumer.spec, &status, consumer.metadata.generation)?,
     };
-    let patched = cluster.patch_consumer(name, &edit.patch).await.map_err(explain)?;
+    let patched = cluster.patch::<SuperStreamConsumer>(name, &edit.patch).await.map_err(explain)?;
     let is_pruned = matches!(command, Pause(_)) && !steer::is_paused(&patched.spec);
     ensure!(!is_pruned, "the cluster's Weir cannot pause a release: upgrade it");
     Ok(print(&paragraph(&edit.outcome, 0))?)

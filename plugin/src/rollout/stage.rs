@@ -3,6 +3,7 @@
 use weir_shared::{
     condition::{self, READY, RECONCILING, STALLED},
     consumer::SuperStreamConsumerStatus,
+    reason::Reason,
 };
 
 /// Each with what to tell the user.
@@ -27,7 +28,9 @@ impl Stage {
             return Self::Stalled(message);
         }
         let ended = status.update_progress.as_ref().filter(|it| it.update_ended_at.is_some());
-        match (told(RECONCILING, "True").or_else(|| told(READY, "False")), ended) {
+        // A barrier may hold for hours after the release has ended.
+        let is_barrier = Reason::find(&status.conditions, RECONCILING).is_some_and(Reason::is_of_barrier);
+        match (told(RECONCILING, "True").filter(|_| !is_barrier).or_else(|| told(READY, "False")), ended) {
             (Some(message), _) => Self::UnderWay(message),
             (None, Some(release)) => {
                 let (updated, desired) = (status.updated_replicas, status.desired_replicas);
@@ -74,6 +77,7 @@ mod tests {
             stage(2, true, "Ready=False/SuperStreamNotReady"),
             r#"UnderWay("SuperStreamNotReady: why")"#
         );
+        assert!(stage(2, true, "Reconciling=True/WaitingForParent").starts_with("Ended"));
         for older in ["Ready=True/PodsReady", "Stalled=True/RolledBack"] {
             assert_eq!(stage(1, true, older), r#"UnderWay("Weir has yet to see the newest spec")"#);
         }

@@ -66,6 +66,15 @@ pub fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
             "If the canary does well, let the release go on:",
             &["weir", "rollout", "promote", name],
         )),
+        (Some(Reason::WaitingForProducers), ..) => Some(Advice::new(
+            "Stop every producer, then start them again, and say so:",
+            &["weir", "finish-growth", stream],
+            &report.stream_namespace,
+            flags,
+        )),
+        (Some(Reason::WaitingForParent), ..) => {
+            Some(here("The pods start by themselves. To follow that:", &["weir", "status", name, "--watch"]))
+        }
         (Some(Reason::Paused), ..) => {
             Some(here("Let the release go on:", &["weir", "rollout", "resume", name]))
         }

@@ -87,6 +87,13 @@ fn partitions(report: &Report, max_rows: usize, now: Timestamp) -> String {
     });
     let lines = table(["KEY", "POD", "NODE", "VERSION", "RESTARTS", "STATE", "LAG", "AGE"], 4, rows);
     let mut text = marked(lines, chosen.iter().map(|(_, it)| severity(it) == 0));
+    for (key, parent) in chosen.iter().filter_map(|(_, it)| Some((&it.routing_key, it.waits_for.as_ref()?))) {
+        let left = parent.remaining.map(|count| format!(", with about {count} to go")).unwrap_or_default();
+        text += &paragraph(
+            &format!("Key {key} waits for offset {} of {}{left}.", parent.offset, parent.partition),
+            0,
+        );
+    }
     let hidden = report.partitions.len() - chosen.len();
     if hidden + report.omitted_partitions > 0 {
         let more = if hidden > 0 { format!("; --all shows {hidden} more") } else { String::new() };

@@ -8,8 +8,8 @@ use kube::ResourceExt;
 use serde::Serialize;
 use serde_json::Value;
 use weir_shared::{
-    condition::{self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, READY, STALLED},
-    consumer::{SuperStreamConsumer, SuperStreamConsumerStatus, UpdateProgress},
+    condition::{self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, READY, RECONCILING, STALLED},
+    consumer::{AwaitedParent, SuperStreamConsumer, SuperStreamConsumerStatus, UpdateProgress},
     object::Stored,
     reason::Reason,
 };
@@ -59,6 +59,8 @@ pub struct Partition {
     pub lag: Option<i64>,
     pub oldest_unhandled_at: Option<Timestamp>,
     pub pod: Option<PodFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<AwaitedParent>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -87,6 +89,7 @@ impl Report {
             lag: row.lag,
             oldest_unhandled_at: row.oldest_unhandled_at.map(|time| time.0),
             pod: row.pod.map(pod),
+            waits_for: row.waits_for,
         });
         let reference = |field: &str| text(&spec["superStreamReference"][field]).filter(|it| !it.is_empty());
         Self {
@@ -131,6 +134,7 @@ fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>)
         (BACKLOG_AT_RISK, "True"),
         (READY, "False"),
         (CONSUMING, "False"),
+        (RECONCILING, "True"),
         (CONSUMING, "Unknown"),
         (ADVANCING, "Unknown"),
     ];
@@ -139,7 +143,9 @@ fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>)
         let Some(found) = condition::find(&status.conditions, type_).filter(|it| it.status == bad) else {
             continue;
         };
-        if problems.iter().all(|it| it.reason != found.reason) {
+        // Whatever else Reconciling says shows in Ready.
+        let is_problem = type_ != RECONCILING || Reason::of(found).is_some_and(Reason::is_of_barrier);
+        if is_problem && problems.iter().all(|it| it.reason != found.reason) {
             problems.push(Problem {
                 since: Some(found.last_transition_time.0),
                 ..own(&found.reason, &found.message)

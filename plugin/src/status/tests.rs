@@ -126,6 +126,24 @@ fn a_suspended_key() {
 }
 
 #[test]
+fn partitions_behind_a_barrier() {
+    let with = |reason: &str, waits_for: Value| {
+        let held = json!({"routingKey": "us", "state": "Held", "lag": 5, "waitsFor": waits_for});
+        let conditions =
+            ["Ready", "Reconciling"].map(|type_| condition(&format!("{type_}=True/{reason}"), "why"));
+        let rows = [row("eu", "invoicing-0", "Advancing", 900), held];
+        screen(
+            &report(json!({"status": {"partitions": rows, "lag": 905, "conditions": conditions}}), None),
+            &[],
+        )
+    };
+    let parent = json!({"partition": "orders-eu", "offset": 853, "remaining": 812});
+    insta::assert_snapshot!(
+        [with("WaitingForProducers", Value::Null), with("WaitingForParent", parent)].join("-----\n")
+    );
+}
+
+#[test]
 fn many_partitions_with_long_names() {
     let name = "invoicing-of-the-european-and-american-subsidiaries-second-try";
     let pod_name = |number| format!("{name}-{number}");

@@ -57,8 +57,11 @@ pub struct SuperStreamConsumerStatus {
     /// The positions of the partitions for which startFrom has nothing more to do, as ranges.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub started_partitions: Numbers,
-    /// The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset or a
-    /// start position.
+    /// The positions of the partitions that an ordered growth added, and that no barrier holds any more, as ranges.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub released_partitions: Numbers,
+    /// The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start
+    /// position or a barrier.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub held_partitions: Numbers,
     /// The OffsetReset for which partitions are held. It is written before their pods are stopped.
@@ -197,6 +200,22 @@ pub struct PartitionStatus {
     /// When its oldest unhandled message was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oldest_unhandled_at: Option<Time>,
+    /// What it waits for, while it is held at a barrier that has been recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<AwaitedParent>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct AwaitedParent {
+    /// The partition that holds older messages of its keys: its parent, or the one that the parent waits for.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub partition: String,
+    /// The offset that the consumer name must store there.
+    pub offset: i64,
+    /// How many offsets lie between the stored one and that. Absent when unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remaining: Option<i64>,
 }
 
 /// Pod numbers, stored as ranges so that a status stays small however many pods there are.

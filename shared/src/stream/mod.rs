@@ -1,6 +1,8 @@
 //! The SuperStream resource.
 
+mod barrier;
 mod definition;
+mod growth;
 mod rules;
 mod spec;
 mod status;
@@ -8,6 +10,7 @@ mod topology;
 mod update;
 mod validated;
 
+pub use barrier::Barrier;
 pub(crate) use definition::{definition, spec_shape};
 pub use rules::MAX_PARTITIONS;
 pub use spec::*;

@@ -49,6 +49,7 @@ impl Parts {
                 naming: self.naming.unwrap_or_default(),
             },
             is_naming_open: self.naming.is_none(),
+            growth: spec.growth.unwrap_or_default(),
             broker: self.broker?,
             retention: self.retention,
             initial_cluster_size: self.initial_cluster_size,

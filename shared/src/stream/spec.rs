@@ -35,6 +35,10 @@ pub struct SuperStreamSpec {
     pub partitions: Option<i32>,
     /// One key for each partition, in order. Keys can only be appended. Defaults to "0", "1" and so on.
     pub routing_keys: Option<Vec<String>>,
+    /// Ordered keeps the order of each hashed key when partitions are added: the count can then only be multiplied,
+    /// and a new partition gets its pod once the older messages are handled. Defaults to Unordered. May change at
+    /// any time.
+    pub growth: Option<Growth>,
     /// How partitions are named: Key gives <name>-<key>, and Index gives <name>-0, <name>-1 and so on, as Spring
     /// does. Defaults to Key, or to the naming of the super stream that is adopted. Immutable.
     pub partition_naming: Option<PartitionNaming>,
@@ -92,4 +96,11 @@ pub enum DeletionPolicy {
     #[default]
     Retain,
     Delete,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Growth {
+    #[default]
+    Unordered,
+    Ordered,
 }

@@ -2,7 +2,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::topology::{PartitionNaming, Topology};
+use super::{
+    barrier::Barrier,
+    topology::{PartitionNaming, Topology},
+};
 use crate::condition::Condition;
 
 /// What the broker has confirmed.
@@ -37,6 +40,9 @@ pub struct SuperStreamStatus {
     /// How often partitions had vanished from the broker and were made again, empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recreations: Option<i32>,
+    /// Each growth under Ordered, from the oldest. They stay, for consumers that are created later.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub barriers: Vec<Barrier>,
     /// Ready; RetentionApplied while retention is set; Reconciling, Stalled and UnderReplicated while they are true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
@@ -60,6 +66,15 @@ impl SuperStreamStatus {
     /// The same from a stored status, whose other fields may be unreadable.
     pub fn confirmed_in(status: &Value) -> Option<Topology> {
         Self::topology_fields(status)?.confirmed()
+    }
+
+    /// The barriers of a stored status, whose other fields may be unreadable.
+    pub fn barriers_in(status: &Value) -> serde_json::Result<Vec<Barrier>> {
+        Option::deserialize(&status["barriers"]).map(Option::unwrap_or_default)
+    }
+
+    pub fn waits_for_producers(&self) -> bool {
+        self.barriers.iter().any(Barrier::is_open)
     }
 
     /// The naming that the confirmed partitions show, if only one fits them.

@@ -1,8 +1,9 @@
 //! The rules for a change to a SuperStream.
 
 use super::{
+    growth,
     rules::Parts,
-    spec::{DeletionPolicy, SuperStreamSpec},
+    spec::{DeletionPolicy, Growth, SuperStreamSpec},
     status::SuperStreamStatus,
     topology::PartitionNaming,
     validated::Retention,
@@ -19,6 +20,7 @@ pub(super) struct Baseline {
     name: Option<String>,
     vhost: Option<String>,
     routing_keys: Option<Vec<String>>,
+    growth: growth::Before,
     naming: Option<PartitionNaming>,
     is_naming_written: bool,
     retention: Retention,
@@ -36,16 +38,24 @@ impl Baseline {
         };
         let (name, vhost) = (Some(topology.name), Some(topology.vhost));
         let naming = SuperStreamStatus::naming_in(subject.status);
-        Self { name, vhost, routing_keys: Some(topology.routing_keys), naming, ..Self::default() }
+        let growth = growth::Before { confirmed: Some(topology.routing_keys.len()), ..Default::default() };
+        Self { name, vhost, routing_keys: Some(topology.routing_keys), growth, naming, ..Self::default() }
     }
 
     /// The stored spec, except where it contradicts what the broker has confirmed: an edit that got in while
     /// the webhook was away must be revertible.
     pub fn stored(subject: Subject, parts: Parts, spec: &SuperStreamSpec) -> Self {
         let confirmed = Self::confirmed(subject);
-        let extends_confirmed =
-            |keys: &Vec<String>| keys.starts_with(confirmed.routing_keys.as_deref().unwrap_or(&[]));
+        let growth = spec.growth.unwrap_or_default();
+        let extends_confirmed = |keys: &Vec<String>| {
+            let confirmed = confirmed.routing_keys.as_ref().unwrap_or(keys);
+            keys.starts_with(confirmed)
+                && (growth == Growth::Unordered || keys.len().is_multiple_of(confirmed.len()))
+        };
+        let is_waiting =
+            SuperStreamStatus::barriers_in(subject.status).is_ok_and(|all| all.iter().any(|it| it.is_open()));
         Self {
+            growth: growth::Before { growth, is_waiting, ..confirmed.growth },
             routing_keys: parts.routing_keys.filter(extends_confirmed).or(confirmed.routing_keys),
             name: confirmed.name.or(parts.name),
             vhost: confirmed.vhost.or(parts.vhost),
@@ -66,7 +76,9 @@ impl Baseline {
 pub(super) fn check(old: &Baseline, new: &Parts, draft: &Draft<SuperStreamSpec>, findings: &mut Findings) {
     check_topology(old, new, draft, findings);
     warn_of_idle_settings(old, new, &draft.spec, findings);
-    warn_of_growth(old, new, &draft.spec, findings);
+    if let Some(change) = growth_change(old, new, &draft.spec) {
+        change.warn(findings);
+    }
     warn_of_shorter_retention(old.retention, new.retention, findings);
     if old.deletion_policy == DeletionPolicy::Retain
         && draft.spec.deletion_policy == Some(DeletionPolicy::Delete)
@@ -100,6 +112,22 @@ pub(super) fn check_topology(
     if let Some((old, new)) = changed(&old.routing_keys, &new.written_keys) {
         check_appended(old, new, has_written_keys(&draft.spec), findings);
     }
+    if let Some(change) = growth_change(old, new, &draft.spec) {
+        change.check(findings);
+    }
+}
+
+/// Nothing, unless the keys stay or are appended to.
+fn growth_change(old: &Baseline, new: &Parts, spec: &SuperStreamSpec) -> Option<growth::Change> {
+    let (from, to) = (old.routing_keys.as_ref()?, new.routing_keys.as_ref()?);
+    to.starts_with(from).then(|| growth::Change {
+        before: old.growth,
+        growth: spec.growth.unwrap_or_default(),
+        from: from.len(),
+        to: to.len(),
+        reserves_first_offsets: spec.reserve_first_offsets == Some(true),
+        field: if has_written_keys(spec) { "spec.routingKeys" } else { "spec.partitions" },
+    })
 }
 
 fn changed<'a, T: PartialEq>(old: &'a Option<T>, new: &'a Option<T>) -> Option<(&'a T, &'a T)> {
@@ -140,28 +168,6 @@ fn check_appended(old: &[String], new: &[String], keys_are_written: bool, findin
             ),
         ),
     }
-}
-
-fn warn_of_growth(old: &Baseline, new: &Parts, spec: &SuperStreamSpec, findings: &mut Findings) {
-    let Some((old, new)) =
-        changed(&old.routing_keys, &new.routing_keys).filter(|(old, new)| new.starts_with(old))
-    else {
-        return;
-    };
-    let (from, to) = (old.len(), new.len());
-    let field = if has_written_keys(spec) { "spec.routingKeys" } else { "spec.partitions" };
-    let message = format!(
-        "growing from {from} to {to} partitions moves {}% of hashed keys, whose order is lost across the change; \
-         restart producers, as they cache the partition list",
-        percent_moved(from, to)
-    );
-    findings.warn(field, message);
-}
-
-/// A hash keeps its partition when it leaves the same remainder by both counts: one in `to / gcd` does.
-fn percent_moved(from: usize, to: usize) -> usize {
-    let gcd = (1..=from).rev().find(|n| from.is_multiple_of(*n) && to.is_multiple_of(*n)).unwrap_or(1);
-    (100 * (to - gcd) + to / 2) / to
 }
 
 /// A stream's arguments are set when it is made.
@@ -206,19 +212,5 @@ pub(super) fn warn_of_adoption(
     if spec.adopt == Some(true) && new.retention.is_set() && !old.is_some_and(|old| old.adopt) {
         let message = "is set on adoption: the broker deletes the existing messages beyond it, read or not";
         findings.warn("spec.retention", message);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::percent_moved;
-
-    #[test]
-    fn the_share_that_moves_equals_a_count_over_all_hashes() {
-        for (from, to) in [(3, 4), (4, 8), (1, 2), (6, 9), (10, 11)] {
-            let hashes = from * to;
-            let moved = (0..hashes).filter(|hash| hash % from != hash % to).count();
-            assert_eq!(percent_moved(from, to), (100.0 * moved as f64 / hashes as f64).round() as usize);
-        }
     }
 }

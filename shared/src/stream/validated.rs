@@ -1,6 +1,9 @@
 //! A SuperStream as the controller goes by it.
 
-use super::{spec::DeletionPolicy, topology::Topology};
+use super::{
+    spec::{DeletionPolicy, Growth},
+    topology::Topology,
+};
 use crate::{object::Address, units::Age};
 
 /// A SuperStream whose spec passed every rule, with its defaults resolved.
@@ -9,6 +12,7 @@ pub struct Stream {
     pub topology: Topology,
     /// Neither the spec nor a confirmed partition has settled the naming, so the broker's may be followed.
     pub is_naming_open: bool,
+    pub growth: Growth,
     pub broker: BrokerReference,
     pub retention: Retention,
     pub initial_cluster_size: Option<u32>,

@@ -159,6 +159,11 @@ async fn argo_cd_reads_real_statuses_rightly(t: &Scene) -> Result<()> {
         "Degraded: the broker of",
     );
     assert_holds(health(t.orders(json!({})).await?).await?, "Healthy: the broker holds");
+    t.stream("grown", json!({"partitions": 1, "growth": "Ordered"})).await?;
+    t.ready(STREAM, "grown").await?;
+    t.edit(STREAM, "grown", json!({"partitions": 2})).await?;
+    let grown = t.says(STREAM, "grown", "Reconciling=True/WaitingForProducers", "").await?;
+    assert_holds(health(grown).await?, "Suspended: stop every producer");
 
     t.running("app", json!({})).await?;
     assert_holds(health(t.ready(CONSUMER, "app").await?).await?, "Healthy: 3 of 3");

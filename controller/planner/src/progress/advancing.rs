@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use jiff::Timestamp;
 use weir_shared::{
     condition::Why,
-    consumer::{Consumer, SuperStreamConsumerStatus},
+    consumer::{AwaitedParent, Consumer, SuperStreamConsumerStatus},
     fault::{quote, some_of, word},
     reason::Reason,
     stream::Topology,
@@ -46,6 +46,8 @@ pub struct Partition {
     pub measure: Option<Measure>,
     /// It answers, and has had no reader for `stuckAfterSeconds`. That takes no stored offset to tell.
     pub is_unread: bool,
+    /// While it is held at a barrier that has been recorded.
+    pub waits_for: Option<AwaitedParent>,
 }
 
 impl Partition {
@@ -238,7 +240,18 @@ impl Inputs<'_> {
         let (lag, pod) =
             (if judged.is_some() { unhandled } else { undelivered }, read.and_then(|it| it.pod.clone()));
         let routing_key = self.topology.routing_keys.get(index).cloned().unwrap_or_default();
-        Partition { routing_key, name, pod, state, readers, lag, undelivered, measure, is_unread: false }
+        Partition {
+            routing_key,
+            name,
+            pod,
+            state,
+            readers,
+            lag,
+            undelivered,
+            measure,
+            is_unread: false,
+            waits_for: None,
+        }
     }
 
     /// Nothing, while some partition has yet to be measured.

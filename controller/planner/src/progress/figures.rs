@@ -150,6 +150,7 @@ fn listed(partitions: &[Partition]) -> Vec<PartitionStatus> {
         stored_offset: figure(it.measure.and_then(|measure| measure.stored)),
         lag: figure(it.lag),
         oldest_unhandled_at: it.oldest_unhandled_at().map(stamp),
+        waits_for: it.waits_for.clone(),
     };
     chosen.into_iter().map(row).collect()
 }

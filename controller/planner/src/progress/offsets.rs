@@ -18,11 +18,21 @@ pub enum Offsets {
     Taken(Arc<Vec<Result<Measure, String>>>),
 }
 
+impl Offsets {
+    /// Of the partition at `position`, if that could be asked.
+    pub(crate) fn measure(&self, position: u32) -> Option<&Measure> {
+        let Self::Taken(measures) = self else { return None };
+        measures.get(position as usize)?.as_ref().ok()
+    }
+}
+
 /// One partition. It holds no time of measuring, so it differs from the last only when there is news.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Measure {
     pub stored: Option<u64>,
     pub has_had_offset: bool,
+    /// Retention has dropped every offset before this one.
+    pub first_kept: u64,
     pub backlog: Backlog,
     pub is_stuck: bool,
     /// It has had no reader for `stuckAfterSeconds`.

@@ -150,7 +150,7 @@ impl Track {
             self.position.stored.is_none() && first_kept > 0 && (had_offset || self.measure.has_had_offset);
         self.measure.is_lost = self.has_gap() || (was_deleted && self.unhandled_from.is_none());
         self.measure.has_had_offset = self.position.stored.is_some() || was_deleted;
-        self.measure.stored = self.position.stored;
+        (self.measure.stored, self.measure.first_kept) = (self.position.stored, first_kept);
         if let Backlog::Waiting { first, count, .. } = &mut self.measure.backlog
             && self.peeks_due == 0
         {

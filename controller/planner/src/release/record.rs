@@ -11,6 +11,7 @@ use weir_shared::{
 };
 
 use crate::{
+    plan::StopCause,
     requeue::after,
     slots::slot::{Layout, Slot},
 };
@@ -142,7 +143,10 @@ impl Record {
         let stands = |slot: &Slot| !slot.is_outdated() || (!slot.wants_last_good && slot.runs(&slot.wanted));
         let standing =
             slots.iter().chain(held).filter(|slot| self.moved().contains(&slot.number) && stands(slot));
-        self.0.moved.0 = standing.map(|slot| slot.number).collect();
+        // A surplus pod gets its slot back if the consumer is scaled out again before it is stopped.
+        let surplus = layout.surplus.iter().filter(|stop| stop.cause == StopCause::Surplus);
+        let leaving = surplus.map(|stop| stop.pod.number).filter(|number| self.moved().contains(number));
+        self.0.moved.0 = standing.map(|slot| slot.number).chain(leaving).collect();
 
         if strategy.rolls() && !self.is_open() && slots.iter().any(|slot| slot.needs_release(is_guarded)) {
             self.reopen(slots, now);

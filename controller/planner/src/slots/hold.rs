@@ -11,6 +11,8 @@ pub enum Hold {
     Reset,
     /// `spec.startFrom`. It keeps a first pod from starting, and stops none.
     StartPosition,
+    /// The SuperStream's `growth: Ordered`. It too only keeps a first pod from starting.
+    Barrier,
 }
 
 impl fmt::Display for Hold {
@@ -20,6 +22,7 @@ impl fmt::Display for Hold {
             Self::SuspendedKey => "its routing key is suspended",
             Self::Reset => "an OffsetReset moves the stored offsets",
             Self::StartPosition => "the start position is yet to be stored",
+            Self::Barrier => "older messages of its keys are yet to be handled",
         })
     }
 }

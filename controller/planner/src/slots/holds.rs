@@ -11,6 +11,7 @@ use weir_shared::{
 };
 
 use super::{
+    barrier::Barriers,
     hold::Hold,
     slot::{Held, Layout, Slot},
     start::Starts,
@@ -48,6 +49,7 @@ fn positions(topology: &Topology, is_listed: impl Fn(&String) -> bool) -> impl I
 pub(crate) struct Holds {
     /// By the partition's position.
     pub partitions: BTreeMap<u32, Hold>,
+    pub barriers: Barriers,
     /// As status had them.
     recorded: BTreeSet<u32>,
     /// An older definition of the kind drops the record, and the reset would then wait for it with its pods stopped.
@@ -59,13 +61,19 @@ pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topolo
     let under_reset = reset.as_ref().map(|record| record.partitions.0.clone()).unwrap_or_default();
     let starts = Starts::review(snapshot, consumer, topology, &under_reset);
     let suspended = positions(topology, |key| consumer.suspended_routing_keys.contains(key));
+    let mut barriers = Barriers::review(snapshot, consumer, topology);
     // A later hold replaces an earlier one.
-    let mut partitions = BTreeMap::from_iter(starts.waiting.iter().map(|it| (*it, Hold::StartPosition)));
+    let mut partitions = BTreeMap::from_iter(barriers.waiting.keys().map(|it| (*it, Hold::Barrier)));
+    partitions.extend(starts.waiting.iter().map(|it| (*it, Hold::StartPosition)));
     partitions.extend(under_reset.into_iter().map(|it| (it, Hold::Reset)));
     partitions.extend(suspended.map(|it| (it, Hold::SuspendedKey)));
     partitions.retain(|position, _| (*position as usize) < topology.routing_keys.len());
+    barriers.put_off(|position| snapshot.is_suspended || partitions.contains_key(&position));
     let recorded = snapshot.status.held_partitions.0.clone();
-    (starts, Holds { partitions, recorded, is_reset_recorded: reset == snapshot.status.offset_reset })
+    (
+        starts,
+        Holds { partitions, barriers, recorded, is_reset_recorded: reset == snapshot.status.offset_reset },
+    )
 }
 
 impl Holds {
@@ -105,7 +113,7 @@ impl Holds {
             let is_due = match held.hold {
                 Hold::Suspended | Hold::SuspendedKey => true,
                 Hold::Reset => self.is_reset_recorded,
-                Hold::StartPosition => false,
+                Hold::StartPosition | Hold::Barrier => false,
             };
             is_due.then_some(Stop { pod, cause: StopCause::Held(held.hold) })
         };

@@ -1,6 +1,7 @@
 //! Which numbered slots there are, and which pod is in each. Only this differs between the assignments.
 
 mod balanced;
+pub(crate) mod barrier;
 pub mod hold;
 pub(crate) mod holds;
 pub mod outdated;

@@ -14,7 +14,7 @@ use weir_shared::{
 use crate::{
     objects::Pod,
     progress::{
-        offsets::{Measure, Offsets, StartObstacle},
+        offsets::{Offsets, StartObstacle},
         reading::Reading,
     },
     snapshot::Snapshot,
@@ -45,7 +45,9 @@ impl Starts {
         let is_settled = |position: &u32| {
             status.started_partitions.0.contains(position)
                 || status.partitions_with_offsets.0.contains(position)
-                || measure(snapshot, *position)
+                || snapshot
+                    .offsets
+                    .measure(*position)
                     .is_some_and(|it| it.has_had_offset || it.start_obstacle == Some(StartObstacle::TooLate))
         };
         let (mut settled, mut waiting): (BTreeSet<u32>, BTreeSet<u32>) =
@@ -70,7 +72,8 @@ impl Starts {
             self.waiting.iter().filter_map(|it| topology.partition(*it as usize)).map(|it| word(&it)),
         );
         let waits = format!("no pod starts on {names} until the start position is stored");
-        let obstacle = self.waiting.iter().find_map(|position| measure(snapshot, *position)?.start_obstacle);
+        let obstacle =
+            self.waiting.iter().find_map(|position| snapshot.offsets.measure(*position)?.start_obstacle);
         let cause = match (&snapshot.offsets, obstacle, &snapshot.reading) {
             (Offsets::Failed(remedy), ..)
             | (_, Some(StartObstacle::ReadersUnknown), Reading::Failed(remedy)) => remedy,
@@ -99,11 +102,6 @@ impl Starts {
             }
         }
     }
-}
-
-fn measure(snapshot: &Snapshot, position: u32) -> Option<&Measure> {
-    let Offsets::Taken(measures) = &snapshot.offsets else { return None };
-    measures.get(position as usize)?.as_ref().ok()
 }
 
 /// The partitions that these pods read. A Balanced pod reads those that there were when it started.

@@ -12,7 +12,12 @@ use weir_shared::{
 };
 
 use super::{pods::stuck_terminating, release, remarks, situation::Situation};
-use crate::{release::phase::QueuePosition, requeue::Requeue, slots::slot::Slot, state::Refusal};
+use crate::{
+    release::phase::{Phase, QueuePosition},
+    requeue::Requeue,
+    slots::slot::Slot,
+    state::Refusal,
+};
 
 /// What each condition should say. `stalled` overrides `ready` and `reconciling`.
 #[derive(Debug)]
@@ -43,9 +48,11 @@ impl Situation<'_> {
             .or_else(|| release::stalled(self))
             .or_else(|| self.refused_owned.cloned());
 
-        let reconciling = self.reconciling();
+        let reconciling = self.reconciling().or_else(|| self.awaited_barrier.clone());
         let (is_ready, Why { reason, mut message }) = self.ready(reconciling.as_ref());
-        for remark in remarks::all(self, stuck.map(|why| why.message)) {
+        let barrier = self.awaited_barrier.as_ref().filter(|why| why.reason != reason);
+        let remarks = remarks::all(self, stuck.map(|why| why.message));
+        for remark in barrier.map(|why| &why.message).into_iter().chain(&remarks) {
             message = format!("{message}; {remark}");
         }
         let consuming = (!self.is_asleep && !self.is_all_held).then(|| self.consuming.clone());
@@ -99,8 +106,16 @@ impl Situation<'_> {
         self.release.is_open() && self.slots().any(replaces)
     }
 
+    /// The barrier, if nothing else keeps the consumer from being whole. A release may have to wait for it too.
+    fn only_barrier(&self) -> Option<&Why<Reason>> {
+        let is_at_rest = matches!(self.release.phase, Phase::Complete | Phase::Held)
+            && self.layout.surplus.is_empty()
+            && self.slots().all(Slot::is_ready);
+        self.awaited_barrier.as_ref().filter(|_| is_at_rest)
+    }
+
     fn reconciling(&self) -> Option<Why<Reason>> {
-        if self.awaited_hold.is_some() || self.is_all_held {
+        if self.awaited_hold.is_some() || self.is_all_held || self.only_barrier().is_some() {
             return self.awaited_hold.clone();
         }
         let total = self.slots().len();
@@ -124,6 +139,9 @@ impl Situation<'_> {
     fn ready(&self, reconciling: Option<&Why<Reason>>) -> (bool, Why<Reason>) {
         if let Some(why) = &self.awaited_hold {
             return (false, why.clone());
+        }
+        if let Some(why) = self.only_barrier().filter(|_| self.unread().is_none()) {
+            return (true, why.clone());
         }
         if self.is_all_held {
             return (true, Why::new(Reason::Suspended, "every partition is suspended"));

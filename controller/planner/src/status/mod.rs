@@ -1,5 +1,6 @@
 //! Composes the status, and decides when it is written.
 
+pub mod barrier;
 pub mod conditions;
 mod events;
 pub mod held;
@@ -71,6 +72,7 @@ pub fn compose(
         restarting_since: stored.restarting_since.clone(),
         partitions_with_offsets: stored.partitions_with_offsets.clone(),
         started_partitions: stored.started_partitions.clone(),
+        released_partitions: stored.released_partitions.clone(),
         restart_on: stored.restart_on.clone(),
         offset_reset: holds::reset_record(snapshot),
         conditions: conditions.finish(),
@@ -101,8 +103,8 @@ pub fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatu
 
 /// Whether two statuses differ in what later decisions about holds rest on.
 pub fn holds_differ(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> bool {
-    (&old.offset_reset, &old.held_partitions, &old.started_partitions)
-        != (&new.offset_reset, &new.held_partitions, &new.started_partitions)
+    (&old.offset_reset, &old.held_partitions, &old.started_partitions, &old.released_partitions)
+        != (&new.offset_reset, &new.held_partitions, &new.started_partitions, &new.released_partitions)
 }
 
 /// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.

@@ -21,7 +21,9 @@ pub fn all(it: &Situation, stuck: Option<String>) -> Vec<String> {
     remarks.extend(it.sources.iter().filter_map(unreadable));
     let zones = it.zones_failure.map(|failure| format!("the last scale-in ignored zones: {failure}"));
     remarks.extend(
-        [stray_promotion(it), left_to_delete(it), stuck, zones, it.awake.clone()].into_iter().flatten(),
+        [stray_promotion(it), it.stray_skip.clone(), left_to_delete(it), stuck, zones, it.awake.clone()]
+            .into_iter()
+            .flatten(),
     );
     remarks.extend_from_slice(it.owned_remarks);
     remarks

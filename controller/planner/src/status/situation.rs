@@ -35,6 +35,9 @@ pub struct Situation<'a> {
     pub sources: &'a [SourceStatus],
     /// A hold that will end by itself.
     pub awaited_hold: Option<Why<Reason>>,
+    /// A barrier may hold for hours, so it must hide nothing else that there is to say.
+    pub awaited_barrier: Option<Why<Reason>>,
+    pub stray_skip: Option<String>,
     pub is_all_held: bool,
     pub is_asleep: bool,
     /// Why a consumer that may sleep does not.

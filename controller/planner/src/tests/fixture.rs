@@ -135,6 +135,7 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
         stabilization_window: SignedDuration::from_secs(300),
         obstacle: None,
         promote: None,
+        skip_barrier: None,
         sources: Default::default(),
     };
     let answers =

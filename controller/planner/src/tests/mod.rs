@@ -1,6 +1,7 @@
 //! A table of small examples for each stage, and a simulation of the whole.
 
 mod advancing;
+mod barrier;
 mod execute;
 mod fixture;
 mod guards;

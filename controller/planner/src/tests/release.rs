@@ -217,3 +217,10 @@ fn last_good_spec() {
         ],
     );
 }
+
+#[test]
+fn a_moved_pod_stays_moved_until_a_scale_in_has_stopped_it() {
+    let moved = |pods| balanced(1, pods).moved(&[1]).plan().status.update_progress.unwrap().moved.0;
+    assert_eq!(moved("old new:down"), [1].into());
+    assert!(!moved("old new:terminating").contains(&1));
+}

@@ -84,6 +84,7 @@ impl Observed {
             membership: Membership { group: it.group, queues: it.queues, departed: it.departed },
             resets: Vec::new(),
             promote: None,
+            skip_barrier: None,
             sources: BTreeMap::new(),
             owned: it.companions,
             reading: it.reading,

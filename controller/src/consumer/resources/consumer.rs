@@ -6,7 +6,7 @@ use serde_json::{Value, value::RawValue};
 use weir_shared::{
     consumer::{self, Consumer, SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::Fault,
-    object::{Address, Subject, lean_metadata},
+    object::{Address, Subject, annotation, lean_metadata},
 };
 
 use crate::runtime::cache::Cached;
@@ -38,10 +38,8 @@ impl KnownConsumer {
         self.spec.as_ref().ok().map(|consumer| &consumer.stream)
     }
 
-    /// Without the spaces around it. A blank one is none.
     pub fn annotation(&self, key: &str) -> Option<String> {
-        let value = self.metadata.annotations.as_ref()?.get(key)?.trim();
-        Some(value.to_owned()).filter(|value| !value.is_empty())
+        annotation(&self.metadata, key).map(str::to_owned)
     }
 
     pub fn name_on_stream(&self) -> Option<(&Address, &str)> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
-use weir_broker::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Queue};
+use weir_broker::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Publisher, Queue};
 use weir_shared::{
     object::Address,
     stream::{Stream, SuperStreamStatus, Topology},
@@ -17,6 +17,9 @@ pub struct Inputs<'a> {
     pub observed: &'a Observed,
     pub others: &'a Others,
     pub attempts: &'a Attempts,
+    /// The value of its annotation `weir.dev/producers-restarted`.
+    pub restarted_on: Option<&'a str>,
+    pub now: Timestamp,
 }
 
 /// What the broker holds under a super stream's names.
@@ -35,6 +38,16 @@ pub struct Observed {
     /// Read only before a write, and with bad news.
     pub nodes: Option<Nodes>,
     pub cluster: Option<ClusterFacts>,
+    /// This and the next are read only to record a barrier.
+    pub publishers: Option<Result<Publishers, Error>>,
+    /// Of each partition's last message, from the first partition on. The error is the remedy.
+    pub last_offsets: Option<Result<Vec<Option<u64>>, String>>,
+}
+
+#[derive(Debug)]
+pub struct Publishers {
+    pub shown: Vec<Publisher>,
+    pub are_all_shown: bool,
 }
 
 impl Observed {

@@ -4,7 +4,7 @@
 //! planned, and every write is harmless to repeat. [`doubt`] decides whether to believe what was read.
 //!
 //! ```text
-//! keep:    reference ─► adoption ─► layout ─► claim ─► health ─► topology ─► retention ─► status
+//! keep:    growth ─► reference ─► adoption ─► layout ─► claim ─► health ─► topology ─► producers ─► retention ─► status
 //! delete:  the exchange ─► the streams ─► the policies
 //! ```
 
@@ -13,12 +13,14 @@ pub mod claim;
 pub mod deletion;
 pub mod doubt;
 pub mod explain;
+pub mod growth;
 mod health;
 mod inputs;
 pub mod layout;
 mod nodes;
 pub mod operator_policies;
 mod policies;
+pub mod producers;
 pub mod reference;
 pub mod repair;
 pub mod retention;
@@ -30,7 +32,7 @@ mod write;
 
 use claim::Claim;
 use doubt::Hiccup;
-pub use inputs::{Attempts, Inputs, MarkOwner, Observed, Others, Senior};
+pub use inputs::{Attempts, Inputs, MarkOwner, Observed, Others, Publishers, Senior};
 pub use policies::is_our_policy;
 use status::{Confirmation, Outcome};
 use weir_shared::{condition::Why, fault::summarise, object::Subject, reason::Reason, stream::Stream};
@@ -41,6 +43,8 @@ pub use write::Write;
 pub enum Round {
     /// Plan again, knowing which nodes run.
     AskForNodes,
+    /// Plan again, knowing this.
+    AskForBarrier(producers::Question),
     Claim(Write),
     /// Uses up the first offsets of these streams.
     Reserve(Vec<String>),
@@ -64,6 +68,8 @@ pub fn parse(subject: Subject) -> Result<Stream, Why<Reason>> {
 }
 
 pub fn keep(inputs: Inputs) -> Round {
+    let wanted = inputs.stream.topology.routing_keys.len();
+    let inputs = Inputs { stream: &growth::reachable(inputs), ..inputs };
     let (bound, claim) = match check_ownership(inputs) {
         Ok(found) => found,
         Err(why) => return Round::Report(Outcome::NotReady(why)),
@@ -88,6 +94,10 @@ pub fn keep(inputs: Inputs) -> Round {
     if !writes.is_empty() {
         return build(inputs, writes);
     }
+    let growth = match producers::review(inputs, wanted) {
+        Ok(standing) => Box::new(standing),
+        Err(question) => return Round::AskForBarrier(question),
+    };
     let retention = retention::plan(inputs, &claim);
     let confirmation = Confirmation {
         topology: inputs.stream.topology.clone(),
@@ -95,6 +105,7 @@ pub fn keep(inputs: Inputs) -> Round {
         ownership: claim.ownership(),
         retention: retention.condition,
         under_replicated: health::under_replicated(inputs.stream, inputs.observed),
+        growth,
     };
     if retention.writes.is_empty() {
         Round::Report(Outcome::Ready(confirmation))

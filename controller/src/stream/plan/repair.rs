@@ -41,8 +41,8 @@ pub(super) fn warning(status: &SuperStreamStatus, writes: &[Write]) -> Option<Wh
 
 #[derive(Debug, PartialEq)]
 pub struct Loss {
-    /// For `status.recreations`, so that it is told once.
-    pub number: i32,
+    /// It counts the loss, so that it is told once, and has no barrier on what is gone.
+    pub status: SuperStreamStatus,
     /// Absent for a resource that was restored without its status.
     pub event: Option<Event>,
 }
@@ -65,8 +65,12 @@ pub fn loss(
     let message = format!(
         "{lost} had vanished from the broker and was made again, empty: its messages and stored offsets are gone"
     );
+    let mut counted = SuperStreamStatus { recreations: Some(number), ..status.clone() };
+    for (position, _) in status.partitions.iter().enumerate().filter(|(_, name)| number_of(name).is_some()) {
+        counted.barriers.iter_mut().for_each(|barrier| barrier.forget(position));
+    }
     Some(Loss {
-        number,
+        status: counted,
         event: (!lost.is_empty()).then(|| Event::warning(Reason::PartitionRecreated, message)),
     })
 }

@@ -12,6 +12,8 @@ use weir_shared::{
     stream::{Ownership, SuperStreamStatus, Topology},
 };
 
+use super::producers::Standing;
+
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
     Ready(Confirmation),
@@ -27,6 +29,7 @@ pub struct Confirmation {
     /// `RetentionApplied`, if there is retention to apply.
     pub retention: Option<(bool, Why<Reason>)>,
     pub under_replicated: Option<Why<Reason>>,
+    pub growth: Box<Standing>,
 }
 
 impl Outcome {
@@ -34,8 +37,13 @@ impl Outcome {
     pub fn is_settled(&self) -> bool {
         matches!(
             self,
-            Self::Ready(Confirmation { ownership: Some(_), retention: None | Some((true, _)), .. })
+            Self::Ready(Confirmation { ownership: Some(_), retention: None | Some((true, _)), growth, .. }) if !growth.is_polled
         )
+    }
+
+    /// Whether the spec has more partitions, which can be added now.
+    pub fn is_growing(&self) -> bool {
+        matches!(self, Self::Ready(it) if it.growth.waits.as_ref().is_some_and(|why| why.reason == Reason::Growing))
     }
 }
 
@@ -62,17 +70,25 @@ pub fn compose(
 ) -> (SuperStreamStatus, Vec<Event>) {
     let mut new = SuperStreamStatus { observed_generation: Some(generation), ..old.clone() };
     let mut conditions = Conditions::after(&old.conditions, generation, now);
-    let mut unchecked = Vec::new();
+    let (mut unchecked, mut events) = (Vec::new(), Vec::new());
     match outcome {
-        Outcome::Ready(Confirmation { topology, through, ownership, retention, under_replicated }) => {
+        Outcome::Ready(Confirmation {
+            topology,
+            through,
+            ownership,
+            retention,
+            under_replicated,
+            growth,
+        }) => {
             new.confirm(topology);
+            new.barriers.clone_from(&growth.barriers);
+            events.extend(growth.event.clone());
             (new.confirmed_through, new.ownership) = (Some(through.clone()), *ownership);
             let partitions = counted(topology.routing_keys.len(), "partition");
-            conditions.set(
-                READY,
-                Some(true),
-                &Why::new(Reason::Confirmed, format!("the broker holds the super stream, with {partitions}")),
-            );
+            let remark = growth.remark.as_ref().map(|remark| format!("; {remark}")).unwrap_or_default();
+            let message = format!("the broker holds the super stream, with {partitions}{remark}");
+            conditions.set(READY, Some(true), &Why::new(Reason::Confirmed, message));
+            conditions.raise(RECONCILING, growth.waits.as_ref().filter(|_| obstacle.is_none()));
             conditions.raise(STALLED, obstacle);
             if let Some((is_applied, why)) = retention {
                 conditions.set(RETENTION_APPLIED, Some(*is_applied), why);
@@ -98,14 +114,14 @@ pub fn compose(
             && Reason::of(it) != Some(Reason::PolicyPending)
     };
     let told = transitions(&old.conditions, &new.conditions).filter(is_told);
-    let mut events: Vec<Event> =
-        told.filter_map(|it| Event::of(it, it.status != "True" || it.type_ == UNDER_REPLICATED)).collect();
+    events.extend(told.filter_map(|it| Event::of(it, it.status != "True" || it.type_ == UNDER_REPLICATED)));
     let (from, to) = (old.partitions.len(), new.partitions.len());
     if from > 0 && to > from {
-        events.push(Event::normal(
-            Reason::Grown,
-            format!("grown from {from} to {to} partitions; restart producers to use them"),
-        ));
+        let next = match new.waits_for_producers() {
+            true => "stop every producer, then start them again, and run `kubectl weir finish-growth`",
+            false => "restart producers to use them",
+        };
+        events.push(Event::normal(Reason::Grown, format!("grown from {from} to {to} partitions; {next}")));
     }
     (new, events)
 }

@@ -11,6 +11,7 @@ use weir_shared::{
 
 use super::{
     adoption::{mark, unmarked},
+    growth,
     inputs::Inputs,
     layout::{Bound, ORDER_ARGUMENT},
     repair::{RECREATION_ARGUMENT, next_recreation},
@@ -31,6 +32,9 @@ pub fn declarations(inputs: Inputs) -> Vec<Write> {
         let mut arguments = common.clone();
         if position < status.partitions.len() {
             arguments[RECREATION_ARGUMENT] = json!(next_recreation(status));
+        }
+        for (name, value) in growth::arguments(inputs, position) {
+            arguments[name] = value;
         }
         Write::DeclareStream { name, arguments }
     };
@@ -63,7 +67,7 @@ fn sibling_arguments(Inputs { me, stream, observed, .. }: Inputs) -> Map<String,
     let siblings = stream.topology.partitions().filter_map(|name| observed.queues.get(&name));
     let sibling = siblings.filter(|queue| mark(&queue.arguments).as_ref() != Some(me)).last();
     let mut arguments = sibling.map(|queue| queue.arguments.clone()).unwrap_or_default();
-    arguments.remove(RECREATION_ARGUMENT);
+    arguments.retain(|name, _| name != RECREATION_ARGUMENT && !growth::ARGUMENTS.contains(&name.as_str()));
     arguments
 }
 

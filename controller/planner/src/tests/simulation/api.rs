@@ -283,7 +283,7 @@ fn create_pod(tenant: &mut Tenant, mut running: Running, now: Timestamp) -> Outc
     }
     Arc::make_mut(&mut running.pod).created_at = now;
     let uid = running.pod.uid.clone();
-    tenant.ever_read.extend(running.partitions.iter().cloned());
+    tenant.history.ever_read.extend(running.partitions.iter().cloned());
     tenant.pods.push(running);
     Outcome::Started(uid)
 }

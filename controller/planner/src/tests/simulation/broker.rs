@@ -37,7 +37,8 @@ pub fn poll(world: &mut World, index: usize, last_polled_at: Timestamp) -> bool 
 /// Polls one tenant's stored offsets through the real tracks, and tells whether that wakes it.
 pub fn measure(world: &mut World, index: usize) -> bool {
     let obstacles = store_starts(world, index);
-    let (now, last, tenant) = (world.now, world.last_message, &mut world.tenants[index]);
+    let (first_kept, last) = (world.growths.first_kept, world.last_message);
+    let (now, tenant) = (world.now, &mut world.tenants[index]);
     let all = Vec::from_iter(world.topology.iter().flat_map(|it| it.partitions()));
     let is_behind = |partition: &String| tenant.stored.get(partition) != Some(&last);
     let suspects = tenant.pods.iter().filter(|it| {
@@ -64,12 +65,15 @@ pub fn measure(world: &mut World, index: usize) -> bool {
             for (track, partition) in meter.tracks.iter_mut().zip(topology.partitions()) {
                 track.observe(Position {
                     stored: tenant.stored.get(&partition).copied(),
-                    extent: Some((0, last)),
+                    extent: Some((first_kept, last)),
                 });
             }
             for (at, first) in choose_peeks(&meter.tracks, usize::MAX) {
-                let chunk =
-                    (first <= last).then_some(Chunk { first, last, written_at: Timestamp::UNIX_EPOCH });
+                let chunk = (first <= last).then_some(Chunk {
+                    first: first.max(first_kept),
+                    last,
+                    written_at: Timestamp::UNIX_EPOCH,
+                });
                 meter.tracks[at].note_peek(chunk, now);
             }
             meter.tracks.iter_mut().enumerate().for_each(|(at, track)| _ = track.judge(at, watch, now));

@@ -13,7 +13,7 @@ use weir_shared::object::Address;
 
 use super::{
     api::{self, Api},
-    broker, guards, promises, resets,
+    broker, growth, guards, promises, resets,
     tenant::image_of,
     watch::{KINDS, Watches},
     world::World,
@@ -129,6 +129,8 @@ impl Controller {
         self.world().tell(format_args!("crash"));
         self.world().tally.count("crash", true);
         guards::meet_all(&mut self.world(), "crash");
+        (0..self.workers.len())
+            .for_each(|index| growth::meet(&mut self.world(), index, "crash at a barrier"));
         self.restart();
     }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::json;
+use weir_shared::stream::Barrier;
 
 use super::{
-    guard_edits, guards, kubelets, resets,
+    growth, guard_edits, guards, kubelets, ordered, resets,
     tenant::{Tenant, pod_spec},
     world::{World, topology},
 };
@@ -18,6 +19,7 @@ pub fn turn(world: &mut World) {
         4 | 5 => accident(world, rng),
         6 if !world.seed.is_multiple_of(3) => hold(world, rng),
         7 if guard_edits::are_used(world.seed) => guards::turn(world, rng),
+        8..=10 if ordered::is_used(world.seed) => growth::turn(world, rng),
         _ => {
             // Only a busy stream can show whether a release handles messages.
             world.last_message += u64::from(guard_edits::are_used(world.seed) && world.seed % 7 < 5);
@@ -53,6 +55,7 @@ fn edit(world: &mut World, rng: &mut Rng) {
             // As one commit to a repository would.
             world.tell(format_args!("all get {spec}"));
             guards::meet_all(world, "new release");
+            growth::meet(world, index, "release at a barrier");
             world.tenants.iter_mut().for_each(|it| it.edit(&json!({"consumerPodSpec": {"default": spec}})));
             return world.disturb_all();
         }
@@ -89,6 +92,7 @@ fn hold(world: &mut World, rng: &mut Rng) {
         }
         _ => {
             guards::meet(world, index, "reset");
+            growth::meet(world, index, "reset at a barrier");
             return resets::create(world, index, rng);
         }
     };
@@ -107,6 +111,7 @@ fn accident(world: &mut World, rng: &mut Rng) {
         _ => {}
     }
     match kind {
+        0 | 1 if ordered::is_used(world.seed) => growth::turn(world, rng),
         0 | 1 => change_stream(world, rng),
         2 => world.is_broker_silent = !world.is_broker_silent && rng.bool(),
         3 => recreate(world, index, false),
@@ -145,7 +150,7 @@ fn change_stream(world: &mut World, rng: &mut Rng) {
         _ => {
             // Weir remembers the started partitions by their positions, so it promises nothing for these.
             let names = (0..9).map(|key| format!("s-{key}"));
-            world.tenants.iter_mut().for_each(|tenant| tenant.ever_read.extend(names.clone()));
+            world.tenants.iter_mut().for_each(|tenant| tenant.history.ever_read.extend(names.clone()));
             keys
         }
     };
@@ -164,7 +169,7 @@ fn recreate(world: &mut World, index: usize, orphans: bool) {
     let mut new = Tenant::new(&old.object.name, uid, (*old.object.written).clone(), old.object.group.clone());
     new.write().secret.clone_from(&old.object.secret);
     new.stored = std::mem::take(&mut old.stored);
-    (new.ever_read, new.resets) = (std::mem::take(&mut old.ever_read), std::mem::take(&mut old.resets));
+    (new.history, new.resets) = (std::mem::take(&mut old.history), std::mem::take(&mut old.resets));
     new.ledger.late_pods = std::mem::take(&mut old.ledger.late_pods);
     new.pods = std::mem::take(&mut old.pods);
     for running in &mut new.pods {
@@ -198,5 +203,8 @@ pub fn repair(world: &mut World) {
     });
     world.tenants.iter_mut().for_each(|tenant| tenant.edit(&fix));
     guards::lift(world);
+    if world.growths.barriers.iter().any(Barrier::is_open) {
+        growth::record(world, &mut Rng::with_seed(world.seed));
+    }
     world.disturb_all();
 }

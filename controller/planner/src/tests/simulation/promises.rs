@@ -15,7 +15,7 @@ use weir_shared::{
 
 use super::{
     checked::{Checked, require},
-    release_promises,
+    growth, release_promises,
     request::{Change, Request},
     resets,
     tenant::{Running, image_for},
@@ -34,10 +34,13 @@ pub fn check(world: &mut World, request: &Request) {
         return;
     }
     let checked = match &request.change {
-        Change::Start { running, key } => check_start(world, index, running, key.as_deref()),
+        Change::Start { running, key } => check_start(world, index, running, key.as_deref())
+            .and_then(|()| growth::check_start(world, index, running.pod.number)),
         Change::Stop { uid, cause } => check_stop(world, index, uid, cause, decided_at),
         Change::Scale(replicas) => check_scale(world, index, *replicas, decided_at),
-        Change::Status { status, .. } => check_status(world, index, status),
+        Change::Status { status, .. } => {
+            check_status(world, index, status).and_then(|()| growth::check_status(world, index, status))
+        }
         _ => Ok(()),
     };
     let checked = checked.and_then(|()| release_promises::check(world, request));
@@ -47,6 +50,10 @@ pub fn check(world: &mut World, request: &Request) {
 pub fn update_ledgers(world: &mut World) {
     let Some(topology) = &world.topology else { return };
     for tenant in &mut world.tenants {
+        for (partition, stored) in &tenant.stored {
+            let furthest = tenant.history.furthest.entry(partition.clone()).or_default();
+            *furthest = *stored.max(furthest);
+        }
         let limit = tenant.consumer().strategy.limit(tenant.slots(topology));
         if let Some((widest, _)) = &mut tenant.ledger.release {
             *widest = limit.max(*widest);
@@ -60,7 +67,8 @@ pub fn update_ledgers(world: &mut World) {
                 && !is_back(*number, old)
                 && !held.contains(number)
         });
-        // A release that waits for a person or a start position, and has no pod down or on trial, lets its group go on.
+        // A release that waits for a person, and has no pod down or on trial, lets its group go on. So does one that waits
+        // for a start position, as its empty slots are held.
         let is_parked = || {
             let has_moves =
                 tenant.record().is_some_and(|it| it.moved.0.iter().any(|number| !tenant.is_held(*number)));
@@ -70,8 +78,8 @@ pub fn update_ledgers(world: &mut World) {
             let awaits_start = tenant.is_balanced()
                 && consumer.starts_from_first
                 && tenant.object.status.started_partitions.0.len() < topology.routing_keys.len();
-            let may_wait = consumer.strategy.is_paused || consumer.canary.is_some() || awaits_start;
-            may_wait && !has_moves && ready >= tenant.slots(topology)
+            let may_wait = consumer.strategy.is_paused || consumer.canary.is_some();
+            awaits_start || (may_wait && !has_moves && ready >= tenant.slots(topology))
         };
         // So does one whose every pod a reset has claimed, which status may not say yet.
         let is_all_claimed = || {
@@ -97,7 +105,7 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
         new.partitions.iter().all(|it| !resets::is_storing(tenant, it)),
         "a pod was started before a reset ended",
     )?;
-    let has_place = |it: &String| tenant.stored.contains_key(it) || tenant.ever_read.contains(it);
+    let has_place = |it: &String| tenant.stored.contains_key(it) || tenant.history.ever_read.contains(it);
     let may_skip = !tenant.consumer().starts_from_first || world.first_message < 2;
     require(
         may_skip || new.partitions.iter().all(has_place),
@@ -261,7 +269,7 @@ fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) 
 }
 
 fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus) -> Checked {
-    let tenant = &mut world.tenants[index];
+    let tenant = &world.tenants[index];
     let old = &tenant.object.status;
     let reason = Reason::find(&new.conditions, READY);
     world.tally.count("refusal", reason == Some(Reason::PodSpecRejected));
@@ -293,15 +301,19 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
         let awaits_start = consumer.starts_from_first && !old.started_partitions.0.contains(position);
         let was_claimed = old.offset_reset.as_ref().is_some_and(|it| it.partitions.0.contains(position));
         require(
-            is_claimed || was_claimed || awaits_start || consumer.suspended_routing_keys.contains(key),
+            is_claimed
+                || was_claimed
+                || awaits_start
+                || growth::may_hold(world, tenant, old, *position)
+                || consumer.suspended_routing_keys.contains(key),
             "a partition was held for no reason",
         )?;
     }
     world.tally.count("stuck reported", Reason::find(&new.conditions, ADVANCING) == Some(Reason::Stuck));
     if figures::has_turned(old, new) {
-        tenant.ledger.lag_written_at = None;
+        world.tenants[index].ledger.lag_written_at = None;
     } else if new.lag.is_some() && (new.lag, &new.worst_partitions) != (old.lag, &old.worst_partitions) {
-        let previous = tenant.ledger.lag_written_at.replace(world.now);
+        let previous = world.tenants[index].ledger.lag_written_at.replace(world.now);
         require(
             previous.is_none_or(|at| world.now.duration_since(at).as_secs() >= 30),
             "lag was written too often",
@@ -319,6 +331,7 @@ pub fn at_rest(world: &World) {
             tenant.is_whole(topology) && tenant.pods.len() == slots,
             "seed {seed}: the pods are not as they should be"
         );
+        assert!(tenant.object.status.held_partitions.is_empty(), "seed {seed}: a partition is still held");
         let kept = Vec::from_iter(tenant.revisions.iter().map(|revision| &revision.template));
         assert_eq!(kept, [&tenant.consumer().template], "seed {seed}: wrong revisions");
         assert!(tenant.pods.iter().all(|it| !it.pod.is_orphan()), "seed {seed}: an orphan is left");

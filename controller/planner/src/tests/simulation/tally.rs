@@ -4,13 +4,20 @@ use std::collections::BTreeMap;
 
 use weir_shared::reason::Reason;
 
-const HAPPENINGS: [&str; 39] = [
+const HAPPENINGS: [&str; 49] = [
     "adoption",
     "bad pod",
+    "barrier let go",
+    "barrier passed",
+    "barrier passed by retention",
+    "barrier passed through an empty parent",
+    "barrier restored",
+    "barrier skipped",
     "canary in a group",
     "canary stop",
     "claim started",
     "crash",
+    "crash at a barrier",
     "failed write",
     "failure reported",
     "grouped stop",
@@ -27,7 +34,9 @@ const HAPPENINGS: [&str; 39] = [
     "promoted by hand",
     "promoted by time",
     "refusal",
+    "release at a barrier",
     "renewal",
+    "reset at a barrier",
     "reset completed",
     "reset deleted while storing",
     "reset during a release",
@@ -38,6 +47,7 @@ const HAPPENINGS: [&str; 39] = [
     "scale from zero",
     "scale to zero",
     "scale up",
+    "second growth at a barrier",
     "sleep checked",
     "stale pass",
     "start from cached pods",

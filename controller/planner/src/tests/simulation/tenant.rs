@@ -42,14 +42,24 @@ pub struct Tenant {
     pub meter: Meter,
     /// The offset that it has stored on each partition.
     pub stored: HashMap<String, u64>,
-    /// The partitions that a pod of the name has read.
-    pub ever_read: BTreeSet<String>,
+    pub history: History,
     /// When each pod, by its uid, was last the active reader of a partition.
     pub active_at: HashMap<(String, String), Timestamp>,
     pub resets: Vec<Resetting>,
     pub ledger: Ledger,
     /// When, by the world's counter, something last happened to it that no pass under way can know of.
     pub disturbed_at: u64,
+}
+
+/// What has happened under its name, to earlier consumers too.
+#[derive(Default)]
+pub struct History {
+    /// The partitions that a pod has read.
+    pub ever_read: BTreeSet<String>,
+    /// The highest offset that has been stored on each partition.
+    pub furthest: HashMap<String, u64>,
+    /// Each value that `weir.dev/skip-barrier` has had.
+    pub skipped: BTreeSet<u32>,
 }
 
 /// An OffsetReset, with what the controller remembers of it.
@@ -88,6 +98,7 @@ pub struct Object {
     pub consumer: Consumer,
     pub group: Option<String>,
     pub promote: Option<String>,
+    pub skip_barrier: Option<String>,
     /// The digest of its Secret, if that exists. It is kept here so that a change wakes it, as a resync would.
     pub secret: Option<String>,
     pub status: SuperStreamConsumerStatus,
@@ -166,6 +177,7 @@ impl Tenant {
             written: Arc::new(written),
             group,
             promote: None,
+            skip_barrier: None,
             secret: Some(String::from("first")),
             status: SuperStreamConsumerStatus::default(),
         };
@@ -178,7 +190,7 @@ impl Tenant {
             reading: Reading::Pending,
             meter: Meter::default(),
             stored: HashMap::new(),
-            ever_read: BTreeSet::new(),
+            history: History::default(),
             active_at: HashMap::new(),
             resets: Vec::new(),
             ledger: Ledger::default(),

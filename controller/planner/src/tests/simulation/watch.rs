@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use weir_shared::stream::Topology;
+use weir_shared::stream::{Barrier, Topology};
 
 use super::tenant::{Object, Owned};
 use crate::{
@@ -15,6 +15,8 @@ use crate::{
 pub struct View {
     pub consumers: Vec<Arc<Object>>,
     pub streams: Vec<Arc<Topology>>,
+    /// They come with the stream.
+    pub barriers: Arc<[Barrier]>,
     pub pods: Vec<Arc<Pod>>,
     pub revisions: Vec<Arc<Revision>>,
     pub queues: Vec<Arc<Queue>>,
@@ -43,7 +45,7 @@ impl Watches {
         let new = &self.latest;
         let has_changed = [
             differ(&old.consumers, &new.consumers),
-            differ(&old.streams, &new.streams),
+            differ(&old.streams, &new.streams) || old.barriers != new.barriers,
             differ(&old.pods, &new.pods),
             differ(&old.revisions, &new.revisions),
             differ(&old.queues, &new.queues),
@@ -67,7 +69,7 @@ impl Watches {
         match kind {
             0 => deliver_consumers(cache, &next),
             1 => {
-                cache.streams = next.streams.clone();
+                (cache.streams, cache.barriers) = (next.streams.clone(), next.barriers.clone());
                 cache.consumers.iter().map(|consumer| consumer.name.clone()).collect()
             }
             2 => dependents(&mut cache.pods, &next.pods),

@@ -11,6 +11,7 @@ use weir_shared::{
 
 use super::{
     guard_edits,
+    ordered::{self, Growths},
     request::Request,
     tally::Tally,
     tenant::{Running, Tenant, pod_spec},
@@ -32,6 +33,7 @@ pub struct World {
     /// Whether calls may fail or be late.
     pub has_faults: bool,
     pub topology: Option<Arc<Topology>>,
+    pub growths: Growths,
     pub is_broker_silent: bool,
     /// What the broker has yet to deliver.
     pub lag: HashMap<String, u64>,
@@ -75,13 +77,15 @@ impl World {
         };
         let count = 1 + (seed as usize / 2) % 2;
         let tenants = (0..).zip(["a", "b"]).take(count).map(tenant).collect();
+        let partitions = if ordered::is_used(seed) { rng.u8(1..3) } else { rng.u8(2..5) };
         Self {
             seed,
             is_printed: std::env::var_os("WEIR_SEED").is_some(),
             now: Timestamp::UNIX_EPOCH,
             counter: 10,
             has_faults: false,
-            topology: Some(topology((0..rng.u8(2..5)).map(|key| key.to_string()).collect())),
+            topology: Some(topology((0..partitions).map(|key| key.to_string()).collect())),
+            growths: Growths::default(),
             is_broker_silent: false,
             lag: HashMap::new(),
             last_message: 5,
@@ -129,6 +133,7 @@ impl World {
         View {
             consumers: tenants().map(|tenant| tenant.object.clone()).collect(),
             streams: self.topology.iter().cloned().collect(),
+            barriers: self.growths.barriers.clone(),
             pods: tenants().flat_map(|tenant| &tenant.pods).map(|running| running.pod.clone()).collect(),
             revisions: tenants().flat_map(|tenant| tenant.revisions.clone()).collect(),
             queues: self.queues.clone(),
@@ -184,10 +189,11 @@ impl World {
             owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
             reading: self.tenants[tenant].reading.clone(),
             offsets: self.tenants[tenant].meter.offsets_for(view.streams.first()),
-            stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
+            stream: StreamFacts { is_ready: true, barriers: view.barriers.clone(), ..StreamFacts::default() },
             stabilization_window: STABILIZATION_WINDOW,
             obstacle: None,
             promote: object.promote.clone(),
+            skip_barrier: object.skip_barrier.clone(),
             sources: object
                 .consumer
                 .restart_on

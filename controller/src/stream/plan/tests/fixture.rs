@@ -16,6 +16,7 @@ use crate::stream::plan::{
 };
 
 pub const NODES: [&str; 3] = ["rabbit@a", "rabbit@b", "rabbit@c"];
+pub const NOW: Timestamp = Timestamp::constant(1000, 0);
 
 /// The SuperStream `ns/s`, with the keys `a` and `b`, and all that is known of it.
 pub struct Case {
@@ -25,6 +26,7 @@ pub struct Case {
     pub broker: Observed,
     pub others: Others,
     pub attempts: Attempts,
+    pub restarted_on: Option<&'static str>,
 }
 
 pub fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
@@ -35,8 +37,16 @@ pub fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
 
 pub fn empty() -> Case {
     let (status, broker, others, attempts) = Default::default();
-    Case { me: Address::new("ns", "s"), stream: stream(json!({}), &status), status, broker, others, attempts }
-        .running(3)
+    Case {
+        me: Address::new("ns", "s"),
+        stream: stream(json!({}), &status),
+        status,
+        broker,
+        others,
+        attempts,
+        restarted_on: None,
+    }
+    .running(3)
 }
 
 pub fn made_by(name: &str) -> Case {
@@ -102,7 +112,16 @@ impl Case {
     pub fn round(&self) -> Round {
         let Self { me, status, broker: observed, others, attempts, .. } = self;
         let stream = &layout::as_found(&self.stream, &observed.bindings);
-        keep(Inputs { me, stream, status, observed, others, attempts })
+        keep(Inputs {
+            me,
+            stream,
+            status,
+            observed,
+            others,
+            attempts,
+            restarted_on: self.restarted_on,
+            now: NOW,
+        })
     }
 
     pub fn writes(&self) -> Vec<Write> {
@@ -182,6 +201,7 @@ pub fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static st
     for (name, case, expected) in examples {
         let (found, why) = match case.round() {
             Round::AskForNodes => ("ask for the nodes".to_owned(), None),
+            Round::AskForBarrier(question) => (format!("ask for {question:?}"), None),
             Round::Reserve(streams) => (format!("reserve {}", streams.join(" ")), None),
             Round::Build { report_first: Some(why), writes } => {
                 (format!("{:?}, then {}", why.reason, listed(&writes)), Some(why))
@@ -189,7 +209,7 @@ pub fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static st
             Round::Build { .. } | Round::SetRetention(..) | Round::Claim(_) => (listed(&case.writes()), None),
             Round::Wait(hiccup) => (format!("{:?} {:?}", hiccup.kind, hiccup.why.reason), Some(hiccup.why)),
             Round::Report(Outcome::Ready(ready)) => {
-                match ready.retention.map(|it| it.1).or(ready.under_replicated) {
+                match ready.retention.map(|it| it.1).or(ready.under_replicated).or(ready.growth.waits) {
                     Some(why) => (format!("Ready, {:?}", why.reason), Some(why)),
                     None => ("Ready".to_owned(), None),
                 }

@@ -91,7 +91,7 @@ fn a_loss_is_told_once_and_only_if_it_was_real() {
     let mut remade = missed.after_rounds(1);
     let found = loss(&remade).unwrap();
     assert!(found.event.unwrap().message.starts_with("s-b had vanished"));
-    remade.status.recreations = Some(found.number);
+    remade.status = found.status;
     assert_eq!(loss(&remade), None);
 
     let again = remade.without_stream("s-a").after_rounds(1);

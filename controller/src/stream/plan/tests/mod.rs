@@ -1,6 +1,7 @@
 //! Small named examples of each decision about a super stream, and seeded brokers.
 
 mod fixture;
+mod growth;
 mod health;
 mod lifecycle;
 mod ownership;

@@ -1,0 +1,137 @@
+//! Puts the barriers into words.
+
+use std::collections::BTreeMap;
+
+use weir_shared::{
+    condition::Why,
+    consumer::{AwaitedParent, Consumer},
+    event::Event,
+    fault::{quote, some_of, word},
+    naming::SKIP_BARRIER_ANNOTATION,
+    reason::Reason,
+    stream::Topology,
+};
+
+use crate::{
+    progress::offsets::Offsets,
+    slots::{
+        barrier::{self, Barriers, Passage, Wait},
+        hold::Hold,
+        holds::Holds,
+    },
+    snapshot::Snapshot,
+};
+
+fn names<'a>(topology: &Topology, positions: impl IntoIterator<Item = &'a u32>) -> String {
+    some_of(positions.into_iter().filter_map(|it| topology.partition(*it as usize)).map(|name| word(&name)))
+}
+
+/// What the partitions that only a barrier holds wait for. How far a parent has to go changes all the time, so that is
+/// left to the figures.
+pub fn awaited(
+    snapshot: &Snapshot,
+    consumer: &Consumer,
+    topology: &Topology,
+    holds: &Holds,
+) -> Option<Why<Reason>> {
+    let (mut for_producers, mut by_parent) = (Vec::new(), BTreeMap::<_, Vec<u32>>::new());
+    let held = holds
+        .barriers
+        .waiting
+        .iter()
+        .filter(|(child, _)| holds.partitions.get(child) == Some(&Hold::Barrier));
+    for (child, wait) in held.clone() {
+        match *wait {
+            Wait::Producers => for_producers.push(*child),
+            Wait::Parent { position, offset, .. } => {
+                by_parent.entry((position, offset)).or_default().push(*child)
+            }
+        }
+    }
+    let (reason, mut message) = if !for_producers.is_empty() {
+        let message = format!(
+            "no pod starts on {} until the producers have restarted: see SuperStream {}",
+            names(topology, &for_producers),
+            consumer.stream
+        );
+        (Reason::WaitingForProducers, message)
+    } else if !by_parent.is_empty() {
+        let waits = by_parent.iter().map(|((parent, offset), children)| {
+            format!(
+                "{} until {} has stored offset {offset}",
+                names(topology, children),
+                names(topology, [parent])
+            )
+        });
+        (Reason::WaitingForParent, format!("to keep each key in order, no pod starts on {}", some_of(waits)))
+    } else {
+        return None;
+    };
+    if reason == Reason::WaitingForParent {
+        if let Offsets::Failed(remedy) = &snapshot.offsets {
+            message += &format!("; {remedy}");
+        } else if let Some(count) = worth_skipping(snapshot, consumer, &holds.barriers) {
+            message += &format!(
+                "; tolerance does not count here, so if the program has handled all of that and will not store it, annotate \
+                 this consumer with {SKIP_BARRIER_ANNOTATION}={count}"
+            );
+        }
+    }
+    let has_offset = |child: u32| {
+        snapshot.status.partitions_with_offsets.0.contains(&child)
+            || snapshot.offsets.measure(child).is_some_and(|it| it.has_had_offset)
+    };
+    if !held.clone().all(|(child, _)| has_offset(*child)) {
+        message += "; no offset is stored there, so a program that starts at `next` would skip what arrives meanwhile";
+    }
+    Some(Why::new(reason, message))
+}
+
+/// The count of the oldest growth that holds anything, if each parent that it waits for is within `tolerance`.
+fn worth_skipping(snapshot: &Snapshot, consumer: &Consumer, barriers: &Barriers) -> Option<u32> {
+    let (first, tolerance) = (barriers.waiting.keys().next()?, consumer.progress?.tolerance);
+    let children = snapshot.stream.barriers.iter().map(|it| it.children()).find(|it| it.contains(first))?;
+    let is_near = |wait: &Wait| matches!(wait, Wait::Parent { remaining: Some(remaining), .. } if *remaining <= tolerance);
+    barriers.waiting.range(children.clone()).all(|(_, wait)| is_near(wait)).then_some(children.end)
+}
+
+/// For a partition's row in status.
+pub fn awaited_parent(barriers: &Barriers, topology: &Topology, child: u32) -> Option<AwaitedParent> {
+    let Wait::Parent { position, offset, remaining } = *barriers.waiting.get(&child)? else { return None };
+    Some(AwaitedParent {
+        partition: topology.partition(position as usize)?,
+        offset: offset.try_into().ok()?,
+        remaining: remaining.and_then(|it| it.try_into().ok()),
+    })
+}
+
+/// The webhook never sees an annotation, so status must tell of a mistyped one.
+pub fn stray_skip(snapshot: &Snapshot) -> Option<String> {
+    let value = snapshot.skip_barrier.as_ref().filter(|_| barrier::skipped(snapshot).is_none())?;
+    Some(format!("{SKIP_BARRIER_ANNOTATION} holds {}, which matches no growth", quote(value)))
+}
+
+/// Of the partitions that this pass releases.
+pub fn events(barriers: &Barriers, topology: &Topology) -> Vec<Event> {
+    let mut by_passage = BTreeMap::<_, Vec<u32>>::new();
+    for (position, passage) in &barriers.passed {
+        by_passage.entry(*passage).or_default().push(*position);
+    }
+    let event = |(passage, positions): (Passage, Vec<u32>)| {
+        let names = names(topology, &positions);
+        let cause = match passage {
+            Passage::Earlier => return None,
+            Passage::InOrder => {
+                let message = format!("a pod may start on {names}, as the parent has passed its barrier");
+                return Some(Event::normal(Reason::BarrierPassed, message));
+            }
+            Passage::Skipped => format!("{SKIP_BARRIER_ANNOTATION} says so"),
+            Passage::Balanced => "a Balanced pod reads every partition".to_owned(),
+            Passage::ProgressOff => "progress.enabled is false".to_owned(),
+        };
+        let message =
+            format!("no barrier holds {names}, so hashed keys may be handled out of order: {cause}");
+        Some(Event::warning(Reason::OrderNotKept, message))
+    };
+    by_passage.into_iter().filter_map(event).collect()
+}

@@ -1,0 +1,20 @@
+//! The state of a SuperStream under `growth: Ordered`.
+
+use std::sync::Arc;
+
+use weir_shared::stream::Barrier;
+
+/// In the other histories the stream may be made anew, with other keys.
+pub fn is_used(seed: u64) -> bool {
+    seed % 11 < 4
+}
+
+#[derive(Default)]
+pub struct Growths {
+    /// As the SuperStream's status has them.
+    pub barriers: Arc<[Barrier]>,
+    /// As they were first recorded, which a restored status has forgotten.
+    pub originals: Vec<Barrier>,
+    /// Retention has dropped every offset before this one.
+    pub first_kept: u64,
+}

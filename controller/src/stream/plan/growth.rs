@@ -1,0 +1,125 @@
+//! `growth: Ordered`: how far a super stream may grow now, and the barriers that its growths leave.
+//!
+//! Each partition that such a growth adds bears two arguments. A SuperStream that is restored without its status finds
+//! its growths again by them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+use weir_shared::{
+    event::Event,
+    reason::Reason,
+    stream::{Barrier, Growth, Stream, SuperStreamStatus},
+};
+
+use super::inputs::Inputs;
+
+/// The number of partitions before the growth.
+const FROM_ARGUMENT: &str = "x-weir-grown-from";
+/// In milliseconds since 1970.
+const TIME_ARGUMENT: &str = "x-weir-grown-at";
+pub(super) const ARGUMENTS: [&str; 2] = [FROM_ARGUMENT, TIME_ARGUMENT];
+
+/// The super stream to build now, which lacks the partitions that must wait for an earlier step.
+pub(super) fn reachable(inputs: Inputs) -> Stream {
+    let mut stream = inputs.stream.clone();
+    if let Some(count) = limit(inputs) {
+        stream.topology.routing_keys.truncate(count);
+    }
+    stream
+}
+
+fn limit(inputs: Inputs) -> Option<usize> {
+    let Inputs { stream, status, observed, .. } = inputs;
+    if stream.growth == Growth::Unordered {
+        return None;
+    }
+    let names = Vec::from_iter(stream.topology.partitions());
+    let destinations: HashSet<&String> = observed.bindings.iter().map(|it| &it.destination).collect();
+    let bound = names.iter().rposition(|name| destinations.contains(name)).map_or(0, |last| last + 1);
+    let confirmed = status.partitions.len();
+    if confirmed > 0 {
+        // Producers find a partition once it is bound, so one that an application has added cannot be put off.
+        return (status.waits_for_producers() && bound <= confirmed).then_some(confirmed);
+    }
+    // It is adopted or restored. What the broker has is confirmed first, so that adding to it is a growth.
+    let declared =
+        names.iter().rposition(|name| observed.queues.contains_key(name)).map_or(0, |last| last + 1);
+    let begins_growth = mark_at(inputs, bound).is_some_and(|(from, _)| from == bound);
+    // A growth may have lost its last partitions.
+    let step = mark_at(inputs, declared.saturating_sub(1)).map_or(1, |(from, _)| from);
+    (bound > 0).then_some(if begins_growth { bound } else { declared.next_multiple_of(step) })
+}
+
+/// The arguments that the partition at `position` is declared with, if an ordered growth adds it or has added it.
+pub(super) fn arguments(Inputs { stream, status, now, .. }: Inputs, position: usize) -> Map<String, Value> {
+    let confirmed = status.partitions.len();
+    let barrier = match position < confirmed {
+        true => {
+            status.barriers.iter().find(|it| it.children().any(|child| child as usize == position)).cloned()
+        }
+        false => Barrier::open(confirmed, stream.topology.routing_keys.len(), now),
+    };
+    let Some(barrier) = barrier.filter(|_| stream.growth == Growth::Ordered) else { return Map::new() };
+    let millis = barrier.grown_at.map_or(now, |at| at.0).as_millisecond();
+    Map::from_iter([
+        (FROM_ARGUMENT.to_owned(), json!(barrier.from)),
+        (TIME_ARGUMENT.to_owned(), json!(millis)),
+    ])
+}
+
+fn mark_at(Inputs { stream, observed, .. }: Inputs, position: usize) -> Option<(usize, Timestamp)> {
+    let arguments = &observed.queues.get(&stream.topology.partition(position)?)?.arguments;
+    let from = arguments.get(FROM_ARGUMENT)?.as_u64()?.try_into().ok()?;
+    let at = Timestamp::from_millisecond(arguments.get(TIME_ARGUMENT)?.as_i64()?).ok()?;
+    (1..=position).contains(&from).then_some((from, at))
+}
+
+/// The barriers that go with the super stream as it is about to be confirmed.
+pub(super) fn barriers(inputs: Inputs) -> Vec<Barrier> {
+    let Inputs { stream, status, now, .. } = inputs;
+    let (confirmed, count) = (status.partitions.len(), stream.topology.routing_keys.len());
+    match stream.growth {
+        Growth::Unordered => Vec::new(),
+        Growth::Ordered if confirmed == count => status.barriers.clone(),
+        Growth::Ordered if confirmed == 0 => marked(inputs),
+        Growth::Ordered => {
+            // A status from an old backup has missed several growths, and each has parents of its own.
+            let (mut barriers, mut from) = (status.barriers.clone(), confirmed);
+            for missed in marked(inputs) {
+                let children = missed.children();
+                let (start, end) = (children.start as usize, children.end as usize);
+                if start == from && end < count && count.is_multiple_of(end) {
+                    barriers.push(missed);
+                    from = end;
+                }
+            }
+            barriers.extend(Barrier::open(from, count, now));
+            barriers
+        }
+    }
+}
+
+/// The growths that the partitions' marks show. Their offsets are recorded anew: later ones keep the order too.
+fn marked(inputs: Inputs) -> Vec<Barrier> {
+    let positions = 0..inputs.stream.topology.routing_keys.len();
+    let mut ends = BTreeMap::new();
+    for (position, (from, at)) in
+        positions.filter_map(|position| Some((position, mark_at(inputs, position)?)))
+    {
+        ends.insert(from, ((position + 1).next_multiple_of(from), at));
+    }
+    ends.into_iter().filter_map(|(from, (to, at))| Barrier::open(from, to, at)).collect()
+}
+
+/// The status without its barriers, once `growth` is set back. That needs no broker.
+pub fn let_go(stream: &Stream, status: &SuperStreamStatus) -> Option<(SuperStreamStatus, Event)> {
+    if stream.growth == Growth::Ordered || status.barriers.is_empty() {
+        return None;
+    }
+    let message = "growth is Unordered, so the barriers are removed: each partition that is held gets its pod, whether or \
+                   not the older messages of its keys are handled";
+    let status = SuperStreamStatus { barriers: Vec::new(), ..status.clone() };
+    Some((status, Event::warning(Reason::OrderNotKept, message)))
+}

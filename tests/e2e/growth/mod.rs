@@ -1,0 +1,10 @@
+mod barriers;
+mod common;
+mod faults;
+mod order;
+
+use crate::support::harness::Case;
+
+pub fn cases() -> Vec<Case> {
+    [order::cases(), barriers::cases(), faults::cases()].into_iter().flatten().collect()
+}
