@@ -9,6 +9,7 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
     core::NamespaceResourceScope,
 };
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use weir_shared::{
     consumer::{SuperStreamConsumer, SuperStreamConsumerStatus},
@@ -67,17 +68,21 @@ impl Cluster {
         &self,
         name: &str,
     ) -> Result<(Stored<SuperStreamConsumer>, SuperStreamConsumerStatus)> {
-        let consumer = self.api().get_opt(name).await.map_err(explain)?.with_context(|| {
-            format!(
-                "namespace {} has no SuperStreamConsumer {name}: `kubectl weir status` lists them",
-                self.namespace
-            )
+        self.read(name, "kubectl weir status").await
+    }
+
+    /// The object, and its status. `listing` is the command to suggest if there is none of this name.
+    pub async fn read<K, S>(&self, name: &str, listing: &str) -> Result<(Stored<K>, S)>
+    where
+        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
+        S: DeserializeOwned + Default,
+    {
+        let object = self.api().get_opt(name).await.map_err(explain)?.with_context(|| {
+            format!("namespace {} has no {} {name}: `{listing}` lists them", self.namespace, K::kind(&()))
         })?;
-        let status = consumer
-            .subject()
-            .read_status()
-            .with_context(|| format!("the status of {name} cannot be read"))?;
-        Ok((consumer, status))
+        let status =
+            object.subject().read_status().with_context(|| format!("the status of {name} cannot be read"))?;
+        Ok((object, status))
     }
 
     pub async fn patch<K>(&self, name: &str, patch: &Value) -> kube::Result<Stored<K>>

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use weir_shared::{
     condition::{self, READY, RECONCILING},
@@ -53,11 +53,7 @@ pub async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()> {
 }
 
 async fn read(cluster: &Cluster, name: &str) -> Result<(Value, SuperStreamStatus)> {
-    let stream = cluster.api::<SuperStream>().get_opt(name).await.map_err(explain)?.with_context(|| {
-        format!("namespace {} has no SuperStream {name}: `kubectl get sst` lists them", cluster.namespace)
-    })?;
-    let status =
-        stream.subject().read_status().with_context(|| format!("the status of {name} cannot be read"))?;
+    let (stream, status) = cluster.read::<SuperStream, _>(name, "kubectl get sst").await?;
     Ok((stream.spec, status))
 }
 

@@ -111,7 +111,7 @@ pub(crate) fn check_key_list(field: &str, keys: &[String], findings: &mut Findin
     }
     for (index, key) in keys.iter().enumerate() {
         let problem = match keys[..index].iter().position(|earlier| earlier == key) {
-            _ if key.is_empty() || key.len() > 255 => {
+            _ if key.is_empty() || key.len() > MAX_BROKER_NAME_BYTES => {
                 "is no routing key, which has 1 to 255 bytes".to_owned()
             }
             Some(earlier) => format!("repeats item {earlier}: remove one"),

@@ -67,6 +67,12 @@ impl Snapshot {
         Pods { all: &self.pods, owner_uid: &self.uid }
     }
 
+    /// Whether the consumer name has had a stored offset on the partition, by status or by the latest poll.
+    pub(crate) fn has_had_offset(&self, position: u32) -> bool {
+        self.status.partitions_with_offsets.0.contains(&position)
+            || self.offsets.measure(position).is_some_and(|it| it.has_had_offset)
+    }
+
     pub(crate) fn as_member(&self) -> Member {
         Member { name: self.address.name.clone(), uid: self.uid.clone() }
     }

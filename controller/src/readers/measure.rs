@@ -6,11 +6,15 @@ use jiff::Timestamp;
 use weir_broker::stream::{Error, Probe, Refusal, Start};
 use weir_planner::progress::{
     offsets::{Measure, Watch},
-    track::{Finding, Position, Track, choose_peeks},
+    track::{Finding, Track, choose_peeks},
 };
 use weir_shared::{condition::Why, event::Event, fault::word, reason::Reason};
 
-use super::{poll::Interest, seek::chunk, start::Started};
+use super::{
+    poll::Interest,
+    seek::{chunk, positions},
+    start::Started,
+};
 use crate::runtime::events::Regarding;
 
 /// Each may take some seconds, and holds up its vhost's next poll.
@@ -41,16 +45,10 @@ pub async fn poll(
 ) -> Result<Polled, Error> {
     let streams = Vec::from_iter(target.interest.topology.partitions());
     tracks.resize_with(streams.len(), Track::default);
-    // The offsets come first, so that none seems to lie beyond an extent that is older than it.
-    let (stored, extents) = (
-        probe.stored_offsets(&target.interest.consumer_name, &streams).await?,
-        probe.extents(&streams).await?,
-    );
     let mut refusals = Vec::new();
-    for (track, (stored, extent)) in tracks.iter_mut().zip(stored.into_iter().zip(extents)) {
-        let position = stored.and_then(|stored| {
-            Ok(Position { stored, extent: extent?.map(|it| (it.first, it.last_committed)) })
-        });
+    for (track, position) in
+        tracks.iter_mut().zip(positions(probe, &target.interest.consumer_name, &streams).await?)
+    {
         refusals.push(position.map(|position| track.observe(position)).err());
     }
     let mut due = choose_peeks(tracks, budget);

@@ -21,14 +21,9 @@ pub async fn resolve(
     streams: &[String],
     target: Target,
 ) -> Result<Vec<Result<Resolved, Refusal>>, Error> {
-    let (stored, extents) = (probe.stored_offsets(name, streams).await?, probe.extents(streams).await?);
-    let mut seeks: Vec<Result<Seek, Refusal>> = Vec::new();
-    for (stored, extent) in stored.into_iter().zip(extents) {
-        let position = stored.and_then(|stored| {
-            Ok(Position { stored, extent: extent?.map(|it| (it.first, it.last_committed)) })
-        });
-        seeks.push(position.map(|position| Seek::new(target, position)));
-    }
+    let positions = positions(probe, name, streams).await?;
+    let mut seeks =
+        Vec::from_iter(positions.into_iter().map(|it| it.map(|position| Seek::new(target, position))));
     loop {
         let ended = |seek: &Result<Seek, Refusal>| {
             seek.map(|it| Some(Resolved { from: it.stored(), to: it.found()? })).transpose()
@@ -51,6 +46,19 @@ pub async fn resolve(
             }
         }
     }
+}
+
+/// The offsets come first, so that none seems to lie beyond an extent that is older than it.
+pub async fn positions(
+    probe: &mut Probe<'_>,
+    name: &str,
+    streams: &[String],
+) -> Result<Vec<Result<Position, Refusal>>, Error> {
+    let (stored, extents) = (probe.stored_offsets(name, streams).await?, probe.extents(streams).await?);
+    let positions = stored.into_iter().zip(extents).map(|(stored, extent)| {
+        Ok(Position { stored: stored?, extent: extent?.map(|it| (it.first, it.last_committed)) })
+    });
+    Ok(positions.collect())
 }
 
 fn start(peek: Peek) -> Start {

@@ -72,29 +72,22 @@ async fn killed_after_each_write_it_holds_the_same(t: &Scene) -> Result<()> {
 
 async fn only_a_first_pod_waits_for_the_stream_port(t: &Scene) -> Result<()> {
     let (controller, port) = (Controller::start(t, &[])?, StreamPort::interpose(t, None).await?);
-    let has_metric = async |words: &[&str], value| {
-        eventually(words[0], async || {
-            ensure!(controller.metric(words).await? == value, "{}", controller.metrics().await?);
-            Ok(())
-        })
-        .await
-    };
     ordered(t, json!({})).await?;
     t.running("app", merged(ours(), &json!({"progress": {"stuckAfterSeconds": 1}}))).await?;
     store(t, "ours", "orders-0", [8]).await?;
     grow(t, 2).await?;
     publish(&t.broker, "orders-1", 3, 1).await?;
     // Of all the series that an alert rests on, only the first tells of the held partition.
-    has_metric(&["weir_stream_waiting_for_producers"], Some(1.0)).await?;
+    controller.has_metric(&["weir_stream_waiting_for_producers"], Some(1.0)).await?;
     t.when(CONSUMER, "app", |it| it["status"]["partitions"][1]["lag"] == 3).await?;
-    has_metric(&["weir_partition_stuck", "orders-0"], Some(1.0)).await?;
+    controller.has_metric(&["weir_partition_stuck", "orders-0"], Some(1.0)).await?;
     for (name, value) in
         [("weir_partition_stuck", Some(0.0)), ("weir_partition_readers", None), ("weir_partition_lag{", None)]
     {
-        has_metric(&[name, "orders-1"], value).await?;
+        controller.has_metric(&[name, "orders-1"], value).await?;
     }
-    has_metric(&["weir_consumer_ready{"], Some(1.0)).await?;
-    has_metric(&["weir_stream_ready"], Some(1.0)).await?;
+    controller.has_metric(&["weir_consumer_ready{"], Some(1.0)).await?;
+    controller.has_metric(&["weir_stream_ready"], Some(1.0)).await?;
 
     port.set(Mode::Down);
     t.annotate(STREAM, "orders", RESTARTED, Some("2")).await?;
@@ -102,7 +95,7 @@ async fn only_a_first_pod_waits_for_the_stream_port(t: &Scene) -> Result<()> {
         .await?;
     port.set(Mode::Pass);
     assert_eq!(recorded(t).await?, json!([[9]]));
-    has_metric(&["weir_stream_waiting_for_producers"], Some(0.0)).await?;
+    controller.has_metric(&["weir_stream_waiting_for_producers"], Some(0.0)).await?;
     port.set(Mode::Down);
     t.says(CONSUMER, "app", FOR_PARENT, "the stream port cannot be used").await?;
     store(t, "ours", "orders-0", [9]).await?;

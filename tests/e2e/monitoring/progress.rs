@@ -34,15 +34,6 @@ async fn one_partition(t: &Scene, messages: usize, stored: u64, progress: Value)
     t.running("app", impatient(progress)).await.map(drop)
 }
 
-async fn has_metric(controller: &Controller, name: &str, expected: Option<f64>) -> Result<()> {
-    eventually(name, async || {
-        let found = controller.metric(&[&format!("{name}{{")]).await?;
-        ensure!(found == expected, "it is {found:?}");
-        Ok(())
-    })
-    .await
-}
-
 async fn lag_counts_from_the_stored_offset_also_while_suspended(t: &Scene) -> Result<()> {
     let controller = Controller::start(t, &[])?;
     one_partition(t, 100, 99, json!({})).await?;
@@ -57,19 +48,19 @@ async fn lag_counts_from_the_stored_offset_also_while_suspended(t: &Scene) -> Re
     );
 
     publish(&t.broker, "orders-0", 1, 1).await?;
-    has_metric(&controller, "weir_partition_lag", Some(1.0)).await?;
+    controller.has_metric(&["weir_partition_lag{"], Some(1.0)).await?;
     t.edit(CONSUMER, "app", json!({"suspend": true})).await?;
     let status = t.says(CONSUMER, "app", "Suspended=True/Suspended", "").await?["status"].take();
     assert_eq!(json!([status["lag"], status["partitions"][0]["state"]]), json!([1, "Suspended"]));
     assert!(status["oldestUnhandledAt"].is_string() && status["measuredAt"].is_string(), "{status}");
-    has_metric(&controller, "weir_partition_lag", None).await?;
-    has_metric(&controller, "weir_consumer_suspended", Some(1.0)).await?;
+    controller.has_metric(&["weir_partition_lag{"], None).await?;
+    controller.has_metric(&["weir_consumer_suspended{"], Some(1.0)).await?;
     eventually("it to wait for longer than stuckAfterSeconds", async || {
         ensure!(controller.metric(&["weir_partition_lag_seconds"]).await? > Some(5.0));
         Ok(())
     })
     .await?;
-    has_metric(&controller, "weir_partition_stuck", Some(0.0)).await
+    controller.has_metric(&["weir_partition_stuck{"], Some(0.0)).await
 }
 
 async fn only_an_offset_that_stands_still_beyond_the_tolerance_is_stuck(t: &Scene) -> Result<()> {
@@ -84,20 +75,20 @@ async fn only_an_offset_that_stands_still_beyond_the_tolerance_is_stuck(t: &Scen
         "has not stored its last offset: pod app-0 is stuck on orders-0 at or after offset 100",
     )
     .await?;
-    has_metric(&controller, "weir_partition_stuck", Some(1.0)).await?;
+    controller.has_metric(&["weir_partition_stuck{"], Some(1.0)).await?;
     t.edit(CONSUMER, "app", json!({"progress": {"tolerance": 100}})).await?;
     t.says(CONSUMER, "app", CAUGHT_UP, "").await?;
     // Time is judged only at a poll, so one must pass under the tolerance.
     for offset in [100, 101] {
         store(t, "ours", "orders-0", [offset]).await?;
-        has_metric(&controller, "weir_partition_stored_offset", Some(offset as f64)).await?;
+        controller.has_metric(&["weir_partition_stored_offset{"], Some(offset as f64)).await?;
     }
 
     // A slow reader moves by one message at each poll, for longer than it takes to be stuck.
     t.edit(CONSUMER, "app", json!({"progress": {"tolerance": 0, "stuckAfterSeconds": 10}})).await?;
     for offset in 102..117 {
         store(t, "ours", "orders-0", [offset]).await?;
-        has_metric(&controller, "weir_partition_stored_offset", Some(offset as f64)).await?;
+        controller.has_metric(&["weir_partition_stored_offset{"], Some(offset as f64)).await?;
     }
     assert_eq!(condition(&t.api.get(CONSUMER, "app").await?, "Advancing")["status"], "True");
     assert_eq!(t.occurrences("app", "Stuck").await?, 1);
@@ -115,7 +106,7 @@ async fn offsets_that_say_nothing_leave_it_unknown(t: &Scene) -> Result<()> {
     let reader = amqp::subscribe(&t.broker, "orders-0", "ours").await?;
     t.says(CONSUMER, "app", "Advancing=Unknown/NoStoredOffset", "each restart may skip or repeat messages")
         .await?;
-    has_metric(&controller, "weir_consumer_no_stored_offset", Some(1.0)).await?;
+    controller.has_metric(&["weir_consumer_no_stored_offset{"], Some(1.0)).await?;
     drop(reader);
 
     let properties =
@@ -164,7 +155,7 @@ async fn a_loss_while_no_controller_runs_is_told(t: &Scene) -> Result<()> {
     let second = Controller::start(t, &[])?;
     t.says(CONSUMER, "app", "BacklogAtRisk=True/MessagesLost", "messages of orders-0").await?;
     t.announces("app", "Warning/MessagesLost", "orders-0").await?;
-    has_metric(&second, "weir_partition_losses_total", Some(1.0)).await?;
+    second.has_metric(&["weir_partition_losses_total{"], Some(1.0)).await?;
     // It has handled the oldest message that is left, and no more.
     let reader = &mut subscribe(&t.broker, "orders-0", "reader").await?;
     store(t, "ours", "orders-0", [reader.next().await.context("no message")??.offset()]).await?;

@@ -98,6 +98,16 @@ impl Controller {
     pub async fn metric(&self, words: &[&str]) -> Result<Option<f64>> {
         Ok(sum(&self.metrics().await?, words))
     }
+
+    /// Waits until that sum is as expected.
+    pub async fn has_metric(&self, words: &[&str], expected: Option<f64>) -> Result<()> {
+        eventually(&words.join(" "), async || {
+            let found = self.metric(words).await?;
+            ensure!(found == expected, "it is {found:?}");
+            Ok(())
+        })
+        .await
+    }
 }
 
 pub fn sum(metrics: &str, words: &[&str]) -> Option<f64> {

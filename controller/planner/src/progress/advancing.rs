@@ -166,8 +166,7 @@ impl Inputs<'_> {
 
     /// A new leader has not seen a partition stand still, but its predecessor has.
     fn measure(&self, index: usize) -> Option<Measure> {
-        let Offsets::Taken(measures) = self.offsets else { return None };
-        let mut measure = *measures.get(index)?.as_ref().ok()?;
+        let mut measure = *self.offsets.measure(index.try_into().ok()?)?;
         let (key, stored) =
             (self.topology.routing_keys.get(index)?, measure.stored.and_then(|it| it.try_into().ok()));
         let mut rows = self.stored.partitions.iter();

@@ -69,8 +69,7 @@ impl Inputs<'_> {
         let (mut own, mut unclaimed) = (HashMap::<u32, Finding>::new(), Finding::default());
         for (position, index) in (0..).zip(0..self.partitions) {
             let tenure = self.tenures.get(index).copied().flatten();
-            let found =
-                self.finding(measures.get(index).and_then(|it| it.as_ref().ok()), tenure, is_doubtful);
+            let found = self.finding(self.offsets.measure(position), tenure, is_doubtful);
             let reader =
                 if self.is_balanced { tenure.and_then(|it| Some(it.pod?.0)) } else { Some(position) };
             let total = reader.map_or(&mut unclaimed, |number| own.entry(number).or_default());

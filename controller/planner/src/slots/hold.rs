@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+use weir_shared::{
+    fault::{some_of, word},
+    stream::Topology,
+};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hold {
     /// `spec.suspend`.
@@ -25,4 +30,9 @@ impl fmt::Display for Hold {
             Self::Barrier => "older messages of its keys are yet to be handled",
         })
     }
+}
+
+/// The partitions at these positions, as a message about a hold lists them.
+pub(crate) fn names<'a>(topology: &Topology, positions: impl IntoIterator<Item = &'a u32>) -> String {
+    some_of(positions.into_iter().filter_map(|it| topology.partition(*it as usize)).map(|name| word(&name)))
 }

@@ -6,11 +6,11 @@ use weir_shared::{
     condition::Why,
     consumer::{Assignment, Consumer},
     digest,
-    fault::{some_of, word},
     reason::Reason,
     stream::Topology,
 };
 
+use super::hold::names;
 use crate::{
     objects::Pod,
     progress::{
@@ -44,11 +44,11 @@ impl Starts {
         let (status, pods) = (&snapshot.status, snapshot.pods());
         let is_settled = |position: &u32| {
             status.started_partitions.0.contains(position)
-                || status.partitions_with_offsets.0.contains(position)
+                || snapshot.has_had_offset(*position)
                 || snapshot
                     .offsets
                     .measure(*position)
-                    .is_some_and(|it| it.has_had_offset || it.start_obstacle == Some(StartObstacle::TooLate))
+                    .is_some_and(|it| it.start_obstacle == Some(StartObstacle::TooLate))
         };
         let (mut settled, mut waiting): (BTreeSet<u32>, BTreeSet<u32>) =
             (0..).take(topology.routing_keys.len()).partition(is_settled);
@@ -68,9 +68,7 @@ impl Starts {
 
     /// What the waiting partitions wait for.
     pub fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why<Reason> {
-        let names = some_of(
-            self.waiting.iter().filter_map(|it| topology.partition(*it as usize)).map(|it| word(&it)),
-        );
+        let names = names(topology, &self.waiting);
         let waits = format!("no pod starts on {names} until the start position is stored");
         let obstacle =
             self.waiting.iter().find_map(|position| snapshot.offsets.measure(*position)?.start_obstacle);

@@ -6,7 +6,7 @@ use weir_shared::{
     condition::Why,
     consumer::{AwaitedParent, Consumer},
     event::Event,
-    fault::{quote, some_of, word},
+    fault::{quote, some_of},
     naming::SKIP_BARRIER_ANNOTATION,
     reason::Reason,
     stream::Topology,
@@ -16,15 +16,11 @@ use crate::{
     progress::offsets::Offsets,
     slots::{
         barrier::{self, Barriers, Passage, Wait},
-        hold::Hold,
+        hold::{Hold, names},
         holds::Holds,
     },
     snapshot::Snapshot,
 };
-
-fn names<'a>(topology: &Topology, positions: impl IntoIterator<Item = &'a u32>) -> String {
-    some_of(positions.into_iter().filter_map(|it| topology.partition(*it as usize)).map(|name| word(&name)))
-}
 
 /// What the partitions that only a barrier holds wait for. How far a parent has to go changes all the time, so that is
 /// left to the figures.
@@ -77,11 +73,7 @@ pub fn awaited(
             );
         }
     }
-    let has_offset = |child: u32| {
-        snapshot.status.partitions_with_offsets.0.contains(&child)
-            || snapshot.offsets.measure(child).is_some_and(|it| it.has_had_offset)
-    };
-    if !held.clone().all(|(child, _)| has_offset(*child)) {
+    if !held.clone().all(|(child, _)| snapshot.has_had_offset(*child)) {
         message += "; no offset is stored there, so a program that starts at `next` would skip what arrives meanwhile";
     }
     Some(Why::new(reason, message))

@@ -10,7 +10,7 @@ use weir_shared::{
 
 use crate::{
     slots::{
-        hold::Hold,
+        hold::{Hold, names},
         holds::{self, Holds},
         start::Starts,
     },
@@ -26,12 +26,8 @@ pub fn awaited(
 ) -> Option<Why<Reason>> {
     match holds::reset_record(snapshot) {
         Some(reset) if holds.has(Hold::Reset) => {
-            let names = reset.partitions.0.iter().filter_map(|it| topology.partition(*it as usize));
-            let message = format!(
-                "no pod runs on {} until OffsetReset {} ends",
-                some_of(names.map(|it| word(&it))),
-                reset.name
-            );
+            let names = names(topology, &reset.partitions.0);
+            let message = format!("no pod runs on {names} until OffsetReset {} ends", reset.name);
             Some(Why::new(Reason::ResettingOffsets, message))
         }
         _ => holds.has(Hold::StartPosition).then(|| starts.explain(snapshot, topology)),
