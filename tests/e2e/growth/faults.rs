@@ -15,7 +15,7 @@ use crate::{
 };
 
 cases! {
-    Shared: [restored_without_their_status_both_kinds_keep_the_order],
+    Shared: [restored_without_their_status_both_kinds_keep_the_order, barriers_that_cannot_be_read_let_no_partition_go],
     OwnController: [killed_after_each_write_it_holds_the_same, only_a_first_pod_waits_for_the_stream_port],
 }
 
@@ -46,6 +46,30 @@ async fn restored_without_their_status_both_kinds_keep_the_order(t: &Scene) -> R
     has_pods(t, "app", &[0]).await?;
     store(t, "ours", "orders-0", [15]).await?;
     has_pods(t, "app", &[0, 1, 2]).await.map(drop)
+}
+
+async fn barriers_that_cannot_be_read_let_no_partition_go(t: &Scene) -> Result<()> {
+    ordered(t, json!({})).await?;
+    t.running("app", ours()).await?;
+    grow(t, 2).await?;
+    finish(t, 2).await?;
+    let set_barriers = async |barriers: &Value| {
+        t.api.patch(STREAM, "orders/status", json!({"status": {"barriers": barriers}})).await
+    };
+    let barriers = t.api.get(STREAM, "orders").await?["status"]["barriers"].take();
+    let mut unreadable = barriers.clone();
+    unreadable[0]["grownAt"] = json!("9999-12-31T23:59:59.000000Z");
+
+    set_barriers(&unreadable).await?;
+    t.says(CONSUMER, "app", "Ready=False/SuperStreamNotReady", "has barriers that cannot be read").await?;
+    let stalled = t.says(STREAM, "orders", "Stalled=True/StatusUnreadable", "").await?;
+    assert_eq!(stalled["status"]["barriers"], unreadable);
+    assert_eq!(Vec::from_iter(t.pods("app").await?.keys()), ["app-0"]);
+
+    set_barriers(&barriers).await?;
+    t.says(CONSUMER, "app", FOR_PARENT, "until orders-0 has stored offset 9").await?;
+    store(t, "ours", "orders-0", [9]).await?;
+    has_pods(t, "app", &[0, 1]).await.map(drop)
 }
 
 async fn killed_after_each_write_it_holds_the_same(t: &Scene) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The programs, as a user meets them.
 
-use weir_tests::lab::binaries::cargo;
+use weir_tests::{lab::binaries::cargo, management::Management};
 
 use crate::{
     admission::webhook::{Webhook, good_review},
@@ -11,7 +11,7 @@ cases! {
     Shared: [every_flag_has_a_variable_and_a_mistake_gets_one_line],
     OwnController: [a_pilot_leaves_other_namespaces_alone],
     AloneWithOwnController: [cargo_install_gives_binaries_that_do_the_job],
-    Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
+    Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind, #[real] the_demo_gets_past_its_poison_message],
 }
 
 async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Result<()> {
@@ -106,6 +106,24 @@ async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> R
             .context("one remains")
     })
     .await
+}
+
+async fn the_demo_gets_past_its_poison_message(t: &Scene) -> Result<()> {
+    // The demo uses the default vhost, where the test of the examples leaves a super stream of the same name.
+    let default = Management::new(&t.lab.broker, "/")?;
+    default.delete(&["vhosts", "%"]).await?;
+    default.create_vhost().await?;
+
+    let story = command(&t.lab.binaries.lab, ["demo"]).run().await?;
+    let screens = Vec::from_iter(story.split("\n$ ").filter(|it| it.starts_with("kubectl weir status")));
+    let [before, after] = screens[..] else { panic!("{story}") };
+    assert_holds(before, "Stuck");
+    assert_holds(before, "kubectl weir reset-offsets");
+    assert_holds(after, "CaughtUp");
+    assert!(!after.contains("Stuck"), "{after}");
+
+    // The demo works in the default namespace, which no scene clears.
+    kubectl(["delete", "weir", "--all", "--cascade=foreground", "--timeout=60s"]).run().await.map(drop)
 }
 
 async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {

@@ -126,7 +126,7 @@ async fn the_certificates_and_their_users_agree(_: &Scene) -> Result<()> {
     Ok(())
 }
 
-/// The examples name no vhost, so this is the one test that uses the broker's default.
+/// The examples name no vhost, so no test that runs beside this one may use the broker's default.
 async fn every_example_is_applied_and_works(t: &Scene) -> Result<()> {
     let login =
         json!({"RABBITMQ_HOST": t.lab.host(), "RABBITMQ_USERNAME": "guest", "RABBITMQ_PASSWORD": "guest"});
