@@ -40,8 +40,9 @@ pub async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()> {
         if status.barriers.iter().all(|it| !it.is_open() || it.children().end as usize > count) {
             return Ok(print(&paragraph(&outcome(name, count, wanted(&spec)), 0))?);
         }
-        if obstacle(&status) != shown {
-            shown = obstacle(&status);
+        let latest = obstacle(&status);
+        if latest != shown {
+            shown = latest;
             print(&paragraph(&format!("Waiting: {shown}"), 0))?;
         }
         ensure!(

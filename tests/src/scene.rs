@@ -77,6 +77,12 @@ impl Scene {
         self.ready(STREAM, "orders").await
     }
 
+    /// Opens `orders` to every namespace, and gives a scene in another.
+    pub async fn other_team(&self) -> Result<Self> {
+        self.annotate(STREAM, "orders", "rabbitmq.com/topology-allowed-namespaces", Some("*")).await?;
+        Self::new(&self.lab, &format!("{}-team", self.namespace())).await
+    }
+
     /// Creates a consumer of `orders` on the simulated nodes, with `spec` merged in.
     pub async fn consumer(&self, name: &str, spec: Value) -> Result<Value> {
         let mut base = json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}});

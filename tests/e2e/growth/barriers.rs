@@ -104,8 +104,7 @@ async fn each_consumer_passes_a_barrier_by_itself(t: &Scene) -> Result<()> {
     finish(t, 2).await?;
 
     // These are created after the growth.
-    t.annotate(STREAM, "orders", "rabbitmq.com/topology-allowed-namespaces", Some("*")).await?;
-    let team = Scene::new(&t.lab, &format!("{}-team", t.namespace())).await?;
+    let team = t.other_team().await?;
     team.consumer(
         "app",
         json!({"consumerName": "theirs", "superStreamReference": {"namespace": t.namespace()}}),

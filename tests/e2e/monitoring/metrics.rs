@@ -98,11 +98,7 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
         ("weir_partition_stored_offset", 0.0),
     ];
     for (series, value) in expected {
-        let series = series.replace("NS", t.namespace());
-        eventually(&series, async || {
-            (controller.metric(&[&series]).await? == Some(value)).then_some(()).context("it differs")
-        })
-        .await?;
+        controller.has_metric(&[&series.replace("NS", t.namespace())], Some(value)).await?;
     }
     assert_eq!(controller.metric(&["weir_partition_lag", "orders-c"]).await?, Some(0.0));
 
@@ -124,8 +120,5 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
 
     t.api.delete(CONSUMER, "app").await?;
     t.api.delete(STREAM, "orders").await?;
-    eventually("the series to end", async || {
-        controller.metric(&["namespace="]).await?.is_none().then_some(()).context("some remain")
-    })
-    .await
+    controller.has_metric(&["namespace="], None).await
 }

@@ -206,8 +206,7 @@ async fn a_reset_wakes_a_sleeping_consumer(t: &Scene) -> Result<()> {
 
 async fn a_reset_needs_a_name_that_is_the_consumers_own(t: &Scene) -> Result<()> {
     backlog(t).await?;
-    t.annotate(STREAM, "orders", "rabbitmq.com/topology-allowed-namespaces", Some("*")).await?;
-    let team = Scene::new(&t.lab, &format!("{}-team", t.namespace())).await?;
+    let team = t.other_team().await?;
     team.running(
         "app",
         json!({"consumerName": "ours", "superStreamReference": {"namespace": t.namespace()}}),

@@ -59,11 +59,7 @@ pub fn awaited(
                 names(topology, [parent])
             )
         });
-        (Reason::WaitingForParent, format!("to keep each key in order, no pod starts on {}", some_of(waits)))
-    } else {
-        return None;
-    };
-    if reason == Reason::WaitingForParent {
+        let mut message = format!("to keep each key in order, no pod starts on {}", some_of(waits));
         if let Offsets::Failed(remedy) = &snapshot.offsets {
             message += &format!("; {remedy}");
         } else if let Some(count) = worth_skipping(snapshot, consumer, &holds.barriers) {
@@ -72,7 +68,10 @@ pub fn awaited(
                  this consumer with {SKIP_BARRIER_ANNOTATION}={count}"
             );
         }
-    }
+        (Reason::WaitingForParent, message)
+    } else {
+        return None;
+    };
     if !held.clone().all(|(child, _)| snapshot.has_had_offset(*child)) {
         message += "; no offset is stored there, so a program that starts at `next` would skip what arrives meanwhile";
     }

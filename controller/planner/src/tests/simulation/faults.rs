@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::json;
-use weir_shared::stream::Barrier;
 
 use super::{
     growth, guard_edits, guards, kubelets, ordered, resets,
@@ -203,7 +202,7 @@ pub fn repair(world: &mut World) {
     });
     world.tenants.iter_mut().for_each(|tenant| tenant.edit(&fix));
     guards::lift(world);
-    if world.growths.barriers.iter().any(Barrier::is_open) {
+    if world.growths.waits_for_producers() {
         growth::record(world, &mut Rng::with_seed(world.seed));
     }
     world.disturb_all();

@@ -15,7 +15,7 @@ const MAX_PARTITIONS: usize = 8;
 pub fn turn(world: &mut World, rng: &mut Rng) {
     let (count, index) =
         (world.topology.as_ref().map_or(0, |it| it.routing_keys.len()), rng.usize(..world.tenants.len()));
-    let (is_open, is_holding) = (world.growths.barriers.iter().any(Barrier::is_open), is_holding(world));
+    let (is_open, is_holding) = (world.growths.waits_for_producers(), is_holding(world));
     match rng.u8(..20) {
         0 => {
             world.tell(format_args!("growth is Unordered for a moment"));
@@ -98,12 +98,13 @@ pub fn meet(world: &mut World, index: usize, happening: &'static str) {
 
 /// A barrier may hold only a partition that it has never let go.
 pub fn may_hold(world: &World, tenant: &Tenant, status: &SuperStreamConsumerStatus, position: u32) -> bool {
-    let is_child = world.growths.barriers.iter().any(|it| it.children().contains(&position));
-    is_child && !tenant.is_balanced() && !status.released_partitions.0.contains(&position)
+    world.growths.has_added(position)
+        && !tenant.is_balanced()
+        && !status.released_partitions.0.contains(&position)
 }
 
 pub fn check_status(world: &World, index: usize, new: &SuperStreamConsumerStatus) -> Checked {
-    let is_child = |position: &&u32| world.growths.barriers.iter().any(|it| it.children().contains(position));
+    let is_child = |position: &&u32| world.growths.has_added(**position);
     let mut released = world.tenants[index].object.status.released_partitions.0.iter().filter(is_child);
     require(released.all(|it| new.released_partitions.0.contains(it)), "a partition was no longer released")
 }

@@ -18,3 +18,13 @@ pub struct Growths {
     /// Retention has dropped every offset before this one.
     pub first_kept: u64,
 }
+
+impl Growths {
+    pub fn waits_for_producers(&self) -> bool {
+        self.barriers.iter().any(Barrier::is_open)
+    }
+
+    pub fn has_added(&self, position: u32) -> bool {
+        self.barriers.iter().any(|it| it.children().contains(&position))
+    }
+}
