@@ -6,6 +6,7 @@
 mod admission;
 mod availability;
 mod consumers;
+mod examples;
 mod faults;
 mod growth;
 mod install;
@@ -17,6 +18,7 @@ mod support;
 
 fn main() -> std::process::ExitCode {
     let cases = [
+        examples::cases(),
         admission::cases(),
         streams::cases(),
         consumers::cases(),

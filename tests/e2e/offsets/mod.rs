@@ -1,4 +1,4 @@
-mod common;
+pub mod common;
 mod faults;
 mod plugin;
 mod resets;

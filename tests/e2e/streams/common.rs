@@ -106,11 +106,12 @@ impl OwnBroker {
         Self::start_with(t, nodes, path_prefix, |_| String::new()).await
     }
 
+    /// `prepare` may change the broker before it starts, and gives lines to add to its configuration.
     pub async fn start_with(
         t: &Scene,
         nodes: u8,
         path_prefix: &str,
-        settings: impl Fn(&Broker) -> String,
+        prepare: impl FnOnce(&mut Broker) -> String,
     ) -> Result<Self> {
         let (folder, pki, logs) = (tempfile::tempdir()?, Pki::new().await?, t.lab.log(t.namespace()));
         let mut broker =
@@ -120,7 +121,8 @@ impl OwnBroker {
         broker.certify(&pki.issue(KeyFormat::Sec1, 30, &names).await?, &pki.root()?)?;
         std::fs::create_dir_all(&logs)?;
         let processes = Processes::new(logs);
-        broker.spawn(&t.lab.tools, &processes, "broker", &settings(&broker))?;
+        let settings = prepare(&mut broker);
+        broker.spawn(&t.lab.tools, &processes, "broker", &settings)?;
         management::ready(&broker).await?;
         Ok(Self { broker, processes, authority: pki.root()?, pki, _folder: folder })
     }

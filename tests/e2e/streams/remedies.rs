@@ -84,7 +84,7 @@ async fn for_a_certificate(t: &Scene) -> Result<()> {
     Ok(())
 }
 
-fn demand_client_certificates(broker: &Broker) -> String {
+fn demand_client_certificates(broker: &mut Broker) -> String {
     format!(
         "management.ssl.cacertfile = {}
          management.ssl.verify = verify_peer

@@ -13,6 +13,8 @@ use weir_tests::{
     scene::{SHARED_POOL, Scene},
 };
 
+use super::programs::Program;
+
 /// The tests mostly wait, so more of them than there are cores can run at once.
 const SIDE_BY_SIDE: usize = 6;
 
@@ -42,9 +44,30 @@ impl Company {
 pub struct Case {
     pub name: String,
     pub company: Company,
-    /// `real` for real nodes, `promtool`, or nothing.
+    /// `real` for real nodes, `promtool`, the name of a [`Program`], `examples` for those that can be built, or nothing.
     pub needs: &'static str,
     pub run: for<'a> fn(&'a Scene) -> LocalBoxFuture<'a, Result<()>>,
+}
+
+impl Case {
+    fn programs(&self) -> Vec<Program> {
+        let mut programs = Program::EXAMPLES.to_vec();
+        if self.needs == "examples" {
+            programs.retain(|program| program.missing_tool().is_none());
+        } else {
+            programs.push(Program::Spring);
+            programs.retain(|program| program.name() == self.needs);
+        }
+        programs
+    }
+
+    fn can_run(&self, nodes: Nodes) -> bool {
+        match self.needs {
+            "" => true,
+            "promtool" => lab::tools::promtool().is_some(),
+            _ => nodes == Nodes::Real && self.programs().iter().all(|it| it.missing_tool().is_none()),
+        }
+    }
 }
 
 /// Lists a module's tests by their company. A mark such as `#[real]` says what a test needs.
@@ -73,19 +96,20 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
         cases.retain(|case| filter.split(',').any(|part| case.name.contains(part)));
     }
     let names = || cases.iter().map(|case| Trial::test(&case.name, || Ok(())));
-    let chosen = names().filter(|trial| !arguments.is_filtered_out(trial)).count();
-    if arguments.list || chosen == 0 {
+    let is_chosen = |case: &&Case| !arguments.is_filtered_out(&Trial::test(&case.name, || Ok(())));
+    let chosen = Vec::from_iter(cases.iter().filter(is_chosen));
+    if arguments.list || chosen.is_empty() {
         return libtest_mimic::run(&arguments, names().collect()).exit_code();
     }
-    let is_whole_run = chosen == total;
-    // This may download it, which cannot be done from inside the lab.
-    if Lab::current().is_none()
-        && let Err(error) = block_on(lab::tools::fetch_promtool())
-    {
-        eprintln!("promtool is not installed, and its test is skipped: {error:#}");
-    }
+    let is_whole_run = chosen.len() == total;
     let nodes =
         std::env::var("WEIR_LAB_NODES").ok().map(|nodes| clap::ValueEnum::from_str(&nodes, true).unwrap());
+    if Lab::current().is_none()
+        && let Err(error) = block_on(prepare(&chosen, nodes))
+    {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
     let request = Request { purpose: "test", nodes, broker_nodes: 1, release: false, outlives_caller: false };
     let ended = block_on(lab::inside(&request, async |lab| {
         let api = lab.api().await?;
@@ -109,17 +133,31 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
     })
 }
 
+/// Gets what these tests need, as nothing can be downloaded from inside the lab.
+async fn prepare(cases: &[&Case], nodes: Option<Nodes>) -> Result<()> {
+    if let Err(error) = lab::tools::fetch_promtool().await {
+        eprintln!("promtool is not installed, and its test is skipped: {error:#}");
+    }
+    if nodes == Some(Nodes::Simulated) || !rustix::process::geteuid().is_root() {
+        return Ok(());
+    }
+    for case in cases {
+        for program in case.programs() {
+            match program.missing_tool() {
+                Some(tool) => eprintln!("{} is skipped, as {tool} is not on the PATH.", case.name),
+                None => program.build().await?,
+            }
+        }
+    }
+    Ok(())
+}
+
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
 
 fn trial(case: Case, lab: &Lab, gate: &Arc<Gate>, is_whole_run: bool) -> Trial {
-    let is_lacking = match case.needs {
-        "real" => lab.nodes != Nodes::Real,
-        "promtool" => lab::tools::promtool().is_none(),
-        _ => false,
-    };
-    let is_skipped = is_lacking || (case.company == Company::AfterAll && !is_whole_run);
+    let is_skipped = !case.can_run(lab.nodes) || (case.company == Company::AfterAll && !is_whole_run);
     let (lab, gate) = (lab.clone(), gate.clone());
     let trial = Trial::test(case.name.clone(), move || {
         let _pass = gate.enter(case.company, &lab)?;

@@ -3,6 +3,7 @@ pub mod amqp10;
 pub mod controller;
 pub mod harness;
 pub mod policy;
+pub mod programs;
 pub mod proxy;
 pub mod relay;
 pub mod stream_port;

@@ -38,6 +38,8 @@ pub struct Broker {
     /// A cluster's nodes, each with ports of its own. Empty for a single node.
     pub nodes: Vec<Broker>,
     pub node_name: String,
+    /// What a node tells stream clients to connect to.
+    pub advertised_host: String,
     /// Erlang's port mapper, which the nodes of a cluster share, and the node's own port.
     erlang_ports: [u16; 2],
 }
@@ -56,6 +58,7 @@ impl Broker {
             path_prefix: String::new(),
             nodes: Vec::new(),
             node_name: "rabbit@localhost".to_owned(),
+            advertised_host: host.to_owned(),
             erlang_ports: free_ports()?,
         })
     }
@@ -150,13 +153,20 @@ impl Broker {
 
     fn configuration(&self, node: &Self, settings: &str) -> String {
         let Self {
-            host, management_port, stream_port, amqp_port, management_tls_port, stream_tls_port, ..
+            host,
+            advertised_host,
+            management_port,
+            stream_port,
+            amqp_port,
+            management_tls_port,
+            stream_tls_port,
+            ..
         } = node;
         let mut text = format!(
             "loopback_users = none
              listeners.tcp.1 = {host}:{amqp_port}
              stream.listeners.tcp.1 = {host}:{stream_port}
-             stream.advertised_host = {host}
+             stream.advertised_host = {advertised_host}
              management.tcp.ip = {host}
              management.tcp.port = {management_port}
              distribution.listener.interface = 127.0.0.1
@@ -174,7 +184,7 @@ impl Broker {
                  management.ssl.certfile = {folder}/tls.crt
                  management.ssl.keyfile = {folder}/tls.key
                  stream.listeners.ssl.1 = {host}:{stream_tls_port}
-                 stream.advertised_tls_host = {host}
+                 stream.advertised_tls_host = {advertised_host}
                  ssl_options.cacertfile = {folder}/ca.crt
                  ssl_options.certfile = {folder}/tls.crt
                  ssl_options.keyfile = {folder}/tls.key\n"

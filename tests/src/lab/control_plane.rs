@@ -20,6 +20,12 @@ pub(super) fn words(line: &str) -> Command {
     command(words.next().unwrap_or_default(), words)
 }
 
+/// The lab is short of processor time, and Go can trade memory for it.
+fn with_less_collection(mut program: Command) -> Command {
+    program.envs([("GOGC", "400"), ("GOMEMLIMIT", "2GiB")]);
+    program
+}
+
 pub async fn start_api_server(lab: &Lab, processes: &Processes) -> Result<Api> {
     let (host, port) = (lab.host(), lab.api_port);
     fs::create_dir("pki")?;
@@ -40,7 +46,7 @@ pub async fn start_api_server(lab: &Lab, processes: &Processes) -> Result<Api> {
         "etcd --data-dir etcd --unsafe-no-fsync --listen-client-urls {clients} --advertise-client-urls {clients}
          --listen-peer-urls {peers} --initial-advertise-peer-urls {peers} --initial-cluster default={peers}"
     );
-    processes.spawn("etcd", words(&etcd))?;
+    processes.spawn("etcd", with_less_collection(words(&etcd)))?;
     // A Service cannot point at loopback, and without containers nothing needs it to.
     let endpoints = if lab.nodes == Nodes::Real { "lease" } else { "none" };
     let api_server = format!(
@@ -52,7 +58,7 @@ pub async fn start_api_server(lab: &Lab, processes: &Processes) -> Result<Api> {
          --enable-admission-plugins=OwnerReferencesPermissionEnforcement --kubelet-preferred-address-types=InternalIP
          --audit-policy-file=audit-policy.json --audit-log-path=log/audit --audit-log-maxsize=2000"
     );
-    processes.spawn("apiserver", words(&api_server))?;
+    processes.spawn("apiserver", with_less_collection(words(&api_server)))?;
     let api = lab.api().await?;
     api_server_ready(&api).await?;
     Ok(api)

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rabbitmq_stream_client::Environment;
+use rabbitmq_stream_client::{Client, ClientOptions, Environment};
 use rabbitmq_stream_protocol::{
     Request, Response, ResponseKind,
     codec::{Decoder, Encoder},
@@ -20,6 +20,7 @@ use tokio::{
 };
 
 const MAX_FRAME_BYTES: u32 = 1 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Weir sets the variables that begin with `SUPER_STREAM`. The others are yours to set.
 #[derive(clap::Args)]
@@ -39,13 +40,22 @@ pub struct Login {
 impl Login {
     pub async fn connect(&self) -> Result<Environment> {
         let broker = Environment::builder().host(&self.host).port(self.port).virtual_host(&self.vhost);
+        // The names that the broker's nodes advertise may not resolve here.
+        let broker = broker.load_balancer_mode(true);
         broker.username(&self.username).password(&self.password).build().await.context("cannot connect")
+    }
+
+    /// One connection, to whichever node answers.
+    pub async fn client(&self) -> Result<Client> {
+        let options = ClientOptions::builder().host(&self.host).port(self.port).v_host(&self.vhost);
+        let client = Client::connect(options.user(&self.username).password(&self.password).build());
+        timeout(TIMEOUT, client).await.context("the broker does not answer")?.context("cannot connect")
     }
 
     /// The client panics, and then hangs, on a list of more than 8 KiB: about 690 partitions. It decodes a reply before
     /// all of it has come. So this asks over a connection of its own, and reads each frame whole.
     pub async fn partitions(&self, super_stream: &str) -> Result<Vec<String>> {
-        let listed = timeout(Duration::from_secs(30), self.list(super_stream)).await;
+        let listed = timeout(TIMEOUT, self.list(super_stream)).await;
         let partitions =
             listed.context("the broker does not answer")?.context("cannot list the partitions")?;
         ensure!(!partitions.is_empty(), "super stream {super_stream} has no partitions");

@@ -1,7 +1,5 @@
 //! Publishes numbered messages to a super stream, and exits 0 only once the broker has confirmed them all.
 
-mod login;
-
 use std::{
     collections::{HashMap, hash_map::Entry},
     time::Duration,
@@ -11,12 +9,13 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use rabbitmq_stream_client::{ConfirmationStatus, types::Message};
 use tokio::{sync::mpsc, time::timeout};
+use weir_examples::Login;
 
 #[derive(Parser)]
 #[command(about = "Publishes numbered messages to a super stream")]
 struct Options {
     #[command(flatten)]
-    login: login::Login,
+    login: Login,
     #[arg(long, env = "SUPER_STREAM")]
     super_stream: String,
     /// The first message's number

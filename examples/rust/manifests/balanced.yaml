@@ -1,0 +1,15 @@
+# Two pods share the partitions. The Secret has RABBITMQ_HOST, RABBITMQ_USERNAME and RABBITMQ_PASSWORD.
+apiVersion: weir.dev/v1alpha1
+kind: SuperStreamConsumer
+metadata: {name: rust-balanced}
+spec:
+  superStreamReference: {name: orders}
+  startFrom: First
+  assignment: Balanced
+  replicas: 2
+  consumerPodSpec:
+    default:
+      containers:
+        - name: app
+          image: localhost/weir-example:dev
+          envFrom: [{secretRef: {name: broker-login}}]

@@ -1,0 +1,69 @@
+//! What the tests of this folder share.
+
+use weir_tests::{
+    consumed::{Consumed, Line},
+    lab::{
+        broker::{Broker, PASSWORD, USER},
+        install::objects,
+    },
+};
+
+use crate::support::{prelude::*, programs::Program};
+
+pub const CAUGHT_UP: &str = "Advancing=True/CaughtUp";
+/// The names of each example's manifests.
+pub const PER_PARTITION: &str = "per-partition";
+pub const BALANCED: &str = "balanced";
+
+/// The Secret that the examples' manifests name.
+pub async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
+    let variables = json!({
+        "RABBITMQ_HOST": broker.host,
+        "RABBITMQ_STREAM_PORT": broker.stream_port.to_string(),
+        "RABBITMQ_USERNAME": USER,
+        "RABBITMQ_PASSWORD": PASSWORD,
+    });
+    t.api.create(SECRET, "broker-login", json!({"stringData": variables})).await.map(drop)
+}
+
+/// The spec in an example's manifest, with these variables, and without the start position that would cover for it.
+pub fn spec(program: Program, assignment: &str, variables: &[(&str, &str)]) -> Result<Value> {
+    let example = if program == Program::Spring { Program::Java } else { program };
+    let manifest = std::fs::read_to_string(example.source().join(format!("manifests/{assignment}.yaml")))?;
+    let mut spec = objects(&manifest)?[0]["spec"].take();
+    let pod = &mut spec["consumerPodSpec"]["default"];
+    program.install(pod);
+    pod["containers"][0]["env"] =
+        variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+    Ok(merged(spec, &json!({"startFrom": null, "updateStrategy": {"minReadySeconds": 0}})))
+}
+
+/// Releases `spec` to the consumer `app` while messages flow, from `first` on. Returns what the pods have printed, once
+/// that holds every message.
+pub async fn release_under_traffic(
+    t: &Scene,
+    consumed: &Consumed,
+    first: u64,
+    spec: Value,
+) -> Result<Vec<Line>> {
+    let (old, is_over) = (t.pods("app").await?, std::cell::Cell::new(false));
+    let release = async {
+        t.edit(CONSUMER, "app", spec).await?;
+        for pod in old.values() {
+            t.successor(pod).await?;
+        }
+        t.settled("app").await?;
+        is_over.set(true);
+        Ok(())
+    };
+    let traffic = async {
+        let mut next = first;
+        while !is_over.get() {
+            messages::publish(&t.broker, "orders", next..next + 20).await?;
+            next += 20;
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        }
+        anyhow::Ok(next)
+    };
+    consumed.all_of(tokio::try_join!(release, traffic)?.1).await
+}

@@ -1,0 +1,10 @@
+mod cluster;
+mod common;
+mod conformance;
+mod spring;
+
+use crate::support::harness::Case;
+
+pub fn cases() -> Vec<Case> {
+    [cluster::cases(), conformance::cases(), spring::cases()].into_iter().flatten().collect()
+}
