@@ -1,6 +1,6 @@
 //! The programs, as a user meets them.
 
-use weir_tests::{lab::binaries::cargo, management::Management};
+use weir_tests::lab::binaries::cargo;
 
 use crate::{
     admission::webhook::{Webhook, good_review},
@@ -8,10 +8,10 @@ use crate::{
 };
 
 cases! {
-    Shared: [every_flag_has_a_variable_and_a_mistake_gets_one_line],
+    Shared: [#[real] the_demo_gets_past_its_poison_message, every_flag_has_a_variable_and_a_mistake_gets_one_line],
     OwnController: [a_pilot_leaves_other_namespaces_alone],
     AloneWithOwnController: [cargo_install_gives_binaries_that_do_the_job],
-    Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind, #[real] the_demo_gets_past_its_poison_message],
+    Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
 }
 
 async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Result<()> {
@@ -109,11 +109,6 @@ async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> R
 }
 
 async fn the_demo_gets_past_its_poison_message(t: &Scene) -> Result<()> {
-    // The demo uses the default vhost, where the test of the examples leaves a super stream of the same name.
-    let default = Management::new(&t.lab.broker, "/")?;
-    default.delete(&["vhosts", "%"]).await?;
-    default.create_vhost().await?;
-
     let story = command(&t.lab.binaries.lab, ["demo"]).run().await?;
     let screens = Vec::from_iter(story.split("\n$ ").filter(|it| it.starts_with("kubectl weir status")));
     let [before, after] = screens[..] else { panic!("{story}") };
@@ -155,6 +150,9 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
     );
     for source in [&["--path", "webhook"][..], &["--path", "plugin"], &["--git", &url, "weir-controller"]] {
         let mut install = cargo(["install", "--debug", "--locked", "--offline"]);
+        for package in ["weir-shared", "weir-planner"] {
+            install.arg(format!("--config=profile.dev.package.{package}.opt-level=0"));
+        }
         install.args(source).arg("--root").arg(root.path()).arg("--target-dir").arg(&built).run().await?;
     }
     let webhook = Webhook::without_certificate(&root.path().join("bin/weir-webhook"), &[]).await?;

@@ -28,7 +28,12 @@ async fn remove_everything(t: &Scene) -> Result<()> {
     kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--filename=-"])
         .feed(everything)
         .await?;
-    run("kubectl delete secrets,leases --all --namespace weir-system").await.map(drop)
+    // The tests' controllers have left a hundred Leases, which kubectl would take a minute over.
+    for kind in [SECRET, LEASE] {
+        let path = t.api.within(install::NAMESPACE).path(kind);
+        t.api.call(reqwest::Method::DELETE, &path, &Value::Null).await?;
+    }
+    Ok(())
 }
 
 async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &Scene) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use weir_shared::{admission::Kind as WeirKind, crd};
-use weir_tests::generated;
+use weir_tests::{generated, management::Management};
 
 use super::common::{find, render, run};
 use crate::support::prelude::*;
@@ -15,8 +15,8 @@ cases! {
         the_chart_and_kustomize_render_the_same,
         the_charts_values_are_checked_and_applied,
         the_certificates_and_their_users_agree,
-        #[real] every_example_is_applied_and_works,
     ],
+    Alone: [#[real] every_example_is_applied_and_works],
 }
 
 const CHART: &str = "helm template weir manifests/chart --namespace weir-system";
@@ -126,8 +126,11 @@ async fn the_certificates_and_their_users_agree(_: &Scene) -> Result<()> {
     Ok(())
 }
 
-/// The examples name no vhost, so no test that runs beside this one may use the broker's default.
 async fn every_example_is_applied_and_works(t: &Scene) -> Result<()> {
+    // The examples use the default vhost, where the demo has left a super stream of the same name.
+    let default = Management::new(&t.lab.broker, "/")?;
+    default.delete(&["vhosts", "%"]).await?;
+    default.create_vhost().await?;
     let login =
         json!({"RABBITMQ_HOST": t.lab.host(), "RABBITMQ_USERNAME": "guest", "RABBITMQ_PASSWORD": "guest"});
     t.api.create(SECRET, "broker-login", json!({"stringData": login})).await?;
