@@ -5,6 +5,7 @@ metadata:
   namespace: weir-system
 spec:
   secretName: weir-webhook-tls
+  commonName: weir-webhook.weir-system.svc
   dnsNames:
     - weir-webhook.weir-system.svc
   duration: 2160h

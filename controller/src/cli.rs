@@ -48,8 +48,8 @@ pub struct Options {
     /// How long after a leader's last word another may take over; the leader stops at two thirds of it
     #[arg(long, env = "WEIR_LEASE_DURATION", value_name = "DURATION", default_value = "15s", value_parser = interval)]
     pub lease_duration: Duration,
-    /// Where to serve /healthz, /readyz and /metrics, over plain HTTP
-    #[arg(long, env = "WEIR_METRICS_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:8081")]
+    /// Where to serve /healthz, /readyz and /metrics, over plain HTTP; [::] is every IPv6 and IPv4 address
+    #[arg(long, env = "WEIR_METRICS_LISTEN", value_name = "ADDRESS", default_value = "[::]:8081")]
     pub metrics_listen: SocketAddr,
     /// How to write logs
     #[arg(long, env = "WEIR_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]

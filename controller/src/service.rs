@@ -158,7 +158,9 @@ async fn serve_probes(
     metrics: Arc<Metrics>,
     watches: Arc<Watches>,
 ) -> Result<(), Error> {
-    let listener = TcpListener::bind(address).await.map_err(|error| Error::Listen(address, error))?;
+    let candidates = weir_shared::listen::candidates(address);
+    let listener =
+        TcpListener::bind(candidates.as_slice()).await.map_err(|error| Error::Listen(address, error))?;
     tracing::info!(metrics = %listener.local_addr()?, "serving");
     // A follower is ready too, or a Deployment of two could never finish rolling.
     let readiness = move || async move {

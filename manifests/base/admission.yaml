@@ -22,6 +22,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || !has(object.spec) || object.spec != oldObject.spec
@@ -48,6 +49,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || !has(object.spec) || object.spec != oldObject.spec

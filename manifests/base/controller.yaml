@@ -42,7 +42,8 @@ spec:
           command: [weir-controller]
           env:
             - name: WEIR_LEASE_NAMESPACE
-              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+              # Left to its default, apiVersion makes a server-side apply conflict with an earlier client-side one.
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
           ports:
             - {name: metrics, containerPort: 8081}
           readinessProbe:

@@ -10,8 +10,8 @@ use weir_shared::{
     units::parse_duration,
 };
 
-/// Shows how Weir's consumers are doing, suspends them, moves their offsets, steers their releases, and finishes a
-/// stream's growth.
+/// Shows how Weir's consumers are doing, suspends them, moves their offsets, steers their releases, finishes a
+/// stream's growth, and takes a stream over from the topology operator.
 #[derive(Debug, Parser)]
 #[command(version, bin_name = "kubectl weir")]
 pub struct Options {
@@ -50,6 +50,8 @@ pub enum Command {
     Rollout(RolloutCommand),
     /// Say that every producer has been stopped and started again since an ordered growth
     FinishGrowth(GrowthOptions),
+    /// Take a super stream over from RabbitMQ's topology operator, and keep its messages
+    Adopt(AdoptOptions),
     /// Print the script that completes `kubectl-weir` in a shell
     Completion { shell: clap_complete::Shell },
 }
@@ -90,6 +92,22 @@ pub struct GrowthOptions {
     #[arg(long, value_name = "N")]
     pub partitions: Option<usize>,
     /// How long to wait for Weir to record the barrier
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Args)]
+pub struct AdoptOptions {
+    /// The operator's SuperStream
+    #[arg(value_parser = operator_stream_name)]
+    pub stream: String,
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Only check, and show the plan
+    #[arg(long, conflicts_with = "yes")]
+    pub dry_run: bool,
+    /// How long each step may take
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
     pub timeout: Duration,
 }
@@ -173,6 +191,10 @@ fn name(text: &str) -> Result<String, String> {
 
 fn stream_name(text: &str) -> Result<String, String> {
     without_kind(text, ["sst/", "superstream/", "superstream.weir.dev/"])
+}
+
+fn operator_stream_name(text: &str) -> Result<String, String> {
+    without_kind(text, ["superstream/", "superstream.rabbitmq.com/", "superstreams.rabbitmq.com/"])
 }
 
 /// kubectl itself prints and takes `ssc/NAME`.

@@ -19,6 +19,7 @@ use weir_shared::{
 
 use crate::cli::Target;
 
+pub const FIELD_MANAGER: &str = "kubectl-weir";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 250;
 
@@ -60,6 +61,10 @@ impl Cluster {
         })
     }
 
+    pub fn client(&self) -> Client {
+        self.client.clone()
+    }
+
     pub fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<Stored<K>> {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
@@ -89,7 +94,7 @@ impl Cluster {
     where
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
     {
-        let params = PatchParams { field_manager: Some("kubectl-weir".to_owned()), ..PatchParams::default() };
+        let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
         self.api().patch(name, &params, &Patch::Merge(patch)).await
     }
 
@@ -97,14 +102,18 @@ impl Cluster {
     where
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
     {
-        let (mut params, mut found) = (ListParams::default().labels(selector).limit(PAGE_SIZE), Vec::new());
-        loop {
-            let page = self.api().list(&params).await.map_err(explain)?;
-            found.extend(page.items);
-            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                return Ok(found);
-            }
+        list(&self.api(), selector).await
+    }
+}
+
+pub async fn list<K: Clone + Debug + DeserializeOwned>(api: &Api<K>, selector: &str) -> Result<Vec<K>> {
+    let (mut params, mut found) = (ListParams::default().labels(selector).limit(PAGE_SIZE), Vec::new());
+    loop {
+        let page = api.list(&params).await.map_err(explain)?;
+        found.extend(page.items);
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(found);
         }
     }
 }

@@ -1,7 +1,9 @@
 //! `kubectl weir`. It needs only a kubeconfig, and never reaches a broker.
 
+mod adopt;
 mod cli;
 mod cluster;
+mod consent;
 mod growth;
 mod reset;
 mod rollout;
@@ -45,6 +47,7 @@ async fn run(Options { target, command }: Options) -> Result<()> {
         Command::ResetOffsets(options) => reset::run(&cluster.await?, &options).await,
         Command::Rollout(command) => rollout::run(&cluster.await?, &command).await,
         Command::FinishGrowth(options) => growth::run(&cluster.await?, &options).await,
+        Command::Adopt(options) => adopt::run(&cluster.await?, &options).await,
         Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Options::command(), "kubectl-weir", &mut script);

@@ -35,6 +35,10 @@ pub fn print(text: &str) -> io::Result<()> {
     io::stdout().write_all(text.as_bytes())
 }
 
+pub fn eprint(text: &str) -> io::Result<()> {
+    io::stderr().write_all(text.as_bytes())
+}
+
 /// Lines that fit the width, each indented so far.
 pub fn paragraph(text: &str, indent: usize) -> String {
     let indent = " ".repeat(indent);

@@ -15,6 +15,7 @@ mod draft;
 pub mod event;
 pub mod fault;
 mod kind;
+pub mod listen;
 pub mod metadata;
 pub mod naming;
 pub mod object;

@@ -46,6 +46,7 @@ pub enum Reason {
     Deleted,
     DeletionSkipped,
     Grown,
+    NothingToAdopt,
     PartitionRecreated,
 
     // A consumer's Ready, Reconciling, Stalled and Suspended.

@@ -310,6 +310,7 @@ mod tests {
         let options = CheckOptions {
             files: vec![file("new.yaml", &row.spec)],
             against: row.before.iter().map(|before| file("old.yaml", before)).collect(),
+            deny_warnings: false,
             namespace: "here".to_owned(),
             output: Format::Text,
         };

@@ -36,6 +36,8 @@ pub const AUTOSCALER: Kind = Kind("autoscaling/v2", "HorizontalPodAutoscaler", "
 pub const DEPLOYMENT: Kind = Kind("apps/v1", "Deployment", "deployments");
 pub const STATEFUL_SET: Kind = Kind("apps/v1", "StatefulSet", "statefulsets");
 pub const REVISION: Kind = Kind("apps/v1", "ControllerRevision", "controllerrevisions");
+pub const DEFINITION: Kind =
+    Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
 pub const MUTATING: Kind =
     Kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
 pub const VALIDATING: Kind = Kind(

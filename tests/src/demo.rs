@@ -59,8 +59,8 @@ pub async fn tell(lab: Lab) -> Result<()> {
 
     heading("A super stream is declared, and Weir makes its partitions on RabbitMQ.");
     apply(STREAM, true).await?;
-    show(&["wait", "superstream/orders", "--for=condition=Ready", "--timeout=60s"]).await?;
-    show(&["get", "superstream/orders", "--output=jsonpath={.status.partitions}"]).await?;
+    show(&["wait", "sst/orders", "--for=condition=Ready", "--timeout=60s"]).await?;
+    show(&["get", "sst/orders", "--output=jsonpath={.status.partitions}"]).await?;
 
     heading("An edit that would scramble or strand messages is denied, with every fault at once.");
     apply(&STREAM.replace("[eu, us, apac]", "[us, eu, apac]\n  vhost: prod"), false).await?;

@@ -12,6 +12,7 @@ pub mod lab;
 mod layout;
 pub mod management;
 pub mod messages;
+mod name_references;
 pub mod pki;
 pub mod process_facts;
 pub mod promises;

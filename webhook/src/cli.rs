@@ -19,17 +19,17 @@ pub struct Cli {
 pub enum Command {
     /// Run the same defaults and rules on files, with no cluster.
     ///
-    /// Exits with 0 when all would be admitted, with 1 when not, and with 2 when a path cannot be read.
+    /// Exits with 0 when all would be admitted, with 1 when not, and with 2 when the input cannot be read.
     Check(CheckOptions),
 }
 
 #[derive(Debug, Args)]
 pub struct ServeOptions {
-    /// Where to serve /mutate and /validate, over TLS
-    #[arg(long, env = "WEIR_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:9443")]
+    /// Where to serve /mutate and /validate, over TLS; [::] is every IPv6 and IPv4 address
+    #[arg(long, env = "WEIR_LISTEN", value_name = "ADDRESS", default_value = "[::]:9443")]
     pub listen: SocketAddr,
-    /// Where to serve /healthz, /readyz and /metrics, over plain HTTP
-    #[arg(long, env = "WEIR_METRICS_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:8080")]
+    /// Where to serve /healthz, /readyz and /metrics, over plain HTTP; [::] is every IPv6 and IPv4 address
+    #[arg(long, env = "WEIR_METRICS_LISTEN", value_name = "ADDRESS", default_value = "[::]:8080")]
     pub metrics_listen: SocketAddr,
     /// The certificate and its chain, as PEM; reloaded when it changes [required]
     #[arg(long, env = "WEIR_TLS_CERT_FILE", value_name = "FILE")]
@@ -54,9 +54,12 @@ pub struct CheckOptions {
     /// YAML or JSON files, folders of them, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// The previous manifests, so that the rules for updates run too; may be repeated
-    #[arg(long, env = "WEIR_AGAINST", value_name = "PATH")]
+    /// The previous manifests, as a path or a git revision, so that the rules for updates run too; may be repeated
+    #[arg(long, env = "WEIR_AGAINST", value_name = "PATH|REVISION")]
     pub against: Vec<PathBuf>,
+    /// Exit with 1 on a warning too
+    #[arg(long, env = "WEIR_DENY_WARNINGS")]
+    pub deny_warnings: bool,
     /// The namespace of objects that name none
     #[arg(long, short, env = "WEIR_NAMESPACE", default_value = "default")]
     pub namespace: String,

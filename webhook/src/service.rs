@@ -69,5 +69,6 @@ async fn serve(options: ServeOptions) -> Result<(), Error> {
 }
 
 async fn listen(address: SocketAddr, flag: &'static str) -> Result<TcpListener, Error> {
-    TcpListener::bind(address).await.map_err(|error| Error::Listen(address, error, flag))
+    let candidates = weir_shared::listen::candidates(address);
+    TcpListener::bind(candidates.as_slice()).await.map_err(|error| Error::Listen(address, error, flag))
 }

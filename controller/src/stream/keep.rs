@@ -222,7 +222,8 @@ impl Pass<'_, '_> {
                 }
                 applied => applied,
             },
-            Round::Build { report_first, writes } => {
+            Round::Build { report_first, event, writes } => {
+                self.resource.record(event);
                 if let Some(why) = report_first {
                     // This compare-and-swap, made even if nothing changes, shows that the plan rests on the true status.
                     self.resource.write_status(&self.resource.status()?).await?;

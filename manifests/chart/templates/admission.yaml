@@ -1,12 +1,11 @@
+{{- $annotations := dict }}
+{{- if .Values.certManager.enabled }}
+{{- $annotations = dict "cert-manager.io/inject-ca-from" (printf "%s/weir-webhook" .Release.Namespace) }}
+{{- end }}
 # An update that leaves the spec alone never reaches the webhook, so finalizers and labels never jam.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
-metadata:
-  name: weir
-  {{- if .Values.certManager.enabled }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/weir-webhook
-  {{- end }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir" "namespace" "" "annotations" $annotations) }}
 webhooks:
   - name: mutate.weir.dev
     admissionReviewVersions: [v1]
@@ -24,18 +23,14 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || !has(object.spec) || object.spec != oldObject.spec
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-metadata:
-  name: weir
-  {{- if .Values.certManager.enabled }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/weir-webhook
-  {{- end }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir" "namespace" "" "annotations" $annotations) }}
 webhooks:
   - name: validate.weir.dev
     admissionReviewVersions: [v1]
@@ -52,6 +47,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [superstreams, superstreamconsumers, offsetresets]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || !has(object.spec) || object.spec != oldObject.spec

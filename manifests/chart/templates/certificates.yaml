@@ -4,17 +4,13 @@
 # until both sides had the new one.
 apiVersion: cert-manager.io/v1
 kind: Issuer
-metadata:
-  name: weir-self-signed
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-self-signed") }}
 spec:
   selfSigned: {}
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
-metadata:
-  name: weir-ca
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-ca") }}
 spec:
   isCA: true
   commonName: weir-ca
@@ -26,22 +22,21 @@ spec:
 ---
 apiVersion: cert-manager.io/v1
 kind: Issuer
-metadata:
-  name: weir-ca
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-ca") }}
 spec:
   ca: {secretName: weir-ca}
 ---
 {{- end }}
 apiVersion: cert-manager.io/v1
 kind: Certificate
-metadata:
-  name: weir-webhook
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-webhook") }}
 spec:
   secretName: weir-webhook-tls
+  {{- $name := printf "weir-webhook.%s.svc" .Release.Namespace }}
+  {{- /* A common name holds 64 characters. */}}
+  commonName: {{ if le (len $name) 64 }}{{ $name }}{{ else }}weir-webhook{{ end }}
   dnsNames:
-    - weir-webhook.{{ .Release.Namespace }}.svc
+    - {{ $name }}
   duration: 2160h
   usages: [digital signature, server auth]
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}

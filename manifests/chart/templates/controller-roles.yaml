@@ -1,7 +1,6 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: weir-controller-streams
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-streams" "namespace" "") }}
 rules:
   - {apiGroups: [weir.dev], resources: [superstreams], verbs: [get, list, watch, patch]}
   - {apiGroups: [weir.dev], resources: [superstreams/status], verbs: [update]}
@@ -14,9 +13,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: weir-controller-consumers
-  labels: {weir.dev/serves: consumers}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-consumers" "namespace" "" "labels" (dict "weir.dev/serves" "consumers")) }}
 rules:
   - {apiGroups: [weir.dev], resources: [superstreamconsumers], verbs: [get, list, watch]}
   - {apiGroups: [weir.dev], resources: [superstreamconsumers/status], verbs: [update]}
@@ -45,9 +42,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: weir-controller-nodes
-  labels: {weir.dev/serves: consumers}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-nodes" "namespace" "" "labels" (dict "weir.dev/serves" "consumers")) }}
 rules:
   # A node's zone decides which pod goes at scale-in.
   - {apiGroups: [""], resources: [nodes], verbs: [get]}
@@ -56,17 +51,13 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata:
-  name: weir-controller-leader
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-leader") }}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata:
-  name: weir-controller-leader
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-leader") }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: weir-controller-leader}
 subjects:
   - kind: ServiceAccount

@@ -1,15 +1,10 @@
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: weir-controller
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller" "annotations" (.Values.controller.serviceAccount).annotations) }}
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  name: weir-controller
-  namespace: {{ .Release.Namespace }}
-  labels: {app.kubernetes.io/name: weir-controller}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller" "labels" (dict "app.kubernetes.io/name" "weir-controller")) }}
 spec:
   replicas: {{ .Values.controller.replicas }}
   strategy:
@@ -17,15 +12,11 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: weir-controller}
   template:
-    metadata:
-      labels: {app.kubernetes.io/name: weir-controller, app.kubernetes.io/part-of: weir}
+    {{- include "weir.podMetadata" (dict "root" $ "name" "weir-controller") | nindent 4 }}
     spec:
       serviceAccountName: weir-controller
-      {{- include "weir.placement" . | nindent 6 }}
+      {{- include "weir.pod" . | nindent 6 }}
       enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -39,17 +30,24 @@ spec:
             matchLabels: {app.kubernetes.io/name: weir-controller}
       containers:
         - name: controller
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"
+          {{- include "weir.container" . | nindent 10 }}
           command: [weir-controller]
           env:
             - name: WEIR_LEASE_NAMESPACE
-              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+              # Left to its default, apiVersion makes a server-side apply conflict with an earlier client-side one.
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
             {{- if not (has "consumers" .Values.controllers) }}
             - {name: WEIR_CONTROLLERS, value: streams}
             {{- end }}
             {{- with .Values.watchNamespaces }}
             - {name: WEIR_WATCH_NAMESPACES, value: {{ join "," . | quote }}}
             {{- end }}
+            {{- range .Values.controller.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
+          {{- with .Values.controller.extraVolumeMounts }}
+          volumeMounts: {{ toJson . }}
+          {{- end }}
           {{- with .Values.controller.args }}
           args: {{ toJson . }}
           {{- end }}
@@ -64,16 +62,13 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{- toYaml .Values.controller.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+      {{- with .Values.controller.extraVolumes }}
+      volumes: {{ toJson . }}
+      {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
-metadata:
-  name: weir-controller
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller") }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow

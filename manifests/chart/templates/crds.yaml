@@ -1,8 +1,11 @@
 {{- /* Templates, as Helm never upgrades what is in a chart's crds/ folder. An annotation keeps them at uninstall. */ -}}
-{{ .Files.Get "definitions/superstreams.weir.dev.yaml" }}
+{{- $kinds := list "superstreams" }}
 {{- if has "consumers" .Values.controllers }}
+{{- $kinds = concat $kinds (list "superstreamconsumers" "offsetresets") }}
+{{- end }}
+{{- range $kinds }}
+{{- $crd := $.Files.Get (printf "definitions/%s.weir.dev.yaml" .) | fromYaml }}
 ---
-{{ .Files.Get "definitions/superstreamconsumers.weir.dev.yaml" }}
----
-{{ .Files.Get "definitions/offsetresets.weir.dev.yaml" }}
+{{ include "weir.metadata" (merge (dict "root" $ "namespace" "") $crd.metadata) }}
+{{ omit $crd "metadata" | toYaml }}
 {{- end }}

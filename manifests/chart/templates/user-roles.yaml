@@ -1,10 +1,8 @@
 # Neither role can write a status, which holds the confirmed partitions and the record of a release.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: weir-view
-  labels:
-    rbac.authorization.k8s.io/aggregate-to-view: "true"
+{{- $labels := dict "rbac.authorization.k8s.io/aggregate-to-view" "true" }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-view" "namespace" "" "labels" $labels) }}
 rules:
   - apiGroups: [weir.dev]
     resources: [superstreams, superstreamconsumers, superstreamconsumers/scale, offsetresets]
@@ -12,11 +10,8 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: weir-edit
-  labels:
-    rbac.authorization.k8s.io/aggregate-to-edit: "true"
-    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+{{- $labels = dict "rbac.authorization.k8s.io/aggregate-to-edit" "true" "rbac.authorization.k8s.io/aggregate-to-admin" "true" }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-edit" "namespace" "" "labels" $labels) }}
 rules:
   - apiGroups: [weir.dev]
     resources: [superstreams, superstreamconsumers, offsetresets]

@@ -1,37 +1,36 @@
+{{- $port := .Values.webhook.port | default 9443 | int }}
+{{- $metricsPort := .Values.webhook.metricsPort | default 8080 | int }}
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: weir-webhook
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-webhook" "annotations" (.Values.webhook.serviceAccount).annotations) }}
 automountServiceAccountToken: false
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  name: weir-webhook
-  namespace: {{ .Release.Namespace }}
-  labels: {app.kubernetes.io/name: weir-webhook}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-webhook" "labels" (dict "app.kubernetes.io/name" "weir-webhook")) }}
 spec:
   replicas: {{ .Values.webhook.replicas }}
   strategy:
+    {{- if .Values.webhook.hostNetwork }}
+    # A new pod may need the ports of the one that it replaces.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels: {app.kubernetes.io/name: weir-webhook}
   template:
-    metadata:
-      labels: {app.kubernetes.io/name: weir-webhook, app.kubernetes.io/part-of: weir}
-      # The API server is not in the mesh, and brings its own TLS.
-      annotations:
-        config.linkerd.io/skip-inbound-ports: "9443"
-        traffic.sidecar.istio.io/excludeInboundPorts: "9443"
+    {{- /* The API server is not in the mesh, and brings its own TLS. */}}
+    {{- $annotations := dict "config.linkerd.io/skip-inbound-ports" (toString $port) "traffic.sidecar.istio.io/excludeInboundPorts" (toString $port) }}
+    {{- include "weir.podMetadata" (dict "root" $ "name" "weir-webhook" "annotations" $annotations) | nindent 4 }}
     spec:
       serviceAccountName: weir-webhook
       automountServiceAccountToken: false
-      {{- include "weir.placement" . | nindent 6 }}
+      {{- include "weir.pod" . | nindent 6 }}
+      {{- if .Values.webhook.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
       enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -45,19 +44,31 @@ spec:
             matchLabels: {app.kubernetes.io/name: weir-webhook}
       containers:
         - name: webhook
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"
+          {{- include "weir.container" . | nindent 10 }}
           command: [weir-webhook]
           args:
             - --tls-cert-file=/tls/tls.crt
             - --tls-key-file=/tls/tls.key
+            {{- if ne $port 9443 }}
+            - "--listen=[::]:{{ $port }}"
+            {{- end }}
+            {{- if ne $metricsPort 8080 }}
+            - "--metrics-listen=[::]:{{ $metricsPort }}"
+            {{- end }}
             {{- range .Values.webhook.args }}
             - {{ quote . }}
             {{- end }}
+          {{- with .Values.webhook.extraEnv }}
+          env: {{ toJson . }}
+          {{- end }}
           ports:
-            - {name: https, containerPort: 9443}
-            - {name: metrics, containerPort: 8080}
+            - {name: https, containerPort: {{ $port }}}
+            - {name: metrics, containerPort: {{ $metricsPort }}}
           volumeMounts:
             - {name: tls, mountPath: /tls, readOnly: true}
+            {{- range .Values.webhook.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 2
@@ -67,19 +78,16 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{- toYaml .Values.webhook.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
       volumes:
         - name: tls
           secret: {secretName: weir-webhook-tls}
+        {{- range .Values.webhook.extraVolumes }}
+        - {{ toJson . }}
+        {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
-metadata:
-  name: weir-webhook
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-webhook") }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -88,9 +96,7 @@ spec:
 ---
 apiVersion: v1
 kind: Service
-metadata:
-  name: weir-webhook
-  namespace: {{ .Release.Namespace }}
+{{ include "weir.metadata" (dict "root" $ "name" "weir-webhook") }}
 spec:
   selector: {app.kubernetes.io/name: weir-webhook}
   ports:

@@ -3,10 +3,7 @@
 mod preview;
 mod request;
 
-use std::{
-    io::{IsTerminal, stderr, stdin},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish};
@@ -25,6 +22,7 @@ use weir_shared::{
 use crate::{
     cli::ResetOptions,
     cluster::{Cluster, explain},
+    consent,
     text::{self, paragraph, printable},
 };
 
@@ -34,11 +32,7 @@ const STORING_ALLOWANCE: Duration = Duration::from_secs(90);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
-    let can_ask = stdin().is_terminal() && stderr().is_terminal();
-    ensure!(
-        can_ask || options.yes || options.dry_run,
-        "there is no terminal to ask on, so nothing was changed: give --dry-run to look, or --yes to go ahead"
-    );
+    consent::check_obtainable(options.yes, options.dry_run)?;
     let name = &options.selection.name;
     let (consumer, _) = cluster.consumer(name).await?;
 
@@ -52,13 +46,7 @@ pub async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
     if options.dry_run {
         return Ok(());
     }
-    let agrees = options.yes
-        || dialoguer::Confirm::new()
-            .with_prompt("Go ahead?")
-            .default(false)
-            .wait_for_newline(true)
-            .interact()?;
-    ensure!(agrees, "nothing was changed");
+    consent::ask(options.yes)?;
 
     let created = create(cluster, format!("{name}-"), spec, options.timeout).await?;
     text::print(&paragraph(

@@ -18,6 +18,7 @@ cases! {
         foreign_objects_and_a_second_consumer_come_to_no_harm,
         suspend_stops_everything_and_resumes_on_the_newest,
         a_terminating_consumer_creates_nothing,
+        a_pod_is_safe_to_evict_unless_it_says_otherwise_or_has_local_storage,
     ],
 }
 
@@ -243,4 +244,28 @@ async fn a_terminating_consumer_creates_nothing(t: &Scene) -> Result<()> {
     t.successor(&t.delete_pod("witness-0").await?).await?;
     assert!(t.pods("app").await?.is_empty());
     hold(t, CONSUMER, "app", false).await.map(drop)
+}
+
+async fn a_pod_is_safe_to_evict_unless_it_says_otherwise_or_has_local_storage(t: &Scene) -> Result<()> {
+    const KEY: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+    let with_volume = |source: Value| json!({"consumerPodSpec": {"default": {"volumes": [merged(source, &json!({"name": "v"}))]}}});
+    t.orders(json!({"partitions": 1})).await?;
+    for (name, spec, expected) in [
+        ("plain", json!({}), json!("true")),
+        ("own", json!({"podMetadata": {"annotations": {KEY: "false"}}}), json!("false")),
+        ("memory", with_volume(json!({"emptyDir": {"medium": "Memory"}})), json!("true")),
+        ("disk", with_volume(json!({"emptyDir": {}})), Value::Null),
+        ("host", with_volume(json!({"hostPath": {"path": "/data"}})), Value::Null),
+    ] {
+        assert_eq!(
+            t.running(name, spec).await?[&format!("{name}-0")]["metadata"]["annotations"][KEY],
+            expected,
+            "{name}"
+        );
+    }
+    // A pod from before the annotation is up to date without it.
+    let old = t.annotate(POD, "plain-0", KEY, None).await?;
+    t.edit(CONSUMER, "plain", json!({"suspend": false})).await?;
+    assert_eq!(uid(&t.settled("plain").await?["plain-0"]), uid(&old));
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The programs, as a user meets them.
 
-use weir_tests::lab::binaries::cargo;
+use weir_tests::lab::{Nodes, binaries::cargo};
 
 use crate::{
     admission::webhook::{Webhook, good_review},
@@ -8,7 +8,12 @@ use crate::{
 };
 
 cases! {
-    Shared: [#[real] the_demo_gets_past_its_poison_message, every_flag_has_a_variable_and_a_mistake_gets_one_line],
+    Shared: [
+        #[real] the_demo_gets_past_its_poison_message,
+        every_flag_has_a_variable_and_a_mistake_gets_one_line,
+        #[real] both_programs_listen_on_ipv6_and_ipv4,
+        #[real] the_lab_installs_packages_only_with_consent,
+    ],
     OwnController: [a_pilot_leaves_other_namespaces_alone],
     AloneWithOwnController: [cargo_install_gives_binaries_that_do_the_job],
     Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
@@ -20,10 +25,9 @@ async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Res
         [(webhook, &["--help"][..]), (webhook, &["check", "--help"]), (controller, &["--help"])]
     {
         let help = command(program, words).run().await?;
-        let flags = help
-            .lines()
-            .filter(|line| line.contains(" --") && line.contains(" <") && line.trim_start().starts_with('-'))
-            .count();
+        let is_flag = |line: &&str| line.contains(" --") && line.trim_start().starts_with('-');
+        let is_built_in = |line: &&str| line.contains("--help") || line.contains("--version");
+        let flags = help.lines().filter(|line| is_flag(line) && !is_built_in(line)).count();
         assert!(flags >= 3 && flags == help.matches("[env:").count(), "{help}");
         assert_holds(command(program, ["--version"]).run().await?, env!("CARGO_PKG_VERSION"));
     }
@@ -44,6 +48,60 @@ async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Res
             .await?;
         assert!(output.code > Some(0) && output.stderr.lines().count() == 1, "{output:?}");
         assert_holds(output.stderr, words);
+    }
+    Ok(())
+}
+
+/// Pods of the installed Deployments, with their default flags.
+async fn both_programs_listen_on_ipv6_and_ipv4(t: &Scene) -> Result<()> {
+    let mut tried = 0;
+    for process in std::fs::read_dir("/proc")?.flatten().map(|entry| entry.path()) {
+        let words = std::fs::read_to_string(process.join("cmdline")).unwrap_or_default();
+        let ports = match words.split('\0').next() {
+            Some("weir-webhook") => "9443 8080",
+            Some("weir-controller") => "8081",
+            _ => continue,
+        };
+        let script =
+            format!("for p in {ports}; do : </dev/tcp/::1/$p && : </dev/tcp/127.0.0.1/$p || exit 1; done");
+        let network = format!("--net={}", process.join("ns/net").display());
+        command("nsenter", [&network, "bash", "-c", &script]).run().await?;
+        tried += 1;
+    }
+    assert_eq!(tried, t.api.within("weir-system").list(POD, "").await?.len());
+    Ok(())
+}
+
+fn write_script(file: &std::path::Path, line: &str) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    std::fs::write(file, format!("#!/bin/sh\n{line}\n"))?;
+    Ok(std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o755))?)
+}
+
+async fn the_lab_installs_packages_only_with_consent(t: &Scene) -> Result<()> {
+    // A machine that has namespaces, and none of the packages.
+    let (machine, script) =
+        (tempfile::tempdir()?, weir_tests::command::on_path("script").context("no script")?);
+    write_script(&machine.path().join("unshare"), "exit 0")?;
+    write_script(&machine.path().join("apt-get"), "echo apt-get was called; exit 1")?;
+    let up = format!("{} up --nodes=real", t.lab.binaries.lab.display());
+    let on_terminal = format!("{} --quiet --return --command '{up}' /dev/null", script.display());
+    for (line, answer, is_called) in [
+        (&up, "y\n", false),
+        (&format!("CI=true {up}"), "", true),
+        (&on_terminal, "\n", false),
+        (&on_terminal, "y\n", true),
+    ] {
+        let mut shell = command("/bin/sh", ["-c", line]);
+        shell
+            .env("PATH", machine.path())
+            .env("WEIR_LAB_NAME", "unasked")
+            .env_remove("WEIR_LAB")
+            .env_remove("CI");
+        let Output { code, stdout, stderr } = shell.attempt(answer).await?;
+        let said = stdout + &stderr;
+        assert!(code == Some(1) && said.contains("apt-get was called") == is_called, "{line}: {said}");
+        assert_eq!(said.contains("real ones need containerd"), !is_called, "{said}");
     }
     Ok(())
 }
@@ -71,7 +129,16 @@ async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> R
         lab.env_remove("WEIR_LAB").env("WEIR_LAB_NAME", "nested").current_dir(checkout().join("docs"));
         lab
     };
-    lab(&["up", "--nodes=simulated"]).run().await?;
+    // Where real nodes can work, this one does not come up.
+    let shadows = tempfile::tempdir()?;
+    write_script(&shadows.path().join("containerd"), "echo no cgroups here; exit 1")?;
+    let path = format!("{}:{}", shadows.path().display(), std::env::var("PATH")?);
+    let up = lab(&["up"]).env("PATH", path).env_remove("CI").env_remove("WEIR_LAB_NODES").attempt("").await?;
+    ensure!(up.code == Some(0), "{up:?}");
+    if t.lab.nodes == Nodes::Real {
+        assert_holds(&up.stderr, "Nodes are simulated, as the lab did not start with real nodes");
+        assert_holds(&up.stderr, "containerd has exited: no cgroups here");
+    }
     let inside = async {
         let output =
             lab(&["exec", "--", "sh", "-c", "kubectl get nodes; pwd; echo $WEIR_LAB_BROKER; exit 7"])

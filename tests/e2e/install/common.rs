@@ -4,6 +4,8 @@ use weir_tests::lab::install::objects;
 
 use crate::support::prelude::*;
 
+pub const CHART: &str = "helm template weir manifests/chart --namespace weir-system";
+
 /// Runs a line of words in the checkout, as the manual would have a user do.
 pub async fn run(line: &str) -> Result<String> {
     let mut words = line.split_whitespace();

@@ -13,8 +13,9 @@ cases! {
     ],
 }
 
-const DEFINITION: Kind =
-    Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+/// The lab has one real node, and its kubelet has port 10250.
+const ON_THE_HOST: &str =
+    "webhook.hostNetwork=true,webhook.replicas=1,webhook.port=10260,webhook.metricsPort=10261";
 const CONTROLLER: &str = "--as=system:serviceaccount:weir-system:weir-controller";
 
 /// Leaves a cluster that has never seen Weir, but for its empty namespace.
@@ -73,8 +74,10 @@ async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &
     let pods = t.running("app", t.example(&[])).await?;
     let uids = |pods: &Pods| Vec::from_iter(pods.values().map(|pod| (uid(pod).to_owned(), is_ready(pod))));
 
-    run(&format!("helm upgrade weir manifests/chart {values} --set controller.args={{--consumer-resync=1h}},webhook.args={{--log-format=json}}")).await?;
+    run("kubectl label namespace weir-system pod-security.kubernetes.io/enforce-").await?;
+    run(&format!("helm upgrade weir manifests/chart {values} --set controller.args={{--consumer-resync=1h}},webhook.args={{--log-format=json}} --set {ON_THE_HOST}")).await?;
     install::ready(&t.lab, &t.api).await?;
+    crate::support::controller::fetch(&format!("http://{}:10261/readyz", t.lab.host())).await?;
     assert_eq!(short_names().await?, json!(["sst"]));
     // The new controller serves this namespace though it has lost its rights in the other.
     run("kubectl delete rolebindings --all --namespace deleted").await?;
@@ -137,5 +140,8 @@ async fn without_the_definition_of_resets_only_resets_are_off(t: &Scene) -> Resu
     run("kubectl wait --for=condition=Established crd/offsetresets.weir.dev").await?;
     let spec = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
     t.api.create(RESET, "trial", json!({"spec": spec})).await?;
-    t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await.map(drop)
+    t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await?;
+
+    // A GitOps tool takes the install over. A default that the API server put inside a list would be a conflict.
+    run("kubectl apply --server-side --kustomize manifests/without-cert-manager").await.map(drop)
 }

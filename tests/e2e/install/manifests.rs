@@ -5,7 +5,7 @@ use std::fs;
 use weir_shared::{admission::Kind as WeirKind, crd};
 use weir_tests::{generated, management::Management};
 
-use super::common::{find, render, run};
+use super::common::{CHART, find, render, run};
 use crate::support::prelude::*;
 
 cases! {
@@ -13,13 +13,11 @@ cases! {
         the_generated_files_match_the_types,
         kubectl_explain_describes_every_field,
         the_chart_and_kustomize_render_the_same,
-        the_charts_values_are_checked_and_applied,
+        no_command_says_superstream,
         the_certificates_and_their_users_agree,
     ],
     Alone: [#[real] every_example_is_applied_and_works],
 }
-
-const CHART: &str = "helm template weir manifests/chart --namespace weir-system";
 
 async fn the_generated_files_match_the_types(_: &Scene) -> Result<()> {
     for (path, contents) in generated::files()? {
@@ -75,29 +73,14 @@ async fn the_chart_and_kustomize_render_the_same(_: &Scene) -> Result<()> {
     Ok(())
 }
 
-async fn the_charts_values_are_checked_and_applied(_: &Scene) -> Result<()> {
-    for bad in [
-        "replica=3",
-        "webhook.replicas=0",
-        "controllers={consumers}",
-        "watchNamespaces={A}",
-        "certManager.issuerRef.kind=Issuer",
-    ] {
-        assert_holds(
-            run(&format!("{CHART} --set {bad}")).await.unwrap_err().to_string(),
-            "don't meet the specifications",
-        );
-    }
-    let values = "priorityClassName=high,nodeSelector.pool=infra,image.tag=v9,certManager.issuerRef.name=own,webhook.args={--log-format=json}";
-    let objects = render(&format!("{CHART} --set {values}")).await?;
-    for deployment in ["weir-webhook", "weir-controller"] {
-        let pod = &find(&objects, "Deployment", deployment)["spec"]["template"]["spec"];
-        let settings = json!([pod["priorityClassName"], pod["nodeSelector"], pod["containers"][0]["image"]]);
-        assert_eq!(settings, json!(["high", {"pool": "infra"}, "localhost/weir:v9"]));
-    }
-    assert_holds(find(&objects, "Deployment", "weir-webhook").to_string(), "--log-format=json");
-    assert_eq!(find(&objects, "Certificate", "weir-webhook")["spec"]["issuerRef"], json!({"name": "own"}));
-    assert!(objects.iter().all(|object| object["kind"] != "Issuer"));
+/// Where the topology operator is installed, that word means its kind, and deleting one of those deletes the messages.
+async fn no_command_says_superstream(_: &Scene) -> Result<()> {
+    let pattern = r#"kubectl[^`]* (superstreams?)([ /,`]|$)|"(get|wait|delete|patch)", "superstreams?[/"]"#;
+    let mut search =
+        command("git", ["grep", "--untracked", "--extended-regexp", pattern, "--", ":!tests/e2e"]);
+    let found = search.current_dir(checkout()).attempt("").await?;
+    // The manual names it once, as a warning.
+    assert!(found.stdout.lines().count() == 1 && found.stdout.starts_with("docs/migrating.md:"), "{found:?}");
     Ok(())
 }
 
@@ -105,6 +88,9 @@ async fn the_certificates_and_their_users_agree(_: &Scene) -> Result<()> {
     let objects = render("helm template weir manifests/chart --namespace elsewhere").await?;
     assert!(!json!(objects).to_string().contains("weir-system"));
     let leaf = &find(&objects, "Certificate", "weir-webhook")["spec"];
+    assert_eq!(leaf["commonName"], leaf["dnsNames"][0]);
+    let long = render(&format!("helm template weir manifests/chart --namespace {}", "n".repeat(63))).await?;
+    assert_eq!(find(&long, "Certificate", "weir-webhook")["spec"]["commonName"], "weir-webhook");
     let issuer = &find(&objects, "Issuer", text(leaf, "/issuerRef/name"))["spec"];
     let authority = &find(&objects, "Certificate", "weir-ca")["spec"];
     assert_eq!((&issuer["ca"]["secretName"], &authority["isCA"]), (&authority["secretName"], &json!(true)));

@@ -4,13 +4,17 @@ mod kinds;
 mod lifecycle;
 mod manifests;
 mod platform;
+mod renaming;
 mod upgrade;
+mod values;
 
 use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
     [
         manifests::cases(),
+        values::cases(),
+        renaming::cases(),
         kinds::cases(),
         platform::cases(),
         binaries::cases(),

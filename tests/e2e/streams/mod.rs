@@ -8,6 +8,7 @@ mod references;
 mod remedies;
 mod retention;
 mod spring;
+mod takeover;
 mod topology;
 mod troubles;
 
@@ -16,6 +17,7 @@ use crate::support::harness::Case;
 pub fn cases() -> Vec<Case> {
     let modules = [
         retention::cases(),
+        takeover::cases(),
         topology::cases(),
         ownership::cases(),
         spring::cases(),

@@ -15,15 +15,11 @@ const NO_PORT: &str = "Advancing=Unknown/StreamPortUnreachable";
 const URI: &str = "rabbitmq.com/operator-connection-uri";
 
 /// Installs the definition that `WEIR_LAB_CLUSTER_CRD` names, or else one that takes any fields.
-async fn install_cluster_definition() -> Result<()> {
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let version = json!({"name": "v1beta1", "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
-    let spec = json!({"group": "rabbitmq.com", "scope": "Namespaced", "names": {"kind": CLUSTER.1, "plural": CLUSTER.2}, "versions": [version]});
-    let open = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "")
-        .named("rabbitmqclusters.rabbitmq.com", json!({"spec": spec}));
-    let definition =
-        std::env::var_os("WEIR_LAB_CLUSTER_CRD").map_or(Ok(open.to_string()), std::fs::read_to_string)?;
-    kubectl(["create", "--filename=-"]).feed(definition).await.map(drop)
+async fn install_cluster_definition(t: &Scene) -> Result<()> {
+    match std::env::var_os("WEIR_LAB_CLUSTER_CRD") {
+        Some(file) => kubectl(["create", "--filename"]).arg(file).run().await.map(drop),
+        None => crate::support::topology_operator::define(t, CLUSTER).await,
+    }
 }
 
 /// In place of the operator's Service, one that leads to a broker of the lab's. It has its port's name.
@@ -62,7 +58,7 @@ async fn a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it(t: &Scene) 
         "where RabbitMQ's cluster operator is not installed",
     )
     .await?;
-    install_cluster_definition().await?;
+    install_cluster_definition(t).await?;
     eventually("the definition", async || t.api.create(CLUSTER, "billing", json!({"spec": {}})).await)
         .await?;
     its_credentials(t).await?;

@@ -7,6 +7,7 @@ pub mod programs;
 pub mod proxy;
 pub mod relay;
 pub mod stream_port;
+pub mod topology_operator;
 pub mod user;
 
 /// What nearly every test needs.

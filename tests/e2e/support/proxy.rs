@@ -176,8 +176,9 @@ async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
         *request.uri_mut() =
             request.uri().to_string().replace("/%2F", "").replace("%2F", "/").parse().unwrap();
     }
-    // These writes change nothing that the controller resumes from.
-    let is_aside = ["/events", "dryRun", "/weir-system/"].iter().any(|words| call.contains(words));
+    // These writes change nothing that a program resumes from.
+    let is_aside =
+        ["/events", "dryRun", "/weir-system/", "accessreviews"].iter().any(|words| call.contains(words));
     if let Some(fuse) = proxy.fuse.as_ref().filter(|_| request.method() != Method::GET && !is_aside) {
         if fuse.claim() {
             let response = proxy.forward(request).await.unwrap();

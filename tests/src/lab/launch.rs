@@ -53,13 +53,25 @@ pub async fn inside(request: &Request<'_>, work: impl AsyncFnOnce(Lab) -> Result
 }
 
 pub async fn start(request: &Request<'_>) -> Result<(Lab, Child)> {
-    let Request { purpose, outlives_caller, .. } = *request;
+    let purpose = request.purpose;
     ensure!(
         Lab::find(purpose).await.is_err(),
         "this checkout's {purpose} is already running; `cargo lab down` ends a lab"
     );
     let nodes = choose_nodes(request.nodes).await?;
-    let (tools, binaries) = (Tools::provide(nodes).await?, Binaries::build(request.release).await?);
+    let binaries = Binaries::build(request.release).await?;
+    match start_with(request, nodes, binaries.clone()).await {
+        Err(why) if nodes == Nodes::Real && request.nodes.is_none() => {
+            eprintln!("Nodes are simulated, as {why:#}");
+            start_with(request, Nodes::Simulated, binaries).await
+        }
+        started => started,
+    }
+}
+
+async fn start_with(request: &Request<'_>, nodes: Nodes, binaries: Binaries) -> Result<(Lab, Child)> {
+    let Request { purpose, outlives_caller, .. } = *request;
+    let tools = Tools::provide(nodes).await?;
     let began = Instant::now();
     stop(purpose).await?;
     let folder = folder(purpose);
@@ -87,7 +99,11 @@ pub async fn start(request: &Request<'_>) -> Result<(Lab, Child)> {
             let complaint = fs::read_to_string(lab.log("supervisor"))?;
             keep_logs(&lab).await;
             stop(purpose).await?;
-            bail!("the lab did not start:\n{complaint}");
+            bail!(
+                "the lab did not start with {} nodes:\n{}",
+                format!("{nodes:?}").to_lowercase(),
+                complaint.trim_end()
+            );
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
     }

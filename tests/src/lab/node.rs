@@ -47,7 +47,10 @@ pub async fn prepare_machine() -> Result<()> {
         SYSTEM_PACKAGES.iter().filter(|(program, _)| !is_installed(program)).map(|it| it.1).collect();
     if !missing.is_empty() {
         let list = missing.join(", ");
-        ensure!(on_path("apt-get").is_some() && is_welcome(&list)?, "real ones need {list}");
+        ensure!(
+            on_path("apt-get").is_some() && is_welcome(&list)?,
+            "real ones need {list} (install those, or set CI=true to let the lab do it)"
+        );
         command("apt-get", ["update"]).show().await.context("apt-get update failed")?;
         let mut install = command("apt-get", ["install", "--yes", "--no-install-recommends"]);
         install
@@ -61,8 +64,11 @@ pub async fn prepare_machine() -> Result<()> {
 }
 
 fn is_welcome(packages: &str) -> Result<bool> {
-    if std::env::var_os("CI").is_some() || !std::io::stdin().is_terminal() {
+    if std::env::var_os("CI").is_some() {
         return Ok(true);
+    }
+    if !std::io::stdin().is_terminal() {
+        return Ok(false);
     }
     eprint!("Real nodes need the system packages {packages}. Install them with apt-get? [y/N] ");
     std::io::stderr().flush()?;
@@ -145,7 +151,13 @@ pub async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()> {
     .await?;
     image::write_busybox(busybox, "localhost/busybox:dev", &["sh"]).await?;
     tokio::try_join!(image::write_weir(&lab.binaries, weir), image::write_example(&lab.binaries, example))?;
-    eventually("containerd", async || words("ctr version").run().await).await?;
+    eventually("containerd", async || match processes.is_running("containerd") {
+        true => words("ctr version").run().await.map(drop),
+        false => Ok(()),
+    })
+    .await?;
+    let last_words = processes.log("containerd").lines().last().unwrap_or_default().to_owned();
+    ensure!(processes.is_running("containerd"), "containerd has exited: {last_words}");
     for archive in archives {
         words(&format!("ctr --namespace k8s.io images import {archive}")).run().await?;
         fs::remove_file(archive)?;

@@ -1,6 +1,9 @@
 //! What a cluster with Weir installed would say to each object.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
@@ -30,15 +33,25 @@ pub struct Cluster<'a> {
     /// More than one version means that the previous manifests hold several environments.
     stored: HashMap<(Kind, Address), Vec<Value>>,
     expected: Directory,
+    /// The topology operator's SuperStreams that were there, and are in none of the files.
+    pruned: HashSet<Address>,
 }
 
 impl<'a> Cluster<'a> {
     pub fn new(default_namespace: &'a str) -> Self {
-        Self { default_namespace, stored: HashMap::new(), expected: Directory::default() }
+        Self {
+            default_namespace,
+            stored: HashMap::new(),
+            expected: Directory::default(),
+            pruned: HashSet::new(),
+        }
     }
 
     /// Takes `object` as already there, valid or not.
     pub fn store(&mut self, object: &Value) {
+        if is_operators_stream(object) {
+            self.pruned.insert(self.address(object));
+        }
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
             let stored = with_defaults(kind, &address, object, None).0;
@@ -51,6 +64,9 @@ impl<'a> Cluster<'a> {
 
     /// Takes `object` as one that is applied in this run, and that the others may refer to.
     pub fn expect(&mut self, object: &Value) {
+        if is_operators_stream(object) {
+            self.pruned.remove(&self.address(object));
+        }
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
             self.expected.add(kind, &address, subject(&address, object));
@@ -79,7 +95,24 @@ impl<'a> Cluster<'a> {
         findings.faults.extend(judged.faults);
         findings.warnings.extend(judged.warnings);
         findings.warnings.extend(self.expected.warnings(kind, subject(&address, &defaulted)));
+        if kind == Kind::SuperStream {
+            self.warn_of_pruning(&address, &object["spec"], &mut findings);
+        }
         Verdict::Judged(findings)
+    }
+
+    /// The operator's name on the broker is that of its resource, which Weir's may have in either field.
+    fn warn_of_pruning(&self, address: &Address, spec: &Value, findings: &mut Findings) {
+        let names = [Some(address.name.as_str()), spec["name"].as_str()];
+        let is_pruned = |name: &&str| self.pruned.contains(&Address::new(&address.namespace, *name));
+        if let Some(name) = names.into_iter().flatten().find(is_pruned) {
+            let message = format!(
+                "this replaces the topology operator's SuperStream {0}, and pruning that one deletes the messages, \
+                 unless `kubectl weir adopt {0}` has been run first",
+                word(name)
+            );
+            findings.warn("apiVersion", message);
+        }
     }
 
     /// Where it is unclear which version `object` follows, a guess could pass an edit that the cluster denies.
@@ -125,6 +158,11 @@ fn with_defaults(kind: Kind, address: &Address, object: &Value, old: Option<&Val
     (object, defaulted.findings)
 }
 
+fn is_operators_stream(object: &Value) -> bool {
+    let version = object["apiVersion"].as_str().unwrap_or_default();
+    object["kind"] == "SuperStream" && version.starts_with("rabbitmq.com/")
+}
+
 fn kind_of(object: &Value) -> Result<Kind, Verdict> {
     let [version, name] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
     let group = version.split('/').next().unwrap_or_default();
@@ -140,7 +178,7 @@ fn kind_of(object: &Value) -> Result<Kind, Verdict> {
         (Some(_), "rabbitmq.com") => {
             let message = format!(
                 "this {name} belongs to RabbitMQ's own operators, and was not checked; Weir's is {API_VERSION}, \
-                 but read docs/migrating.md first, as deleting theirs deletes the messages"
+                 but run `kubectl weir adopt` first, as deleting theirs deletes the messages"
             );
             findings.warn("apiVersion", message);
         }

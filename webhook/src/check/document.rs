@@ -6,16 +6,26 @@ use serde_json::{Value, value::RawValue};
 
 use super::{
     node::{Content, Node, SyntaxError},
-    scalar, yaml,
+    pasted, scalar, yaml,
 };
 
-/// Every object in a file, with lists opened.
-pub fn objects(bytes: &[u8]) -> Result<Vec<Node>, SyntaxError> {
+pub struct Document {
+    /// With lists opened.
+    pub objects: Vec<Node>,
+    /// A slip that leaves the file readable, though hardly as it was meant.
+    pub warning: Option<SyntaxError>,
+}
+
+pub fn read(bytes: &[u8]) -> Result<Document, SyntaxError> {
     let text = decode(bytes)?;
+    let warning = pasted::no_break_space(&text);
+    let documents = match json_documents(&text).map_or_else(|| yaml::documents(&text), Ok) {
+        Ok(documents) => documents,
+        Err(error) => return Err(pasted::markdown_fence(&text, error.line).or(warning).unwrap_or(error)),
+    };
     let mut objects = Vec::new();
-    let documents = json_documents(&text).map_or_else(|| yaml::documents(&text), Ok)?;
     documents.into_iter().for_each(|document| open_lists(document, &mut objects));
-    Ok(objects)
+    Ok(Document { objects, warning })
 }
 
 fn open_lists(node: Node, objects: &mut Vec<Node>) {
@@ -32,18 +42,7 @@ fn open_lists(node: Node, objects: &mut Vec<Node>) {
 
 /// As kubectl: UTF-16 if a byte-order mark says so, and otherwise UTF-8 with bad bytes replaced.
 fn decode(bytes: &[u8]) -> Result<String, SyntaxError> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => Ok(String::from_utf16_lossy(&pairs.iter().copied().map(unit).collect::<Vec<_>>())),
-        _ => Err(SyntaxError {
-            line: 1,
-            message: "the file is UTF-16, and ends in half a character".to_owned(),
-        }),
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
     // Files that were joined bring their marks along.
     let text = text.replace("\n\u{FEFF}", "\n");
     match text.find(|c: char| c.is_ascii_control() && !"\t\r\n".contains(c)) {

@@ -3,7 +3,9 @@
 mod cluster;
 mod document;
 mod error;
+mod history;
 mod node;
+mod pasted;
 mod references;
 mod report;
 mod scalar;
@@ -16,7 +18,10 @@ use std::{
 };
 
 use cluster::Cluster;
+use document::Document;
 pub use error::Error;
+use history::Revision;
+use node::SyntaxError;
 pub use report::Report;
 use sources::Source;
 
@@ -24,9 +29,15 @@ use crate::cli::CheckOptions;
 
 pub fn run(options: &CheckOptions) -> Result<ExitCode, Error> {
     let report = examine(options)?;
+    for remark in report.remarks() {
+        eprintln!("warning: {remark}");
+    }
+    let is_refused_for_warnings = options.deny_warnings && report.has_warnings();
+    let code =
+        if report.is_admitted() && !is_refused_for_warnings { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     match io::stdout().write_all(report.render(options.output).as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if report.is_admitted() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+        _ => Ok(code),
     }
 }
 
@@ -35,32 +46,49 @@ pub fn examine(options: &CheckOptions) -> Result<Report, Error> {
     if options.files.iter().chain(&options.against).filter(|path| sources::is_stdin(path)).count() > 1 {
         return Err(Error::StdinTwice);
     }
-    let mut cluster = Cluster::new(&options.namespace);
-    for source in sources::read(&options.against)? {
-        let unreadable = |error: node::SyntaxError| Error::Against {
-            file: source.name.clone(),
-            line: error.line,
-            message: error.message,
+    let files = sources::find(&options.files)?;
+    let (mut cluster, mut report) = (Cluster::new(&options.namespace), Report::default());
+    for previous in &options.against {
+        let revision = Revision::named(previous)?;
+        let sources = match &revision {
+            Some(revision) => revision.sources(&options.files, &files)?,
+            None => sources::read(&sources::find(std::slice::from_ref(previous))?)?,
         };
-        document::objects(&source.bytes)
-            .map_err(unreadable)?
-            .iter()
-            .for_each(|it| cluster.store(&it.to_json()));
+        for Source { name: file, bytes } in sources {
+            match document::read(&bytes) {
+                Ok(document) => document.objects.iter().for_each(|it| cluster.store(&it.to_json())),
+                Err(SyntaxError { line, message }) => {
+                    let error = Error::Against { file, line, message };
+                    // Nobody can correct a file in history, and this change may be its correction.
+                    if revision.is_none() {
+                        return Err(error);
+                    }
+                    report.remark(error.to_string());
+                }
+            }
+        }
     }
-    Ok(judge(&sources::read(&options.files)?, cluster))
+    Ok(judge(&sources::read(&files)?, cluster, report))
 }
 
-fn judge(sources: &[Source], mut cluster: Cluster) -> Report {
-    let files = Vec::from_iter(sources.iter().map(|source| (&source.name, document::objects(&source.bytes))));
-    for object in files.iter().flat_map(|(_, objects)| objects.iter().flatten()) {
-        cluster.expect(&object.to_json());
+/// Each file is parsed twice, so that only one at a time is in memory.
+fn judge(sources: &[Source], mut cluster: Cluster, mut report: Report) -> Report {
+    for document in sources.iter().filter_map(|source| document::read(&source.bytes).ok()) {
+        document.objects.iter().for_each(|object| cluster.expect(&object.to_json()));
     }
-    let mut report = Report::default();
-    for (file, objects) in files {
-        match objects {
-            Ok(objects) => objects.iter().for_each(|it| report.add(file, it, cluster.apply(&it.to_json()))),
-            Err(error) => report.add_unreadable(file, error),
+    for Source { name, bytes } in sources {
+        match document::read(bytes) {
+            Ok(Document { objects, warning }) => {
+                if let Some(warning) = warning {
+                    report.add_slip(name, warning);
+                }
+                objects.iter().for_each(|it| report.add(name, it, cluster.apply(&it.to_json())));
+            }
+            Err(error) => report.add_unreadable(name, error),
         }
+    }
+    if report.is_empty() {
+        report.remark("the input is empty, so nothing was checked".to_owned());
     }
     report
 }
@@ -68,6 +96,10 @@ fn judge(sources: &[Source], mut cluster: Cluster) -> Report {
 /// Whether a file with these contents has an object of Weir's.
 #[cfg(test)]
 pub(crate) fn reads(bytes: &[u8]) -> bool {
-    let report = judge(&[Source { name: String::new(), bytes: bytes.to_vec() }], Cluster::new("default"));
+    let report = judge(
+        &[Source { name: String::new(), bytes: bytes.to_vec() }],
+        Cluster::new("default"),
+        Report::default(),
+    );
     report.render(crate::cli::Format::Text).contains("1 object checked")
 }

@@ -13,6 +13,8 @@ use crate::cli::Format;
 #[derive(Default)]
 pub struct Report {
     findings: Vec<Finding>,
+    /// Warnings about the run as a whole, which go to standard error.
+    remarks: Vec<String>,
     checked: usize,
     denied: usize,
     skipped: usize,
@@ -53,15 +55,29 @@ impl Report {
         self.findings[first..].sort_by_key(|finding| finding.line);
     }
 
-    pub(super) fn add_unreadable(&mut self, file: &str, SyntaxError { line, message }: SyntaxError) {
+    pub(super) fn add_unreadable(&mut self, file: &str, error: SyntaxError) {
         self.unreadable += 1;
-        self.findings.push(Finding {
-            file: file.to_owned(),
-            line,
-            severity: "error",
-            message,
-            ..Finding::default()
-        });
+        self.findings.push(Finding::of_file(file, "error", error));
+    }
+
+    pub(super) fn add_slip(&mut self, file: &str, slip: SyntaxError) {
+        self.findings.push(Finding::of_file(file, "warning", slip));
+    }
+
+    pub(super) fn remark(&mut self, remark: String) {
+        self.remarks.push(remark);
+    }
+
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.checked + self.skipped + self.unreadable == 0
+    }
+
+    pub fn has_warnings(&self) -> bool {
+        !self.remarks.is_empty() || self.findings.iter().any(|finding| finding.severity == "warning")
     }
 
     pub fn is_admitted(&self) -> bool {
@@ -69,7 +85,7 @@ impl Report {
     }
 
     pub fn render(&self, format: Format) -> String {
-        let Self { findings, checked, denied, skipped, unreadable } = self;
+        let Self { findings, checked, denied, skipped, unreadable, .. } = self;
         match format {
             Format::Json => {
                 let admitted = self.is_admitted();
@@ -90,6 +106,10 @@ impl Report {
 }
 
 impl Finding {
+    fn of_file(file: &str, severity: &'static str, SyntaxError { line, message }: SyntaxError) -> Self {
+        Self { file: file.to_owned(), line, severity, message, ..Self::default() }
+    }
+
     fn line(&self) -> String {
         let Self { file, line, severity, message, .. } = self;
         let subject = self.field.as_ref().map(|field| {

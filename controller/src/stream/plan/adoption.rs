@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde_json::{Map, Value};
 use weir_shared::{
     condition::Why,
+    event::Event,
     fault::{some_of, word},
     naming::{OWNER_ARGUMENT, is_dns_label, is_dns_subdomain},
     object::Address,
@@ -58,6 +59,23 @@ pub(super) fn check_marks(Inputs { me, stream, observed, .. }: Inputs) -> Result
         some_of(unmarked)
     );
     Err(Why::new(Reason::AlreadyExists, message))
+}
+
+/// A mistyped name or vhost would otherwise give Ready on new, empty streams, with nothing to show for it.
+pub(super) fn nothing_to_adopt(Inputs { stream, status, observed, .. }: Inputs) -> Option<Event> {
+    let Topology { name, vhost, .. } = &stream.topology;
+    let has_a_part = observed.exchange.is_some()
+        || stream.topology.partitions().any(|it| observed.queues.contains_key(&it));
+    if !stream.adopt || has_a_part || !status.partitions.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "adopt is set, but the vhost {} has no super stream {}, so Weir makes a new, empty one; if you meant one that \
+         exists, delete this SuperStream, and correct its spec.name, spec.vhost or broker",
+        word(vhost),
+        word(name)
+    );
+    Some(Event::warning(Reason::NothingToAdopt, message))
 }
 
 pub fn mark(arguments: &Map<String, Value>) -> Option<Address> {

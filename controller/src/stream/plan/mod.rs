@@ -35,7 +35,9 @@ use doubt::Hiccup;
 pub use inputs::{Attempts, Inputs, MarkOwner, Observed, Others, Publishers, Senior};
 pub use policies::is_our_policy;
 use status::{Confirmation, Outcome};
-use weir_shared::{condition::Why, fault::summarise, object::Subject, reason::Reason, stream::Stream};
+use weir_shared::{
+    condition::Why, event::Event, fault::summarise, object::Subject, reason::Reason, stream::Stream,
+};
 pub use write::Write;
 
 /// The next thing to do for a SuperStream that is not being deleted.
@@ -51,6 +53,7 @@ pub enum Round {
     Build {
         /// What status must say before the writes are made.
         report_first: Option<Why<Reason>>,
+        event: Option<Event>,
         writes: Vec<Write>,
     },
     /// The super stream is Ready whatever becomes of these writes.
@@ -131,6 +134,10 @@ fn build(inputs: Inputs, writes: Vec<Write>) -> Round {
     }
     match nodes::obstacle(inputs.stream, inputs.observed) {
         Some(why) => Round::Report(Outcome::NotReady(why)),
-        None => Round::Build { report_first: repair::warning(inputs.status, &writes), writes },
+        None => Round::Build {
+            report_first: repair::warning(inputs.status, &writes),
+            event: adoption::nothing_to_adopt(inputs),
+            writes,
+        },
     }
 }

@@ -15,6 +15,8 @@ use weir_shared::{
 use crate::consumer::resources::ownership::owned_metadata;
 
 pub const PARTITION_VARIABLE: &str = "SUPER_STREAM_PARTITION";
+/// Without it, the cluster autoscaler keeps every node that runs a pod of a controller that it does not know.
+const SAFE_TO_EVICT_ANNOTATION: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
     let consumer = &snapshot.address.name;
@@ -42,6 +44,10 @@ pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Sto
     }
 
     let mut spec = unpack_pod_spec(template.spec).into_owned();
+    // The annotation would also waive the autoscaler's own care for local storage.
+    if !has_local_storage(&spec) {
+        annotations.entry(SAFE_TO_EVICT_ANNOTATION.to_owned()).or_insert_with(|| "true".to_owned());
+    }
     add_variables(
         &mut spec,
         &[
@@ -61,6 +67,14 @@ pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Sto
     );
     spread(&mut spec, consumer);
     Stored::new(metadata, spec)
+}
+
+/// As the cluster autoscaler counts it.
+fn has_local_storage(spec: &Value) -> bool {
+    spec["volumes"].as_array().into_iter().flatten().any(|volume| {
+        let is_on_disk = volume["emptyDir"].is_object() && volume["emptyDir"]["medium"] != "Memory";
+        is_on_disk || volume["hostPath"].is_object()
+    })
 }
 
 /// Ours come first, so that the container's own can refer to them; one that it sets itself is left to it.

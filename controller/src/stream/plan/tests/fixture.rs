@@ -203,7 +203,7 @@ pub fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static st
             Round::AskForNodes => ("ask for the nodes".to_owned(), None),
             Round::AskForBarrier(question) => (format!("ask for {question:?}"), None),
             Round::Reserve(streams) => (format!("reserve {}", streams.join(" ")), None),
-            Round::Build { report_first: Some(why), writes } => {
+            Round::Build { report_first: Some(why), writes, .. } => {
                 (format!("{:?}, then {}", why.reason, listed(&writes)), Some(why))
             }
             Round::Build { .. } | Round::SetRetention(..) | Round::Claim(_) => (listed(&case.writes()), None),
