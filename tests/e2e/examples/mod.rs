@@ -1,10 +1,14 @@
 mod cluster;
 mod common;
 mod conformance;
+mod skipping;
 mod spring;
 
 use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
-    [cluster::cases(), conformance::cases(), spring::cases()].into_iter().flatten().collect()
+    [cluster::cases(), conformance::cases(), spring::cases(), skipping::cases()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 cases! {
-    AloneWithOwnController: [
+    PairWithOwnController: [
         growth_while_two_nodes_are_dead_ends_with_partitions_that_run,
         one_node_that_is_cut_off_or_hangs_is_no_news,
     ],

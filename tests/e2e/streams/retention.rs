@@ -13,7 +13,7 @@ cases! {
         a_lower_limit_from_elsewhere_is_reported,
     ],
     OwnController: [growth_does_not_wait_for_the_policies],
-    Alone: [it_holds_for_a_thousand_long_keys],
+    PairWithOwnController: [it_holds_for_a_thousand_long_keys],
 }
 
 /// For each queue, the definition of the policy in force on it.
@@ -72,6 +72,7 @@ async fn it_can_be_changed_and_removed_and_touches_no_other_stream(t: &Scene) ->
 }
 
 async fn it_holds_for_a_thousand_long_keys(t: &Scene) -> Result<()> {
+    let _controller = Controller::start(t, &["--resync=5s"])?;
     let keys: Vec<String> = (0..1000).map(|n| format!("{n}{}", "k".repeat(32))).collect();
     t.orders(json!({"name": "or.ers", "routingKeys": keys})).await?;
     set_retention(t, json!({"maxAge": "7d"}), 1000, json!({"max-age": "7D"})).await?;

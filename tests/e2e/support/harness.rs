@@ -25,7 +25,9 @@ pub enum Company {
     Shared,
     /// Other tests, each with a controller of its own.
     OwnController,
-    /// Nobody: the test has a controller of its own, and needs the processor.
+    /// One other test. Each has a controller of its own, and needs one core.
+    PairWithOwnController,
+    /// Nobody: the test has a controller of its own, and needs both cores, or measures time.
     AloneWithOwnController,
     /// Only the installed controller.
     Alone,
@@ -37,7 +39,15 @@ pub enum Company {
 
 impl Company {
     fn runs_own_controller(self) -> bool {
-        matches!(self, Self::OwnController | Self::AloneWithOwnController)
+        matches!(self, Self::OwnController | Self::PairWithOwnController | Self::AloneWithOwnController)
+    }
+
+    fn max_at_once(self) -> usize {
+        match self {
+            Self::Shared | Self::OwnController => usize::MAX,
+            Self::PairWithOwnController => 2,
+            _ => 1,
+        }
     }
 }
 
@@ -61,11 +71,16 @@ impl Case {
         programs
     }
 
+    /// A tool that it needs, and that is not on the `PATH`.
+    fn missing_tool(&self) -> Option<&'static str> {
+        self.programs().into_iter().find_map(Program::missing_tool)
+    }
+
     fn can_run(&self, nodes: Nodes) -> bool {
         match self.needs {
             "" => true,
             "promtool" => lab::tools::promtool().is_some(),
-            _ => nodes == Nodes::Real && self.programs().iter().all(|it| it.missing_tool().is_none()),
+            _ => nodes == Nodes::Real && self.missing_tool().is_none(),
         }
     }
 }
@@ -95,9 +110,16 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
     if let Some(filter) = arguments.filter.take_if(|filter| filter.contains(',')) {
         cases.retain(|case| filter.split(',').any(|part| case.name.contains(part)));
     }
-    let names = || cases.iter().map(|case| Trial::test(&case.name, || Ok(())));
-    let is_chosen = |case: &&Case| !arguments.is_filtered_out(&Trial::test(&case.name, || Ok(())));
+    let listed =
+        |case: &Case| Trial::test(&case.name, || Ok(())).with_ignored_flag(case.missing_tool().is_some());
+    let names = || cases.iter().map(listed);
+    let is_chosen = |case: &&Case| !arguments.is_filtered_out(&listed(case));
     let chosen = Vec::from_iter(cases.iter().filter(is_chosen));
+    for case in chosen.iter().filter(|_| Lab::current().is_none()) {
+        if let Some(tool) = case.missing_tool() {
+            eprintln!("{} is skipped, as {tool} is not on the PATH.", case.name);
+        }
+    }
     if arguments.list || chosen.is_empty() {
         return libtest_mimic::run(&arguments, names().collect()).exit_code();
     }
@@ -141,13 +163,9 @@ async fn prepare(cases: &[&Case], nodes: Option<Nodes>) -> Result<()> {
     if nodes == Some(Nodes::Simulated) || !rustix::process::geteuid().is_root() {
         return Ok(());
     }
-    for case in cases {
-        for program in case.programs() {
-            match program.missing_tool() {
-                Some(tool) => eprintln!("{} is skipped, as {tool} is not on the PATH.", case.name),
-                None => program.build().await?,
-            }
-        }
+    for program in cases.iter().filter(|case| case.missing_tool().is_none()).flat_map(|case| case.programs())
+    {
+        program.build().await?;
     }
     Ok(())
 }
@@ -200,8 +218,8 @@ impl Gate {
         let mut room = self.room.lock().unwrap();
         room.waiting.push(company);
         let must_wait = |room: &mut Room| {
-            let is_sociable = room.company == Some(company) && company <= Company::OwnController;
-            (room.inside > 0 && !is_sociable) || room.waiting.iter().any(|other| *other < company)
+            let has_room = room.company == Some(company) && room.inside < company.max_at_once();
+            (room.inside > 0 && !has_room) || room.waiting.iter().any(|other| *other < company)
         };
         let mut room = self.emptied.wait_while(room, must_wait).unwrap();
         let position =
