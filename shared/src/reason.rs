@@ -2,7 +2,9 @@
 
 use crate::condition::{Condition, find};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString, strum::VariantNames,
+)]
 pub enum Reason {
     // Several kinds.
     CallFailed,
@@ -129,6 +131,8 @@ pub enum Reason {
 }
 
 impl Reason {
+    pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+
     /// Whether a consumer gives it for a partition that an ordered growth holds.
     pub fn is_of_barrier(self) -> bool {
         matches!(self, Self::WaitingForProducers | Self::WaitingForParent)

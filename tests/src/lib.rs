@@ -11,6 +11,8 @@ pub mod lab;
 #[cfg(test)]
 mod layout;
 pub mod management;
+#[cfg(test)]
+mod manual;
 pub mod messages;
 mod name_references;
 pub mod pki;

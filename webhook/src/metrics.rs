@@ -32,15 +32,19 @@ impl Metrics {
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.000_1, 3.0, 10));
         let durations = Family::new_with_constructor(histogram);
         let expiry = Gauge::default();
-        let mut registry = Registry::with_prefix("weir_webhook");
-        registry.register("requests", "Requests by step, kind, operation and verdict", requests.clone());
+        let mut registry = Registry::default();
         registry.register(
-            "request_duration_seconds",
+            "weir_webhook_requests",
+            "Requests by step, kind, operation and verdict",
+            requests.clone(),
+        );
+        registry.register(
+            "weir_webhook_request_duration_seconds",
             "Time from a request's head to its answer",
             durations.clone(),
         );
         let help = "When the certificate in use expires; 0 when there is none";
-        registry.register("certificate_expiry_timestamp_seconds", help, expiry.clone());
+        registry.register("weir_webhook_certificate_expiry_timestamp_seconds", help, expiry.clone());
         Self { registry, requests, durations, expiry }
     }
 

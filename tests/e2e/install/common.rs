@@ -1,6 +1,6 @@
 //! What the tests of this folder share.
 
-use weir_tests::lab::install::objects;
+use weir_tests::{lab::install::objects, management::Management};
 
 use crate::support::prelude::*;
 
@@ -23,4 +23,16 @@ pub async fn render(line: &str) -> Result<Vec<Value>> {
 
 pub fn find<'a>(objects: &'a [Value], kind: &str, wanted: &str) -> &'a Value {
     objects.iter().find(|it| it["kind"] == kind && name(it) == wanted).unwrap_or(&Value::Null)
+}
+
+/// The demo, the README and the examples each make `orders` there. Only a test that runs alone may call this.
+pub async fn empty_default_vhost(t: &Scene) -> Result<Management> {
+    // While an earlier test's namespace is being deleted, its SuperStream would make the partitions again.
+    for stream in t.api.cluster().list(STREAM, "").await?.iter().filter(|it| it["spec"]["vhost"] == "/") {
+        drop(t.api.within(text(stream, "/metadata/namespace")).delete(STREAM, name(stream)).await);
+    }
+    let default = Management::new(&t.lab.broker, "/")?;
+    default.delete(&["vhosts", "%"]).await?;
+    default.create_vhost().await?;
+    Ok(default)
 }

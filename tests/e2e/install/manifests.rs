@@ -3,9 +3,9 @@
 use std::fs;
 
 use weir_shared::{admission::Kind as WeirKind, crd};
-use weir_tests::{generated, management::Management};
+use weir_tests::generated;
 
-use super::common::{CHART, find, render, run};
+use super::common::{CHART, empty_default_vhost, find, render, run};
 use crate::support::prelude::*;
 
 cases! {
@@ -113,10 +113,7 @@ async fn the_certificates_and_their_users_agree(_: &Scene) -> Result<()> {
 }
 
 async fn every_example_is_applied_and_works(t: &Scene) -> Result<()> {
-    // The examples use the default vhost, where the demo has left a super stream of the same name.
-    let default = Management::new(&t.lab.broker, "/")?;
-    default.delete(&["vhosts", "%"]).await?;
-    default.create_vhost().await?;
+    empty_default_vhost(t).await?;
     let login =
         json!({"RABBITMQ_HOST": t.lab.host(), "RABBITMQ_USERNAME": "guest", "RABBITMQ_PASSWORD": "guest"});
     t.api.create(SECRET, "broker-login", json!({"stringData": login})).await?;

@@ -3,6 +3,7 @@ mod common;
 mod kinds;
 mod lifecycle;
 mod manifests;
+mod manual;
 mod platform;
 mod renaming;
 mod upgrade;
@@ -12,6 +13,7 @@ use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
     [
+        manual::cases(),
         manifests::cases(),
         values::cases(),
         renaming::cases(),

@@ -22,11 +22,9 @@ fn shipped(path: &str) -> Result<String> {
 async fn the_alerts_fire_when_they_should(_: &Scene) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let mut rules = objects(&shipped("manifests/monitoring/alerts.yaml")?)?[0]["spec"].take();
-    let runbooks = shipped("docs/runbooks.md")?;
     for rule in rules["groups"][0]["rules"].as_array_mut().unwrap() {
         let link = rule["annotations"].as_object_mut().unwrap().remove("runbook").unwrap_or_default();
         assert_eq!(link, format!("docs/runbooks.md#{}", text(rule, "/alert").to_lowercase()));
-        assert_holds(&runbooks, &format!("\n### {}\n", text(rule, "/alert")));
     }
     // As rules, the dashboard's queries get parsed too.
     let dashboard: Value = serde_json::from_str(&shipped("manifests/monitoring/dashboard.json")?)?;
@@ -112,11 +110,6 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
             "{file}"
         );
     }
-    let manual = shipped("docs/monitoring.md")?;
-    scraped
-        .lines()
-        .filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next())
-        .for_each(|name| assert_holds(&manual, name));
 
     t.api.delete(CONSUMER, "app").await?;
     t.api.delete(STREAM, "orders").await?;

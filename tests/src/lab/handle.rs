@@ -97,6 +97,7 @@ impl Lab {
             ("PATH", path),
             ("KUBECONFIG", self.kubeconfig().into()),
             ("KUBECACHEDIR", self.folder.join("kubectl-cache").into()),
+            ("WEIR_LAB_HOST", self.host().into()),
             ("WEIR_LAB_BROKER", self.broker.url_with_credentials().into()),
             ("WEIR_LAB_STREAM_PORT", self.broker.stream_port.to_string().into()),
             ("WEIR_LAB_BROKER_TLS", self.broker.tls_url().into()),

@@ -87,6 +87,7 @@ async fn start_with(request: &Request<'_>, nodes: Nodes, binaries: Binaries) -> 
     let ([webhook_port], broker) = (free_ports()?, broker.with_nodes(request.broker_nodes)?);
     broker.write_commands(&tools, &folder.join(COMMANDS))?;
     std::os::unix::fs::symlink(&binaries.plugin, folder.join(COMMANDS).join("kubectl-weir"))?;
+    std::os::unix::fs::symlink(&binaries.producer, folder.join(COMMANDS).join("example-producer"))?;
     let lab = Lab { folder, nodes, tools, binaries, broker, api_port, webhook_port, outlives_caller };
     fs::write(lab.folder.join("lab.json"), serde_json::to_vec(&lab)?)?;
 
