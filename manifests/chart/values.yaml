@@ -32,7 +32,7 @@ dashboard:
   labels: {grafana_dashboard: "1"}
 
 # Lets Weir work in a namespace that denies all traffic. It opens only the ports that Weir serves, and lets only the
-# controller call out.
+# controller call out. A service mesh's sidecar in the webhook's pods needs a policy of its own.
 networkPolicy:
   enabled: false
 

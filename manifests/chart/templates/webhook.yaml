@@ -1,5 +1,8 @@
 {{- $port := .Values.webhook.port | default 9443 | int }}
 {{- $metricsPort := .Values.webhook.metricsPort | default 8080 | int }}
+{{- if eq $port $metricsPort }}
+{{- fail "webhook.port and webhook.metricsPort must differ" }}
+{{- end }}
 apiVersion: v1
 kind: ServiceAccount
 {{ include "weir.metadata" (dict "root" $ "name" "weir-webhook" "annotations" (.Values.webhook.serviceAccount).annotations) }}

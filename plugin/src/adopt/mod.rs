@@ -33,10 +33,8 @@ pub async fn run(cluster: &Cluster, options: &AdoptOptions) -> Result<()> {
     consent::check_obtainable(options.yes, options.dry_run)?;
     rights::check(cluster).await?;
     let takeover = Takeover { cluster, name: &options.stream, timeout: options.timeout };
-    let mut hand_made = String::new();
     if let Some(theirs) = takeover.theirs().await? {
         let children = takeover.children().await?;
-        hand_made = some_of(children.iter().filter(|child| child.predates_owner()).map(Child::title));
         prepare(&takeover, &theirs, &children).await.context("nothing was changed")?;
         if options.dry_run {
             return Ok(());
@@ -54,14 +52,23 @@ pub async fn run(cluster: &Cluster, options: &AdoptOptions) -> Result<()> {
     }
     takeover.await_children_gone().await?;
     say("4. The operator's SuperStream and its resources are gone.")?;
-    takeover.await_ready().await?;
-    finish(&takeover, &hand_made).await
+    if takeover.await_ready().await?.recreations.is_some() {
+        say(
+            "Warning: Weir has had to make partitions again, and their messages are lost. See the SuperStream's events.",
+        )?;
+    }
+    finish(&takeover).await
 }
 
 /// Checks all that can be checked beforehand, and shows the plan.
 async fn prepare(takeover: &Takeover<'_>, theirs: &DynamicObject, children: &[Child]) -> Result<()> {
     let (name, spec) = (takeover.name, operator::weir_spec(theirs));
-    operator::check(theirs, &spec, children)?;
+    operator::check_alive(theirs, children)?;
+    // Under the policy, a SuperStream that Git has brought back gets no children.
+    if !takeover.has_policy().await? {
+        operator::check_complete(name, &spec, children)?;
+    }
+    let mut remarks = Vec::new();
     let first = match takeover.ours().await? {
         Some(ours) => {
             let vhost = |spec: &serde_json::Value| spec["vhost"].as_str().unwrap_or("/").to_owned();
@@ -73,6 +80,9 @@ async fn prepare(takeover: &Takeover<'_>, theirs: &DynamicObject, children: &[Ch
                  get sst {name} -o yaml`, and set adopt: true or delete it",
                 word(&vhost(&spec))
             );
+            if ours.spec["rabbitmqClusterReference"] != spec["rabbitmqClusterReference"] {
+                remarks.push("Weir's SuperStream has another rabbitmqClusterReference than the operator's. Be sure that both lead to the same broker.".to_owned());
+            }
             "Wait until Weir's SuperStream, which exists already, has"
         }
         None => {
@@ -81,8 +91,17 @@ async fn prepare(takeover: &Takeover<'_>, theirs: &DynamicObject, children: &[Ch
         }
     };
     let streams = operator::streams(children);
+    let adopted =
+        if streams.is_empty() { name.to_owned() } else { some_of(streams.iter().map(|stream| word(stream))) };
+    let hand_made = Vec::from_iter(children.iter().filter(|child| child.predates_owner()).map(Child::title));
+    if !hand_made.is_empty() {
+        remarks.push(format!(
+            "The operator did not create these, so look for their manifests in Git: {}.",
+            hand_made.join(", ")
+        ));
+    }
     let plan = [
-        format!("{first} adopted {}.", some_of(streams.iter().map(|stream| word(stream)))),
+        format!("{first} adopted {adopted}."),
         format!(
             "Add the admission policy {}, which keeps the operator away from {name}.",
             takeover.policy_name()
@@ -98,7 +117,7 @@ async fn prepare(takeover: &Takeover<'_>, theirs: &DynamicObject, children: &[Ch
     for (number, step) in (1..).zip(plan) {
         text::eprint(&paragraph(&format!("{number}. {step}"), 2))?;
     }
-    Ok(())
+    remarks.iter().try_for_each(|remark| say(remark))
 }
 
 async fn cut_off(takeover: &Takeover<'_>, theirs: &DynamicObject, children: &[Child]) -> Result<()> {
@@ -113,7 +132,7 @@ async fn cut_off(takeover: &Takeover<'_>, theirs: &DynamicObject, children: &[Ch
     say("3. No finalizer is left.")
 }
 
-async fn finish(takeover: &Takeover<'_>, hand_made: &str) -> Result<()> {
+async fn finish(takeover: &Takeover<'_>) -> Result<()> {
     let (name, cluster) = (takeover.name, takeover.cluster);
     let spec = takeover.ours().await?.context("Weir's SuperStream has been deleted")?.spec;
     let metadata = json!({"name": name, "namespace": cluster.namespace});
@@ -123,13 +142,18 @@ async fn finish(takeover: &Takeover<'_>, hand_made: &str) -> Result<()> {
     say("In Git, replace the operator's SuperStream with this:")?;
     text::print(&serde_saphyr::to_string(&manifest)?)?;
     text::eprint("\n")?;
-    if !hand_made.is_empty() {
-        say(&format!("Also remove any manifest of {hand_made}, which the operator did not create."))?;
-    }
-    say("Last, once nothing applies the old manifests any more, remove the policy:")?;
-    let kinds = policy::KINDS.join(",").to_lowercase();
-    let words = ["kubectl".to_owned(), "delete".to_owned(), kinds, takeover.policy_name()];
-    Ok(text::eprint(&text::command(&[&words, cluster.flags.as_slice()].concat(), 2))?)
+    say("Also remove any manifest of one of its Queues, its Exchange or its Bindings.")?;
+    say(
+        "Last, once nothing applies the old manifests any more, remove the policy. If Git has brought the old \
+         SuperStream back, that must go first:",
+    )?;
+    let delete = |words: &[&str]| {
+        let words = ["kubectl", "delete"].iter().chain(words).map(|word| word.to_string());
+        text::command(&Vec::from_iter(words.chain(cluster.flags.clone())), 2)
+    };
+    let theirs = delete(&["superstreams.rabbitmq.com", name, "--ignore-not-found", "-n", &cluster.namespace]);
+    let policy = delete(&[&policy::KINDS.join(",").to_lowercase(), &takeover.policy_name()]);
+    Ok(text::eprint(&format!("{} &&\n{policy}", theirs.trim_end()))?)
 }
 
 fn say(sentence: &str) -> Result<()> {

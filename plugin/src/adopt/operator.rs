@@ -71,17 +71,21 @@ pub fn streams(children: &[Child]) -> BTreeSet<String> {
     queues.filter_map(|queue| Some(queue.object.data["spec"]["name"].as_str()?.to_owned())).collect()
 }
 
-/// Fails unless the children are just those that `spec` calls for, and nobody is deleting them.
-pub fn check(theirs: &DynamicObject, spec: &Value, children: &[Child]) -> Result<()> {
-    let name = theirs.name_any();
-    let objects = children.iter().map(|child| &child.object).chain([theirs]);
-    if let Some(dying) = objects.into_iter().find(|it| it.metadata.deletion_timestamp.is_some()) {
+/// Fails if somebody is deleting one of them.
+pub fn check_alive(theirs: &DynamicObject, children: &[Child]) -> Result<()> {
+    let mut objects = children.iter().map(|child| &child.object).chain([theirs]);
+    if let Some(dying) = objects.find(|it| it.metadata.deletion_timestamp.is_some()) {
         bail!(
-            "{} is being deleted, and the operator may delete the messages at any moment: scale the operator to 0 to \
-             stop that",
+            "{} is being deleted, and the operator may delete the messages at any moment. To stop that, scale the \
+             operator to 0, and keep it there until you have removed that resource's finalizers by hand",
             dying.name_any()
         );
     }
+    Ok(())
+}
+
+/// Fails unless the children are just those that `spec` calls for.
+pub fn check_complete(name: &str, spec: &Value, children: &[Child]) -> Result<()> {
     let keys = match spec["routingKeys"].as_array() {
         Some(keys) => keys.len() as u64,
         None => spec["partitions"].as_u64().unwrap_or_default(),
@@ -95,7 +99,7 @@ pub fn check(theirs: &DynamicObject, spec: &Value, children: &[Child]) -> Result
     }
     let key =
         |index: u64| spec["routingKeys"][index as usize].as_str().map_or(index.to_string(), str::to_owned);
-    let expected = BTreeSet::from_iter((0..keys).map(|index| partition_name(&name, &key(index))));
+    let expected = BTreeSet::from_iter((0..keys).map(|index| partition_name(name, &key(index))));
     let strange = some_of(streams(children).difference(&expected).map(|stream| word(stream)));
     ensure!(strange.is_empty(), "Weir adopts only partitions named <name>-<key>, and {name} has {strange}");
     Ok(())
@@ -133,8 +137,8 @@ mod tests {
             let child = |kind| Child { kind, object: object(kind, json!({"spec": {"name": "orders-eu"}})) };
             let mut children = Vec::from(CHILD_KINDS.map(child));
             change(&mut children);
-            let outcome =
-                check(&object("SuperStream", json!({})), &json!({"routingKeys": ["eu"]}), &children);
+            let outcome = check_alive(&object("SuperStream", json!({})), &children)
+                .and_then(|()| check_complete("orders", &json!({"routingKeys": ["eu"]}), &children));
             outcome.err().map(|error| error.to_string()).unwrap_or_default()
         };
         assert_eq!(complaint(|_| {}), "");

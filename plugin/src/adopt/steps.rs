@@ -128,7 +128,8 @@ impl Takeover<'_> {
                     .map_err(explain)?;
             }
         }
-        let child = children.first().context("there is no resource to try the policy on")?;
+        // Only a policy that is in force already can keep the operator from making any.
+        let Some(child) = children.first() else { return Ok(()) };
         let mut last_admitted = Instant::now();
         self.wait(async || {
             match self.set_finalizers(child, json!(["weir.dev/trial"]), true).await {

@@ -77,7 +77,7 @@ async fn the_previous_manifests_may_be_a_revision(t: &Scene) -> Result<()> {
         ("weir-webhook check prod --against HEAD", 1, shrinks),
         ("cd prod && weir-webhook check ./the* --against HEAD", 1, shrinks),
         (
-            "weir-webhook check test --against HEAD",
+            "weir-webhook check test --against HEAD --deny-warnings",
             0,
             "warning: cannot use HEAD:test/broken.yaml as previous manifests",
         ),
@@ -90,6 +90,7 @@ async fn the_previous_manifests_may_be_a_revision(t: &Scene) -> Result<()> {
         ("weir-webhook check prod --against=--all", 2, "git knows no such revision"),
         ("weir-webhook check - --against HEAD", 2, "standard input has no version in HEAD"),
         ("weir-webhook check /dev/null --against HEAD", 2, "is outside this git repository"),
+        ("rm -rf .git && git init && weir-webhook check prod --against HEAD", 0, "0 denied"),
     ] {
         repository.expect(line, code, words).await?;
     }
@@ -111,6 +112,7 @@ async fn the_hook_warns_of_replacing_the_operators_super_stream(t: &Scene) -> Re
     for (contents, is_warned) in [
         (orders(3), true),
         (renamed.to_string(), true),
+        (merged(renamed, &json!({"metadata": {"namespace": "shop"}})).to_string(), true),
         (format!("{theirs}\n---\n{}", orders(3)), false),
         (orders(3).replace("orders", "other"), false),
     ] {
@@ -155,7 +157,7 @@ async fn what_came_along_from_a_web_page_is_named(t: &Scene) -> Result<()> {
         repository.expect("weir-webhook check a.yaml", code, words).await?;
     }
     // Inside a value, both are just text.
-    let notes = "  annotations:\n    note: |\n      ```\n      10\u{A0}MB\n      ```\nspec:";
+    let notes = "  annotations:\n    note: |\n      ```\n      the size:\u{A0}10\u{A0}MB\n      ```\nspec:";
     repository.write("a.yaml", &clean.replace("spec:", notes))?;
     repository.expect("weir-webhook check a.yaml --deny-warnings", 0, "1 object checked").await
 }

@@ -26,7 +26,7 @@ pub async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
     t.api.create(SECRET, "broker-login", json!({"stringData": variables})).await.map(drop)
 }
 
-/// The spec in an example's manifest, with these variables, and without the start position that would cover for it.
+/// The spec in an example's manifest, with these variables, and without the settings by which Weir would cover for it.
 pub fn spec(program: Program, assignment: &str, variables: &[(&str, &str)]) -> Result<Value> {
     let example = if program == Program::Spring { Program::Java } else { program };
     let manifest = std::fs::read_to_string(example.source().join(format!("manifests/{assignment}.yaml")))?;
@@ -35,7 +35,7 @@ pub fn spec(program: Program, assignment: &str, variables: &[(&str, &str)]) -> R
     program.install(pod);
     pod["containers"][0]["env"] =
         variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
-    Ok(merged(spec, &json!({"startFrom": null, "updateStrategy": {"minReadySeconds": 0}})))
+    Ok(merged(spec, &json!({"startFrom": null, "progress": null, "updateStrategy": {"minReadySeconds": 0}})))
 }
 
 /// Releases `spec` to the consumer `app` while messages flow, from `first` on. Returns what the pods have printed, once

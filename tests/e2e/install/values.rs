@@ -29,6 +29,10 @@ async fn the_charts_values_are_checked_and_applied(_: &Scene) -> Result<()> {
             "don't meet the specifications",
         );
     }
+    assert_holds(
+        run(&format!("{CHART} --set webhook.port=8080")).await.unwrap_err().to_string(),
+        "must differ",
+    );
     let values = "priorityClassName=high,nodeSelector.pool=infra,image.tag=v9,certManager.issuerRef.name=own,webhook.args={--log-format=json}";
     let objects = render(&format!("{CHART} --set {values}")).await?;
     for deployment in ["weir-webhook", "weir-controller"] {

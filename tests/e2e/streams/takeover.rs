@@ -29,7 +29,11 @@ fn their_spec(t: &Scene) -> Value {
 
 /// Has the operator make a super stream, and publishes 100 messages to it.
 async fn theirs(t: &Scene, stream: &str) -> Result<()> {
-    t.api.create(THEIRS, stream, their_spec(t)).await?;
+    theirs_with(t, stream, their_spec(t)).await
+}
+
+async fn theirs_with(t: &Scene, stream: &str, spec: Value) -> Result<()> {
+    t.api.create(THEIRS, stream, spec).await?;
     eventually("the operator", async || {
         ensure!(finalized(t, stream).await? == 5);
         Ok(())
@@ -65,18 +69,20 @@ async fn it_keeps_every_message_and_leaves_other_streams_to_the_operator(t: &Sce
 
         let output = adopt(t, "orders --yes").attempt("").await?;
         ensure!(output.code == Some(0), "{output:?}");
-        assert_holds(&output.stderr, "Also remove any manifest of Queue orders-partition-0");
+        assert_holds(&output.stderr, "their manifests in Git: Queue orders-partition-0.");
         assert!(!t.api.exists(THEIRS, "orders").await? && !t.api.exists(QUEUE, "orders-partition-0").await?);
         assert_messages_kept(&t.broker, "orders", 100).await?;
 
-        // Git applies the old manifests once more, and then prunes them.
+        // Git applies the old manifests again and again, and never prunes them.
+        t.api.create(THEIRS, "orders", their_spec(t)).await?;
+        assert_eq!(adopt(t, "orders --yes").run().await?, output.stdout);
         t.api.create(THEIRS, "orders", their_spec(t)).await?;
         let denial = t.api.create(QUEUE, "orders-partition-0", by_hand).await.unwrap_err();
         assert_holds(format!("{denial:#}"), "Weir has adopted the super stream orders");
         // Meanwhile the operator serves others, and the same deletion costs a stream that was not adopted its messages.
         theirs(t, "orders-new").await?;
         assert_eq!(finalized(t, "orders").await?, 0);
-        for stream in ["orders", "orders-old", "orders-new"] {
+        for stream in ["orders-old", "orders-new"] {
             kubectl(["delete", "superstream", stream, "-n", t.namespace()]).run().await?;
         }
         eventually("the others to be deleted", async || {
@@ -90,8 +96,8 @@ async fn it_keeps_every_message_and_leaves_other_streams_to_the_operator(t: &Sce
         let before = t.ready(STREAM, "orders").await?;
         assert_eq!(objects(&output.stdout)?[0]["spec"], before["spec"]);
         kubectl(["apply", "--server-side", "--filename=-"]).feed(&output.stdout).await?;
-        let last_step = output.stderr.split_once("remove the policy:").context("no last step")?.1;
-        assert_eq!(command("sh", ["-c", last_step]).run().await?.matches(" deleted").count(), 2);
+        let last_step = output.stderr.split_once("first:").context("no last step")?.1;
+        assert_eq!(command("sh", ["-c", last_step]).run().await?.matches(" deleted").count(), 3);
         assert_eq!(before["status"]["ownership"], "Claimed");
         assert!(before["status"]["recreations"].is_null() && warnings(t, "orders").await?.is_empty());
         assert_messages_kept(&t.broker, "orders", 100).await
@@ -101,7 +107,8 @@ async fn it_keeps_every_message_and_leaves_other_streams_to_the_operator(t: &Sce
 
 async fn killed_after_each_write_it_keeps_every_message(t: &Scene) -> Result<()> {
     beside(t, async {
-        theirs(t, "orders").await?;
+        let numbered = merged(their_spec(t), &json!({"spec": {"routingKeys": null, "partitions": 2}}));
+        theirs_with(t, "orders", numbered).await?;
         let (fuse, kubeconfig) = (Fuse::default(), NamedTempFile::new()?);
         let direct: Value = serde_json::from_slice(&std::fs::read(t.lab.kubeconfig())?)?;
         let (server, authority) =
@@ -121,7 +128,7 @@ async fn killed_after_each_write_it_keeps_every_message(t: &Scene) -> Result<()>
         };
         // Weir's SuperStream, the policy and its binding, five children, and the deletion.
         assert_eq!(deaths, 9);
-        assert_eq!(objects(&manifest)?[0]["spec"]["routingKeys"], json!(["eu", "us"]));
+        assert_eq!(objects(&manifest)?[0]["spec"]["partitions"], 2);
         assert!(t.api.list(QUEUE, "").await?.is_empty());
         assert_messages_kept(&t.broker, "orders", 100).await
     })

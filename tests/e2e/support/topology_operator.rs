@@ -57,7 +57,9 @@ pub async fn define(t: &Scene, kind: Kind) -> Result<()> {
 async fn own_children(t: &Scene, stream: &Value) -> Result<()> {
     let name = name(stream);
     let mut children = vec![(EXCHANGE, format!("{name}-exchange"), json!({"name": name}))];
-    for (index, key) in items(&stream["spec"]["routingKeys"]).iter().filter_map(Value::as_str).enumerate() {
+    let numbered = (0..stream["spec"]["partitions"].as_u64().unwrap_or(0)).map(|index| index.to_string());
+    let named = items(&stream["spec"]["routingKeys"]).iter().filter_map(Value::as_str).map(str::to_owned);
+    for (index, key) in named.chain(numbered).enumerate() {
         let partition = format!("{name}-{key}");
         children.push((QUEUE, format!("{name}-partition-{index}"), json!({"name": partition})));
         let binding = json!({"source": name, "destination": partition, "routingKey": key, "arguments": {"x-stream-partition-order": index}});

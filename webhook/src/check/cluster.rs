@@ -33,7 +33,8 @@ pub struct Cluster<'a> {
     /// More than one version means that the previous manifests hold several environments.
     stored: HashMap<(Kind, Address), Vec<Value>>,
     expected: Directory,
-    /// The topology operator's SuperStreams that were there, and are in none of the files.
+    /// The topology operator's SuperStreams that were there, and are in none of the files. Where one names no namespace,
+    /// its address has an empty one.
     pruned: HashSet<Address>,
 }
 
@@ -50,7 +51,7 @@ impl<'a> Cluster<'a> {
     /// Takes `object` as already there, valid or not.
     pub fn store(&mut self, object: &Value) {
         if is_operators_stream(object) {
-            self.pruned.insert(self.address(object));
+            self.pruned.insert(as_written(object));
         }
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
@@ -65,7 +66,7 @@ impl<'a> Cluster<'a> {
     /// Takes `object` as one that is applied in this run, and that the others may refer to.
     pub fn expect(&mut self, object: &Value) {
         if is_operators_stream(object) {
-            self.pruned.remove(&self.address(object));
+            self.pruned.remove(&as_written(object));
         }
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
@@ -96,7 +97,7 @@ impl<'a> Cluster<'a> {
         findings.warnings.extend(judged.warnings);
         findings.warnings.extend(self.expected.warnings(kind, subject(&address, &defaulted)));
         if kind == Kind::SuperStream {
-            self.warn_of_pruning(&address, &object["spec"], &mut findings);
+            self.warn_of_pruning(&as_written(object), &object["spec"], &mut findings);
         }
         Verdict::Judged(findings)
     }
@@ -104,7 +105,11 @@ impl<'a> Cluster<'a> {
     /// The operator's name on the broker is that of its resource, which Weir's may have in either field.
     fn warn_of_pruning(&self, address: &Address, spec: &Value, findings: &mut Findings) {
         let names = [Some(address.name.as_str()), spec["name"].as_str()];
-        let is_pruned = |name: &&str| self.pruned.contains(&Address::new(&address.namespace, *name));
+        // A manifest without a namespace may go to any, and a missed warning costs the messages.
+        let may_be_beside = |old: &Address| {
+            old.namespace == address.namespace || old.namespace.is_empty() || address.namespace.is_empty()
+        };
+        let is_pruned = |name: &&str| self.pruned.iter().any(|old| old.name == *name && may_be_beside(old));
         if let Some(name) = names.into_iter().flatten().find(is_pruned) {
             let message = format!(
                 "this replaces the topology operator's SuperStream {0}, and pruning that one deletes the messages, \
@@ -156,6 +161,11 @@ fn with_defaults(kind: Kind, address: &Address, object: &Value, old: Option<&Val
     let patched = json_patch::patch(&mut object, &defaulted.patch);
     defaulted.findings.accept("spec", patched.map_err(|error| error.to_string()));
     (object, defaulted.findings)
+}
+
+fn as_written(object: &Value) -> Address {
+    let text = |field: &str| object["metadata"][field].as_str().unwrap_or_default();
+    Address::new(text("namespace"), text("name"))
 }
 
 fn is_operators_stream(object: &Value) -> bool {

@@ -21,7 +21,10 @@ pub fn read(bytes: &[u8]) -> Result<Document, SyntaxError> {
     let warning = pasted::no_break_space(&text);
     let documents = match json_documents(&text).map_or_else(|| yaml::documents(&text), Ok) {
         Ok(documents) => documents,
-        Err(error) => return Err(pasted::markdown_fence(&text, error.line).or(warning).unwrap_or(error)),
+        Err(error) => {
+            let space = warning.filter(|space| space.line <= error.line);
+            return Err(pasted::markdown_fence(&text, error.line).or(space).unwrap_or(error));
+        }
     };
     let mut objects = Vec::new();
     documents.into_iter().for_each(|document| open_lists(document, &mut objects));

@@ -15,8 +15,8 @@ use super::{
 
 pub struct Revision {
     name: String,
-    /// Its id, which no name can turn into a flag.
-    commit: String,
+    /// Unlike the name, this cannot be taken for a flag.
+    id: String,
 }
 
 impl Revision {
@@ -26,15 +26,31 @@ impl Revision {
             return Ok(None);
         }
         let name = name.display().to_string();
-        match git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]) {
-            Ok(commit) => Ok(Some(Self { name, commit: String::from_utf8_lossy(&commit).trim().to_owned() })),
-            Err(_) => Err(Error::NoRevision(name)),
-        }
+        let id = match git(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ]) {
+            Ok(id) => id,
+            // Before a repository's first commit, there are no previous manifests.
+            Err(_) if name == "HEAD" && git(&["symbolic-ref", "HEAD"]).is_ok() => {
+                git(&["hash-object", "-t", "tree", "--stdin"])?
+            }
+            Err(_) => return Err(Error::NoRevision(name)),
+        };
+        Ok(Some(Self { name, id: String::from_utf8_lossy(&id).trim().to_owned() }))
     }
 
     /// What the files under `paths` held then, and the manifests that have gone from their folders since. An object may
-    /// have moved out of one of those.
-    pub fn sources(&self, paths: &[PathBuf], files: &[PathBuf]) -> Result<Vec<Source>, Error> {
+    /// have moved out of one of those. A file that is too large goes to `on_skip`.
+    pub fn sources(
+        &self,
+        paths: &[PathBuf],
+        files: &[PathBuf],
+        mut on_skip: impl FnMut(Error),
+    ) -> Result<Vec<Source>, Error> {
         if paths.iter().any(|path| sources::is_stdin(path)) {
             return Err(Error::RevisionOfStdin(self.name.clone()));
         }
@@ -49,13 +65,15 @@ impl Revision {
         };
 
         let mut found = Vec::new();
-        let listing = git(&["ls-tree", "-r", "-z", "--long", "--full-tree", &self.commit])?;
+        let listing = git(&["ls-tree", "-r", "-z", "--long", "--full-tree", &self.id])?;
         for Entry { id, size, path } in listing.split(|byte| *byte == 0).filter_map(Entry::parse) {
             let has_gone = sources::is_manifest(path) && is_beside(path) && !top.join(path).exists();
             if has_gone || files.iter().any(|file| file == path) {
                 let name = format!("{}:{}", self.name, path.display());
-                sources::check_size(&name, size)?;
-                found.push(Source { name, bytes: git(&["cat-file", "blob", id])? });
+                match sources::check_size(&name, size) {
+                    Ok(()) => found.push(Source { name, bytes: git(&["cat-file", "blob", id])? }),
+                    Err(error) => on_skip(error),
+                }
             }
         }
         Ok(found)

@@ -51,7 +51,9 @@ pub fn examine(options: &CheckOptions) -> Result<Report, Error> {
     for previous in &options.against {
         let revision = Revision::named(previous)?;
         let sources = match &revision {
-            Some(revision) => revision.sources(&options.files, &files)?,
+            Some(revision) => {
+                revision.sources(&options.files, &files, |error| report.remark(error.to_string()))?
+            }
             None => sources::read(&sources::find(std::slice::from_ref(previous))?)?,
         };
         for Source { name: file, bytes } in sources {

@@ -8,7 +8,10 @@ const NO_BREAK_SPACE: char = '\u{A0}';
 pub fn no_break_space(text: &str) -> Option<SyntaxError> {
     let is_misplaced = |line: &str| {
         let line = line.trim_matches(' ');
-        let follows_a_mark = line.contains(":\u{A0}") || line.starts_with("-\u{A0}");
+        let is_key = |text: &str| !text.trim_start_matches("- ").contains([' ', '"', '\'']);
+        let follows_a_key =
+            line.split_once(':').is_some_and(|(key, rest)| is_key(key) && rest.starts_with(NO_BREAK_SPACE));
+        let follows_a_mark = follows_a_key || line.starts_with("-\u{A0}");
         let is_at_an_end = line.starts_with(NO_BREAK_SPACE) || line.ends_with(NO_BREAK_SPACE);
         !line.starts_with('#') && (follows_a_mark || is_at_an_end)
     };

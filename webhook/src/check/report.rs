@@ -76,8 +76,9 @@ impl Report {
         self.checked + self.skipped + self.unreadable == 0
     }
 
+    /// Those that a change to the files can cure.
     pub fn has_warnings(&self) -> bool {
-        !self.remarks.is_empty() || self.findings.iter().any(|finding| finding.severity == "warning")
+        self.is_empty() || self.findings.iter().any(|finding| finding.severity == "warning")
     }
 
     pub fn is_admitted(&self) -> bool {

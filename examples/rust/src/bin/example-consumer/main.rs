@@ -15,23 +15,21 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Parser;
-use rabbitmq_stream_client::{
-    Client,
-    types::{MessageResult, OffsetSpecification, ResponseCode, ResponseKind},
-};
+use rabbitmq_stream_client::types::{MessageResult, ResponseCode, ResponseKind};
 use tokio::{
     signal::unix::{SignalKind, signal},
     sync::{mpsc, watch},
     task::yield_now,
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout},
 };
 
 use crate::{options::Options, partition::Partition};
 
 /// After a crash, the messages of this long are handled again. A message that fails is tried as often.
 const TICK: Duration = Duration::from_millis(500);
+const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_DIALS: usize = 20;
 const SUBSCRIPTION: u8 = 1;
 
@@ -42,22 +40,17 @@ async fn main() -> Result<()> {
     let (mut terminate, (stop, stopped)) = (signal(SignalKind::terminate())?, watch::channel(false));
     tokio::spawn(async move { stop.send(terminate.recv().await.is_some()) });
 
-    let control = options.login.client().await?;
     let streams = match &options.partition {
         Some(partition) => vec![partition.clone()],
         None => options.login.partitions(&options.super_stream).await?,
     };
-    let partitions = streams.into_iter().map(|stream| Partition::new(&control, &options, stream));
-    let readers = partitions.map(|partition| read(partition, &options, stopped.clone()));
+    let readers = streams.iter().map(|stream| read(stream, &options, stopped.clone()));
     futures::future::try_join_all(readers).await.map(drop)
 }
 
-async fn read(
-    mut partition: Partition<'_>,
-    options: &Options,
-    mut stopped: watch::Receiver<bool>,
-) -> Result<()> {
-    let (client, mut frames) = subscribe(&mut partition, options).await?;
+async fn read(stream: &str, options: &Options, mut stopped: watch::Receiver<bool>) -> Result<()> {
+    let subscribed = timeout(SUBSCRIBE_TIMEOUT, subscribe(stream, options)).await;
+    let (mut partition, mut frames) = subscribed.context("the broker does not answer")??;
     // A message leaves this only once it is handled, here or by another pod. So none can be passed over.
     let mut waiting = VecDeque::new();
     let mut has_failed = false;
@@ -70,11 +63,11 @@ async fn read(
                 ResponseKind::Deliver(chunk) => waiting.extend((chunk.chunk_first_offset..).zip(chunk.messages)),
                 ResponseKind::ConsumerUpdate(update) => {
                     let from = partition.set_active(update.is_active() != 0).await?;
-                    let client = client.clone();
+                    let client = partition.client.clone();
                     // This call waits for a reply that never comes.
                     tokio::spawn(async move { client.consumer_update(update.get_correlation_id(), from).await });
                 }
-                ResponseKind::MetadataUpdate(_) => bail!("the subscription to {} has ended", partition.stream),
+                ResponseKind::MetadataUpdate(_) => bail!("the subscription to {stream} has ended"),
                 _ => {}
             },
             () = sleep_until(tick) => {
@@ -84,13 +77,13 @@ async fn read(
             () = yield_now(), if partition.is_active && !has_failed && !waiting.is_empty() => {
                 let (offset, message) = &waiting[0];
                 if let Err(error) = partition.handle(*offset, message).await {
-                    eprintln!("{} at offset {offset}: {error:#}", partition.stream);
+                    eprintln!("{stream} at offset {offset}: {error:#}");
                     has_failed = true;
                     continue;
                 }
                 waiting.pop_front();
                 if waiting.is_empty() {
-                    client.credit(SUBSCRIPTION, 1).await?;
+                    partition.client.credit(SUBSCRIPTION, 1).await?;
                 }
             }
         }
@@ -99,16 +92,13 @@ async fn read(
 
 /// Only a node with a copy of the partition can serve it. The names that the nodes advertise may not resolve here, so
 /// this dials the same address until such a node answers.
-async fn subscribe(
-    partition: &mut Partition<'_>,
-    options: &Options,
-) -> Result<(Client, mpsc::UnboundedReceiver<MessageResult>)> {
+async fn subscribe<'a>(
+    stream: &str,
+    options: &'a Options,
+) -> Result<(Partition<'a>, mpsc::UnboundedReceiver<MessageResult>)> {
     // The name in the properties is what lets Weir find this subscription at the broker.
     let mut properties = HashMap::from([("name".to_owned(), options.name.clone())]);
-    let mut from = OffsetSpecification::First;
-    if options.partition.is_some() {
-        from = partition.set_active(true).await?;
-    } else {
+    if options.partition.is_none() {
         properties.insert("single-active-consumer".to_owned(), "true".to_owned());
         properties.insert("super-stream".to_owned(), options.super_stream.clone());
     }
@@ -119,18 +109,14 @@ async fn subscribe(
             async { Ok(()) }
         };
         client.set_handler(pass_on).await;
-        let reply =
-            client.subscribe(SUBSCRIPTION, &partition.stream, from.clone(), 1, properties.clone()).await?;
-        if reply.is_ok() {
-            return Ok((client, frames));
+        let mut partition = Partition::new(client.clone(), options, stream.to_owned());
+        // Under Balanced, the broker says when we are active, and asks then where to start.
+        let from = partition.set_active(options.partition.is_some()).await?;
+        match client.subscribe(SUBSCRIPTION, stream, from, 1, properties.clone()).await?.code() {
+            ResponseCode::Ok => return Ok((partition, frames)),
+            ResponseCode::StreamNotAvailable => client.close().await?,
+            refusal => bail!("cannot read {stream}: {refusal:?}"),
         }
-        ensure!(
-            *reply.code() == ResponseCode::StreamNotAvailable,
-            "cannot read {}: {:?}",
-            partition.stream,
-            reply.code()
-        );
-        client.close().await?;
     }
-    bail!("no node with a copy of {} answers", partition.stream)
+    bail!("no node with a copy of {stream} answers")
 }

@@ -15,18 +15,18 @@ use crate::options::Options;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Partition<'a> {
-    /// Offsets go over a connection of their own, so that no chunk is ahead of them.
-    control: &'a Client,
+    /// The subscription's connection. Offsets go over it too, which shows when its node has gone silent.
+    pub client: Client,
     options: &'a Options,
-    pub stream: String,
+    stream: String,
     pub is_active: bool,
     /// The first offset that is not yet handled.
     next: u64,
 }
 
 impl<'a> Partition<'a> {
-    pub fn new(control: &'a Client, options: &'a Options, stream: String) -> Self {
-        Self { control, options, stream, is_active: false, next: 0 }
+    pub fn new(client: Client, options: &'a Options, stream: String) -> Self {
+        Self { client, options, stream, is_active: false, next: 0 }
     }
 
     pub async fn handle(&mut self, offset: u64, message: &Message) -> Result<()> {
@@ -59,7 +59,7 @@ impl<'a> Partition<'a> {
     pub async fn store(&self) -> Result<()> {
         let stored = async {
             while self.after_stored().await? < self.next && self.is_active {
-                self.control.store_offset(&self.options.name, &self.stream, self.next - 1).await?;
+                self.client.store_offset(&self.options.name, &self.stream, self.next - 1).await?;
                 sleep(Duration::from_millis(10)).await;
             }
             Ok(())
@@ -69,7 +69,7 @@ impl<'a> Partition<'a> {
 
     async fn after_stored(&self) -> Result<u64> {
         let stored =
-            timeout(TIMEOUT, self.control.query_offset(self.options.name.clone(), &self.stream)).await;
+            timeout(TIMEOUT, self.client.query_offset(self.options.name.clone(), &self.stream)).await;
         match stored.context("the broker does not answer")? {
             Ok(offset) => Ok(offset.saturating_add(1)),
             Err(ClientError::RequestError(ResponseCode::OffsetNotFound)) => Ok(0),
