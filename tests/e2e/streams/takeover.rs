@@ -82,9 +82,10 @@ async fn it_keeps_every_message_and_leaves_other_streams_to_the_operator(t: &Sce
         // Meanwhile the operator serves others, and the same deletion costs a stream that was not adopted its messages.
         theirs(t, "orders-new").await?;
         assert_eq!(finalized(t, "orders").await?, 0);
-        for stream in ["orders-old", "orders-new"] {
-            kubectl(["delete", "superstream", stream, "-n", t.namespace()]).run().await?;
-        }
+        // The lab's cache of the cluster's kinds may be older than the operator's, and the word would then mean Weir's.
+        let cache = tempfile::tempdir()?;
+        let mut delete = kubectl(["delete", "superstream", "orders-old", "orders-new", "-n", t.namespace()]);
+        delete.env("KUBECACHEDIR", cache.path()).run().await?;
         eventually("the others to be deleted", async || {
             let left = queues(&t.broker).await?;
             ensure!(left == ["orders-eu", "orders-us"], "{left:?}");
