@@ -1,7 +1,7 @@
 //! What the example consumer's pods have printed, kept beyond their deletion.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     fs::{self, File},
     io::{Read, Seek},
     path::{Path, PathBuf},
@@ -77,10 +77,15 @@ impl Consumed {
 
     /// The lines, once they hold every number below `count`.
     pub async fn all_of(&self, count: u64) -> Result<Vec<Line>> {
+        self.each_of(&(0..count).collect()).await
+    }
+
+    /// The lines, once they hold each of `numbers`.
+    pub async fn each_of(&self, numbers: &BTreeSet<u64>) -> Result<Vec<Line>> {
         crate::wait::eventually("every message to be consumed", async || {
             let lines = self.lines()?;
             let seen: HashSet<u64> = lines.iter().filter_map(|line| line.body.parse().ok()).collect();
-            let missing: Vec<u64> = (0..count).filter(|number| !seen.contains(number)).collect();
+            let missing: Vec<&u64> = numbers.iter().filter(|number| !seen.contains(number)).collect();
             ensure!(missing.is_empty(), "{} are missing, such as {}", missing.len(), missing[0]);
             Ok(lines)
         })

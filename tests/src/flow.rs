@@ -2,18 +2,24 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
 
-use tokio::time::{sleep, timeout};
+use jiff::Timestamp;
+use tokio::{
+    sync::{Mutex, MutexGuard},
+    time::{sleep, timeout},
+};
 
 use crate::{management::Management, messages};
 
 #[derive(Default)]
 pub struct Flow {
     next: Cell<u64>,
-    confirmed: RefCell<BTreeSet<u64>>,
+    confirmed: RefCell<BTreeMap<u64, Timestamp>>,
+    /// Held for each batch.
+    producer: Mutex<()>,
 }
 
 impl Flow {
@@ -27,11 +33,13 @@ impl Flow {
         pause: Duration,
     ) -> anyhow::Error {
         loop {
+            let producer = self.producer.lock().await;
             let numbers = self.next.replace(self.next.get() + batch)..self.next.get();
             // The client can panic when the broker goes away, so it runs in a task of its own.
             let (at, super_stream, sent) = (at.clone(), super_stream.to_owned(), numbers.clone());
             let publish = async move {
-                timeout(Duration::from_secs(10), messages::publish(&at, &super_stream, sent)).await
+                timeout(Duration::from_secs(10), messages::publish_by_customer(&at, &super_stream, sent))
+                    .await
             };
             let run = move || {
                 tokio::runtime::Builder::new_current_thread()
@@ -40,13 +48,24 @@ impl Flow {
                     .map(|it| it.block_on(publish))
             };
             if let Ok(Ok(Ok(Ok(())))) = tokio::task::spawn_blocking(run).await {
-                self.confirmed.borrow_mut().extend(numbers);
+                self.confirmed.borrow_mut().extend(numbers.map(|number| (number, Timestamp::now())));
             }
+            drop(producer);
             sleep(pause).await;
         }
     }
 
+    /// Ends the batch that is under way, and begins no other until the guard is dropped.
+    pub async fn hold(&self) -> MutexGuard<'_, ()> {
+        self.producer.lock().await
+    }
+
     pub fn confirmed(&self) -> BTreeSet<u64> {
+        self.confirmed.borrow().keys().copied().collect()
+    }
+
+    /// When each message was confirmed.
+    pub fn confirmations(&self) -> BTreeMap<u64, Timestamp> {
         self.confirmed.borrow().clone()
     }
 

@@ -3,7 +3,7 @@
 use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser};
+use clap::{ArgAction, Args, Parser};
 use weir_tests::{
     demo,
     lab::{self, Lab, Nodes, Request, binaries::Binaries, image},
@@ -33,6 +33,10 @@ enum Cli {
     /// Show what Weir does, in a lab of its own
     Demo(Setup),
     /// Keep messages flowing while everything around them fails, and check that none is lost
+    #[command(
+        mut_arg("broker_nodes", |nodes| nodes.default_value("3")),
+        mut_arg("release", |release| release.default_value("true")),
+    )]
     Soak {
         #[command(flatten)]
         setup: Setup,
@@ -64,7 +68,8 @@ struct Setup {
     #[arg(long, env = "WEIR_LAB_BROKER_NODES", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=5))]
     broker_nodes: u8,
     /// Build Weir with optimisations
-    #[arg(long)]
+    #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value = "false", default_missing_value = "true")]
     release: bool,
 }
 

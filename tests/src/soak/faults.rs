@@ -1,159 +1,117 @@
-//! The faults. Each returns once Weir and the consumers have recovered from it.
+//! The faults, and how often each is drawn.
 
-use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use serde_json::{Value, json};
 
-use crate::{
-    api::{CONSUMER, LEASE, POD, STREAM, is_ready, name, text},
-    command::{Run, command},
-    lab::install,
-    promises::Limits,
-    scene::{Scene, image, uid},
-    wait::eventually,
-};
-
-pub const CONSUMERS: [&str; 2] = ["fixed", "balanced"];
-const MAX_PARTITIONS: usize = 6;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Fault {
     GoodRelease,
     BadRelease,
+    Canary,
+    Rollback,
+    RotateSecret,
     Evict,
     KillConsumer,
+    HangHandler,
+    SilenceConsumer,
+    SkipPoison,
+    Replay,
     Grow,
-    RotateCertificate,
+    KillBrokerNode,
+    PauseBrokerNode,
+    CutOffBrokerNode,
     RestartBroker,
+    RotateCertificate,
     KillWebhook,
-    KillControllerInRelease,
+    KillLeader,
+    FreezeLeader,
+    SilenceLeader,
     RestartApiServer,
 }
 
-pub struct Chaos<'a> {
-    t: &'a Scene,
-    rng: Rng,
-    partitions: usize,
-    version: u32,
-}
+/// Weir's processes are left alive from this share of the run on, so that a leak has time to show.
+pub const UNDISTURBED_FROM: f64 = 0.6;
+/// The shares of the run at which the partitions double. A stream cannot shrink, so growth is not left to chance.
+const GROWS_AT: [f64; 2] = [0.3, 0.75];
 
-impl<'a> Chaos<'a> {
-    pub fn new(t: &'a Scene, seed: u64) -> Self {
-        Self { t, rng: Rng::with_seed(seed), partitions: 2, version: 0 }
-    }
-
-    pub fn draw(&mut self, may_kill_weir: bool) -> Fault {
+impl Fault {
+    fn weight(self) -> usize {
         use Fault::*;
-        let grows = usize::from(self.partitions < MAX_PARTITIONS);
-        let always = [
-            (GoodRelease, 4),
-            (BadRelease, 3),
-            (Evict, 6),
-            (KillConsumer, 4),
-            (Grow, grows),
-            (RotateCertificate, 2),
-            (RestartBroker, 1),
-        ];
-        let fatal = [(KillWebhook, 3), (KillControllerInRelease, 3), (RestartApiServer, 1)]
-            .into_iter()
-            .filter(|_| may_kill_weir);
-        let deck: Vec<Fault> =
-            always.into_iter().chain(fatal).flat_map(|(fault, weight)| vec![fault; weight]).collect();
-        self.rng.choice(deck).unwrap_or(Evict)
+        match self {
+            Grow => 0,
+            RestartBroker | RestartApiServer => 1,
+            Rollback | RotateSecret | HangHandler | SilenceConsumer | SkipPoison => 2,
+            KillBrokerNode | PauseBrokerNode | CutOffBrokerNode | RotateCertificate | KillWebhook => 2,
+            BadRelease | Canary | Replay | KillLeader | FreezeLeader | SilenceLeader => 3,
+            GoodRelease | KillConsumer => 4,
+            Evict => 6,
+        }
     }
 
-    pub async fn deal(&mut self, fault: Fault) -> Result<()> {
-        let (t, consumer) = (self.t, CONSUMERS[self.rng.usize(..2)]);
-        let system = t.api.within(install::NAMESPACE);
-        for (name, slots) in CONSUMERS.into_iter().zip([self.partitions, 2]) {
-            t.promises.limit(name, Limits { slots, max_unavailable: 1, is_grouped: true });
-        }
-        let victim = self.rng.choice(t.pods(consumer).await?.into_values()).context("there is no pod")?;
-        match fault {
-            Fault::GoodRelease => self.release().await?,
-            Fault::BadRelease => {
-                t.set_image(consumer, "localhost/unpullable:1").await?;
-                t.says(CONSUMER, consumer, "Reconciling=True/Updating", "cannot pull image").await?;
-                // An old pod that is lost meanwhile must come back as it was.
-                let pods = t.pods(consumer).await?;
-                t.delete_pod(name(pods.values().find(|pod| is_ready(pod)).context("the release spread")?))
-                    .await?;
-                let is_back = |pod: &&Value| is_ready(pod) && pods.values().all(|old| uid(old) != uid(pod));
-                t.pods_when(consumer, |now| {
-                    now.values().find(is_back).is_some_and(|pod| image(pod).contains("example"))
-                })
-                .await?;
-                t.edit(CONSUMER, consumer, t.example(&[("VERSION", &self.version.to_string())])).await?;
-            }
-            Fault::Evict => {
-                eventually("the budget to allow it", async || {
-                    t.evict(name(&victim)).await?.then_some(()).context("it does not")
-                })
-                .await?;
-                t.pods_when(consumer, |pods| pods.values().all(|pod| uid(pod) != uid(&victim))).await?;
-            }
-            Fault::KillConsumer => kill(t, &t.api, &victim).await?,
-            Fault::Grow => {
-                self.partitions += 1;
-                t.edit(STREAM, "orders", json!({"partitions": self.partitions})).await?;
-                t.when(CONSUMER, "fixed", |it| it["status"]["desiredReplicas"] == self.partitions).await?;
-            }
-            Fault::RotateCertificate => install::issue_certificate(&[]).await?,
-            Fault::RestartBroker | Fault::RestartApiServer => {
-                let part = if fault == Fault::RestartBroker { "broker" } else { "apiserver" };
-                t.lab.order("kill", part).await?;
-                t.lab.order("start", part).await?;
-                tokio::try_join!(crate::management::ready(&t.lab.broker), install::api_server_ready(&t.api))?;
-            }
-            Fault::KillWebhook => {
-                let pod = self.rng.choice(system.list(POD, "app.kubernetes.io/name=weir-webhook").await?);
-                kill(t, &system, &pod.context("there is no webhook")?).await?;
-            }
-            Fault::KillControllerInRelease => {
-                self.release().await?;
-                let lease = system.get(LEASE, "weir-controller").await?;
-                let leader = text(&lease, "/spec/holderIdentity").split('_').next().unwrap_or_default();
-                kill(t, &system, &system.get(POD, leader).await?).await?;
-            }
-        }
-        self.recovered().await
+    fn ends_a_process_of_weir(self) -> bool {
+        use Fault::*;
+        matches!(self, KillWebhook | KillLeader | FreezeLeader | SilenceLeader | RestartApiServer)
     }
 
-    async fn release(&mut self) -> Result<()> {
-        self.version += 1;
-        for name in CONSUMERS {
-            self.t.edit(CONSUMER, name, self.t.example(&[("VERSION", &self.version.to_string())])).await?;
-        }
-        Ok(())
+    fn needs_cluster(self) -> bool {
+        matches!(self, Self::KillBrokerNode | Self::PauseBrokerNode | Self::CutOffBrokerNode)
     }
 
-    async fn recovered(&self) -> Result<()> {
-        let t = self.t;
-        install::ready(&t.lab, &t.api).await?;
-        eventually("every pod to subscribe", async || {
-            let rows = t.broker.get(&["stream", "consumers", "%"]).await?;
-            let count = crate::api::items(&rows).len();
-            ensure!(count == 3 * self.partitions, "there are {count} subscriptions");
-            Ok(())
-        })
-        .await?;
-        for name in CONSUMERS {
-            t.settled(name).await?;
-        }
-        t.ready(STREAM, "orders").await.map(drop)
+    /// Whether Weir may hold or heal pods for it, which the limits of a release do not bind.
+    pub fn may_stop_pods_outside_a_release(self) -> bool {
+        use Fault::*;
+        self.needs_cluster()
+            || matches!(self, RestartBroker | HangHandler | SilenceConsumer | SkipPoison | Replay | Grow)
     }
 }
 
-/// Kills a pod's container as running out of memory would, and waits until the kubelet has restarted it.
-async fn kill(t: &Scene, home: &crate::api::Api, pod: &Value) -> Result<()> {
-    let container =
-        |pod: &Value| text(pod, "/status/containerStatuses/0/containerID").replace("containerd://", "");
-    t.promises.excuse(pod);
-    command("ctr", ["--namespace=k8s.io", "tasks", "kill", "--signal=KILL", &container(pod)]).run().await?;
-    eventually("its container to be restarted", async || {
-        let now = home.get(POD, name(pod)).await?;
-        ensure!(container(&now) != container(pod) && is_ready(&now), "its status is {}", now["status"]);
-        Ok(())
-    })
-    .await
+pub struct Deck {
+    rng: Rng,
+    cards: Vec<Fault>,
+    growths_left: &'static [f64],
+}
+
+impl Deck {
+    /// Of the `chosen` faults, or of all if none is chosen.
+    pub fn new(seed: u64, chosen: &[Fault], has_cluster: bool) -> Self {
+        let all = if chosen.is_empty() { clap::ValueEnum::value_variants() } else { chosen };
+        let possible = all.iter().filter(|fault| has_cluster || !fault.needs_cluster());
+        Self {
+            rng: Rng::with_seed(seed),
+            cards: possible.flat_map(|fault| vec![*fault; fault.weight()]).collect(),
+            growths_left: if all.contains(&Fault::Grow) { &GROWS_AT } else { &[] },
+        }
+    }
+
+    /// The next fault, once `share` of the run has passed.
+    pub fn draw(&mut self, share: f64) -> Fault {
+        if let [due, later @ ..] = self.growths_left
+            && share >= *due
+        {
+            self.growths_left = later;
+            return Fault::Grow;
+        }
+        if share >= UNDISTURBED_FROM {
+            self.cards.retain(|fault| !fault.ends_a_process_of_weir());
+        }
+        self.rng.choice(&self.cards).copied().unwrap_or(Fault::Evict)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn a_default_run_deals_every_fault_and_leaves_weir_alive_at_its_end() {
+        let mut deck = Deck::new(1, &[], true);
+        let dealt = Vec::from_iter((0..300).map(|count| deck.draw(f64::from(count) / 300.0)));
+        assert_eq!(
+            BTreeSet::from_iter(&dealt),
+            BTreeSet::from_iter(<Fault as clap::ValueEnum>::value_variants())
+        );
+        assert_eq!(dealt.iter().filter(|fault| **fault == Fault::Grow).count(), 2);
+        assert!(!dealt[180..].iter().any(|fault| fault.ends_a_process_of_weir()));
+    }
 }

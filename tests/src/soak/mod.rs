@@ -1,24 +1,27 @@
 //! `cargo lab soak`: messages flow to consumers of both assignments while everything around them fails.
 
+mod chaos;
 mod faults;
+mod offsets;
+mod outages;
+mod releases;
+mod stage;
+mod verdict;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::BTreeMap,
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
-use faults::{CONSUMERS, Chaos, Fault};
-use serde_json::json;
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use faults::{Deck, Fault, UNDISTURBED_FROM};
+use jiff::{SignedDuration, Timestamp};
+use stage::{CONSUMERS, Stage};
 
 use crate::{
-    api::{CONSUMER, merged},
-    consumed::{Consumed, Line},
-    flow::Flow,
     lab::{Lab, Nodes},
     process_facts::{memory, running},
-    scene::Scene,
-    wait::eventually,
 };
 
 #[derive(clap::Args)]
@@ -27,100 +30,96 @@ pub struct Options {
     #[arg(long, default_value_t = 15)]
     minutes: u64,
     /// And until this many faults have been dealt
-    #[arg(long, default_value_t = 100)]
+    #[arg(long, default_value_t = 300)]
     faults: usize,
     /// Decides the order of the faults
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Deal only these faults
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Fault>,
 }
 
-/// Weir's processes are left alive from this share of the run on, so that a leak has time to show.
-const UNDISTURBED_FROM: f64 = 0.6;
+#[derive(Default)]
+struct Record {
+    /// By when each began.
+    faults: BTreeMap<Timestamp, Fault>,
+    /// The size of each program, after each fault of the last part of the run.
+    footprints: BTreeMap<&'static str, Vec<f64>>,
+}
 
 pub async fn run(lab: Lab, options: &Options) -> Result<()> {
     ensure!(lab.nodes == Nodes::Real, "the soak needs real nodes");
-    let t = Scene::new(&lab, "soak").await?;
-    let logs = CONSUMERS.map(|name| Consumed::follow(&lab, t.namespace(), name));
-    t.orders(json!({"partitions": 2})).await?;
-    for (name, assignment) in CONSUMERS.into_iter().zip(["PerPartition", "Balanced"]) {
-        t.running(name, merged(t.example(&[]), &json!({"assignment": assignment}))).await?;
-        t.annotate(CONSUMER, name, "update-sync-group", Some("soak")).await?;
-    }
-    let (flow, began) = (Flow::default(), Instant::now());
-    let footprints = tokio::select! {
-        dealt = deal(&t, &flow, options) => dealt?,
-        stopped = flow.run(&t.broker, "orders", 50, Duration::from_millis(400)) => return Err(stopped),
+    let (stage, began) = (Stage::set_up(&lab).await?, Instant::now());
+    let record = tokio::select! {
+        dealt = deal_all(&stage, options) => dealt?,
+        stopped = stage.flow.run(&stage.t.broker, "orders", 50, Duration::from_millis(400)) => return Err(stopped),
     };
-
-    let confirmed = flow.confirmed();
+    let (confirmed, minutes) = (stage.flow.confirmations(), began.elapsed().as_secs_f64() / 60.0);
     println!(
-        "{} messages were confirmed in {:.1} minutes",
+        "{} messages were confirmed in {minutes:.1} minutes, and {} faults",
         confirmed.len(),
-        began.elapsed().as_secs_f64() / 60.0
+        record.faults.len()
     );
-    for (name, log) in CONSUMERS.into_iter().zip(logs) {
-        let lines = eventually("every confirmed message to be consumed", async || {
-            let lines = log.lines()?;
-            let seen: BTreeSet<u64> = lines.iter().filter_map(|line| line.body.parse().ok()).collect();
-            ensure!(
-                confirmed.is_subset(&seen),
-                "{name} lacks {} messages",
-                confirmed.difference(&seen).count()
-            );
-            Ok(lines)
-        });
-        println!("{name} consumed them all, in order, with {} replays", replays(&lines.await?)?);
+
+    let mut longest = BTreeMap::<Fault, SignedDuration>::new();
+    for (name, log) in CONSUMERS.into_iter().zip(&stage.logs) {
+        let lines = log.each_of(&stage.flow.confirmed()).await.context(name)?;
+        let verdict = verdict::judge(&lines, &confirmed).context(name)?;
+        println!("{name} handled them all, in order for each key, with {} replays", verdict.replays);
+        for spell in verdict.unread {
+            let Some((_, fault)) = record.faults.range(..=spell.from).next_back() else { continue };
+            let known = longest.entry(*fault).or_default();
+            *known = spell.length.max(*known);
+        }
     }
-    for (program, sizes) in footprints {
-        let (first, last) = (sizes.first().unwrap_or(&0.0), sizes.last().unwrap_or(&0.0));
-        println!("{program} went from {first:.1} to {last:.1} MiB over the last {} faults", sizes.len());
-        ensure!(*last <= first * 1.2, "its memory is not flat");
-    }
-    Ok(())
+    record.report(&longest)
 }
 
-/// Deals the faults, and returns the size of each program after each of those that left it alive.
-async fn deal(t: &Scene, flow: &Flow, options: &Options) -> Result<BTreeMap<&'static str, Vec<f64>>> {
-    let (began, mut chaos) = (Instant::now(), Chaos::new(t, options.seed));
-    let (mut dealt, mut footprints) = (BTreeMap::<Fault, usize>::new(), BTreeMap::<_, Vec<f64>>::new());
+async fn deal_all(stage: &Stage, options: &Options) -> Result<Record> {
+    let (t, began, mut record) = (&stage.t, Instant::now(), Record::default());
+    let mut deck = Deck::new(options.seed, &options.only, !t.lab.broker.nodes.is_empty());
+    let mut rng = Rng::with_seed(options.seed).fork();
+    stage.recovered().await?;
     loop {
-        let count: usize = dealt.values().sum();
         let share = (began.elapsed().as_secs_f64() / (60 * options.minutes) as f64)
-            .min(count as f64 / options.faults as f64);
+            .min(record.faults.len() as f64 / options.faults as f64);
         if share >= 1.0 {
-            println!("{count} faults: {dealt:?}");
-            return Ok(footprints);
+            return Ok(record);
         }
-        let (fault, sent) = (chaos.draw(share < UNDISTURBED_FROM), flow.count());
-        println!("{:>4.0} s  {fault:?}", began.elapsed().as_secs_f64());
+        let fault = deck.draw(share);
+        record.faults.insert(Timestamp::now(), fault);
+        println!("{:>3}  {:>4.0} s  {fault:?}", record.faults.len(), began.elapsed().as_secs_f64());
+        stage.set_limits(!fault.may_stop_pods_outside_a_release());
         // Every fault starts from a whole consumer, so each has a watch of its own.
         tokio::select! {
             biased;
             broken = t.promises.watch(&t.api), if fault != Fault::RestartApiServer => return Err(broken),
-            dealt = chaos.deal(fault) => dealt?,
+            dealt = chaos::deal(stage, fault, &mut rng) => dealt?,
         }
-        eventually("messages to flow", async || {
-            (flow.count() >= sent + 100).then_some(()).ok_or(anyhow::anyhow!("they do not"))
-        })
-        .await?;
-        *dealt.entry(fault).or_default() += 1;
         for program in
             ["weir-controller", "weir-webhook"].into_iter().filter(|_| share > UNDISTURBED_FROM + 0.1)
         {
             let sizes = running(program).into_iter().filter_map(|pid| memory(pid, "VmRSS").ok());
-            footprints.entry(program).or_default().push(sizes.fold(0.0, f64::max));
+            record.footprints.entry(program).or_default().push(sizes.fold(0.0, f64::max));
         }
     }
 }
 
-/// How many messages were handled again. Each first handling must come after that of every earlier offset.
-fn replays(lines: &[Line]) -> Result<usize> {
-    let (mut seen, mut replays) = (HashMap::<&str, BTreeSet<u64>>::new(), 0);
-    for line in lines {
-        let offsets = seen.entry(&line.partition).or_default();
-        let is_first = offsets.insert(line.offset);
-        ensure!(!is_first || offsets.last() == Some(&line.offset), "out of order: {line:?}");
-        replays += usize::from(!is_first);
+impl Record {
+    /// `longest` has the longest time for which a partition went unread, by the fault in which that began.
+    fn report(&self, longest: &BTreeMap<Fault, SignedDuration>) -> Result<()> {
+        let mut counts = BTreeMap::<Fault, usize>::new();
+        self.faults.values().for_each(|fault| *counts.entry(*fault).or_default() += 1);
+        for (fault, count) in counts {
+            let unread = longest.get(&fault).map_or(1.0, SignedDuration::as_secs_f64);
+            println!("{count:>3} of {fault:?}: a partition went unread for at most {unread:.1} s");
+        }
+        for (program, sizes) in &self.footprints {
+            let (first, last) = (sizes.first().unwrap_or(&0.0), sizes.last().unwrap_or(&0.0));
+            println!("{program} went from {first:.1} to {last:.1} MiB over the last {} faults", sizes.len());
+            ensure!(*last <= first * 1.2, "its memory is not flat");
+        }
+        Ok(())
     }
-    Ok(replays)
 }
