@@ -14,7 +14,7 @@ use tokio::{
     net::TcpStream,
 };
 use weir_tests::{
-    api::{CONSUMER, Kind, MUTATING, STREAM, VALIDATING},
+    api::{CONSUMER, Kind, MUTATING, STREAM, VALIDATING, text},
     command::command,
     lab::free_ports,
     process_facts::memory,
@@ -36,13 +36,14 @@ pub async fn run(bench: &Bench) -> Result<()> {
         [format!("--listen=127.0.0.1:{weir}"), "--metrics-listen=127.0.0.1:0".to_owned()],
     );
     webhook.arg("--tls-cert-file").arg(&chain).arg("--tls-key-file").arg(&key);
-    let mut peer = command(std::env::current_exe()?, ["yes", &format!("127.0.0.1:{yes}")]);
-    peer.args([chain, key]);
     bench.processes.spawn("webhook", webhook)?;
+    let mut connection = eventually("the webhook", async || Connection::open(bench, weir).await).await?;
+    let [mutate, _] = requests(CONSUMER, &consumer_spec());
+    let review: Value = serde_json::from_slice(&connection.send(&mutate).await?)?;
+    let mut peer = command(std::env::current_exe()?, ["yes", &format!("127.0.0.1:{yes}")]);
+    peer.args([chain, key]).arg(text(&review, "/response/patch"));
     bench.processes.spawn("yes", peer)?;
-    for port in [weir, yes] {
-        eventually("the servers", async || Connection::open(bench, port).await).await?;
-    }
+    eventually("the peer", async || Connection::open(bench, yes).await).await?;
     let resident = |figure| memory(bench.processes.pid("webhook").unwrap(), figure);
 
     through_api_server(bench, weir, yes).await?;
@@ -98,12 +99,15 @@ async fn through_api_server(bench: &Bench, weir: u16, yes: u16) -> Result<()> {
                 );
             }
         }
-        for (scene, is_defaulted) in scenes.iter().zip([true, false, false]) {
-            ensure!(
-                scene.api.get(CONSUMER, "c-499").await?["spec"]["assignment"].is_string() == is_defaulted
-            );
+        let mut stored = Vec::new();
+        for scene in &scenes {
+            stored.push(scene.api.get(CONSUMER, "c-499").await?["spec"].take());
             scene.api.call(axum::http::Method::DELETE, &scene.api.path(CONSUMER), &Value::Null).await?;
         }
+        ensure!(
+            stored[0] == stored[1] && stored[1] != stored[2],
+            "the peer's patch is not Weir's: {stored:?}"
+        );
         for (rounds, (first, percent)) in
             rounds.iter_mut().zip([(0, 50), (0, 99), (1, 50)]).filter(|_| round > 0)
         {
@@ -201,18 +205,23 @@ impl Connection {
 
     async fn admit(&mut self, requests: &[Vec<u8>; 2]) -> Result<()> {
         for request in requests {
-            self.0.write_all(request).await?;
-            self.0.flush().await?;
-            let (mut line, mut length) = (String::new(), 0);
-            while line != "\r\n" {
-                line.clear();
-                ensure!(self.0.read_line(&mut line).await? > 0, "the connection was closed");
-                length = line.strip_prefix("content-length: ").map_or(Ok(length), |it| it.trim().parse())?;
-            }
-            let mut body = vec![0; length];
-            self.0.read_exact(&mut body).await?;
-            ensure!(str::from_utf8(&body)?.contains("\"allowed\":true"));
+            ensure!(str::from_utf8(&self.send(request).await?)?.contains("\"allowed\":true"));
         }
         Ok(())
+    }
+
+    /// The body of the reply.
+    async fn send(&mut self, request: &[u8]) -> Result<Vec<u8>> {
+        self.0.write_all(request).await?;
+        self.0.flush().await?;
+        let (mut line, mut length) = (String::new(), 0);
+        while line != "\r\n" {
+            line.clear();
+            ensure!(self.0.read_line(&mut line).await? > 0, "the connection was closed");
+            length = line.strip_prefix("content-length: ").map_or(Ok(length), |it| it.trim().parse())?;
+        }
+        let mut body = vec![0; length];
+        self.0.read_exact(&mut body).await?;
+        Ok(body)
     }
 }

@@ -11,6 +11,7 @@ mod fleet;
 mod pods;
 mod polling;
 mod progress;
+mod releases;
 mod reset;
 mod tap;
 mod yes;
@@ -24,12 +25,14 @@ use weir_tests::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 11] = [
+const PARTS: [&str; 13] = [
     "admission",
     "broker",
     "thousand",
     "hundred",
+    "specs",
     "real",
+    "proof",
     "polling",
     "offsets",
     "reaction",
@@ -70,6 +73,8 @@ fn main() -> Result<ExitCode> {
                 "thousand" => pods::thousand(&bench).await?,
                 "hundred" => pods::hundred(&bench).await?,
                 "real" => pods::real(&bench).await?,
+                "specs" => releases::own_specs(&bench).await?,
+                "proof" => releases::proof(&bench).await?,
                 "polling" => polling::run(&bench).await?,
                 "offsets" => progress::offsets(&bench).await?,
                 "reaction" => progress::reaction(&bench).await?,

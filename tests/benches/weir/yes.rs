@@ -1,4 +1,4 @@
-//! The peer of the webhook: the same server, with a handler that only says yes.
+//! The peer of the webhook: the same server, with a handler that only says yes, and returns a patch that it was given.
 
 use std::process::ExitCode;
 
@@ -18,19 +18,22 @@ struct Request {
     uid: String,
 }
 
-async fn allow(Json(review): Json<Review>) -> Json<Value> {
-    Json(
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": {"uid": review.request.uid, "allowed": true}}),
-    )
+fn allow(review: &Review, mut response: Value) -> Json<Value> {
+    (response["uid"], response["allowed"]) = (json!(review.request.uid), json!(true));
+    Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
 }
 
 pub fn serve(arguments: &[String]) -> Result<ExitCode> {
-    let [address, chain, key] = arguments else { anyhow::bail!("give an address, a certificate and a key") };
+    let [address, chain, key, patch] = arguments else {
+        anyhow::bail!("give an address, a certificate, a key and a patch")
+    };
+    let patched = json!({"patchType": "JSONPatch", "patch": patch});
+    let router = Router::new()
+        .route("/mutate", post(async move |Json(review)| allow(&review, patched)))
+        .route("/validate", post(async |Json(review)| allow(&review, json!({}))));
     tokio::runtime::Runtime::new()?.block_on(async {
-        let (listener, router) =
-            (tokio::net::TcpListener::bind(address).await?, Router::new().fallback(post(allow)));
         server::serve(
-            listener,
+            tokio::net::TcpListener::bind(address).await?,
             Certificate::follow(chain.into(), key.into()),
             router,
             std::future::pending(),
