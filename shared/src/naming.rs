@@ -14,6 +14,8 @@ pub const PARTITION_LABEL: &str = "rabbitmq.com/super-stream-partition";
 pub const READS_ANNOTATION: &str = "weir.dev/reads";
 /// On a pod, a digest of what `restartOn` lists, as it was when the pod was made.
 pub const CONTENTS_ANNOTATION: &str = "weir.dev/contents";
+/// On a pod that a release means to replace. The controller knows that its cache is current once that shows the value.
+pub const MARK_ANNOTATION: &str = "weir.dev/mark";
 /// On a volume claim, the consumer and the partition that it is for.
 pub const CONSUMER_ANNOTATION: &str = "weir.dev/consumer";
 pub const PARTITION_ANNOTATION: &str = "weir.dev/partition";

@@ -15,7 +15,7 @@ use crate::{
     plan::{Answers, Plan, Question, Writes},
     progress::{advancing::Duty, autoscale, consuming::consuming, figures, reading::Reading},
     release::{
-        last_good, record,
+        hurry, last_good, record,
         rollout::{self, Rollout},
     },
     requeue::Requeue,
@@ -171,6 +171,7 @@ pub fn plan<'a>(
     Ok(Plan {
         writes,
         status,
+        hurry_until: hurry::until(slots).filter(|_| release.is_open()),
         phase: Some(release.phase),
         partitions,
         progress,

@@ -21,6 +21,7 @@
 mod active;
 mod assess;
 pub mod execute;
+mod freshness;
 mod inactive;
 pub mod objects;
 mod owned;
@@ -38,21 +39,17 @@ mod survey;
 mod tests;
 
 use plan::{Answers, Decision, Plan, Question};
-use release::record::differs;
-use snapshot::{Freshness, Snapshot};
+use snapshot::Snapshot;
 use state::ReconcileState;
-use weir_shared::condition::{STALLED, transitions};
 
 /// What to do about `snapshot`, or what must be found out first.
 ///
 /// A plan made from the caches may only report. Any other is decided again on a fresher read.
 pub fn plan<'a>(snapshot: &'a Snapshot, state: &ReconcileState, answers: &Answers) -> Decision<'a> {
     let decided = decide(snapshot, state, answers);
-    let needed = decided.as_ref().map_or(Freshness::Fresh, |plan| freshness_needed(snapshot, plan));
-    match decided {
-        _ if snapshot.freshness < needed => Decision::Ask(Question::Read(needed)),
-        Ok(plan) => Decision::Act(Box::new(plan)),
-        Err(question) => Decision::Ask(question),
+    match (freshness::lacking(snapshot, &decided), decided) {
+        (Some(question), _) | (None, Err(question)) => Decision::Ask(question),
+        (None, Ok(plan)) => Decision::Act(Box::new(plan)),
     }
 }
 
@@ -72,20 +69,4 @@ fn decide<'a>(
         (Err(faults), _) => Ok(inactive::frozen(snapshot, inactive::invalid(faults), state)),
         (_, Err(why)) => Ok(inactive::frozen(snapshot, why.clone(), state)),
     }
-}
-
-fn freshness_needed(snapshot: &Snapshot, plan: &Plan) -> Freshness {
-    if differs(snapshot.status.update_progress.as_ref(), plan.status.update_progress.as_ref())
-        || snapshot.status.restarting_since != plan.status.restarting_since
-        || status::holds_differ(&snapshot.status, &plan.status)
-        // A start position is stored only where there is no pod.
-        || plan.watch.as_ref().is_some_and(|watch| !watch.starts.is_empty())
-    {
-        return Freshness::Fresh;
-    }
-    // Stalled fails a deploy, so it must not come of a cache that lacks a pod.
-    if transitions(&snapshot.status.conditions, &plan.status.conditions).any(|it| it.type_ == STALLED) {
-        return Freshness::Fresh;
-    }
-    plan.writes.in_order().map(|write| write.freshness_needed()).max().unwrap_or(Freshness::Cached)
 }

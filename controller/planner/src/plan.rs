@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, fmt};
 
+use jiff::Timestamp;
 use serde_json::Value;
 use weir_shared::{
     consumer::{PodTemplate, SuperStreamConsumerStatus, Template},
@@ -35,6 +36,8 @@ pub enum Decision<'a> {
 pub enum Question<'a> {
     /// The plan changes something, so it must not rest on a cache.
     Read(Freshness),
+    /// A fresh read, as a release means to replace this pod.
+    ReadToReplace(&'a Pod),
     DryRuns(Vec<Start<'a>>),
     Zones(Vec<&'a str>),
 }
@@ -58,6 +61,8 @@ pub struct Plan<'a> {
     pub progress: Assessment,
     /// Absent if no offsets are to be read.
     pub watch: Option<Watch>,
+    /// Until then a release waits for the broker's word, so the broker is asked between the polls too.
+    pub hurry_until: Option<Timestamp>,
     pub stabilization: Option<StabilizationWindow>,
     pub requeue: Requeue,
 }
@@ -134,16 +139,6 @@ pub enum Write<'a> {
     Start(&'a Start<'a>),
     Owned(&'a OwnedUpdate),
     Scale(&'a Scale),
-}
-
-impl Write<'_> {
-    pub(crate) fn freshness_needed(self) -> Freshness {
-        match self {
-            Self::Status(_) => Freshness::Cached,
-            Self::Start(_) => Freshness::Complete,
-            _ => Freshness::Fresh,
-        }
-    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use jiff::Timestamp;
 use weir_planner::{
     execute::{Environment, Failure, Outcome},
+    objects::Pod,
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
     state::Refusal,
@@ -13,7 +14,7 @@ use weir_shared::{
     admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address, reason::Reason,
 };
 
-use super::{dry_run, observe::Observer, write};
+use super::{dry_run, observe::Observer, shortcut::Shortcut, write};
 use crate::{
     metrics::Metrics,
     readers::{Interest, Target},
@@ -73,7 +74,11 @@ impl Environment for Live {
     }
 
     async fn read(&self, address: &Address, reusable: Option<&Snapshot>) -> kube::Result<Option<Snapshot>> {
-        self.observer.read(address, reusable).await
+        self.observer.read(address, reusable.map(Shortcut::Reuse)).await
+    }
+
+    async fn read_marked(&self, seen: &Snapshot, pod: &Pod) -> kube::Result<Option<Snapshot>> {
+        self.observer.read(&seen.address, Some(Shortcut::Mark(seen, pod))).await
     }
 
     async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
@@ -98,6 +103,7 @@ impl Environment for Live {
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
         let (address, poller) = (&snapshot.address, &self.observer.poller);
         self.metrics.objects.set_consumer(address, &plan.status, plan.progress.clone());
+        poller.set_hurry(address, plan.hurry_until);
         self.observer.meter.set_target(address, self.target(snapshot, plan));
         match Interest::of(snapshot).filter(|_| !snapshot.is_suspended) {
             Some(interest) => poller.set_interest(address, interest),

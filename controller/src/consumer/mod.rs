@@ -8,6 +8,7 @@ mod observe;
 pub mod plan;
 mod quota;
 mod resources;
+mod shortcut;
 mod sources;
 mod write;
 

@@ -13,7 +13,6 @@ use serde_json::json;
 use weir_planner::{
     objects::{Claim, Claimed, OwnedKind, Pod, Queue, Revision},
     progress::{offsets::Offsets, reading::Reading},
-    reset,
     snapshot::{Freshness, Membership, Snapshot},
 };
 use weir_shared::{
@@ -27,6 +26,7 @@ use super::{
     caches::Caches,
     facts,
     resources::{consumer::KnownConsumer, queue},
+    shortcut::{self, Owned, Shortcut},
     sources::Sources,
 };
 use crate::{
@@ -76,41 +76,47 @@ impl Observer {
     }
 
     /// The consumer is read first, so that what is read next is at least as new as its record of the release.
-    /// The pods and the revisions are taken from `reusable` if that is given, and are otherwise listed.
+    ///
+    /// With a shortcut, all is read side by side. Only the executor takes one, and it has written every such record
+    /// before it asks.
     pub async fn read(
         &self,
         address: &Address,
-        reusable: Option<&Snapshot>,
+        shortcut: Option<Shortcut<'_>>,
     ) -> kube::Result<Option<Snapshot>> {
-        let Some(known) = self.get::<KnownConsumer>(address).await? else { return Ok(None) };
+        let seen = shortcut.map(Shortcut::seen);
+        let expected = seen.and_then(|it| Some(&it.spec.as_ref().ok()?.stream));
+        let (known, early, spared) = tokio::try_join!(
+            self.consumer(address),
+            self.stream(expected),
+            shortcut::take(shortcut, &self.cluster, &self.caches)
+        )?;
+        let Some(known) = known else { return Ok(None) };
         self.sources.refresh(&self.cluster, &known).await;
-        let stream = async {
-            match known.stream().filter(|stream| self.cluster.watches(&stream.namespace)) {
-                Some(stream) => self.get(stream).await,
-                None => Ok(None),
-            }
-        };
-        let queues = try_join_all(self.queue_addresses(&known).map(async |it| self.get::<Queue>(&it).await));
-        let reusable = reusable.filter(|it| known.metadata.uid.as_ref() == Some(&it.uid));
+        let stream =
+            async { if expected == known.stream() { Ok(early) } else { self.stream(known.stream()).await } };
+        let queues = try_join_all(
+            self.queue_addresses(&known).map(async |it| self.caches.queues.read(&self.cluster, &it).await),
+        );
         let owned = async {
-            match reusable {
-                Some(seen) => Ok((seen.pods.clone(), seen.revisions.clone())),
+            match spared.filter(|_| known.metadata.uid.as_ref() == seen.map(|it| &it.uid)) {
+                Some(spared) => Ok(spared),
                 None => {
                     tokio::try_join!(self.list(address, self.page_size(&known)), self.list(address, None))
+                        .map(|(pods, revisions)| Owned { pods, revisions, freshness: Freshness::Fresh })
                 }
             }
         };
-        let (stream, (pods, revisions), queues, resets) =
+        let (stream, Owned { pods, revisions, freshness }, queues, resets) =
             tokio::try_join!(stream, owned, queues, self.claims(&known))?;
         let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
         let mut departed = BTreeSet::new();
         for (member, uid) in self.missing_members(&address.namespace, &queues).collect::<Vec<_>>() {
-            let found = self.get::<KnownConsumer>(&member).await?;
+            let found = self.consumer(&member).await?;
             if found.is_none_or(|found| found.metadata.uid.as_ref() != Some(uid)) {
                 departed.insert(uid.clone());
             }
         }
-        let freshness = reusable.map_or(Freshness::Fresh, |_| Freshness::Complete);
         let snapshot = self.assemble(
             &known,
             Surroundings { stream, pods, revisions, queues, departed, resets },
@@ -138,7 +144,12 @@ impl Observer {
                 partitions: Claimed::AsRecorded,
             });
             claims.extend(
-                match self.get::<reset::Object>(&Address::new(&known.address.namespace, name)).await {
+                match self
+                    .caches
+                    .resets
+                    .read(&self.cluster, &Address::new(&known.address.namespace, name))
+                    .await
+                {
                     Ok(Some(reset)) if reset.status.is_none() => unread,
                     Ok(reset) => reset
                         .filter(|it| it.consumer() == Some(&known.address.name))
@@ -164,9 +175,15 @@ impl Observer {
             .collect())
     }
 
-    async fn get<T: Cached>(&self, address: &Address) -> kube::Result<Option<Arc<T>>> {
-        let found = self.cluster.api(&address.namespace).get_opt(&address.name).await?;
-        Ok(found.and_then(T::from_watched).map(Arc::new))
+    async fn consumer(&self, address: &Address) -> kube::Result<Option<Arc<KnownConsumer>>> {
+        self.caches.consumers.read(&self.cluster, address).await
+    }
+
+    async fn stream(&self, address: Option<&Address>) -> kube::Result<Option<Arc<KnownStream>>> {
+        match address.filter(|it| self.cluster.watches(&it.namespace)) {
+            Some(address) => self.caches.streams.read(&self.cluster, address).await,
+            None => Ok(None),
+        }
     }
 
     /// A list is in memory several times over, so the pods of a large spec are read a few at a time.

@@ -1,12 +1,12 @@
-//! One poll of one consumer's stored offsets, and the nudges that it calls for.
+//! One poll of one consumer's stored offsets, and the nudges that it calls for; or a look at its proofs alone.
 
-use std::net::IpAddr;
+use std::{collections::HashMap, net::IpAddr};
 
 use jiff::Timestamp;
 use weir_broker::stream::{Error, Probe, Refusal, Start};
 use weir_planner::progress::{
     offsets::{Measure, Watch},
-    track::{Finding, Track, choose_peeks},
+    track::{Finding, Track, choose_peeks, choose_proof_peeks},
 };
 use weir_shared::{condition::Why, event::Event, fault::word, reason::Reason};
 
@@ -19,6 +19,8 @@ use crate::runtime::events::Regarding;
 
 /// Each may take some seconds, and holds up its vhost's next poll.
 const MAX_NUDGES: usize = 8;
+/// For one look between the polls.
+const MAX_PROOF_PEEKS: usize = 6;
 
 /// A consumer whose offsets are polled.
 pub struct Target {
@@ -45,28 +47,12 @@ pub async fn poll(
 ) -> Result<Polled, Error> {
     let streams = Vec::from_iter(target.interest.topology.partitions());
     tracks.resize_with(streams.len(), Track::default);
-    let mut refusals = Vec::new();
-    for (track, position) in
-        tracks.iter_mut().zip(positions(probe, &target.interest.consumer_name, &streams).await?)
-    {
-        refusals.push(position.map(|position| track.observe(position)).err());
-    }
-    let mut due = choose_peeks(tracks, budget);
-    due.retain(|(index, _)| refusals[*index].is_none());
-    let peeks =
-        Vec::from_iter(due.iter().map(|(index, offset)| (streams[*index].as_str(), Start::Offset(*offset))));
-    for ((index, _), peeked) in due.iter().zip(probe.peek(&peeks).await?) {
-        match peeked {
-            Ok(found) => tracks[*index].note_peek(found.map(chunk), Timestamp::now()),
-            // It answered a moment ago, so only no node with a copy was reached. The next poll tries again.
-            Err(Refusal::Unavailable) => {}
-            Err(refusal) => refusals[*index] = Some(refusal),
-        }
-    }
+    let all = Vec::from_iter(0..streams.len());
+    let refusals = look(probe, target, tracks, &all, |tracks| choose_peeks(tracks, budget)).await?;
 
     let (mut polled, mut nudges) = (Polled { measures: Vec::new(), events: started.events }, 0..MAX_NUDGES);
     for (index, (track, stream)) in tracks.iter_mut().zip(&streams).enumerate() {
-        if let Some(refusal) = refusals[index] {
+        if let Some(refusal) = refusals.get(&index) {
             track.interrupt();
             polled.measures.push(Err(refusal.to_string()));
             continue;
@@ -83,6 +69,61 @@ pub async fn poll(
             .push(Ok(Measure { start_obstacle: started.obstacles.get(stream).copied(), ..track.measure() }));
     }
     Ok(polled)
+}
+
+/// The partitions whose readers a release still waits for.
+pub fn unproven(target: &Target, tracks: &[Track]) -> Vec<usize> {
+    let awaited =
+        tracks.iter().enumerate().filter(|(index, track)| track.awaits_proof(*index, &target.watch));
+    awaited.map(|(index, _)| index).collect()
+}
+
+/// Asks about the [`unproven`] partitions alone, and gives the figures of those that answered.
+pub async fn proofs(
+    probe: &mut Probe<'_>,
+    target: &Target,
+    tracks: &mut [Track],
+) -> Result<Vec<(usize, Measure)>, Error> {
+    let (asked, watch) = (unproven(target, tracks), &target.watch);
+    let choose = |tracks: &[Track]| choose_proof_peeks(tracks, watch, MAX_PROOF_PEEKS);
+    let refusals = look(probe, target, tracks, &asked, choose).await?;
+    let judge = |index: usize| {
+        tracks[index].judge_proof(index, watch, Timestamp::now());
+        (index, tracks[index].measure())
+    };
+    Ok(asked.into_iter().filter(|index| !refusals.contains_key(index)).map(judge).collect())
+}
+
+/// Shows the tracks at `indexes` their positions, and then the peeks that `choose` picks. Gives the broker's refusals.
+async fn look(
+    probe: &mut Probe<'_>,
+    target: &Target,
+    tracks: &mut [Track],
+    indexes: &[usize],
+    choose: impl FnOnce(&[Track]) -> Vec<(usize, u64)>,
+) -> Result<HashMap<usize, Refusal>, Error> {
+    let (Interest { topology, consumer_name, .. }, mut refusals) = (&target.interest, HashMap::new());
+    let names = Vec::from_iter(topology.partitions());
+    let streams = Vec::from_iter(indexes.iter().map(|index| names[*index].clone()));
+    for (index, position) in indexes.iter().zip(positions(probe, consumer_name, &streams).await?) {
+        match position {
+            Ok(position) => tracks[*index].observe(position),
+            Err(refusal) => _ = refusals.insert(*index, refusal),
+        }
+    }
+    let mut due = choose(tracks);
+    due.retain(|(index, _)| !refusals.contains_key(index));
+    let peeks =
+        Vec::from_iter(due.iter().map(|(index, offset)| (names[*index].as_str(), Start::Offset(*offset))));
+    for ((index, _), peeked) in due.iter().zip(probe.peek(&peeks).await?) {
+        match peeked {
+            Ok(found) => tracks[*index].note_peek(found.map(chunk), Timestamp::now()),
+            // It answered a moment ago, so only no node with a copy was reached. The next poll tries again.
+            Err(Refusal::Unavailable) => {}
+            Err(refusal) => _ = refusals.insert(*index, refusal),
+        }
+    }
+    Ok(refusals)
 }
 
 fn moved_at_stop(stream: &str, from: Option<u64>, to: u64) -> Event {

@@ -2,6 +2,7 @@
 //! latest result, so a slow broker delays no pod.
 
 mod explain;
+mod hurry;
 mod measure;
 mod meter;
 mod poll;

@@ -13,11 +13,14 @@ use tokio::{
     sync::Notify,
     time::{Instant, MissedTickBehavior, sleep},
 };
-use weir_broker::{Broker, Connection};
+use weir_broker::{Broker, Connection, Row};
 use weir_planner::progress::reading::Reading;
 use weir_shared::object::Address;
 
-use super::poll::{self, History, Interest};
+use super::{
+    hurry,
+    poll::{self, History, Interest},
+};
 use crate::runtime::events::{Recorder, Regarding};
 
 /// A reading outlives one slow poll, and no more, unless the next poll only waits for its turn.
@@ -43,6 +46,8 @@ struct State {
     interests: HashMap<Address, Interest>,
     /// The new consumers whose stored offsets are yet to be checked, with the attempts left.
     newcomers: HashMap<Address, (Regarding, u8)>,
+    /// The consumers whose releases wait for the broker's word, each with when that stops being urgent.
+    hurried: HashMap<Address, Timestamp>,
     vhosts: HashMap<View, Vhost>,
 }
 
@@ -61,6 +66,7 @@ struct Job {
     broker: Broker,
     consumers: HashSet<Address>,
     interests: Vec<Interest>,
+    is_hurried: bool,
 }
 
 impl Poller {
@@ -93,6 +99,21 @@ impl Poller {
         let mut state = self.state();
         state.interests.remove(consumer);
         state.newcomers.remove(consumer);
+        state.hurried.remove(consumer);
+    }
+
+    /// Has the consumer's broker asked between the polls too, until that moment.
+    pub fn set_hurry(&self, consumer: &Address, until: Option<Timestamp>) {
+        let mut state = self.state();
+        let before = state.hurried.remove(consumer);
+        state.hurried.extend(until.map(|until| (consumer.clone(), until)));
+        if until > before {
+            self.news.notify_one();
+        }
+    }
+
+    pub fn is_hurried(&self, consumer: &Address) -> bool {
+        self.state().is_hurried(consumer)
     }
 
     /// Has a new consumer's stored offsets checked, before its pods can store any.
@@ -130,12 +151,22 @@ impl Poller {
     }
 
     async fn poll(&self, job: Job, wake: &impl Fn(&Address)) {
+        let began = Instant::now();
         let rows = tokio::select! {
             rows = poll::rows(&job.broker, &job.view.1, &job.interests) => rows,
             never = self.mind_last_reading(&job, wake) => match never {},
         };
+        self.note(&job.view, rows, wake);
+        if job.is_hurried {
+            hurry::pause(began, self.interval).await;
+            self.news.notify_one();
+        }
+        self.state().vhosts.entry(job.view).and_modify(|vhost| vhost.is_polling = false);
+    }
+
+    fn note(&self, view: &View, rows: Result<Vec<Row>, String>, wake: &impl Fn(&Address)) {
         let mut state = self.state();
-        let Some(vhost) = state.vhosts.get_mut(&job.view) else { return };
+        let Some(vhost) = state.vhosts.get_mut(view) else { return };
         let now = Timestamp::now();
         let stale_at = self.stale_at(now);
         let reading = rows.map_or_else(Reading::Failed, |rows| Reading::Taken {
@@ -143,7 +174,7 @@ impl Poller {
             stale_at,
         });
         let is_news = reading.is_news(&vhost.reading, now);
-        (vhost.reading, vhost.is_polling) = (reading, false);
+        vhost.reading = reading;
         if is_news {
             vhost.consumers.iter().for_each(wake);
         }
@@ -202,6 +233,10 @@ struct Check {
 }
 
 impl State {
+    fn is_hurried(&self, consumer: &Address) -> bool {
+        self.hurried.get(consumer).is_some_and(|until| Timestamp::now() < *until)
+    }
+
     fn jobs(&self) -> HashMap<View, Job> {
         let mut jobs = HashMap::new();
         for (consumer, interest) in &self.interests {
@@ -211,7 +246,9 @@ impl State {
                 broker: broker.clone(),
                 consumers: HashSet::new(),
                 interests: Vec::new(),
+                is_hurried: false,
             });
+            job.is_hurried |= self.is_hurried(consumer);
             job.consumers.insert(consumer.clone());
             job.interests.push(interest.clone());
         }
@@ -229,7 +266,7 @@ impl State {
                 job.consumers.difference(&vhost.consumers).for_each(wake);
             }
             vhost.consumers.clone_from(&job.consumers);
-            if !vhost.is_polling && (is_tick || !vhost.has_begun) {
+            if !vhost.is_polling && (is_tick || job.is_hurried || !vhost.has_begun) {
                 (vhost.is_polling, vhost.has_begun) = (true, true);
                 due.push(job);
             }

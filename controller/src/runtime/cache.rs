@@ -8,12 +8,13 @@ use std::{
 
 use futures::StreamExt;
 use kube::{
-    Api, Resource,
+    Api, Resource, ResourceExt,
+    core::ObjectMeta,
     runtime::watcher::{self, Event},
 };
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 use weir_planner::execute::{Failure, FailureKind};
-use weir_shared::object::Address;
+use weir_shared::{naming::MARK_ANNOTATION, object::Address};
 
 use super::{
     api::{Cluster, Namespaced},
@@ -30,6 +31,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(500);
 const MAX_RETRY: Duration = Duration::from_secs(20);
 /// A watch that has not failed for this long starts its back-off anew.
 const BACKOFF_RESET: Duration = Duration::from_secs(120);
+const MAX_UNREAD_MARKS: usize = 256;
 
 pub trait Cached: Sized {
     type Watched: Namespaced;
@@ -41,6 +43,11 @@ pub trait Cached: Sized {
     /// Our form of `object`, unless it is none of our business.
     fn from_watched(object: Self::Watched) -> Option<Self>;
 
+    /// The same, for a kind that can take what has not changed from `_known`, which has the same name.
+    fn from_watched_after(object: Self::Watched, _known: &Self) -> Option<Self> {
+        Self::from_watched(object)
+    }
+
     /// The objects that this one matters to. [`Cache::by_index`] finds it by them.
     fn index_keys(&self, own: &Address) -> Vec<Address>;
 }
@@ -49,6 +56,8 @@ pub struct Cache<T> {
     contents: Mutex<Contents<T>>,
     /// How many of the watches have yet to deliver their first list.
     unlisted: watch::Sender<usize>,
+    /// The mark of each changed object that has one, once that change is in the cache.
+    marks: broadcast::Sender<String>,
 }
 
 struct Contents<T> {
@@ -59,13 +68,27 @@ struct Contents<T> {
 impl<T> Default for Cache<T> {
     fn default() -> Self {
         let contents = Contents { objects: HashMap::new(), index: HashMap::new() };
-        Self { contents: Mutex::new(contents), unlisted: watch::Sender::new(usize::MAX) }
+        let (unlisted, marks) = (watch::Sender::new(usize::MAX), broadcast::Sender::new(MAX_UNREAD_MARKS));
+        Self { contents: Mutex::new(contents), unlisted, marks }
     }
 }
 
 impl<T: Cached> Cache<T> {
     pub fn get(&self, address: &Address) -> Option<Arc<T>> {
         self.contents().objects.get(address).cloned()
+    }
+
+    /// The object as the API server has it now, which is not stored. The cache only spares some parsing.
+    pub async fn read(&self, cluster: &Cluster, address: &Address) -> kube::Result<Option<Arc<T>>> {
+        let found = cluster.api(&address.namespace).get_opt(&address.name).await?;
+        Ok(found.and_then(|object| self.parse(object)).map(Arc::new))
+    }
+
+    fn parse(&self, object: T::Watched) -> Option<T> {
+        match self.get(&Address::of(object.meta())) {
+            Some(known) => T::from_watched_after(object, &known),
+            None => T::from_watched(object),
+        }
     }
 
     pub fn by_index(&self, key: &Address) -> Vec<Arc<T>> {
@@ -81,6 +104,20 @@ impl<T: Cached> Cache<T> {
     /// Returns once the cache holds everything that existed when it began to watch.
     pub async fn listed(&self) {
         drop(self.unlisted.subscribe().wait_for(|unlisted| *unlisted == 0).await);
+    }
+
+    /// Tells whether the watch has brought an object with this mark, and so every change before it. It listens from
+    /// this call on, and may never end.
+    pub fn marked(&self, mark: String) -> impl Future<Output = bool> + use<T> {
+        let mut marks = self.marks.subscribe();
+        async move {
+            while let Ok(seen) = marks.recv().await {
+                if seen == mark {
+                    return true;
+                }
+            }
+            false
+        }
     }
 
     /// Watches until it is dropped, calling `changed` with each object's address, old form and new form.
@@ -127,10 +164,21 @@ impl<T: Cached> Cache<T> {
                         |address: &&Address| namespace.as_ref().is_none_or(|it| *it == address.namespace);
                     unseen = self.contents().objects.keys().filter(is_here).cloned().collect();
                 }
-                Ok(Event::Apply(object) | Event::InitApply(object)) => {
+                // The API server removes it next. A pass over this state would only delay the pass over that one.
+                Ok(Event::Apply(object)) if is_vanishing(object.meta()) => {
+                    let (address, new) = (Address::of(object.meta()), self.parse(object).map(Arc::new));
+                    self.contents().put(&address, new);
+                }
+                Ok(Event::Apply(object)) => {
+                    let mark = object.annotations().get(MARK_ANNOTATION).cloned();
+                    put(Address::of(object.meta()), self.parse(object));
+                    drop(mark.map(|mark| self.marks.send(mark)));
+                }
+                // A list has no order, so a mark in it proves nothing.
+                Ok(Event::InitApply(object)) => {
                     let address = Address::of(object.meta());
                     unseen.remove(&address);
-                    put(address, T::from_watched(object));
+                    put(address, self.parse(object));
                 }
                 Ok(Event::Delete(object)) => put(Address::of(object.meta()), None),
                 Ok(Event::InitDone) => {
@@ -176,6 +224,11 @@ impl<T: Cached> Cache<T> {
     fn contents(&self) -> MutexGuard<'_, Contents<T>> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn is_vanishing(metadata: &ObjectMeta) -> bool {
+    metadata.deletion_grace_period_seconds == Some(0)
+        && metadata.finalizers.as_ref().is_none_or(Vec::is_empty)
 }
 
 fn explain(error: watcher::Error) -> Failure {

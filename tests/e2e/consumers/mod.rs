@@ -1,6 +1,7 @@
 pub mod common;
 mod groups;
 mod leader;
+mod marks;
 mod messages;
 mod pods;
 mod refusals;
@@ -13,6 +14,7 @@ pub fn cases() -> Vec<Case> {
         messages::cases(),
         pods::cases(),
         releases::cases(),
+        marks::cases(),
         refusals::cases(),
         groups::cases(),
         leader::cases(),

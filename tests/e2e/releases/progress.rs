@@ -7,7 +7,7 @@ use weir_tests::{consumed::Consumed, flow::Flow};
 
 use crate::{
     consumers::common::{renewed, watched},
-    support::prelude::*,
+    support::{controller::Controller, prelude::*},
 };
 
 cases! {
@@ -17,6 +17,7 @@ cases! {
         #[real] a_good_release_ends_on_a_busy_stream,
         #[real] a_good_release_ends_on_a_quiet_stream,
     ],
+    OwnController: [#[real] a_release_does_not_wait_for_the_poll],
 }
 
 fn per_partition() -> Value {
@@ -39,18 +40,10 @@ async fn while_flowing(t: &Scene, consumers: &[&str], story: impl Future<Output 
     }
     let confirmed = flow.confirmed();
     ensure!(confirmed.len() >= 200, "only {} messages flowed", confirmed.len());
-    eventually("every message to be consumed", async || {
-        for (log, consumer) in logs.iter().zip(consumers) {
-            let mut missing = confirmed.clone();
-            log.lines()?
-                .iter()
-                .flat_map(|line| line.body.parse())
-                .for_each(|number: u64| _ = missing.remove(&number));
-            ensure!(missing.is_empty(), "{consumer} lacks {missing:?}");
-        }
-        Ok(())
-    })
-    .await
+    for (log, consumer) in logs.iter().zip(consumers) {
+        log.each_of(&confirmed).await.with_context(|| format!("{consumer} lacks messages"))?;
+    }
+    Ok(())
 }
 
 async fn start(t: &Scene, name: &str, assignment: &Value, strategy: Value) -> Result<Pods> {
@@ -125,4 +118,18 @@ async fn a_good_release_ends_on_a_quiet_stream(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 2})).await?;
     messages::publish(&t.broker, "orders", 0..20).await?;
     good_releases(t).await
+}
+
+/// The first poll comes with the consumer, and the second long after the test has given up.
+async fn a_release_does_not_wait_for_the_poll(t: &Scene) -> Result<()> {
+    let _controller = Controller::start(t, &["--poll-interval=1h"])?;
+    t.orders(json!({"partitions": 2})).await?;
+    let (before, flow) = (t.running("app", t.example(&[])).await?, Flow::default());
+    let waits = json!({"updateStrategy": {"waitForProgress": true}});
+    t.edit(CONSUMER, "app", merged(t.example(&[("VERSION", "2")]), &waits)).await?;
+    tokio::select! {
+        after = t.settled("app") => assert_eq!(renewed(&before, &after?).len(), 2),
+        failed = flow.run(&t.broker, "orders", 20, Duration::from_millis(200)) => return Err(failed),
+    }
+    Ok(())
 }

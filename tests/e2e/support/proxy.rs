@@ -11,7 +11,7 @@ use axum::{
     http::{Method, StatusCode, header},
     response::{Html, IntoResponse, Redirect, Response},
 };
-use futures::stream;
+use futures::{StreamExt, stream};
 use tokio::{net::TcpListener, sync::watch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -21,6 +21,8 @@ pub enum Mode {
     Hang,
     /// Holds each call until the mode changes.
     Delay,
+    /// Holds the body of each answer until the mode changes, also that of a watch which is open already.
+    Lag,
     /// Holds each call for this long.
     Slow(std::time::Duration),
     Fail,
@@ -92,6 +94,16 @@ struct Seen {
     connections: usize,
 }
 
+impl Seen {
+    fn mode_for(&self, call: &str) -> Mode {
+        if call.contains(self.only) { self.mode } else { Mode::Pass }
+    }
+}
+
+fn describe(request: &Request) -> String {
+    format!("{} {}", request.method(), request.uri())
+}
+
 impl Proxy {
     /// `authority` is the PEM certificate that an https upstream is trusted by.
     pub async fn to(upstream: &str, authority: &[u8], fuse: Option<Fuse>) -> Result<Self> {
@@ -144,6 +156,7 @@ impl Proxy {
     }
 
     async fn forward(&self, request: Request) -> Result<Response> {
+        let call = describe(&request);
         let (mut head, body) = request.into_parts();
         head.headers.remove(header::HOST);
         let request =
@@ -157,16 +170,31 @@ impl Proxy {
         let reply = request.send().await;
         self.seen.lock().unwrap().at_once -= 1;
         let reply = reply?;
-        Ok((reply.status(), Body::from_stream(reply.bytes_stream())).into_response())
+        let (status, proxy) = (reply.status(), self.clone());
+        let chunks = reply.bytes_stream().then(move |chunk| {
+            let (proxy, call) = (proxy.clone(), call.clone());
+            async move {
+                proxy.outlast(Mode::Lag, &call).await;
+                chunk
+            }
+        });
+        Ok((status, Body::from_stream(chunks)).into_response())
+    }
+
+    /// Returns once `call` is not under `mode`.
+    async fn outlast(&self, mode: Mode, call: &str) {
+        while self.seen.lock().unwrap().mode_for(call) == mode {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
     }
 }
 
 async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
-    let call = format!("{} {}", request.method(), request.uri());
+    let call = describe(&request);
     let mode = {
         let mut seen = proxy.seen.lock().unwrap();
         seen.calls.push(call.clone());
-        let mode = if call.contains(seen.only) { seen.mode } else { Mode::Pass };
+        let mode = seen.mode_for(&call);
         if mode == Mode::ResetOnce {
             seen.mode = Mode::Pass;
         }
@@ -191,8 +219,8 @@ async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
         }
         return std::future::pending().await;
     }
-    while mode == Mode::Delay && proxy.seen.lock().unwrap().mode == Mode::Delay {
-        tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    if mode == Mode::Delay {
+        proxy.outlast(mode, &call).await;
     }
     if let Mode::Slow(delay) = mode {
         tokio::time::sleep(delay).await;
@@ -201,7 +229,7 @@ async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
         Mode::TooManyRequests => {
             (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "1")]).into_response()
         }
-        Mode::Pass | Mode::Delay | Mode::Slow(_) | Mode::DecodeSlashes => {
+        Mode::Pass | Mode::Delay | Mode::Lag | Mode::Slow(_) | Mode::DecodeSlashes => {
             proxy.forward(request).await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
         }
         Mode::Swallow => {

@@ -43,7 +43,7 @@ pub async fn apply<E: Environment>(
     for batch in Vec::from_iter(writes.batches()) {
         let mut made = Vec::new();
         for (write, result) in send(environment, snapshot, &batch).await {
-            expect(expectations, write, result.as_ref().ok());
+            expectations.note(snapshot, write, result.as_ref().ok(), environment.now());
             match result {
                 Ok(outcome @ (Outcome::Done | Outcome::Started(_) | Outcome::Stored(_))) => {
                     applied.needs_another_pass |= remember_mutation(state, write, outcome);
@@ -117,15 +117,6 @@ fn remember_mutation(state: &mut ReconcileState, write: Write, outcome: Outcome)
     let mutation = Mutation { written: written.clone(), stored };
     // Until the cache shows the result, the write may be repeated. That is no further news.
     state.mutated.insert(*kind, mutation.clone()).is_none_or(|previous| previous.written != mutation.written)
-}
-
-fn expect(expectations: &mut Expectations, write: Write, outcome: Option<&Outcome>) {
-    match (write, outcome) {
-        (Write::Start(_), Some(Outcome::Started(uid))) => expectations.expect_pod(uid.clone()),
-        // A start that failed may have been made all the same.
-        (Write::Start(_) | Write::SaveRevision(_) | Write::DeleteRevision(_), _) => expectations.invalidate(),
-        _ => {}
-    }
 }
 
 fn remember(

@@ -18,6 +18,7 @@ pub use failure::{Failure, FailureKind, FailureStreak};
 use weir_shared::{event::Event, naming::pod_name, object::Address};
 
 use crate::{
+    objects::Pod,
     plan::{Answers, Decision, Plan, Question, Start},
     release::phase::Phase,
     requeue::Requeue,
@@ -39,14 +40,22 @@ pub struct Executor {
 }
 
 /// How an attempt to plan from one snapshot ended.
-enum Attempt {
-    Applied(Requeue),
+enum Attempt<'a> {
+    Over(Requeue),
     NeedsRead(Freshness),
+    /// A fresh one, for which this pod may be marked.
+    NeedsMarkedRead(&'a Pod),
 }
 
 impl Executor {
     pub fn state(&self) -> &ReconcileState {
         &self.state
+    }
+
+    /// Whether a pass at `now` would only wait for the caches to show what the last one wrote.
+    #[cfg(test)]
+    pub(crate) fn awaits_caches(&self, now: jiff::Timestamp) -> bool {
+        self.expectations.awaited_until(now).is_some()
     }
 
     /// When the next pass is due, unless the consumer no longer exists.
@@ -97,22 +106,22 @@ impl Executor {
         let mut seen = environment.cached(address);
         while let Some(mut snapshot) = seen {
             snapshot.obstacle = self.failures.obstacle(snapshot.now).or(snapshot.obstacle);
-            let needed = match self.attempt(environment, &snapshot).await? {
-                Attempt::Applied(requeue) => return Ok(Some(requeue)),
-                Attempt::NeedsRead(needed) => needed,
+            let read = match self.attempt(environment, &snapshot).await? {
+                Attempt::Over(requeue) => return Ok(Some(requeue)),
+                Attempt::NeedsRead(Freshness::Complete) => environment.read(address, Some(&snapshot)).await,
+                Attempt::NeedsRead(_) => environment.read(address, None).await,
+                Attempt::NeedsMarkedRead(pod) => environment.read_marked(&snapshot, pod).await,
             };
-            let reusable = (needed == Freshness::Complete).then_some(&snapshot);
-            let read = environment.read(address, reusable).await;
             seen = read.map_err(|source| Error::new("read the consumer and what it depends on", source))?;
         }
         Ok(None)
     }
 
-    async fn attempt<E: Environment>(
+    async fn attempt<'a, E: Environment>(
         &mut self,
         environment: &E,
-        snapshot: &Snapshot,
-    ) -> Result<Attempt, Error<E::Error>> {
+        snapshot: &'a Snapshot,
+    ) -> Result<Attempt<'a>, Error<E::Error>> {
         if self.uid != snapshot.uid {
             // The cache may still show the predecessor of the consumer that we know.
             if snapshot.freshness == Freshness::Cached && !self.uid.is_empty() {
@@ -129,13 +138,26 @@ impl Executor {
         if self.failures.is_open() && snapshot.freshness == Freshness::Cached {
             return Ok(Attempt::NeedsRead(Freshness::Fresh));
         }
+        if snapshot.freshness == Freshness::Cached
+            && let Some(moment) = self.expectations.awaited_until(snapshot.now)
+        {
+            return Ok(Attempt::Over(Requeue::At(moment)));
+        }
         let (mut answers, mut dry_run_error) = (Answers::default(), None);
         loop {
             match crate::plan(snapshot, &self.state, &answers) {
                 Decision::Ask(Question::Read(needed)) if is_complete => {
                     return Ok(Attempt::NeedsRead(needed));
                 }
-                Decision::Ask(Question::Read(_)) => return Ok(Attempt::NeedsRead(Freshness::Fresh)),
+                // A mark is a write. With at most one for each start, a release that is stalled writes none.
+                Decision::Ask(Question::ReadToReplace(pod))
+                    if is_complete && self.expectations.has_started_a_pod() =>
+                {
+                    return Ok(Attempt::NeedsMarkedRead(pod));
+                }
+                Decision::Ask(Question::Read(_) | Question::ReadToReplace(_)) => {
+                    return Ok(Attempt::NeedsRead(Freshness::Fresh));
+                }
                 Decision::Ask(Question::Zones(nodes)) => {
                     answers.zones = Some(self.zones(environment, &nodes).await)
                 }
@@ -147,7 +169,7 @@ impl Executor {
                 Decision::Act(plan) => {
                     self.state.has_no_dry_run = false;
                     let requeue = self.act(environment, snapshot, &plan).await?;
-                    return dry_run_error.map_or(Ok(Attempt::Applied(requeue)), Err);
+                    return dry_run_error.map_or(Ok(Attempt::Over(requeue)), Err);
                 }
             }
         }

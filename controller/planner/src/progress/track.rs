@@ -5,7 +5,8 @@
 //! that cannot be asked makes nothing stuck.
 //!
 //! ```text
-//! observe ─► choose_peeks ─► note_peek ─► judge ─► measure
+//! observe ─► choose_peeks ───────► note_peek ─► judge ───────► measure    at a poll
+//! observe ─► choose_proof_peeks ─► note_peek ─► judge_proof ─► measure    between the polls, for a release
 //! ```
 
 use jiff::{SignedDuration, Timestamp};
@@ -68,7 +69,7 @@ impl Track {
     pub fn observe(&mut self, position: Position) {
         let before = std::mem::replace(&mut self.position, position);
         if position.stored != before.stored {
-            self.moved_from = Some(before.stored).filter(|_| position.stored.is_some());
+            self.moved_from = self.moved_from.or(Some(before.stored)).filter(|_| position.stored.is_some());
             self.unhandled_from =
                 position.stored.map(|stored| stored.saturating_add(1)).or(self.unhandled_from);
         }
@@ -120,12 +121,23 @@ impl Track {
         (self.waiting_since, self.unread_since, self.polls_with_standbys) = (None, None, 0);
     }
 
+    /// Whether its reader has yet to be proved for good.
+    pub fn awaits_proof(&self, index: usize, watch: &Watch) -> bool {
+        let tenure = watch.tenures.get(index).copied().flatten();
+        tenure.is_some() && self.proof.and_then(|proof| proof.verdict(false)) != tenure
+    }
+
+    /// Ends a look between two polls. All that counts polls, or time, is left to the next.
+    pub fn judge_proof(&mut self, index: usize, watch: &Watch, now: Timestamp) {
+        self.measure_backlog(u32::try_from(index).is_ok_and(|index| watch.had_offsets.contains(&index)));
+        self.follow_tenure(index, watch, now);
+    }
+
     /// Ends a poll of the partition at `index`.
     pub fn judge(&mut self, index: usize, watch: &Watch, now: Timestamp) -> Option<Finding> {
         let reader = watch.readers.get(index).copied().unwrap_or_default();
-        self.measure_backlog(u32::try_from(index).is_ok_and(|index| watch.had_offsets.contains(&index)));
+        self.judge_proof(index, watch, now);
         let moved_at_stop = self.follow_moves(reader, now);
-        self.follow_tenure(index, watch, now);
 
         let is_waiting =
             self.measure.backlog.count() > Some(watch.progress.tolerance) && reader != Reader::Held;
@@ -218,7 +230,16 @@ impl Track {
 
 /// Up to `budget` partitions to peek at, each with its offset; those that have waited longest first.
 pub fn choose_peeks(tracks: &[Track], budget: usize) -> Vec<(usize, u64)> {
-    let mut due = Vec::from_iter(tracks.iter().enumerate().filter(|(_, track)| track.peeks_due > 0));
+    choose(tracks, budget, |_, track| track.peeks_due > 0)
+}
+
+/// The same between two polls. A second peek is left to the next poll, to give a trailing replica its time.
+pub fn choose_proof_peeks(tracks: &[Track], watch: &Watch, budget: usize) -> Vec<(usize, u64)> {
+    choose(tracks, budget, |index, track| track.peeks_due > 1 && track.awaits_proof(index, watch))
+}
+
+fn choose(tracks: &[Track], budget: usize, is_due: impl Fn(usize, &Track) -> bool) -> Vec<(usize, u64)> {
+    let mut due = Vec::from_iter(tracks.iter().enumerate().filter(|(index, track)| is_due(*index, track)));
     due.sort_by_key(|(_, track)| track.peeked_at);
     due.into_iter().take(budget).map(|(index, track)| (index, track.peek_offset())).collect()
 }

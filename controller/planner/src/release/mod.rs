@@ -7,6 +7,7 @@
 pub(crate) mod contents;
 pub(crate) mod gate;
 pub(crate) mod group;
+pub(crate) mod hurry;
 pub(crate) mod last_good;
 pub mod phase;
 pub(crate) mod record;

@@ -3,13 +3,14 @@
 use std::{cell::RefCell, collections::HashMap};
 
 use futures::FutureExt;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
 use super::fixture::{Fixture, app, at, balanced, check, joined, plain, template, with};
 use crate::{
     execute::{Environment, Executor, Failure, FailureKind, Outcome},
+    objects::Pod,
     plan::{Plan, Start, Write},
     requeue::Requeue,
     snapshot::{Freshness, Snapshot},
@@ -67,6 +68,10 @@ impl Environment for Script {
         let (call, freshness) =
             if reusable.is_some() { ("get", Freshness::Complete) } else { ("list", Freshness::Fresh) };
         self.call(call).map(|()| Some(Snapshot { freshness, ..self.fixture.snapshot.clone() }))
+    }
+
+    async fn read_marked(&self, _: &Snapshot, _: &Pod) -> Result<Option<Snapshot>, ()> {
+        self.call("mark").map(|()| Some(self.fixture.snapshot.clone()))
     }
 
     async fn zones(&self, _: &[&str]) -> Result<HashMap<String, String>, ()> {
@@ -163,8 +168,8 @@ fn expectations() {
         let mut executor = Executor::default();
         Script::new(unbudgeted("new - -"), fault).run(&mut executor);
         // The first pass started two pods. The cache shows these, and then loses the first pod.
-        Script::new(unbudgeted(cache), "list").run(&mut executor);
-        Script::new(unbudgeted("- new new"), "").run(&mut executor)
+        Script::new(unbudgeted(cache).later(1), "list").run(&mut executor);
+        Script::new(unbudgeted("- new new").later(2), "").run(&mut executor)
     };
     check(
         second_pass,
@@ -175,6 +180,55 @@ fn expectations() {
         ],
     );
     assert!(Script::new(plain("new new -").ended(), "").run(&mut Executor::default()).starts_with("list"));
+}
+
+/// A release at this millisecond, whose status has been written this many times. It has no budget to write.
+fn rolling(pods: &str, moved: &[u32], millisecond: i64, version: u8) -> Fixture {
+    let spec = json!({"podDisruptionBudget": {"enabled": false}, "updateStrategy": {"minReadySeconds": 0}});
+    app(spec, pods).moved(moved).and(|it| {
+        it.snapshot.now += SignedDuration::from_millis(millisecond);
+        it.snapshot.version = version.to_string();
+    })
+}
+
+#[test]
+fn the_events_of_our_own_writes_are_awaited_for_a_moment() {
+    let second_pass = |cache| {
+        let mut executor = Executor::default();
+        Script::new(rolling("old old old", &[], 0, 1), "").run(&mut executor);
+        Script::new(cache, "").run(&mut executor)
+    };
+    check(
+        second_pass,
+        [
+            ("the cache lacks the stop", rolling("old old old", &[0], 99, 2), ""),
+            ("or the record", rolling("- old old", &[], 99, 1), ""),
+            ("it has both", rolling("- old old", &[0], 99, 2), "get start status"),
+            ("it is too slow", rolling("old old old", &[0], 100, 2), "list try status stop"),
+            ("the clock is set back", rolling("old old old", &[0], -1, 2), "list try status stop"),
+        ],
+    );
+}
+
+#[test]
+fn a_release_marks_a_pod_once_after_each_start_and_otherwise_lists() {
+    let next_steps = |fault| {
+        let mut executor = Executor::default();
+        Script::new(rolling("old old old", &[], 0, 1), "").run(&mut executor);
+        Script::new(rolling("- old old", &[0], 1000, 2), fault).run(&mut executor);
+        let mut step =
+            |millisecond| Script::new(rolling("new old old", &[0], millisecond, 3), "").run(&mut executor);
+        format!("{}; {}", step(2000), step(3000))
+    };
+    let (marked, listed) = ("mark try status stop", "list try status stop");
+    check(
+        next_steps,
+        [
+            ("the step is not taken at once", "", &*format!("{marked}; {listed}")),
+            ("the start had no answer", "start", &format!("{listed}; {listed}")),
+            ("or was refused", "refused start", &format!("{listed}; {listed}")),
+        ],
+    );
 }
 
 #[test]
@@ -240,9 +294,10 @@ fn a_failure_reaches_status_at_once_or_when_it_has_lasted() {
 
 #[test]
 fn a_start_that_keeps_failing_starves_no_other() {
-    let (script, mut executor) = (Script::new(plain("").ended(), "start 0"), Executor::default());
-    assert!(script.run(&mut executor).starts_with("list start 0 status"));
-    assert!(script.run(&mut executor).starts_with("list start start start 0 status"));
+    let mut executor = Executor::default();
+    let mut pass = |second| Script::new(plain("").ended().later(second), "start 0").run(&mut executor);
+    assert!(pass(0).starts_with("list start 0 status"));
+    assert!(pass(1).starts_with("list start start start 0 status"));
 }
 
 #[test]

@@ -1,14 +1,16 @@
 use serde_json::json;
 use weir_shared::{condition::Why, reason::Reason};
 
-use super::fixture::{Fixture, app, check, joined, plain};
+use super::fixture::{Fixture, app, check, joined, plain, with};
 use crate::{
-    plan::{Decision, Write},
+    plan::{Decision, Question, Write},
+    requeue::Requeue,
     snapshot::Freshness::{Cached, Complete},
 };
 
 fn decide(fixture: Fixture) -> String {
     let plan = match crate::plan(&fixture.snapshot, &fixture.state, &fixture.answers) {
+        Decision::Ask(Question::ReadToReplace(pod)) => return format!("read to replace {}", pod.name),
         Decision::Ask(question) => return format!("{question:?}"),
         Decision::Act(plan) => plan,
     };
@@ -100,6 +102,25 @@ fn freshness() {
             ),
             ("not for a stop", from(Complete, json!({}), "new new new:finished"), "Read(Fresh)"),
             ("nor for the record of a release", from(Complete, json!({}), "new new old:down"), "Read(Fresh)"),
+            (
+                "nor for a dry run",
+                from(Complete, json!({}), "new old old").and(|it| it.answers.dry_runs.clear()),
+                "read to replace app-1",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn the_broker_is_hurried_for_half_a_minute_while_a_release_waits_for_it() {
+    let waiting = |pods| app(json!({"updateStrategy": {"waitForReader": true}}), pods).read_by([]);
+    check(
+        |fixture: Fixture| with("", fixture.plan().hurry_until.map_or(Requeue::Never, Requeue::At)),
+        [
+            ("a new pod has yet to read", waiting("new:young old old").moved(&[0]), "; again in 28 s"),
+            ("it has yet to be Ready", waiting("new:down old old").moved(&[0]), ""),
+            ("there is no release", waiting("new:young new new").saved().ended(), ""),
+            ("the release does not ask", plain("new:young old old").moved(&[0]).read_by([]), ""),
         ],
     );
 }

@@ -7,8 +7,8 @@ use weir_shared::{
 
 use super::fixture::{at, check};
 use crate::progress::{
-    offsets::{Backlog, Reader, Watch},
-    track::{Chunk, Finding, Position, Track, choose_peeks},
+    offsets::{Backlog, Reader, Tenure, Watch},
+    track::{Chunk, Finding, Position, Track, choose_peeks, choose_proof_peeks},
 };
 
 /// Partition 3 of a consumer that is stuck after 20 seconds, polled every 5.
@@ -73,17 +73,29 @@ impl Case {
     fn polls(mut self, count: usize) -> Self {
         for _ in 0..count {
             self.seconds += 5;
-            self.track.observe(Position { stored: self.stored, extent: Some((self.first, self.end)) });
-            for (_, offset) in choose_peeks(std::slice::from_ref(&self.track), 1) {
-                let first = offset.max(self.first);
-                let chunk =
-                    (first <= self.last_message).then(|| Chunk { first, last: first, written_at: at(0) });
-                self.track.note_peek(chunk, at(self.seconds));
-                self.peeks += 1;
-            }
+            self.look(|tracks, _| choose_peeks(tracks, 1));
             self.findings.extend(self.track.judge(3, &self.watch, at(self.seconds)));
         }
         self
+    }
+
+    /// Between two polls, and so at no later second. The first partition's tenure stands for its own.
+    fn seeks_proof(mut self, count: usize) -> Self {
+        for _ in 0..count {
+            self.look(|tracks, watch| choose_proof_peeks(tracks, watch, 1));
+            self.track.judge_proof(3, &self.watch, at(self.seconds));
+        }
+        self
+    }
+
+    fn look(&mut self, choose: impl Fn(&[Track], &Watch) -> Vec<(usize, u64)>) {
+        self.track.observe(Position { stored: self.stored, extent: Some((self.first, self.end)) });
+        for (_, offset) in choose(std::slice::from_ref(&self.track), &self.watch) {
+            let first = offset.max(self.first);
+            let chunk = (first <= self.last_message).then(|| Chunk { first, last: first, written_at: at(0) });
+            self.track.note_peek(chunk, at(self.seconds));
+            self.peeks += 1;
+        }
     }
 
     fn describe(self) -> String {
@@ -204,6 +216,40 @@ fn nudges() {
             ("a handover may be under way", (3, 1), "[]"),
             ("then once", (3, 3), "[Nudge { subscriptions: 1 }]"),
             ("and again later", (2, 4), "[Nudge { subscriptions: 1 }, Nudge { subscriptions: 1 }]"),
+        ],
+    );
+}
+
+#[test]
+fn a_proof_needs_no_poll_and_is_taken_for_none() {
+    let tenure = Some(Tenure { pod: None, subscribed_at: at(0), follows_handover: false });
+    let on_trial = |stored| case(stored).and(|it| it.watch.tenures = vec![tenure; 4]);
+    let describe = |it: Case| {
+        let (is_proven, is_awaited) =
+            (it.track.measure().proven == tenure, it.track.awaits_proof(3, &it.watch));
+        format!("proven {is_proven}, awaited {is_awaited}, {} peeks, {:?}", it.peeks, it.findings)
+    };
+    check(
+        describe,
+        [
+            ("nothing moves", on_trial(41).seeks_proof(9), "proven false, awaited true, 1 peeks, []"),
+            (
+                "a move ends the questions",
+                on_trial(41).seeks_proof(1).stores(50).seeks_proof(1).stores(60).seeks_proof(1),
+                "proven true, awaited false, 2 peeks, []",
+            ),
+            ("the second peek waits", on_trial(99).seeks_proof(9), "proven true, awaited true, 1 peeks, []"),
+            ("for the poll", on_trial(99).seeks_proof(9).polls(1), "proven true, awaited true, 2 peeks, []"),
+            (
+                "no nudge comes sooner",
+                on_trial(41).read(Reader::Standbys(2)).polls(1).seeks_proof(9),
+                "proven false, awaited true, 1 peeks, []",
+            ),
+            (
+                "a move at a stop is told from its beginning",
+                on_trial(41).polls(5).read(Reader::Stopping).stores(42).seeks_proof(1).stores(43).polls(1),
+                "proven true, awaited false, 3 peeks, [MovedAtStop { from: Some(41), to: 43 }]",
+            ),
         ],
     );
 }

@@ -5,6 +5,7 @@ use weir_planner::{
     plan::{self as current, LastGood, StopCause, Write},
     progress::reading::Reading,
     requeue::Requeue,
+    snapshot::Freshness,
 };
 use weir_shared::{consumer::Revisions, event::Event};
 
@@ -24,6 +25,7 @@ pub fn decision<'a>(decision: current::Decision, observed: &'a Observed) -> Deci
 fn question<'a>(question: current::Question, observed: &'a Observed) -> Question<'a> {
     match question {
         current::Question::Read(freshness) => Question::Read(freshness),
+        current::Question::ReadToReplace(_) => Question::Read(Freshness::Fresh),
         current::Question::DryRuns(starts) => {
             Question::DryRuns(starts.iter().filter_map(|it| start(it, observed)).collect())
         }

@@ -22,6 +22,29 @@ pub struct WatchedConsumer {
     status: Value,
 }
 
+impl WatchedConsumer {
+    fn spec_bytes(&self) -> usize {
+        self.spec.as_ref().map_or(0, |raw| raw.get().len())
+    }
+
+    fn with(mut self, spec: Result<Consumer, Vec<Fault>>, is_suspended: bool) -> KnownConsumer {
+        if let Some(annotations) = &mut self.metadata.annotations {
+            annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        }
+        let address = Address::of(&self.metadata);
+        let subject =
+            Subject { name: None, namespace: &address.namespace, spec: &Value::Null, status: &self.status };
+        KnownConsumer {
+            spec,
+            spec_bytes: self.spec_bytes(),
+            is_suspended,
+            status: subject.read_status().map_err(|_| self.status.clone()),
+            metadata: self.metadata,
+            address,
+        }
+    }
+}
+
 /// A SuperStreamConsumer, parsed once for each version of it.
 pub struct KnownConsumer {
     pub address: Address,
@@ -51,29 +74,25 @@ impl Cached for KnownConsumer {
     type Watched = WatchedConsumer;
     const LABEL: Option<&'static str> = None;
 
-    fn from_watched(mut object: Self::Watched) -> Option<Self> {
-        if let Some(annotations) = &mut object.metadata.annotations {
-            annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
-        }
-        let spec_bytes = object.spec.as_ref().map_or(0, |raw| raw.get().len());
+    fn from_watched(object: Self::Watched) -> Option<Self> {
         // A spec that is nested too deeply becomes the parser's complaint, which the rules report as a fault.
-        let spec = object.spec.map_or(Ok(Value::Null), |raw| consumer::read_spec(&raw));
+        let spec = object.spec.as_ref().map_or(Ok(Value::Null), |raw| consumer::read_spec(raw));
         let spec = spec.unwrap_or_else(|error| error.to_string().into());
-        let address = Address::of(&object.metadata);
-        let subject = Subject {
-            name: Some(&address.name),
-            namespace: &address.namespace,
-            spec: &spec,
-            status: &object.status,
-        };
-        Some(Self {
-            spec: Consumer::parse(subject),
-            spec_bytes,
-            is_suspended: consumer::is_suspended(subject),
-            status: subject.read_status().map_err(|_| object.status.clone()),
-            metadata: object.metadata,
-            address,
-        })
+        let Address { namespace, name } = &Address::of(&object.metadata);
+        let subject = Subject { name: Some(name), namespace, spec: &spec, status: &object.status };
+        let (spec, is_suspended) = (Consumer::parse(subject), consumer::is_suspended(subject));
+        Some(object.with(spec, is_suspended))
+    }
+
+    /// Nearly every version differs only in its status. A new definition of the kind can drop fields of the spec, or
+    /// bring them back, within one generation; so the length counts too.
+    fn from_watched_after(object: Self::Watched, known: &Self) -> Option<Self> {
+        let (old, new) = (&known.metadata, &object.metadata);
+        match (&old.uid, old.generation, known.spec_bytes) == (&new.uid, new.generation, object.spec_bytes())
+        {
+            true => Some(object.with(known.spec.clone(), known.is_suspended)),
+            false => Self::from_watched(object),
+        }
     }
 
     fn index_keys(&self, _: &Address) -> Vec<Address> {

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     execute::{self, Environment, FailureKind, Outcome},
-    objects::Queue,
+    objects::{Pod, Queue},
     plan::{Plan, Start, Write},
     snapshot::{Freshness, Snapshot},
     state::Refusal,
@@ -118,6 +118,16 @@ impl Environment for Api {
         Ok(Some(Snapshot { freshness: Freshness::Complete, pods, revisions, ..fresh }))
     }
 
+    /// It cannot see a revision that the cache lacks.
+    async fn read_marked(&self, seen: &Snapshot, _: &Pod) -> Result<Option<Snapshot>, Failure> {
+        let mut fresh = self.read(&seen.address, None).await?;
+        if let Some(fresh) = fresh.as_mut().filter(|it| it.uid == seen.uid) {
+            fresh.revisions.retain(|revision| seen.revisions.iter().any(|it| it.name == revision.name));
+            self.world.borrow_mut().tally.count("marked read", true);
+        }
+        Ok(fresh)
+    }
+
     async fn zones(&self, _: &[&str]) -> Result<HashMap<String, String>, Failure> {
         self.ask().await.map(|()| HashMap::new())
     }
@@ -172,7 +182,7 @@ impl Environment for Api {
         if watch.as_ref().map(|it| &it.0) != meter.watch.as_ref().map(|it| &it.0) {
             (meter.tracks, meter.offsets) = Default::default();
         }
-        (meter.watch, meter.watched_at) = (watch, self.read_at.get());
+        (meter.watch, meter.watched_at, meter.hurry_until) = (watch, self.read_at.get(), plan.hurry_until);
     }
 
     fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}

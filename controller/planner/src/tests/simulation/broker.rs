@@ -10,7 +10,7 @@ use crate::progress::{
     offsets::{Measure, Offsets, StartObstacle},
     reading::{Reading, Subscription},
     seek::{Found, Peek, Seek},
-    track::{Chunk, Position, Track, choose_peeks},
+    track::{Chunk, Position, Track, choose_peeks, choose_proof_peeks},
 };
 
 const STALE_AFTER: SignedDuration = SignedDuration::from_secs(8);
@@ -61,22 +61,34 @@ pub fn measure(world: &mut World, index: usize) -> bool {
             Offsets::Failed("silent".to_owned())
         }
         Some((topology, watch)) => {
+            let is_between_polls = world.has_faults
+                && meter.hurry_until > Some(now)
+                && matches!(meter.offsets, Offsets::Taken(_))
+                && world.rng.bool();
+            world.tally.count("proof between polls", is_between_polls);
             meter.tracks.resize_with(topology.routing_keys.len(), Track::default);
-            for (track, partition) in meter.tracks.iter_mut().zip(topology.partitions()) {
-                track.observe(Position {
-                    stored: tenant.stored.get(&partition).copied(),
-                    extent: Some((first_kept, last)),
-                });
+            let tracks = &mut meter.tracks;
+            let asked =
+                (0..tracks.len()).filter(|at| !is_between_polls || tracks[*at].awaits_proof(*at, watch));
+            let asked = Vec::from_iter(asked);
+            for at in asked.iter().copied() {
+                let stored = tenant.stored.get(&topology.partition(at).unwrap()).copied();
+                tracks[at].observe(Position { stored, extent: Some((first_kept, last)) });
             }
-            for (at, first) in choose_peeks(&meter.tracks, usize::MAX) {
-                let chunk = (first <= last).then_some(Chunk {
-                    first: first.max(first_kept),
-                    last,
-                    written_at: Timestamp::UNIX_EPOCH,
-                });
-                meter.tracks[at].note_peek(chunk, now);
+            let peeks = match is_between_polls {
+                true => choose_proof_peeks(tracks, watch, usize::MAX),
+                false => choose_peeks(tracks, usize::MAX),
+            };
+            for (at, first) in peeks {
+                let chunk = Chunk { first: first.max(first_kept), last, written_at: Timestamp::UNIX_EPOCH };
+                tracks[at].note_peek((first <= last).then_some(chunk), now);
             }
-            meter.tracks.iter_mut().enumerate().for_each(|(at, track)| _ = track.judge(at, watch, now));
+            for at in asked {
+                match is_between_polls {
+                    true => tracks[at].judge_proof(at, watch, now),
+                    false => _ = tracks[at].judge(at, watch, now),
+                }
+            }
             Offsets::Taken(Arc::new(
                 (0..)
                     .zip(&meter.tracks)

@@ -205,7 +205,9 @@ impl Controller {
             return;
         }
         for (index, worker) in self.workers.iter().enumerate() {
-            let Some(sleep) = worker.sleep(world.now).filter(|sleep| !sleep.is_retry) else { continue };
+            // A write can bring no event that the executor would know, and it then sleeps for a tenth of a second.
+            let is_at_rest = |sleep: &&Sleep| !sleep.is_retry && !sleep.executor.awaits_caches(world.now);
+            let Some(sleep) = worker.sleep(world.now).filter(is_at_rest) else { continue };
             world.tally.count("sleep checked", true);
             let snapshot = world.snapshot(index, &world.truth(), Freshness::Fresh);
             let mut answers = Answers { zones: Some(HashMap::new()), ..Answers::default() };

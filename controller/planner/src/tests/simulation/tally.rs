@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use weir_shared::reason::Reason;
 
-const HAPPENINGS: [&str; 49] = [
+const HAPPENINGS: [&str; 51] = [
     "adoption",
     "bad pod",
     "barrier let go",
@@ -26,11 +26,13 @@ const HAPPENINGS: [&str; 49] = [
     "last good start",
     "late write",
     "lost reply",
+    "marked read",
     "override started",
     "pass at its requeue time",
     "probation awaited",
     "progress awaited",
     "progress unknown",
+    "proof between polls",
     "promoted by hand",
     "promoted by time",
     "refusal",

@@ -76,6 +76,7 @@ pub struct Meter {
     pub watch: Option<(Arc<Topology>, Watch)>,
     /// The world's counter when the snapshot behind the watch was taken.
     pub watched_at: u64,
+    pub hurry_until: Option<Timestamp>,
     pub tracks: Vec<Track>,
     pub offsets: Offsets,
 }

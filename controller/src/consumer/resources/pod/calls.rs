@@ -1,15 +1,16 @@
-//! The calls that make and adopt pods.
+//! The calls that make, adopt and mark pods.
 
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1 as core;
 use kube::{
+    ResourceExt,
     api::{Patch, PatchParams, PostParams},
     core::ObjectMeta,
 };
 use serde_json::json;
 use weir_planner::{objects::Pod, plan::Start, snapshot::Snapshot};
-use weir_shared::{object::Stored, packed};
+use weir_shared::{naming::MARK_ANNOTATION, object::Stored, packed};
 
 use super::{build::build, read::WatchedPod};
 use crate::{consumer::resources::ownership::controlled_by, runtime::api::Cluster};
@@ -59,4 +60,12 @@ pub async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::R
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
         patched => patched.map(drop),
     }
+}
+
+/// Tells whether the pod now has the mark. A policy may refuse it, or take it away.
+pub async fn mark(cluster: &Cluster, namespace: &str, pod: &Pod, mark: &str) -> bool {
+    let patch = json!({"metadata": {"uid": pod.uid, "annotations": {MARK_ANNOTATION: mark}}});
+    let api = cluster.api::<WatchedPod>(namespace);
+    let patched = api.patch(&pod.name, &PatchParams::default(), &Patch::Merge(patch)).await;
+    patched.is_ok_and(|pod| pod.annotations().get(MARK_ANNOTATION).is_some_and(|it| it == mark))
 }
