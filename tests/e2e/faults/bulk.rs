@@ -1,9 +1,10 @@
 //! Objects and clients that are as large as they can be.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::body::Bytes;
 use futures::{StreamExt, future::join_all, stream};
+use tokio::sync::Semaphore;
 
 use crate::{
     admission::webhook::{Webhook, good_review, review},
@@ -98,15 +99,21 @@ async fn the_webhook_judges_188000_nested_values_in_little_memory(t: &Scene) -> 
 async fn thousands_of_stalled_bodies_fit_the_webhooks_memory(t: &Scene) -> Result<()> {
     let webhook = Webhook::start(t, &[]).await?;
     let most_of_a_body = Bytes::from(vec![b' '; 255_000]);
-    let stalled = |_| {
-        let body = stream::iter([anyhow::Ok(most_of_a_body.clone())]).chain(stream::pending());
+    // On a slow machine, thousands of handshakes at once would all time out, and no body would be sent.
+    let (handshakes, mut clients) = (Arc::new(Semaphore::new(16)), Vec::new());
+    for _ in 0..2200 {
+        let (handshake, bytes) = (handshakes.clone().acquire_owned().await?, most_of_a_body.clone());
+        let body = stream::once(async {
+            drop(handshake);
+            anyhow::Ok(bytes)
+        });
         let request = webhook
             .post("/mutate")
             .header("content-type", "application/json")
-            .header("content-length", 255_001);
-        tokio::spawn(request.timeout(Duration::from_secs(60)).body(reqwest::Body::wrap_stream(body)).send())
-    };
-    let clients = Vec::from_iter((0..2200).map(stalled));
+            .header("content-length", 255_001)
+            .body(reqwest::Body::wrap_stream(body.chain(stream::pending())));
+        clients.push(tokio::spawn(request.timeout(Duration::from_secs(60)).send()));
+    }
     assert_eq!(
         eventually("an answer", async || webhook.ask("/mutate", &good_review()).await).await?["allowed"],
         true
