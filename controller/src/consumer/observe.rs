@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use futures::future::try_join_all;
+use futures::{FutureExt, future::try_join_all};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
@@ -89,7 +89,7 @@ impl Observer {
         let (known, early, spared) = tokio::try_join!(
             self.consumer(address),
             self.stream(expected),
-            shortcut::take(shortcut, &self.cluster, &self.caches)
+            shortcut::take(shortcut, &self.cluster, &self.caches).map(Ok)
         )?;
         let Some(known) = known else { return Ok(None) };
         self.sources.refresh(&self.cluster, &known).await;

@@ -38,28 +38,21 @@ pub struct Owned {
     pub freshness: Freshness,
 }
 
-/// Nothing, if there is no shortcut or it has failed.
-pub async fn take(
-    shortcut: Option<Shortcut<'_>>,
-    cluster: &Cluster,
-    caches: &Caches,
-) -> kube::Result<Option<Owned>> {
-    match shortcut {
-        None => Ok(None),
-        Some(Shortcut::Reuse(Snapshot { pods, revisions, .. })) => Ok(Some(Owned {
-            pods: pods.clone(),
-            revisions: revisions.clone(),
-            freshness: Freshness::Complete,
-        })),
-        Some(Shortcut::Mark(seen, pod)) => {
+/// Nothing, if there is no shortcut or it has failed. The list that takes its place reports any lasting trouble.
+pub async fn take(shortcut: Option<Shortcut<'_>>, cluster: &Cluster, caches: &Caches) -> Option<Owned> {
+    match shortcut? {
+        Shortcut::Reuse(Snapshot { pods, revisions, .. }) => {
+            Some(Owned { pods: pods.clone(), revisions: revisions.clone(), freshness: Freshness::Complete })
+        }
+        Shortcut::Mark(seen, pod) => {
             let names = Vec::from_iter(
                 seen.revisions.iter().map(|it| Address::new(&seen.address.namespace, &it.name)),
             );
             let revisions = try_join_all(names.iter().map(|name| caches.revisions.read(cluster, name)));
             let (pods, revisions) =
                 tokio::join!(pods_at_mark(cluster, caches, &seen.address, pod), revisions);
-            let revisions = revisions?.into_iter().flatten().collect();
-            Ok(pods.map(|pods| Owned { pods, revisions, freshness: Freshness::Fresh }))
+            let revisions = revisions.ok()?.into_iter().flatten().collect();
+            Some(Owned { pods: pods?, revisions, freshness: Freshness::Fresh })
         }
     }
 }

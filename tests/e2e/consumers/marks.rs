@@ -4,7 +4,7 @@ use super::common::{counts, images, watched};
 use crate::support::{
     controller::{Controller, through_proxy},
     prelude::*,
-    proxy::Mode,
+    proxy::{Mode, Proxy},
 };
 
 cases! {
@@ -14,25 +14,40 @@ cases! {
     ],
 }
 
-const MARK: &str = "PATCH /api/v1/namespaces";
-
 async fn a_release_marks_pods_and_ends_also_where_it_may_not(t: &Scene) -> Result<()> {
     let (proxy, kubeconfig) = through_proxy(t, None).await?;
     let _controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;
     t.orders(json!({"partitions": 10})).await?;
     watched(t, "app", 1, json!({"updateStrategy": {"minReadySeconds": 0}})).await?;
-    let marks = || proxy.calls().iter().filter(|it| it.starts_with(MARK) && it.contains("/pods/")).count();
-    for (image, mode) in [("app:2", Mode::Pass), ("app:3", Mode::Fail)] {
-        let before = marks();
-        proxy.set_for(MARK, mode);
-        t.set_image("app", image).await?;
-        let pods = t.settled("app").await?;
-        assert_eq!(images(&pods), [image; 10]);
-        // The first step lists the pods, and so does any for which the watch was slow.
-        assert!((1..=9).contains(&(marks() - before)), "{:#?}", proxy.calls());
-        assert!(pods.values().all(|pod| pod["metadata"]["annotations"]["weir.dev/mark"].is_null()));
-    }
+    let (marked, unmarked) = (
+        calls_to_roll(t, &proxy, "app:2", Mode::Pass).await?,
+        calls_to_roll(t, &proxy, "app:3", Mode::Fail).await?,
+    );
+    // The first step lists the pods, and so does any for which the watch was slow.
+    assert_holds(marked, "mark try stop");
+    assert_holds(&unmarked, "mark list try stop");
+    assert!(!unmarked.contains("mark try"), "{unmarked}");
     Ok(())
+}
+
+/// The calls about pods in a release to `image`, while marks meet `mode`.
+async fn calls_to_roll(t: &Scene, proxy: &Proxy, image: &str, mode: Mode) -> Result<String> {
+    let before = proxy.calls().len();
+    proxy.set_for("PATCH /api/v1/", mode);
+    t.set_image("app", image).await?;
+    let pods = t.settled("app").await?;
+    assert_eq!(images(&pods), [image; 10]);
+    assert!(pods.values().all(|pod| pod["metadata"]["annotations"]["weir.dev/mark"].is_null()));
+    let word = |call: &String| match call.split(' ').next() {
+        Some("PATCH") => "mark",
+        Some("GET") => "list",
+        Some("DELETE") => "stop",
+        _ if call.contains("dryRun") => "try",
+        _ => "start",
+    };
+    let calls = proxy.calls().split_off(before);
+    let about_pods = calls.iter().filter(|call| call.contains("/pods") && !call.contains("watch=true"));
+    Ok(Vec::from_iter(about_pods.map(word)).join(" "))
 }
 
 async fn a_watch_that_lags_hides_no_failed_pod_from_a_release(t: &Scene) -> Result<()> {
