@@ -67,6 +67,8 @@ impl Fault {
 pub struct Deck {
     rng: Rng,
     cards: Vec<Fault>,
+    /// Each fault comes once before any is drawn, the last of the list first. So a short run meets them all.
+    undealt: Vec<Fault>,
     growths_left: &'static [f64],
 }
 
@@ -77,7 +79,8 @@ impl Deck {
         let possible = all.iter().filter(|fault| has_cluster || !fault.needs_cluster());
         Self {
             rng: Rng::with_seed(seed),
-            cards: possible.flat_map(|fault| vec![*fault; fault.weight()]).collect(),
+            cards: possible.clone().flat_map(|fault| vec![*fault; fault.weight()]).collect(),
+            undealt: possible.filter(|fault| fault.weight() > 0).copied().collect(),
             growths_left: if all.contains(&Fault::Grow) { &GROWS_AT } else { &[] },
         }
     }
@@ -93,7 +96,7 @@ impl Deck {
         if share >= UNDISTURBED_FROM {
             self.cards.retain(|fault| !fault.ends_a_process_of_weir());
         }
-        self.rng.choice(&self.cards).copied().unwrap_or(Fault::Evict)
+        self.undealt.pop().or_else(|| self.rng.choice(&self.cards).copied()).unwrap_or(Fault::Evict)
     }
 }
 
@@ -104,14 +107,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_default_run_deals_every_fault_and_leaves_weir_alive_at_its_end() {
+    fn a_run_soon_deals_every_fault_and_leaves_weir_alive_at_its_end() {
         let mut deck = Deck::new(1, &[], true);
-        let dealt = Vec::from_iter((0..300).map(|count| deck.draw(f64::from(count) / 300.0)));
+        let dealt = Vec::from_iter((0..30).map(|count| deck.draw(f64::from(count) / 30.0)));
         assert_eq!(
             BTreeSet::from_iter(&dealt),
             BTreeSet::from_iter(<Fault as clap::ValueEnum>::value_variants())
         );
         assert_eq!(dealt.iter().filter(|fault| **fault == Fault::Grow).count(), 2);
-        assert!(!dealt[180..].iter().any(|fault| fault.ends_a_process_of_weir()));
+        assert!(!dealt[18..].iter().any(|fault| fault.ends_a_process_of_weir()));
     }
 }
