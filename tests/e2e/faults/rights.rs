@@ -83,6 +83,8 @@ async fn status_names_each_right_that_is_missing(t: &Scene) -> Result<()> {
     let is_needed_first = |[group, resource, verb]: &Right| {
         (group == "weir.dev" && verb == "list")
             || ["/status", "events", "offsetresets"].iter().any(|it| resource.ends_with(it))
+            // This one is never missed, as it only spares a list.
+            || (resource == "controllerrevisions" && verb == "get")
     };
     let (kubeconfig, shipped) = (account(t).await?, shipped()?);
     let granted = RefCell::new(BTreeSet::from_iter(shipped.iter().filter(|it| is_needed_first(it)).cloned()));
