@@ -8,13 +8,15 @@ use fastrand::Rng;
 use super::{
     faults::Fault,
     offsets, outages, releases,
-    stage::{CONSUMERS, Stage},
+    stage::{CONSUMERS, Stage, are_pods_told_apart},
 };
 use crate::{api::POD, lab::install};
 
 /// Returns once Weir and the consumers have recovered from it.
 pub async fn deal(stage: &Stage, fault: Fault, rng: &mut Rng) -> Result<()> {
-    let (t, consumer) = (&stage.t, CONSUMERS[rng.usize(..CONSUMERS.len())]);
+    let is_fit = |consumer: &&str| fault != Fault::HangHandler || are_pods_told_apart(consumer);
+    let fit = Vec::from_iter(CONSUMERS.into_iter().filter(is_fit));
+    let (t, consumer) = (&stage.t, rng.choice(fit).context("there is no consumer")?);
     let pod = rng.choice(t.pods(consumer).await?.into_values()).context("there is no pod")?;
     let broker = match t.lab.broker.nodes.len() {
         0 => vec!["broker".to_owned()],

@@ -1,5 +1,7 @@
 //! The faults that hold partitions: skips, replays and ordered growth.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -9,7 +11,11 @@ use crate::{
     api::{CONSUMER, POD, RESET, STREAM, condition, items, merged},
     messages,
     scene::Scene,
+    wait::within,
 };
+
+/// After an outage, the broker may list the publisher of a failed batch for minutes, and Weir waits for that to go.
+const OLD_PUBLISHERS_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Both consumers get stuck on one message, and are moved past it. A skip that went too far shows at the end.
 pub async fn skip_poison(stage: &Stage) -> Result<()> {
@@ -66,7 +72,8 @@ pub async fn grow(stage: &Stage) -> Result<()> {
     drop(stopped_producer);
     t.annotate(STREAM, "orders", "weir.dev/producers-restarted", Some(&count.to_string())).await?;
 
-    t.says(CONSUMER, FIXED, "Reconciling=True/WaitingForParent", "").await?;
+    let is_recorded = async || t.says(CONSUMER, FIXED, "Reconciling=True/WaitingForParent", "").await;
+    within(OLD_PUBLISHERS_TIMEOUT, "the barriers", is_recorded).await?;
     stage.flowing().await?;
     t.edit(CONSUMER, FIXED, json!({"suspendedRoutingKeys": null})).await?;
     t.when(CONSUMER, FIXED, |it| it["status"]["desiredReplicas"] == count).await.map(drop)

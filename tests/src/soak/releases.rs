@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::stage::{CONSUMERS, LOGIN, Stage};
+use super::stage::{CONSUMERS, LOGIN, Stage, are_pods_told_apart};
 use crate::{
-    api::{CONSUMER, SECRET, is_ready, merged, name, text},
+    api::{CONSUMER, SECRET, is_ready, name, text},
     scene::{Pods, image, uid},
 };
 
@@ -25,7 +25,8 @@ async fn apply(stage: &Stage, consumer: &str, program: Value, guards: &Value) ->
 pub async fn good(stage: &Stage, waits_for_progress: bool) -> Result<()> {
     stage.version.update(|version| version + 1);
     for name in CONSUMERS {
-        apply(stage, name, stage.program(&[]), &json!({"waitForProgress": waits_for_progress})).await?;
+        let guards = json!({"waitForProgress": waits_for_progress && are_pods_told_apart(name)});
+        apply(stage, name, stage.program(&[]), &guards).await?;
     }
     Ok(())
 }
@@ -60,12 +61,12 @@ pub async fn canary(stage: &Stage, consumer: &str) -> Result<()> {
     apply(stage, consumer, stage.program(&[]), &json!({})).await
 }
 
-/// A release whose pods are Ready and handle nothing.
+/// A release whose pods are Ready and handle nothing or, where that would not be noticed, keep exiting.
 pub async fn rollback(stage: &Stage, consumer: &str) -> Result<()> {
-    let (t, before) = (&stage.t, stage.t.pods(consumer).await?);
-    let guards = json!({"waitForProgress": true, "onFailure": "Rollback"});
-    let hasty = merged(guards.clone(), &json!({"progressDeadlineSeconds": 20}));
-    apply(stage, consumer, stage.program(&[("ALWAYS_FAIL", "true")]), &hasty).await?;
+    let (t, before, waits) = (&stage.t, stage.t.pods(consumer).await?, are_pods_told_apart(consumer));
+    let guards = json!({"waitForProgress": waits, "onFailure": "Rollback", "progressDeadlineSeconds": 20});
+    let flaw = if waits { ("ALWAYS_FAIL", "true") } else { ("RABBITMQ_STREAM_PORT", "1") };
+    apply(stage, consumer, stage.program(&[flaw]), &guards).await?;
     t.says(CONSUMER, consumer, "Stalled=True/RolledBack", "every pod is back on the last good spec").await?;
     reached_one_pod(&before, &t.pods(consumer).await?)?;
     apply(stage, consumer, stage.program(&[]), &json!({})).await

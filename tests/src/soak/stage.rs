@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::{
-    api::{CONSUMER, DEPLOYMENT, SECRET, STREAM, items, merged},
+    api::{CONSUMER, DEPLOYMENT, SECRET, STREAM, condition, items, merged},
     consumed::Consumed,
     flow::Flow,
     lab::{Lab, install},
@@ -23,6 +23,12 @@ pub const POISON: u64 = u64::MAX - 1;
 /// The Secret that the pods log in with.
 pub const LOGIN: &str = "login";
 const BALANCED_PODS: usize = 2;
+
+/// The lab's one address for a cluster hides the pods' own. A Balanced pod then takes minutes to count as a reader, and
+/// is never restarted for being stuck.
+pub fn are_pods_told_apart(consumer: &str) -> bool {
+    consumer == FIXED
+}
 
 pub struct Stage {
     pub t: Scene,
@@ -119,6 +125,7 @@ impl Stage {
         install::ready(&t.lab, &t.api).await?;
         for name in CONSUMERS {
             t.settled(name).await?;
+            t.when(CONSUMER, name, |it| condition(it, "Advancing")["status"] == "True").await?;
         }
         eventually("every pod to subscribe", async || {
             let count = items(&t.broker.get(&["stream", "consumers", "%"]).await?).len();
