@@ -1,6 +1,6 @@
 //! A namespace and a vhost of one's own in the lab, and short ways to say what happens in them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use axum::http::Method;
@@ -16,7 +16,7 @@ use crate::{
     },
     management::Management,
     promises::Promises,
-    wait::eventually,
+    wait::{TIMEOUT, eventually, within},
 };
 
 /// The simulated nodes that everyone may use.
@@ -132,8 +132,17 @@ impl Scene {
 
     /// The object, once its status describes its current spec and passes `check`.
     pub async fn when(&self, kind: Kind, name: &str, check: impl Fn(&Value) -> bool) -> Result<Value> {
-        let caller = format!("{} {name}", kind.1);
-        eventually(&caller, async || {
+        self.when_within(TIMEOUT, kind, name, check).await
+    }
+
+    pub async fn when_within(
+        &self,
+        timeout: Duration,
+        kind: Kind,
+        name: &str,
+        check: impl Fn(&Value) -> bool,
+    ) -> Result<Value> {
+        within(timeout, &format!("{} {name}", kind.1), async || {
             let object = self.api.get(kind, name).await?;
             let is_current = object["status"]["observedGeneration"] == object["metadata"]["generation"];
             ensure!(is_current && check(&object), "its status is {:#}", object["status"]);

@@ -1,6 +1,6 @@
 //! Retention, as the broker shows it in force.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use super::common::{as_user, proxied};
 use crate::support::{controller::Controller, prelude::*, proxy::Mode};
@@ -15,6 +15,10 @@ cases! {
     OwnController: [growth_does_not_wait_for_the_policies],
     PairWithOwnController: [it_holds_for_a_thousand_long_keys],
 }
+
+/// At each change of a policy, the broker matches every queue against every policy. With a thousand queues and
+/// another test at work, that adds up to minutes.
+const BROKER_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// For each queue, the definition of the policy in force on it.
 async fn in_force(t: &Scene) -> Result<BTreeMap<String, Value>> {
@@ -34,7 +38,7 @@ async fn in_force(t: &Scene) -> Result<BTreeMap<String, Value>> {
 async fn set_retention(t: &Scene, retention: Value, partitions: usize, definition: Value) -> Result<()> {
     t.edit(STREAM, "orders", json!({"retention": retention})).await?;
     let applied = if definition.is_null() { Value::Null } else { json!("True") };
-    t.when(STREAM, "orders", |it| {
+    t.when_within(BROKER_TIMEOUT, STREAM, "orders", |it| {
         condition(it, "Ready")["status"] == "True" && condition(it, "RetentionApplied")["status"] == applied
     })
     .await?;
@@ -74,7 +78,8 @@ async fn it_can_be_changed_and_removed_and_touches_no_other_stream(t: &Scene) ->
 async fn it_holds_for_a_thousand_long_keys(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &["--resync=5s"])?;
     let keys: Vec<String> = (0..1000).map(|n| format!("{n}{}", "k".repeat(32))).collect();
-    t.orders(json!({"name": "or.ers", "routingKeys": keys})).await?;
+    t.stream("orders", json!({"name": "or.ers", "routingKeys": keys})).await?;
+    t.when_within(BROKER_TIMEOUT, STREAM, "orders", |it| condition(it, "Ready")["status"] == "True").await?;
     set_retention(t, json!({"maxAge": "7d"}), 1000, json!({"max-age": "7D"})).await?;
     let policies = t.broker.get(&["policies", "%"]).await?;
     assert!(items(&policies).iter().all(|policy| text(policy, "/pattern").len() <= 1024));
