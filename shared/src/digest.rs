@@ -1,5 +1,7 @@
 //! Hashes that are stored in clusters. Changing any of this would restart every consumer's pods.
 
+use std::io::Write;
+
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -26,7 +28,8 @@ pub fn is_digest(text: &str) -> bool {
 }
 
 fn feed_text(hasher: &mut Sha256, text: &str) {
-    hasher.update(format!("{}:", text.len()));
+    // A hasher takes every write.
+    drop(write!(hasher, "{}:", text.len()));
     hasher.update(text);
 }
 
@@ -56,7 +59,5 @@ fn feed_json(hasher: &mut Sha256, value: &Value) {
 }
 
 fn finish(hasher: Sha256) -> String {
-    let mut digits = format!("{:x}", hasher.finalize());
-    digits.truncate(16);
-    digits
+    format!("{:.16x}", hasher.finalize())
 }

@@ -35,7 +35,7 @@ pub const OWNER_ARGUMENT: &str = "x-weir-owner";
 const MAX_BROKER_NAME_BYTES: usize = 255;
 
 pub fn partition_name(super_stream: &str, routing_key: &str) -> String {
-    format!("{super_stream}-{routing_key}")
+    [super_stream, routing_key].join("-")
 }
 
 pub fn pod_name(consumer: &str, number: u32) -> String {

@@ -39,7 +39,7 @@ pub fn plan<'a>(
         (&snapshot.address.name, snapshot.pods(), topology.routing_keys.len());
 
     // What there is.
-    let survey = Survey::take(snapshot, consumer, topology, answers)?;
+    let survey = Survey::take(snapshot, consumer, topology, &state.digests, answers)?;
     let (mut release, queues, release_requeue) =
         survey.release(snapshot, consumer).advance(survey.record.clone());
     let Survey { readers, tenures, sources, template, is_saved, layout, updated, starts, holds, .. } = survey;

@@ -12,13 +12,16 @@ use crate::{
 /// What must be read before `decided` can stand, if anything.
 pub fn lacking<'a>(snapshot: &'a Snapshot, decided: &Result<Plan, Question>) -> Option<Question<'a>> {
     let needed = decided.as_ref().map_or(Freshness::Fresh, |plan| needed_for(snapshot, plan));
+    if snapshot.freshness >= needed {
+        return None;
+    }
     let to_replace = match decided {
         Err(Question::DryRuns(starts)) => {
             snapshot.pods().own().find(|pod| starts.first().is_some_and(|start| start.number == pod.number))
         }
         _ => None,
     };
-    (snapshot.freshness < needed).then(|| to_replace.map_or(Question::Read(needed), Question::ReadToReplace))
+    Some(to_replace.map_or(Question::Read(needed), Question::ReadToReplace))
 }
 
 fn needed_for(snapshot: &Snapshot, plan: &Plan) -> Freshness {

@@ -20,6 +20,7 @@
 
 mod active;
 mod assess;
+mod digests;
 pub mod execute;
 mod freshness;
 mod inactive;

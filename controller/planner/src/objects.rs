@@ -71,6 +71,7 @@ impl Pod {
 pub struct Revision {
     pub owner: String,
     pub name: String,
+    pub uid: String,
     /// Empty if it has lost its owner.
     pub owner_uid: String,
     pub serial: i64,

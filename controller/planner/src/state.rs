@@ -7,6 +7,7 @@ use serde_json::Value;
 use weir_shared::consumer::SuperStreamConsumerStatus;
 
 use crate::{
+    digests::KnownDigests,
     objects::OwnedKind,
     progress::{autoscale::StabilizationWindow, heal::Restarts},
     requeue::after,
@@ -35,6 +36,7 @@ pub struct ReconcileState {
     pub(crate) restarts: Restarts,
     pub(crate) status_written_at: Option<Timestamp>,
     pub(crate) lag_written_at: Option<Timestamp>,
+    pub(crate) digests: KnownDigests,
 }
 
 impl ReconcileState {

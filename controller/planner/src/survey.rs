@@ -6,6 +6,7 @@ use weir_shared::{
 };
 
 use crate::{
+    digests::KnownDigests,
     plan::{Answers, Question},
     progress::{evidence, health, offsets::Tenure, readers::Readers},
     release::{self, contents, group::Seat, last_good, record::Record, trial},
@@ -46,6 +47,7 @@ impl<'a> Survey<'a> {
         snapshot: &'a Snapshot,
         consumer: &'a Consumer,
         topology: &'a Topology,
+        digests: &KnownDigests,
         answers: &Answers,
     ) -> Result<Self, Question<'a>> {
         let (now, pods, strategy) = (snapshot.now, snapshot.pods(), &consumer.strategy);
@@ -56,8 +58,8 @@ impl<'a> Survey<'a> {
 
         let sources = contents::review(snapshot, consumer);
         let (contents, last_good) = (&contents::digest(&sources), last_good::of(&snapshot.revisions));
-        let mut record =
-            Record::resume(snapshot.status.update_progress.as_ref(), consumer, topology, contents, now);
+        let (stored, newest) = (snapshot.status.update_progress.as_ref(), digests.of(&consumer.template));
+        let mut record = Record::resume(stored, consumer, &newest.whole, topology, contents, now);
         if last_good.is_none() {
             record.forget_rollback();
         }
@@ -70,7 +72,7 @@ impl<'a> Survey<'a> {
             }
             other => other,
         };
-        let wanted = Wanted { assignment, topology, template, last_good, contents };
+        let wanted = Wanted { assignment, topology, template, last_good, contents, digests };
         let mut layout = slots::lay_out(wanted, pods, &health, record.moved(), answers.zones.as_ref())?;
 
         let (is_balanced, progress) = (

@@ -9,7 +9,6 @@ use std::{
 use futures::StreamExt;
 use kube::{
     Api, Resource, ResourceExt,
-    core::ObjectMeta,
     runtime::watcher::{self, Event},
 };
 use tokio::sync::{broadcast, watch};
@@ -46,6 +45,12 @@ pub trait Cached: Sized {
     /// The same, for a kind that can take what has not changed from `_known`, which has the same name.
     fn from_watched_after(object: Self::Watched, _known: &Self) -> Option<Self> {
         Self::from_watched(object)
+    }
+
+    /// Whether another change to `_object` is sure to follow at once. A pass over this state would only delay the pass
+    /// over that one, so it wakes nobody.
+    fn is_fleeting(_object: &Self::Watched) -> bool {
+        false
     }
 
     /// The objects that this one matters to. [`Cache::by_index`] finds it by them.
@@ -164,8 +169,7 @@ impl<T: Cached> Cache<T> {
                         |address: &&Address| namespace.as_ref().is_none_or(|it| *it == address.namespace);
                     unseen = self.contents().objects.keys().filter(is_here).cloned().collect();
                 }
-                // The API server removes it next. A pass over this state would only delay the pass over that one.
-                Ok(Event::Apply(object)) if is_vanishing(object.meta()) => {
+                Ok(Event::Apply(object)) if T::is_fleeting(&object) => {
                     let (address, new) = (Address::of(object.meta()), self.parse(object).map(Arc::new));
                     self.contents().put(&address, new);
                 }
@@ -224,11 +228,6 @@ impl<T: Cached> Cache<T> {
     fn contents(&self) -> MutexGuard<'_, Contents<T>> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn is_vanishing(metadata: &ObjectMeta) -> bool {
-    metadata.deletion_grace_period_seconds == Some(0)
-        && metadata.finalizers.as_ref().is_none_or(Vec::is_empty)
 }
 
 fn explain(error: watcher::Error) -> Failure {

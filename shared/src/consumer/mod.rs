@@ -34,7 +34,7 @@ use serde_json::{Map, json};
 pub use service::Port;
 pub use spec::*;
 pub use status::*;
-pub use template::{ClaimTemplate, PodTemplate, Revisions, Template};
+pub use template::{ClaimTemplate, Digests, PodTemplate, Revisions, Template};
 pub use validated::Consumer;
 
 use crate::{

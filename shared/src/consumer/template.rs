@@ -42,6 +42,31 @@ impl Template {
     }
 }
 
+/// The hashes of a template and of its parts. They take long to find, and hold for as long as it does.
+#[derive(Debug, PartialEq)]
+pub struct Digests {
+    /// As [`Template::digest`] gives it.
+    pub whole: String,
+    metadata: String,
+    default: Option<String>,
+    per_routing_key: BTreeMap<String, String>,
+}
+
+impl Digests {
+    pub fn of(template: &Template) -> Self {
+        // A pod has only the names of its claims, so an edit of one's size restarts none.
+        let claims = template.claims.keys().map(|name| json!(name));
+        let metadata = [json!(template.labels), json!(template.annotations)].into_iter().chain(claims);
+        let of_keys = template.per_routing_key.iter().map(|(key, spec)| (key.clone(), digest::of_json(spec)));
+        Self {
+            whole: template.digest(),
+            metadata: digest::of_json(&metadata.collect()),
+            default: template.default.as_deref().map(digest::of_json),
+            per_routing_key: of_keys.collect(),
+        }
+    }
+}
+
 /// What one pod should be.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodTemplate<'a> {
@@ -57,15 +82,18 @@ pub struct PodTemplate<'a> {
     pub contents: String,
     /// A hash of the user's input for this pod, of what it reads and of those contents, and of nothing that Weir adds.
     pub revision: String,
-    /// The first inputs of that hash.
-    stem: Arc<[String; 4]>,
+    /// The first input of that hash.
+    spec_digest: String,
+    /// The next three, which all the pods share.
+    stem: Arc<[String; 3]>,
 }
 
 impl PodTemplate<'_> {
     /// The revision of a pod with this spec that was made for other partitions, or other contents.
     pub fn revision_for(&self, reads: &str, contents: &str) -> String {
         let rest = [reads].into_iter().chain(Some(contents).filter(|it| !it.is_empty()));
-        digest::of_texts(self.stem.iter().map(String::as_str).chain(rest))
+        let first = [&self.spec_digest].into_iter().chain(self.stem.iter());
+        digest::of_texts(first.map(String::as_str).chain(rest))
     }
 }
 
@@ -74,22 +102,19 @@ pub struct Revisions<'a> {
     template: &'a Template,
     topology: &'a Topology,
     contents: String,
-    metadata_digest: String,
-    default_digest: Option<String>,
+    digests: Arc<Digests>,
+    stem: Arc<[String; 3]>,
 }
 
 impl<'a> Revisions<'a> {
     pub fn new(template: &'a Template, topology: &'a Topology) -> Self {
-        // A pod has only the names of its claims, so an edit of one's size restarts none.
-        let claims = template.claims.keys().map(|name| json!(name));
-        let metadata = [json!(template.labels), json!(template.annotations)].into_iter().chain(claims);
-        Self {
-            template,
-            topology,
-            contents: String::new(),
-            metadata_digest: digest::of_json(&metadata.collect()),
-            default_digest: template.default.as_deref().map(digest::of_json),
-        }
+        Self::from_digests(template, Arc::new(Digests::of(template)), topology)
+    }
+
+    /// `digests` must be those of `template`.
+    pub fn from_digests(template: &'a Template, digests: Arc<Digests>, topology: &'a Topology) -> Self {
+        let stem = Arc::new([&digests.metadata, &topology.vhost, &topology.name].map(String::clone));
+        Self { template, topology, contents: String::new(), digests, stem }
     }
 
     pub fn with_contents(self, contents: &str) -> Self {
@@ -103,7 +128,9 @@ impl<'a> Revisions<'a> {
         let Template { overridden, merged_specs, per_routing_key, .. } = self.template;
         match (overridden.get(key), per_routing_key.get(key)) {
             (Some(digest), _) => Some(self.pod(merged_specs.get(digest)?, digest, Some(key), reads)),
-            (None, Some(spec)) => Some(self.pod(spec, &digest::of_json(spec), Some(key), reads)),
+            (None, Some(spec)) => {
+                Some(self.pod(spec, self.digests.per_routing_key.get(key)?, Some(key), reads))
+            }
             (None, None) => self.default_pod(Some(key), reads),
         }
     }
@@ -114,7 +141,12 @@ impl<'a> Revisions<'a> {
     }
 
     fn default_pod(&self, routing_key: Option<&'a str>, reads: String) -> Option<PodTemplate<'a>> {
-        Some(self.pod(self.template.default.as_deref()?, self.default_digest.as_deref()?, routing_key, reads))
+        Some(self.pod(
+            self.template.default.as_deref()?,
+            self.digests.default.as_deref()?,
+            routing_key,
+            reads,
+        ))
     }
 
     fn pod(
@@ -124,8 +156,6 @@ impl<'a> Revisions<'a> {
         routing_key: Option<&'a str>,
         reads: String,
     ) -> PodTemplate<'a> {
-        let Topology { name, vhost, .. } = self.topology;
-        let stem = Arc::new([digest, &self.metadata_digest, vhost, name].map(str::to_owned));
         let (Template { labels, annotations, claims, .. }, contents) = (self.template, self.contents.clone());
         let pod = PodTemplate {
             spec,
@@ -136,7 +166,8 @@ impl<'a> Revisions<'a> {
             reads,
             contents,
             revision: String::new(),
-            stem,
+            spec_digest: digest.to_owned(),
+            stem: self.stem.clone(),
         };
         PodTemplate { revision: pod.revision_for(&pod.reads, &pod.contents), ..pod }
     }

@@ -20,7 +20,7 @@ use weir_shared::{event::Event, naming::pod_name, object::Address};
 use crate::{
     objects::Pod,
     plan::{Answers, Decision, Plan, Question, Start},
-    release::phase::Phase,
+    release::{last_good, phase::Phase},
     requeue::Requeue,
     snapshot::{Freshness, Snapshot},
     state::ReconcileState,
@@ -143,6 +143,8 @@ impl Executor {
         {
             return Ok(Attempt::Over(Requeue::At(moment)));
         }
+        let newest = snapshot.spec.iter().map(|consumer| &consumer.template);
+        self.state.digests.keep(&Vec::from_iter(newest.chain(last_good::of(&snapshot.revisions))));
         let (mut answers, mut dry_run_error) = (Answers::default(), None);
         loop {
             match crate::plan(snapshot, &self.state, &answers) {

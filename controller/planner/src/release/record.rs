@@ -40,16 +40,16 @@ pub fn differs(old: Option<&UpdateProgress>, new: Option<&UpdateProgress>) -> bo
 }
 
 impl Record {
-    /// The stored record if it is of this release, and otherwise a new one.
+    /// The stored record if it is of this release, and otherwise a new one. `template` is the digest of the consumer's.
     pub fn resume(
         stored: Option<&UpdateProgress>,
         consumer: &Consumer,
+        template: &str,
         topology: &Topology,
         contents: &str,
         now: Timestamp,
     ) -> Self {
-        let template = consumer.template.digest();
-        let release = id(&template, consumer, topology, contents);
+        let release = id(template, consumer, topology, contents);
         let begun = UpdateProgress { release, update_started_at: Some(stamp(now)), ..Default::default() };
         let mut record = match stored {
             Some(stored) if stored.release == begun.release => stored.clone(),
@@ -69,8 +69,11 @@ impl Record {
             }
             _ => begun,
         };
-        record.template =
-            if consumer.is_guarded() || record.rolled_back.is_some() { template } else { String::new() };
+        record.template = if consumer.is_guarded() || record.rolled_back.is_some() {
+            template.to_owned()
+        } else {
+            String::new()
+        };
         Self(record)
     }
 

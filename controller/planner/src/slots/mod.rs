@@ -20,7 +20,7 @@ use weir_shared::{
     stream::Topology,
 };
 
-use crate::{plan::Question, progress::health::PodHealth, snapshot::Pods};
+use crate::{digests::KnownDigests, plan::Question, progress::health::PodHealth, snapshot::Pods};
 
 /// What the pods should be.
 #[derive(Clone, Copy)]
@@ -31,11 +31,13 @@ pub(crate) struct Wanted<'a, 'c> {
     pub last_good: Option<&'a Template>,
     /// A digest of what `restartOn` lists.
     pub contents: &'c str,
+    pub digests: &'c KnownDigests,
 }
 
 impl<'a> Wanted<'a, '_> {
     fn revisions(self, template: &'a Template) -> Revisions<'a> {
-        Revisions::new(template, self.topology).with_contents(self.contents)
+        Revisions::from_digests(template, self.digests.of(template), self.topology)
+            .with_contents(self.contents)
     }
 
     /// How many of `slots` have a pod that runs `template`.

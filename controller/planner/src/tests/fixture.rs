@@ -106,6 +106,7 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
     let good = Revision {
         owner: "app".into(),
         name: "r1".into(),
+        uid: "r1".into(),
         owner_uid: "app".into(),
         serial: 1,
         template: template("old"),
@@ -223,7 +224,15 @@ impl Fixture {
             most_available: Some(3),
             last_progress_at: Some(stamp(at(-100))),
             update_started_at: None,
-            ..Record::resume(None, self.consumer(), self.topology(), &contents, at(0)).stored()
+            ..Record::resume(
+                None,
+                self.consumer(),
+                &self.consumer().template.digest(),
+                self.topology(),
+                &contents,
+                at(0),
+            )
+            .stored()
         };
         progress.moved.0.extend(numbers);
         self.and(|it| it.snapshot.status.update_progress = Some(progress))
@@ -333,7 +342,8 @@ impl Fixture {
     }
 
     pub fn survey(&self) -> Survey<'_> {
-        Survey::take(&self.snapshot, self.consumer(), self.topology(), &self.answers).unwrap()
+        Survey::take(&self.snapshot, self.consumer(), self.topology(), &self.state.digests, &self.answers)
+            .unwrap()
     }
 
     pub fn layout(&self) -> Layout<'_> {

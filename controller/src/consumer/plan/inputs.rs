@@ -109,7 +109,7 @@ pub struct Revision {
 impl Revision {
     fn to_current(&self) -> objects::Revision {
         let Self { owner, name, owner_uid, serial, template } = self.clone();
-        objects::Revision { owner, name, owner_uid, serial, template, is_patchable: true }
+        objects::Revision { owner, name, uid: String::new(), owner_uid, serial, template, is_patchable: true }
     }
 }
 

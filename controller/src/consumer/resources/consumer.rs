@@ -99,3 +99,37 @@ impl Cached for KnownConsumer {
         self.stream().cloned().into_iter().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::json;
+
+    use super::*;
+
+    fn watched(uid: &str, generation: i64, image: &str, replicas: i32) -> WatchedConsumer {
+        let pod = json!({"containers": [{"name": "app", "image": image}]});
+        let object = json!({
+            "metadata": {"name": "app", "namespace": "ns", "uid": uid, "generation": generation},
+            "spec": {"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": pod}},
+            "status": {"replicas": replicas},
+        });
+        serde_json::from_str(&object.to_string()).unwrap()
+    }
+
+    #[test]
+    fn a_spec_is_parsed_anew_unless_it_is_the_same() {
+        let pod = |it: &KnownConsumer| it.spec.as_ref().unwrap().template.default.clone().unwrap();
+        let known = KnownConsumer::from_watched(watched("a", 1, "app:1", 0)).unwrap();
+        let reported = KnownConsumer::from_watched_after(watched("a", 1, "app:1", 3), &known).unwrap();
+        assert!(Arc::ptr_eq(&pod(&known), &pod(&reported)));
+        assert_eq!(reported.status.unwrap().replicas, 3);
+
+        for (uid, generation, image) in [("a", 2, "app:2"), ("b", 1, "app:2"), ("a", 1, "app:10")] {
+            let other =
+                KnownConsumer::from_watched_after(watched(uid, generation, image, 0), &known).unwrap();
+            assert_eq!(pod(&other)["containers"][0]["image"], image);
+        }
+    }
+}

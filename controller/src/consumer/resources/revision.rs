@@ -32,20 +32,35 @@ pub struct StoredRevision {
     revision: i64,
 }
 
+impl StoredRevision {
+    fn with(&self, template: Template) -> Option<Revision> {
+        let (owner, owner_uid) = owner(&self.metadata)?;
+        Some(Revision {
+            owner: owner.to_owned(),
+            name: self.metadata.name.clone()?,
+            uid: self.metadata.uid.clone()?,
+            owner_uid: owner_uid.to_owned(),
+            serial: self.revision,
+            template,
+            is_patchable: is_patchable(&self.metadata, self.data.as_ref()?.get()),
+        })
+    }
+}
+
 impl Cached for Revision {
     type Watched = StoredRevision;
     const LABEL: Option<&'static str> = Some(CONSUMER_LABEL);
 
     fn from_watched(object: StoredRevision) -> Option<Self> {
-        let ((owner, owner_uid), data) = (owner(&object.metadata)?, object.data?);
-        Some(Self {
-            owner: owner.to_owned(),
-            owner_uid: owner_uid.to_owned(),
-            serial: object.revision,
-            template: serde_json::from_value(read_pod_specs(&data).ok()?).ok()?,
-            is_patchable: is_patchable(&object.metadata, data.get()),
-            name: object.metadata.name.clone()?,
-        })
+        object.with(serde_json::from_value(read_pod_specs(object.data.as_ref()?).ok()?).ok()?)
+    }
+
+    /// A revision's data cannot change.
+    fn from_watched_after(object: StoredRevision, known: &Self) -> Option<Self> {
+        match object.metadata.uid.as_ref() == Some(&known.uid) {
+            true => object.with(known.template.clone()),
+            false => Self::from_watched(object),
+        }
     }
 
     fn index_keys(&self, own: &Address) -> Vec<Address> {
@@ -81,4 +96,29 @@ pub async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGood<'_>)
     let data = as_go_writes(good.template).map_err(kube::Error::SerdeError)?;
     let revision = StoredRevision { metadata, data: Some(data), revision: good.serial };
     cluster.api(&snapshot.address.namespace).create(&PostParams::default(), &revision).await.map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn stored(uid: &str, image: &str, serial: i64) -> StoredRevision {
+        let metadata = json!({"name": "app-1", "uid": uid, "labels": {CONSUMER_LABEL: "app"}});
+        let object = json!({"metadata": metadata, "data": {"default": {"image": image}}, "revision": serial});
+        serde_json::from_str(&object.to_string()).unwrap()
+    }
+
+    #[test]
+    fn only_the_same_revision_lends_its_template() {
+        let known = Revision::from_watched(stored("a", "app:1", 1)).unwrap();
+        let again = Revision::from_watched_after(stored("a", "app:1", 2), &known).unwrap();
+        let [first, second] = [&known, &again].map(|it| it.template.default.clone().unwrap());
+        assert!(std::sync::Arc::ptr_eq(&first, &second));
+        assert_eq!(again.serial, 2);
+
+        let restored = Revision::from_watched_after(stored("b", "app:2", 1), &known).unwrap();
+        assert_eq!(restored.template.default.unwrap()["image"], "app:2");
+    }
 }

@@ -62,6 +62,7 @@ impl Change {
             Write::SaveRevision(good) => Self::SaveRevision(Revision {
                 owner: snapshot.address.name.clone(),
                 name: format!("{}-{}", snapshot.uid, good.serial),
+                uid: String::new(),
                 owner_uid: snapshot.uid.clone(),
                 serial: good.serial,
                 template: good.template.clone(),

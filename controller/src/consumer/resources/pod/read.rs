@@ -162,6 +162,11 @@ impl Cached for Pod {
         })
     }
 
+    /// Without a grace period, the API server marks a pod as deleted and removes it in one call.
+    fn is_fleeting(pod: &WatchedPod) -> bool {
+        pod.metadata.deletion_grace_period_seconds == Some(0) && pod.finalizers().is_empty()
+    }
+
     fn index_keys(&self, own: &Address) -> Vec<Address> {
         dependents(self, own)
     }
@@ -200,6 +205,26 @@ impl ContainerStatus {
             reason => Some(
                 waiting.message.as_ref().map_or(reason.to_owned(), |message| format!("{reason}: {message}")),
             ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_deleted_pod_is_fleeting_only_if_nothing_can_keep_it() {
+        for (metadata, is_fleeting) in [
+            (json!({"deletionGracePeriodSeconds": 0}), true),
+            (json!({"deletionGracePeriodSeconds": 0, "finalizers": ["example.com/keep"]}), false),
+            (json!({"deletionGracePeriodSeconds": 30}), false),
+            (json!({}), false),
+        ] {
+            let pod = serde_json::from_str(&json!({"metadata": metadata}).to_string()).unwrap();
+            assert_eq!(Pod::is_fleeting(&pod), is_fleeting, "{metadata}");
         }
     }
 }
