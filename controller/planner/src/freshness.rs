@@ -3,7 +3,8 @@
 use weir_shared::condition::{STALLED, transitions};
 
 use crate::{
-    plan::{Plan, Question, Write},
+    objects::Pod,
+    plan::{Plan, Question, Start, Write},
     release::record,
     snapshot::{Freshness, Snapshot},
     status,
@@ -15,13 +16,18 @@ pub fn lacking<'a>(snapshot: &'a Snapshot, decided: &Result<Plan, Question>) -> 
     if snapshot.freshness >= needed {
         return None;
     }
-    let to_replace = match decided {
-        Err(Question::DryRuns(starts)) => {
-            snapshot.pods().own().find(|pod| starts.first().is_some_and(|start| start.number == pod.number))
-        }
+    let to_mark = match decided {
+        Err(Question::DryRuns(successors)) => pod_to_mark(snapshot, successors),
         _ => None,
     };
-    Some(to_replace.map_or(Question::Read(needed), Question::ReadToReplace))
+    Some(to_mark.map_or(Question::Read(needed), Question::MarkedRead))
+}
+
+/// The pod that a release reaches last, unless that is now. The kubelet takes up to a second longer to stop a pod
+/// that has just been changed.
+fn pod_to_mark<'a>(snapshot: &'a Snapshot, successors: &[Start]) -> Option<&'a Pod> {
+    let last = snapshot.pods().own().max_by_key(|pod| pod.number)?;
+    successors.iter().all(|start| start.number != last.number).then_some(last)
 }
 
 fn needed_for(snapshot: &Snapshot, plan: &Plan) -> Freshness {

@@ -23,7 +23,7 @@ async fn a_release_marks_pods_and_ends_also_where_it_may_not(t: &Scene) -> Resul
         calls_to_roll(t, &proxy, "app:2", Mode::Pass).await?,
         calls_to_roll(t, &proxy, "app:3", Mode::Fail).await?,
     );
-    // The first step lists the pods, and so does any for which the watch was slow.
+    // The first and the last step list the pods, and so does any for which the watch was slow.
     assert_holds(marked, "mark try stop");
     assert_holds(&unmarked, "mark list try stop");
     assert!(!unmarked.contains("mark try"), "{unmarked}");

@@ -152,12 +152,12 @@ impl Executor {
                     return Ok(Attempt::NeedsRead(needed));
                 }
                 // A mark is a write. With at most one for each start, a release that is stalled writes none.
-                Decision::Ask(Question::ReadToReplace(pod))
+                Decision::Ask(Question::MarkedRead(pod))
                     if is_complete && self.expectations.has_started_a_pod() =>
                 {
                     return Ok(Attempt::NeedsMarkedRead(pod));
                 }
-                Decision::Ask(Question::Read(_) | Question::ReadToReplace(_)) => {
+                Decision::Ask(Question::Read(_) | Question::MarkedRead(_)) => {
                     return Ok(Attempt::NeedsRead(Freshness::Fresh));
                 }
                 Decision::Ask(Question::Zones(nodes)) => {

@@ -10,7 +10,7 @@ use crate::{
 
 fn decide(fixture: Fixture) -> String {
     let plan = match crate::plan(&fixture.snapshot, &fixture.state, &fixture.answers) {
-        Decision::Ask(Question::ReadToReplace(pod)) => return format!("read to replace {}", pod.name),
+        Decision::Ask(Question::MarkedRead(pod)) => return format!("read by a mark on {}", pod.name),
         Decision::Ask(question) => return format!("{question:?}"),
         Decision::Act(plan) => plan,
     };
@@ -105,7 +105,12 @@ fn freshness() {
             (
                 "nor for a dry run",
                 from(Complete, json!({}), "new old old").and(|it| it.answers.dry_runs.clear()),
-                "read to replace app-1",
+                "read by a mark on app-2",
+            ),
+            (
+                "the pod that is about to stop is not marked",
+                from(Complete, json!({}), "new new old").and(|it| it.answers.dry_runs.clear()),
+                "Read(Fresh)",
             ),
         ],
     );

@@ -25,7 +25,7 @@ pub fn decision<'a>(decision: current::Decision, observed: &'a Observed) -> Deci
 fn question<'a>(question: current::Question, observed: &'a Observed) -> Question<'a> {
     match question {
         current::Question::Read(freshness) => Question::Read(freshness),
-        current::Question::ReadToReplace(_) => Question::Read(Freshness::Fresh),
+        current::Question::MarkedRead(_) => Question::Read(Freshness::Fresh),
         current::Question::DryRuns(starts) => {
             Question::DryRuns(starts.iter().filter_map(|it| start(it, observed)).collect())
         }
