@@ -18,6 +18,8 @@ use serde_json::{Result, Value, json, value::RawValue};
 static KEY: LazyLock<String> = LazyLock::new(|| format!("packed-{:x}", RandomState::new().hash_one(0)));
 /// As deep as serde_json parses.
 const MAX_DEPTH: usize = 128;
+/// A text of this size takes about 1 MiB as values, at the worst.
+const MAX_BYTES_PARSED_WHOLE: usize = 8 << 10;
 
 pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -25,6 +27,11 @@ pub fn pack(raw: &RawValue) -> Result<Value> {
     let mut packed = Packed::default();
     packed.add(raw, 0)?;
     Ok(json!({KEY.as_str(): [packed.text, packed.hash_input]}))
+}
+
+/// Whether `raw` can be parsed in one go, to be dropped soon after.
+pub(crate) fn is_small(raw: &RawValue) -> bool {
+    raw.get().len() <= MAX_BYTES_PARSED_WHOLE
 }
 
 pub fn is_packed(value: &Value) -> bool {
@@ -37,8 +44,40 @@ pub(crate) fn text(value: &Value) -> Option<&RawValue> {
 }
 
 /// What the hash of `value` is taken of, if it is packed.
-pub(crate) fn hash_input(value: &Value) -> Option<&str> {
+fn hash_input(value: &Value) -> Option<&str> {
     value.get(KEY.as_str())?.get(1)?.as_str()
+}
+
+/// Gives `sink` what the hash of `value` is taken of. Changing that would restart every consumer's pods.
+pub(crate) fn feed_json(value: &Value, sink: &mut impl FnMut(&str)) {
+    if let Some(input) = hash_input(value) {
+        return sink(input);
+    }
+    match value {
+        Value::Object(fields) => {
+            let mut fields: Vec<_> = fields.iter().filter(|(_, value)| !value.is_null()).collect();
+            fields.sort_by_key(|(name, _)| *name);
+            sink("{");
+            for (name, value) in fields {
+                feed_text(name, sink);
+                feed_json(value, sink);
+            }
+            sink("}");
+        }
+        Value::Array(items) => {
+            sink("[");
+            items.iter().for_each(|item| feed_json(item, sink));
+            sink("]");
+        }
+        Value::String(text) => feed_text(text, sink),
+        scalar => sink(&format!("={scalar};")),
+    }
+}
+
+pub(crate) fn feed_text(text: &str, sink: &mut impl FnMut(&str)) {
+    sink(&text.len().to_string());
+    sink(":");
+    sink(text);
 }
 
 /// The JSON text of `value`, with every packed part written out. Fields are in the order of their names.
@@ -89,17 +128,17 @@ impl Serialize for Unpacking<'_> {
 #[derive(Default)]
 struct Packed {
     text: String,
-    /// As `digest::of_json` would feed its hasher.
+    /// As [`feed_json`] would give it.
     hash_input: String,
 }
 
 impl Packed {
-    /// Parses one level at a time, so that the whole is never in memory as values.
+    /// Parses a large text one level at a time, so that the whole is never in memory as values.
     fn add(&mut self, raw: &RawValue, depth: usize) -> Result<()> {
         if depth > MAX_DEPTH {
             return Err(Error::custom("recursion limit exceeded"));
         }
-        match raw.get().as_bytes().first() {
+        match raw.get().as_bytes().first().filter(|_| !is_small(raw)) {
             Some(b'{') => {
                 self.mark('{');
                 for (index, (name, field)) in
@@ -110,7 +149,7 @@ impl Packed {
                     if field.get() == "null" {
                         self.text.push_str("null");
                     } else {
-                        self.hash_text(&name);
+                        feed_text(&name, &mut |part| self.hash_input.push_str(part));
                         self.add(field, depth + 1)?;
                     }
                 }
@@ -127,12 +166,9 @@ impl Packed {
                 self.mark(']');
             }
             _ => {
-                let scalar: Value = serde_json::from_str(raw.get())?;
-                self.text.push_str(&scalar.to_string());
-                match scalar.as_str() {
-                    Some(text) => self.hash_text(text),
-                    None => self.hash_input.push_str(&format!("={scalar};")),
-                }
+                let whole: Value = serde_json::from_str(raw.get())?;
+                self.text.push_str(&serde_json::to_string(&whole)?);
+                feed_json(&whole, &mut |part| self.hash_input.push_str(part));
             }
         }
         Ok(())
@@ -141,9 +177,5 @@ impl Packed {
     fn mark(&mut self, bracket: char) {
         self.text.push(bracket);
         self.hash_input.push(bracket);
-    }
-
-    fn hash_text(&mut self, text: &str) {
-        self.hash_input.push_str(&format!("{}:{text}", text.len()));
     }
 }

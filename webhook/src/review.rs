@@ -159,8 +159,11 @@ fn describe(error: &serde_json::Error) -> String {
 fn parse(raw: Option<&RawValue>) -> Result<Value, String> {
     let Some(raw) = raw else { return Ok(Value::Null) };
     check_bulk(raw.get())?;
-    let blocks = unpacked_blocks(raw);
-    if blocks > MAX_BLOCKS {
+    // Counting takes a parse of its own, and no text has more blocks than bytes.
+    if raw.get().len() > MAX_BLOCKS
+        && let blocks = unpacked_blocks(raw)
+        && blocks > MAX_BLOCKS
+    {
         return Err(format!(
             "holds {blocks} blocks of fields outside its pod specs, and at most {MAX_BLOCKS} are read"
         ));

@@ -16,6 +16,13 @@ const MAX_UNPACKED_SPECS: usize = 10;
 
 /// Parses a spec, with its bulky pod specs packed.
 pub fn read_spec(raw: &RawValue) -> Result<Value> {
+    // The usual spec has nothing to pack, and is read in one go.
+    if packed::count(raw.get()).0 <= MAX_UNPACKED_VALUES
+        && let Ok(spec) = parse(raw)
+        && spec["consumerPodSpec"].as_object().is_none_or(|specs| specs.keys().all(|name| name == "default"))
+    {
+        return Ok(spec);
+    }
     read_fields(
         raw,
         |name, field| if name == "consumerPodSpec" { read_pod_specs(field) } else { parse(field) },

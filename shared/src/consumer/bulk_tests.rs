@@ -49,6 +49,18 @@ fn a_packed_spec_is_hashed_written_and_judged_as_the_plain_one() {
 }
 
 #[test]
+fn many_small_specs_are_packed_alike() {
+    let pod = json!({"containers": [{"name": "a b"}], "future": [{"b": null, "a": [null, {}]}, 1e-7]});
+    let each = Value::from_iter((0..11).map(|key| (key.to_string(), pod.clone())));
+    let plain = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"perRoutingKey": each}});
+    let packed = read(&plain);
+    assert!(packed::is_packed(&packed["consumerPodSpec"]["perRoutingKey"]["0"]));
+    assert_eq!(digest::of_json(&packed), digest::of_json(&plain));
+    assert_eq!(packed::to_text(&packed).unwrap(), plain.to_string());
+    assert_eq!(findings(&packed, None), findings(&plain, None));
+}
+
+#[test]
 fn the_size_limit_denies_only_what_is_new_or_grows() {
     let of = |bytes: usize| read(&spec(json!({"hostname": "x".repeat(bytes)})));
     let (fits, large, larger) = (of(900_000), of(1_100_000), of(1_100_001));

@@ -7,6 +7,7 @@ use std::{
 };
 
 use k8s_openapi::api::core::v1::PodSpec;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{spec::AssignmentKind, template::ClaimTemplate};
@@ -19,10 +20,11 @@ use crate::{
 
 static POD_SPEC: LazyLock<Shape> = LazyLock::new(Shape::of::<PodSpec>);
 
-/// A pod spec whose known fields can be read, though it may have been packed. The others stay packed.
+/// A pod spec whose known fields can be read, though it may have been packed. The others may stay packed.
 pub fn unpack_pod_spec(spec: &Value) -> Cow<'_, Value> {
+    let read = |text| if packed::is_small(text) { Value::deserialize(text) } else { POD_SPEC.read(text) };
     // Text that was packed once can be read again.
-    packed::text(spec).and_then(|text| POD_SPEC.read(text).ok()).map_or(Cow::Borrowed(spec), Cow::Owned)
+    packed::text(spec).and_then(|text| read(text).ok()).map_or(Cow::Borrowed(spec), Cow::Owned)
 }
 
 pub(super) fn check(
