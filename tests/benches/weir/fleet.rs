@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use weir_tests::{
     api::{CONSUMER, POD, SECRET, merged},
     process_facts::{memory, processor_time},
     scene::{Scene, simulated},
+    wait::eventually,
 };
 
 use crate::{
@@ -19,6 +20,8 @@ use crate::{
 
 /// A whole resync, so that it holds all that the controller ever does at rest.
 const REST: Duration = Duration::from_secs(60);
+/// A consumer's figures may reach its status a poll and half a minute after it is Ready.
+const FIGURES_DELAY: Duration = Duration::from_secs(35);
 
 pub async fn run(bench: &Bench) -> Result<()> {
     for (consumers, pods) in [(1, 100), (1, 1000), (50, 10)] {
@@ -28,6 +31,13 @@ pub async fn run(bench: &Bench) -> Result<()> {
     for consumer in t.api.list(CONSUMER, "").await? {
         t.ready(CONSUMER, weir_tests::api::name(&consumer)).await?;
     }
+    eventually("the last figures to be written", async || {
+        let writes = t.writes()?.len();
+        tokio::time::sleep(FIGURES_DELAY).await;
+        ensure!(t.writes()?.len() == writes, "the controller still writes");
+        Ok(())
+    })
+    .await?;
     let (writes, used) = (t.writes()?.len(), processor_time(pid)?);
     tokio::time::sleep(REST).await;
     let share = 100.0 * (processor_time(pid)? - used) / REST.as_secs_f64();
