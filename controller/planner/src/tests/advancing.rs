@@ -145,6 +145,7 @@ fn restarts() {
     let since = |seconds| {
         move |it: &mut Fixture| it.snapshot.status.restarting_since = Some(condition::stamp(at(seconds)))
     };
+    let paused = json!({"progress": {"restart": "WhenStuck", "stuckAfterSeconds": 60}, "updateStrategy": {"paused": true}});
     let tried =
         |it: &mut Fixture| it.state.restarts.note("s-b", jiff::SignedDuration::from_secs(60), at(-100));
     check(
@@ -177,6 +178,7 @@ fn restarts() {
                 all_stuck("new new new").and(|it| it.snapshot.stream.is_ready = false),
                 "",
             ),
+            ("nor during a release", app(paused, "old old old").lagging([5; 3]).measured([stuck(); 3]), ""),
         ],
     );
 }

@@ -10,7 +10,10 @@ use weir_shared::{
 use super::fixture::{Fixture, app, at, behind, check, plain, strategy, stuck, subscription};
 use crate::{
     plan::StopCause,
-    progress::offsets::{Measure, Offsets},
+    progress::{
+        offsets::{Measure, Offsets},
+        reading::Subscription,
+    },
     state::Refusal,
 };
 
@@ -130,6 +133,7 @@ fn wait_for_progress() {
                 "Updating",
             ),
             ("nothing begins blind", waiting("old old old").lagging([0; 3]).and(unknown), "Updating"),
+            ("nor does it end so", all().lagging([0; 3]).and(unknown), "Updating"),
             (
                 "nor does the deadline run",
                 first().lagging([0; 3]).and(unknown).stored().later(900),
@@ -149,25 +153,31 @@ fn wait_for_progress() {
 
 #[test]
 fn a_balanced_pod_answers_for_the_partitions_that_it_reads() {
-    let reads = |pod: u8, proven: &[usize]| {
+    // Both pods have subscribed to all, the new one at `joined`. The old one reads `b` and `c`.
+    let reads_since = |joined: i64, reader_of_a: Option<u8>, proven: &[usize]| {
         let fields =
             json!({"assignment": "Balanced", "replicas": 2, "updateStrategy": {"waitForProgress": true}});
-        let standby =
-            |number| crate::progress::reading::Subscription { is_active: false, ..subscription(number, 0) };
-        let active = [("a", pod), ("b", 1), ("c", 1)];
-        let all =
-            active.into_iter().flat_map(|(key, pod)| [(key, subscription(pod, 0)), (key, standby(1 - pod))]);
+        let readers = [("a", reader_of_a), ("b", Some(1)), ("c", Some(1))];
+        let all = readers.into_iter().flat_map(|(key, reader)| {
+            [(0, joined), (1, -50)].map(|(pod, second)| {
+                let (is_active, first_seen) = (reader == Some(pod), at(second));
+                (key, Subscription { is_active, first_seen, ..subscription(pod, 0) })
+            })
+        });
         let fixture = app(fields, "new old").moved(&[0]).read_by(all);
         let (tenures, mut measures) = (fixture.survey().tenures, [behind(5), behind(5), behind(5)]);
         proven.iter().for_each(|at| measures[*at].proven = tenures[*at]);
         fixture.measured(measures)
     };
+    let reads = |pod, proven| reads_since(-50, Some(pod), proven);
     check(
         outcome,
         [
             ("the others' progress proves nothing", reads(0, &[1, 2]), "Updating"),
             ("its own does", reads(0, &[0]), "Updating, stop 1"),
             ("a standby has nothing to show", reads(1, &[]), "Updating, stop 1"),
+            ("but it may yet be given a partition", reads_since(-2, Some(1), &[]), "Updating"),
+            ("one that nobody reads counts against it", reads_since(-50, None, &[1, 2]), "Updating"),
         ],
     );
 }
@@ -184,6 +194,8 @@ fn canaries() {
     let one = |pods| canary(json!({"pods": 1}), pods);
     let since_long = |it: &mut UpdateProgress| it.canary_available_since = Some(stamp(at(-80)));
     let timed = |pods| canary(json!({"pods": 1, "holdSeconds": 60}), pods).moved(&[0]).record(since_long);
+    let must_progress =
+        json!({"canary": {"pods": 1, "holdSeconds": 60}, "maxUnavailable": 2, "waitForProgress": true});
     check(
         outcome,
         [
@@ -206,6 +218,14 @@ fn canaries() {
                 "a restart that nobody saw begins that anew",
                 timed("new:restarted old old").later(20),
                 "CanaryHolding",
+            ),
+            (
+                "its time promotes none that has yet to show progress",
+                strategy(must_progress, "new old old")
+                    .moved(&[0])
+                    .record(since_long)
+                    .progressing([behind(5); 3], &[]),
+                "Updating",
             ),
             (
                 "one that fails is a failed release",

@@ -1,9 +1,13 @@
 use serde_json::json;
-use weir_shared::{condition::Why, reason::Reason};
+use weir_shared::{
+    condition::{Why, stamp},
+    reason::Reason,
+};
 
-use super::fixture::{Fixture, app, check, joined, plain, with};
+use super::fixture::{Fixture, app, at, check, joined, plain, with};
 use crate::{
     plan::{Decision, Question, Write},
+    progress::offsets::Offsets,
     requeue::Requeue,
     snapshot::Freshness::{Cached, Complete},
 };
@@ -99,6 +103,27 @@ fn freshness() {
                 "cached pods will, once they are complete",
                 from(Complete, json!({}), "new new -"),
                 "start status",
+            ),
+            (
+                "not for the record of a hold",
+                from(Complete, json!({"suspendedRoutingKeys": ["b"]}), "new - new").saved(),
+                "Read(Fresh)",
+            ),
+            (
+                "or of a restart's end",
+                from(Complete, json!({}), "new new new")
+                    .saved()
+                    .and(|it| it.snapshot.status.restarting_since = Some(stamp(at(-9)))),
+                "Read(Fresh)",
+            ),
+            (
+                "not for storing a start position",
+                app(json!({"startFrom": "First", "podDisruptionBudget": {"enabled": false}}), "")
+                    .saved()
+                    .and(|it| it.snapshot.offsets = Offsets::Pending)
+                    .reported()
+                    .and(|it| it.snapshot.freshness = Complete),
+                "Read(Fresh)",
             ),
             ("not for a stop", from(Complete, json!({}), "new new new:finished"), "Read(Fresh)"),
             ("nor for the record of a release", from(Complete, json!({}), "new new old:down"), "Read(Fresh)"),

@@ -24,6 +24,11 @@ fn a_reader_is_proven_only_by_its_own_stores() {
             ("being caught up counts while it lasts", (false, &[(0, 0, Some(1), true), busy(5, 1)]), "+-"),
             ("a new reader begins anew", (false, &[busy(0, 1), busy(5, 2), (10, 9, Some(3), false)]), "-+-"),
             (
+                "and proves itself",
+                (false, &[busy(0, 1), (5, 4, Some(2), false), (10, 4, Some(3), false)]),
+                "--+",
+            ),
+            (
                 "the outgoing reader's late stores do not count",
                 (true, &[busy(0, 1), busy(5, 2), busy(10, 3), busy(15, 3), busy(20, 3)]),
                 "-----",

@@ -173,6 +173,11 @@ fn the_stop() {
     check(
         describe,
         [
+            (
+                "another reset's hold may end at any time",
+                stopped().consumer(|it| it.status.offset_reset.as_mut().unwrap().uid = "other".into()),
+                "Wait",
+            ),
             ("no pod, and no record", new(json!({})).stepped().consumer(|it| it.pods.clear()), "Wait"),
             (
                 "its pod is terminating",

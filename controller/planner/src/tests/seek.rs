@@ -63,6 +63,13 @@ fn a_message_that_comes_between_two_peeks_is_not_passed_by() {
 }
 
 #[test]
+fn a_chunk_that_ends_before_the_offset_does_not_vouch_for_it() {
+    let mut seek = Seek::new(Target::Offset(11), Position::default());
+    seek.note(Some(chunk(9, 9)));
+    assert_eq!(seek.found(), Some(Err(Miss::BeyondTheEnd)));
+}
+
+#[test]
 fn a_replica_that_trails_hides_no_first_message() {
     let mut seek = Seek::new(Target::First, Position { stored: None, extent: Some((0, 1)) });
     seek.note(None);
