@@ -18,7 +18,7 @@ fn spec(fields: Value) -> Value {
     let variables = Value::from_iter((0..300).map(|n| json!({"name": format!("V{n}"), "value": "é\n\"<"})));
     let container =
         json!({"name": "app", "image": "app", "env": variables, "resources": {"limits": {"cpu": 0.5}}});
-    let mut pod = json!({"containers": [container], "future": [{"b": null, "a": [null, true, {}]}, 1e-7]});
+    let mut pod = json!({"containers": [container], "nodeName": null, "future": [{"b": null, "a": [null, true, {}]}, 1e-7]});
     json_patch::merge(&mut pod, &fields);
     json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": pod}})
 }
