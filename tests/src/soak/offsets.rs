@@ -37,6 +37,10 @@ pub async fn replay(stage: &Stage, consumer: &str) -> Result<()> {
     let since = Timestamp::now();
     stage.flowing().await?;
     stage.flowing().await?;
+    // After an outage a partition may still be behind that moment, and the reset would then skip its messages.
+    for log in &stage.logs {
+        log.each_of(&stage.flow.confirmed()).await?;
+    }
     let moves = reset(&stage.t, consumer, json!({"to": {"timestamp": since}})).await?;
     ensure!(
         items(&moves).iter().any(|it| it["to"].as_u64() < it["from"].as_u64()),
