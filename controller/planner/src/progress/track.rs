@@ -137,6 +137,7 @@ impl Track {
     pub fn judge(&mut self, index: usize, watch: &Watch, now: Timestamp) -> Option<Finding> {
         let reader = watch.readers.get(index).copied().unwrap_or_default();
         self.judge_proof(index, watch, now);
+        self.bound_wait_by_age();
         let moved_at_stop = self.follow_moves(reader, now);
 
         let is_waiting =
@@ -167,6 +168,16 @@ impl Track {
             && self.peeks_due == 0
         {
             *count = committed.max(self.chunk_end).saturating_sub(*first).saturating_add(1);
+        }
+    }
+
+    /// The moves around a change of reader are no advance. Still, what is left after one has waited only since it came.
+    fn bound_wait_by_age(&mut self) {
+        if let Backlog::Waiting { written_at, .. } = self.measure.backlog
+            && self.moved_from.is_some()
+            && !self.measure.is_stuck
+        {
+            self.waiting_since = self.waiting_since.map(|since| since.max(written_at));
         }
     }
 

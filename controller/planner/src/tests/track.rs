@@ -20,6 +20,8 @@ struct Case {
     first: u64,
     last_message: u64,
     end: u64,
+    /// Of whichever message is peeked at.
+    written_at: i64,
     stored: Option<u64>,
     peeks: usize,
     findings: Vec<Finding>,
@@ -49,6 +51,7 @@ fn case(stored: u64) -> Case {
         first: 0,
         last_message: 99,
         end: 100,
+        written_at: 0,
         stored: Some(stored),
         peeks,
         findings,
@@ -68,6 +71,11 @@ impl Case {
 
     fn stores(self, offset: u64) -> Self {
         self.and(|it| (it.stored, it.end) = (Some(offset), it.end + 1))
+    }
+
+    /// The message after that offset has only just come.
+    fn catches_up_to(self, offset: u64) -> Self {
+        self.stores(offset).and(|it| it.written_at = it.seconds)
     }
 
     fn polls(mut self, count: usize) -> Self {
@@ -92,7 +100,8 @@ impl Case {
         self.track.observe(Position { stored: self.stored, extent: Some((self.first, self.end)) });
         for (_, offset) in choose(std::slice::from_ref(&self.track), &self.watch) {
             let first = offset.max(self.first);
-            let chunk = (first <= self.last_message).then(|| Chunk { first, last: first, written_at: at(0) });
+            let written_at = at(self.written_at);
+            let chunk = (first <= self.last_message).then_some(Chunk { first, last: first, written_at });
             self.track.note_peek(chunk, at(self.seconds));
             self.peeks += 1;
         }
@@ -149,6 +158,30 @@ fn lag_and_stuck() {
             ("a successor that catches up", hung().read(successor).stores(99).polls(1), "Empty"),
             ("beyond the end", case(5000).polls(1), "BeyondTheEnd"),
             ("no reader", case(99).read(Reader::Absent).polls(5), "Empty, unread"),
+        ],
+    );
+}
+
+#[test]
+fn a_partition_is_not_stuck_before_its_messages_have_waited_that_long() {
+    let handed_over = || case(41).polls(3).read(Reader::Absent).catches_up_to(98);
+    let drops = |it: &mut Case| (it.first, it.written_at) = (60, it.seconds);
+    check(
+        Case::describe,
+        [
+            ("a reader that kept up until it went", handed_over().polls(3), "3 from 99"),
+            ("what it left has waited", handed_over().polls(4), "3 from 99, stuck"),
+            ("it left old messages", handed_over().and(|it| it.written_at = 0).polls(2), "3 from 99, stuck"),
+            (
+                "retention drops the old ones",
+                case(41).polls(3).and(drops).polls(2),
+                "41 from 60, stuck, lost",
+            ),
+            (
+                "a spell that has begun goes on",
+                case(41).polls(5).read(Reader::Since(at(30))).catches_up_to(98).polls(1),
+                "3 from 99, stuck",
+            ),
         ],
     );
 }
