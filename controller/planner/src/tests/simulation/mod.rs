@@ -48,12 +48,23 @@ fn every_history_keeps_the_promises_and_converges() {
         return;
     }
     let seeds = 0..number_from("WEIR_HISTORIES").unwrap_or(3000);
-    let run_half = |half: u64| seeds.clone().filter(|seed| seed % 2 == half).map(history).sum::<Tally>();
-    let halves = std::thread::scope(|scope| {
+    // A history that fails ends no run, so that one of hours finds all that there is.
+    let run_half = |half: u64| {
+        let (mut tally, mut failed) = (Tally::default(), Vec::new());
+        for seed in seeds.clone().filter(|seed| seed % 2 == half) {
+            match std::panic::catch_unwind(|| history(seed)) {
+                Ok(more) => tally = [tally, more].into_iter().sum(),
+                Err(_) => failed.push(seed),
+            }
+        }
+        (tally, failed)
+    };
+    let (odd, even) = std::thread::scope(|scope| {
         let even = scope.spawn(|| run_half(0));
-        [run_half(1), even.join().unwrap()]
+        (run_half(1), even.join().unwrap())
     });
-    halves.into_iter().sum::<Tally>().assert_each_happened(seeds.count() / 30);
+    assert_eq!([even.1, odd.1].concat(), [0; 0], "the histories of these seeds failed");
+    [even.0, odd.0].into_iter().sum::<Tally>().assert_each_happened(seeds.count() / 30);
 }
 
 fn history(seed: u64) -> Tally {
