@@ -66,6 +66,7 @@ pub fn measure(world: &mut World, index: usize) -> bool {
                 && matches!(meter.offsets, Offsets::Taken(_))
                 && world.rng.bool();
             world.tally.count("proof between polls", is_between_polls);
+            meter.is_between_polls = is_between_polls;
             meter.tracks.resize_with(topology.routing_keys.len(), Track::default);
             let tracks = &mut meter.tracks;
             let asked =
@@ -134,7 +135,11 @@ fn store_starts(world: &mut World, index: usize) -> HashMap<u32, StartObstacle> 
                 _ = obstacles.insert(position, StartObstacle::HasReader)
             }
             Ok(Some(offset)) => {
-                let is_excused = tenant.disturbed_at > tenant.meter.watched_at;
+                // A Balanced pod tells only by a hash what it reads, and that says nothing once the stream is made anew.
+                let all = Vec::from_iter(topology.partitions());
+                let is_remade =
+                    tenant.is_balanced() && tenant.pods.iter().any(|it| !all.starts_with(&it.partitions));
+                let is_excused = tenant.disturbed_at > tenant.meter.watched_at || is_remade;
                 assert!(
                     is_excused || !tenant.is_read(&partition),
                     "seed {}: a start was stored under a pod",

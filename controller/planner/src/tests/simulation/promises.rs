@@ -86,8 +86,22 @@ pub fn update_ledgers(world: &mut World) {
             let mut claims = tenant.resets.iter().filter_map(|it| it.object.claim());
             claims.any(|it| tenant.is_balanced() || !matches!(it.partitions, Claimed::Keys(_)))
         };
+        // Nor need it say yet that the keys which are left to do are suspended.
+        let is_rest_suspended = || {
+            let is_done = |number: u32| {
+                let mut pods = tenant.own_pods().filter(|it| it.pod.number == number);
+                tenant.is_suspended(number, topology)
+                    || tenant.is_held(number)
+                    || pods.any(|it| it.pod.is_ready() && tenant.is_current(it, topology))
+            };
+            !tenant.is_balanced() && (0..).take(tenant.all_slots(topology)).all(is_done)
+        };
         if tenant.ledger.turn.is_some()
-            && (tenant.is_whole(topology) || tenant.is_rolled_back() || is_parked() || is_all_claimed())
+            && (tenant.is_whole(topology)
+                || tenant.is_rolled_back()
+                || is_parked()
+                || is_all_claimed()
+                || is_rest_suspended())
         {
             tenant.ledger.turn = None;
         }
@@ -163,8 +177,7 @@ fn check_stop(
         return Ok(());
     }
     if tenant.is_held(running.pod.number) {
-        let key = tenant.key_of(running.pod.number, topology);
-        let is_suspended = key.is_some_and(|key| tenant.consumer().suspended_routing_keys.contains(key));
+        let is_suspended = tenant.is_suspended(running.pod.number, topology);
         let is_reset = tenant.object.status.offset_reset.is_some();
         world.tally.count("held stop", true);
         return require(is_suspended || is_reset, "a pod was stopped for a start position");
@@ -244,8 +257,9 @@ fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) 
     if replicas == 0 && to == 1 {
         return Ok(());
     }
-    // A poll may have come between the decision and its write, so these hold only for one that arrives at once.
-    if decided_at == world.now {
+    // A poll may have come between the decision and its write, so these hold only for one that arrives at once. And
+    // messages may have come since the last poll.
+    if decided_at == world.now && !tenant.meter.is_between_polls {
         let is_known = matches!(tenant.reading, Reading::Taken { stale_at, .. } if decided_at < stale_at);
         require(
             is_known || matches!(tenant.meter.offsets, Offsets::Taken(_)),

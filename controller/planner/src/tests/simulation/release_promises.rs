@@ -74,6 +74,11 @@ impl Case<'_> {
         })
     }
 
+    /// No release waits for a suspended key, whether or not status says yet that it is held.
+    fn is_suspended(&self, running: &Running) -> bool {
+        self.tenant.is_suspended(running.pod.number, self.topology)
+    }
+
     /// Those among them that store nothing, though messages have waited for them since before the decision.
     fn idlers(&self) -> usize {
         let waits_for = |running: &Running, partition: &String| {
@@ -82,6 +87,7 @@ impl Case<'_> {
         };
         let idle = self
             .reached()
+            .filter(|it| !self.is_suspended(it))
             .filter(|it| it.image.starts_with("idle") && self.tenant.is_fresh(it, self.topology));
         idle.filter(|running| running.partitions.iter().any(|it| waits_for(running, it))).count()
     }
@@ -156,16 +162,13 @@ impl Case<'_> {
         let strategy = self.tenant.consumer().strategy;
         require(!self.tenant.is_rolled_back(), "a spec that was rolled back was saved")?;
         require(!strategy.wait_for_progress || self.idlers() == 0, "a spec that stores nothing was saved")?;
-        // What arrived by OnDelete has no release to be tried in, and no release waits for a suspended key.
+        // What arrived by OnDelete has no release to be tried in.
         let record = self.tenant.object.status.update_progress.as_ref();
         let is_open = record.is_some_and(|it| it.update_ended_at.is_none());
-        let is_suspended = |it: &Running| {
-            let key = self.tenant.key_of(it.pod.number, self.topology);
-            key.is_some_and(|key| self.tenant.consumer().suspended_routing_keys.contains(key))
-        };
-        let tried = Vec::from_iter(self.reached().filter(|it| is_open && !is_suspended(it)));
+        let is_tried = is_open && self.reached().any(|it| !self.is_suspended(it));
+        let has_passed = |it: &Running| self.runs_newest(it) && self.ready_for(it) >= strategy.probation;
         require(
-            tried.is_empty() || tried.iter().any(|it| self.ready_for(it) >= strategy.probation),
+            !is_tried || self.tenant.own_pods().any(|it| self.is_at_stake(it) && has_passed(it)),
             "a spec was saved on probation",
         )
     }
@@ -184,7 +187,7 @@ impl Case<'_> {
         else {
             return Ok(());
         };
-        if record.rolled_back.is_some() && !tenant.is_rolled_back() {
+        if record.rolled_back.is_some() && old.is_none_or(|old| old.rolled_back != record.rolled_back) {
             tally.count("rolled back", true);
             require(
                 consumer.strategy.rolls_back && tenant.last_good().is_some(),

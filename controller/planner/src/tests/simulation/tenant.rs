@@ -77,6 +77,8 @@ pub struct Meter {
     /// The world's counter when the snapshot behind the watch was taken.
     pub watched_at: u64,
     pub hurry_until: Option<Timestamp>,
+    /// Whether its last look only sought proofs.
+    pub is_between_polls: bool,
     pub tracks: Vec<Track>,
     pub offsets: Offsets,
 }
@@ -226,6 +228,10 @@ impl Tenant {
     pub fn is_held(&self, number: u32) -> bool {
         let held = &self.object.status.held_partitions.0;
         if self.is_balanced() { !held.is_empty() } else { held.contains(&number) }
+    }
+
+    pub fn is_suspended(&self, number: u32, topology: &Topology) -> bool {
+        self.key_of(number, topology).is_some_and(|key| self.consumer().suspended_routing_keys.contains(key))
     }
 
     pub fn is_subscribed(&self, partition: &String) -> bool {
