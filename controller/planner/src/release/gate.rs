@@ -96,6 +96,8 @@ impl Gate {
         match &self.canary {
             _ if slot.runs(&slot.wanted) => Admission::Free,
             _ if self.is_paused => Admission::Barred,
+            // It does no work and has no spec to return to. Left alone, it would use up `maxUnavailable` for good.
+            _ if slot.health.is_idle() && slot.last_good.is_none() => Admission::Free,
             Some(flock) if slot.is_at_stake() && !flock.numbers.contains(&slot.number) => {
                 if flock.room > 0 {
                     Admission::AsCanary

@@ -42,6 +42,8 @@ pub(crate) struct Release {
     pub is_overdue: bool,
     /// Whether it must be rolled back now.
     pub has_failed: bool,
+    /// How many of its pods in held slots still count towards its limit.
+    pub unproven_in_hold: usize,
 }
 
 pub(crate) struct Inputs<'a> {
@@ -91,7 +93,8 @@ impl Inputs<'_> {
         let moments =
             landing_ends.into_iter().chain(deadline).chain(gate.canary.as_ref().and_then(|it| it.ends_at));
         let requeue = Requeue::earliest(moments.map(|moment| Requeue::if_ahead(moment, now)));
-        (Release { record, phase, gate, is_overdue, has_failed }, queues, requeue)
+        let unproven_in_hold = layout.unproven_in_hold();
+        (Release { record, phase, gate, is_overdue, has_failed, unproven_in_hold }, queues, requeue)
     }
 
     /// Whether the broker cannot tell how some pod does, and no pod of the release is known to do badly.
@@ -121,7 +124,12 @@ impl Inputs<'_> {
         let gives_up = is_stranded && has_unavailable;
         // A release that has not begun, and cannot, should not hold up its group.
         let is_parked = gate.is_paused || gate.lacks_canary();
-        let may_stop = |slot: &Slot| !is_parked || slot.is_stale() || gate.admits(slot) != Admission::Barred;
+        let may_stop = |slot: &Slot| {
+            !is_parked
+                || slot.is_stale()
+                || gate.admits(slot) != Admission::Barred
+                || renewal::is_in_the_way(slot, gate)
+        };
         let needs_turn =
             is_active && slots.iter().any(|slot| slot.is_ready() && !slot.is_current() && may_stop(slot));
         let need = Need {

@@ -151,6 +151,10 @@ impl Record {
         let leaving = surplus.map(|stop| stop.pod.number).filter(|number| self.moved().contains(number));
         self.0.moved.0 = standing.map(|slot| slot.number).chain(leaving).collect();
 
+        // A hold that ends before it has stopped a pod of the release gives that pod back to it.
+        if self.is_open() {
+            self.add_arrivals(slots.iter().filter(|slot| layout.were_held.contains(&slot.number)));
+        }
         if strategy.rolls() && !self.is_open() && slots.iter().any(|slot| slot.needs_release(is_guarded)) {
             self.reopen(slots, now);
         }
@@ -175,11 +179,14 @@ impl Record {
 
     /// After OnDelete. The pods that reached the new spec meanwhile have proved nothing yet.
     fn reopen(&mut self, slots: &[Slot], now: Timestamp) {
-        let arrived = slots.iter().filter(|slot| slot.is_current() && slot.last_good.is_some());
-        self.add_moves(arrived.map(|slot| slot.number));
+        self.add_arrivals(slots.iter());
         self.0.update_started_at = Some(stamp(now));
         self.0.update_ended_at = None;
         self.0.most_available = None;
+    }
+
+    fn add_arrivals<'s, 'a: 's>(&mut self, slots: impl Iterator<Item = &'s Slot<'a>>) {
+        self.add_moves(slots.filter(|slot| slot.has_left_last_good()).map(|slot| slot.number));
     }
 
     /// When the release is overdue, if its deadline is running.

@@ -91,10 +91,9 @@ fn choose<'s, 'a>(
     };
     let limit = strategy.limit(slots.len());
     // An edit to one key begins a new release, which finds the other keys' pods still on trial.
-    let is_inherited =
-        |slot: &Slot| strategy.wait_for_progress && slot.is_current() && slot.last_good.is_some();
+    let is_inherited = |slot: &Slot| strategy.wait_for_progress && slot.has_left_last_good();
     let is_unproven = |slot: &Slot| !slot.is_available() && (release.has_moved(slot) || is_inherited(slot));
-    let mut unproven = slots.iter().filter(|slot| is_unproven(slot)).count();
+    let mut unproven = slots.iter().filter(|slot| is_unproven(slot)).count() + release.unproven_in_hold;
     let mut unavailable = slots.iter().filter(|slot| !slot.is_available()).count();
     let mut down = slots.iter().filter(|slot| slot.health == Health::Down).count();
     let mut room = release.gate.canary.as_ref().map_or(0, |flock| flock.room);

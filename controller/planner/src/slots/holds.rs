@@ -94,13 +94,22 @@ impl Holds {
         hold.copied().filter(|hold| *hold != Hold::StartPosition || slot.live_pod().is_none())
     }
 
+    fn was_held(&self, slot: &Slot) -> bool {
+        if slot.partition().is_some() {
+            self.recorded.contains(&slot.number)
+        } else {
+            !self.recorded.is_empty()
+        }
+    }
+
     pub fn set_aside(&self, layout: &mut Layout) {
         for slot in std::mem::take(&mut layout.slots) {
             let Some(hold) = self.of_slot(&slot) else {
+                layout.were_held.extend(self.was_held(&slot).then_some(slot.number));
                 layout.slots.push(slot);
                 continue;
             };
-            let is_recorded = slot.partition().is_some() && self.recorded.contains(&slot.number);
+            let is_recorded = slot.partition().is_some() && self.was_held(&slot);
             layout.held.push(Held { keeps_move: is_recorded || slot.is_proven(), slot, hold });
         }
         let is_balanced = layout.slots.first().is_some_and(|slot| slot.partition().is_none());

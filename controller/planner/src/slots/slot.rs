@@ -1,6 +1,6 @@
 //! A numbered place for one pod.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use weir_shared::consumer::PodTemplate;
 
@@ -14,6 +14,8 @@ pub struct Layout<'a> {
     pub surplus: Vec<Stop<'a>>,
     /// The slots that are to have no pod.
     pub held: Vec<Held<'a>>,
+    /// The numbers of the other slots that status still has as held.
+    pub were_held: BTreeSet<u32>,
     /// Balanced pods must not roll yet, as a successor would read a partition that is held.
     pub is_frozen: bool,
 }
@@ -37,6 +39,11 @@ impl Layout<'_> {
                 && self.slots.iter().all(|slot| slot.wanted.spec != held.slot.wanted.spec)
         };
         self.is_frozen || (self.slots.is_empty() && !self.held.is_empty()) || self.held.iter().any(is_untried)
+    }
+
+    /// How many held slots still have a pod that has yet to prove the newest spec. The hold may end before it stops them.
+    pub fn unproven_in_hold(&self) -> usize {
+        self.held.iter().filter(|held| held.slot.has_left_last_good() && !held.slot.is_available()).count()
     }
 
     /// Empty for a Balanced consumer, whose partitions the broker assigns.
@@ -93,6 +100,11 @@ impl<'a> Slot<'a> {
 
     pub fn is_current(&self) -> bool {
         self.live_pod().is_some_and(|pod| pod.revision == self.wanted.revision)
+    }
+
+    /// Whether its pod runs the newest spec, and the last good one would run something else here.
+    pub fn has_left_last_good(&self) -> bool {
+        self.is_current() && self.last_good.is_some()
     }
 
     /// Whether the newest spec has shown here that it works.

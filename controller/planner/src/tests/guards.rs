@@ -272,6 +272,34 @@ fn canaries() {
 }
 
 #[test]
+fn a_canary_and_a_pod_that_reads_nothing() {
+    let beside_idler = |key: &str, pods| {
+        let fields = json!({"canary": {"routingKeys": [key]}, "waitForReader": true});
+        strategy(fields, pods).read_by([("b", subscription(1, 0)), ("c", subscription(2, 0))])
+    };
+    let queued = |fixture: Fixture| fixture.in_group("g").queue("g", "x");
+    let has_no_way_back = |it: &mut Fixture| it.snapshot.revisions.clear();
+    check(
+        outcome,
+        [
+            ("it makes way", beside_idler("b", "bad old old"), "Updating, renew 0"),
+            (
+                "for the newest spec, if there is no other",
+                beside_idler("b", "bad old old").and(has_no_way_back),
+                "Updating, stop 0",
+            ),
+            ("also if the canary has no pod", beside_idler("x", "bad old old"), "CanaryHolding, renew 0"),
+            ("but not out of turn", queued(beside_idler("x", "bad old old")), "Updating"),
+            (
+                "on the last good spec it needs no turn",
+                queued(beside_idler("x", "old old old")),
+                "CanaryHolding",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn a_pause() {
     let paused = |pods| strategy(json!({"paused": true}), pods);
     // The deadline had used 100 s of its 600 when the pause began.

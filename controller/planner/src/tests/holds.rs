@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use weir_shared::{
     condition::{READY, Why},
@@ -118,6 +120,27 @@ fn resets() {
 }
 
 #[test]
+fn a_hold_that_ends_before_its_stop_lets_a_bad_release_no_further() {
+    let failing = |pods| plain(pods).moved(&[0]).claimed("a");
+    let ended = |fixture: Fixture| fixture.reported().and(|it| it.snapshot.resets.clear());
+    let exits = |it: &mut Fixture| Arc::make_mut(&mut it.snapshot.pods[1]).ready_since = None;
+    check(
+        describe,
+        [
+            ("its pod counts until it is stopped", failing("new:down old old"), "ResettingOffsets"),
+            ("and no longer", failing("new:terminating old old"), "ResettingOffsets -1"),
+            ("one that works does not count", failing("new old old"), "ResettingOffsets -1"),
+            ("it is the release's again", ended(failing("new:down old old")).and(exits), "Updating"),
+            (
+                "under Balanced too",
+                ended(balanced(3, "new:down old old").moved(&[0]).claimed("a")).and(exits),
+                "Updating",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn start_positions() {
     let first = |pods| {
         app(json!({"startFrom": "First"}), pods).saved().and(|it| it.snapshot.offsets = Offsets::Pending)
@@ -155,6 +178,11 @@ fn start_positions() {
                 "StoringStart store:1",
             ),
             ("and do not roll for growth before it", grown(), "StoringStart store:3"),
+            (
+                "or on a stream that was made anew",
+                shared("new new").keys(&["b", "a"]),
+                "StoringStart store:0 store:1",
+            ),
             (
                 "but afterwards",
                 grown().and(|it| it.snapshot.status.partitions_with_offsets.0.extend([3])),
