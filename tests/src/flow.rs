@@ -3,16 +3,19 @@
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
+    ops::Range,
     time::Duration,
 };
 
 use jiff::Timestamp;
 use tokio::{
-    sync::{Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard, oneshot},
     time::{sleep, timeout},
 };
 
 use crate::{management::Management, messages};
+
+const BATCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Flow {
@@ -35,19 +38,7 @@ impl Flow {
         loop {
             let producer = self.producer.lock().await;
             let numbers = self.next.replace(self.next.get() + batch)..self.next.get();
-            // The client can panic when the broker goes away, so it runs in a task of its own.
-            let (at, super_stream, sent) = (at.clone(), super_stream.to_owned(), numbers.clone());
-            let publish = async move {
-                timeout(Duration::from_secs(10), messages::publish_by_customer(&at, &super_stream, sent))
-                    .await
-            };
-            let run = move || {
-                tokio::runtime::Builder::new_current_thread()
-                    .enable_all()
-                    .build()
-                    .map(|it| it.block_on(publish))
-            };
-            if let Ok(Ok(Ok(Ok(())))) = tokio::task::spawn_blocking(run).await {
+            if is_confirmed(at.clone(), super_stream.to_owned(), numbers.clone()).await {
                 self.confirmed.borrow_mut().extend(numbers.map(|number| (number, Timestamp::now())));
             }
             drop(producer);
@@ -72,4 +63,22 @@ impl Flow {
     pub fn count(&self) -> usize {
         self.confirmed.borrow().len()
     }
+}
+
+/// When the broker goes away, the client can panic, or block its thread for good. So each batch has a thread of its own,
+/// which is not waited for beyond its time.
+async fn is_confirmed(at: Management, super_stream: String, numbers: Range<u64>) -> bool {
+    let (tell, outcome) = oneshot::channel();
+    std::thread::spawn(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let publish = async {
+            timeout(BATCH_TIMEOUT, messages::publish_by_customer(&at, &super_stream, numbers)).await
+        };
+        let published = runtime.block_on(publish);
+        // Its connections close first, so that a growth finds no old publisher.
+        drop(runtime);
+        tell.send(matches!(published, Ok(Ok(())))).unwrap_or_default();
+        std::io::Result::Ok(())
+    });
+    matches!(timeout(2 * BATCH_TIMEOUT, outcome).await, Ok(Ok(true)))
 }

@@ -112,7 +112,7 @@ impl Record {
         let mut counts = BTreeMap::<Fault, usize>::new();
         self.faults.values().for_each(|fault| *counts.entry(*fault).or_default() += 1);
         for (fault, count) in counts {
-            let unread = longest.get(&fault).map_or(1.0, SignedDuration::as_secs_f64);
+            let unread = longest.get(&fault).unwrap_or(&verdict::USUAL_WAIT).as_secs_f64();
             println!("{count:>3} of {fault:?}: a partition went unread for at most {unread:.1} s");
         }
         for (program, sizes) in &self.footprints {

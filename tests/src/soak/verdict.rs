@@ -7,11 +7,14 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{consumed::Line, messages::customer};
 
+/// Up to this long, a wait is only the time that a message takes.
+pub const USUAL_WAIT: SignedDuration = SignedDuration::from_secs(1);
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Verdict {
     /// How many messages were handled again.
     pub replays: usize,
-    /// Each spell of over a second in which a confirmed message waited, and nothing of its partition was handled.
+    /// Each longer spell than [`USUAL_WAIT`] in which a confirmed message waited, and nothing of its partition was handled.
     pub unread: Vec<Spell>,
 }
 
@@ -37,7 +40,7 @@ pub fn judge(lines: &[Line], confirmed: &BTreeMap<u64, Timestamp>) -> Result<Ver
         ensure!(latest < Some(number), "it came after {latest:?}, which has the same key: {line:?}");
         let from = read_at.map_or(*confirmed_at, |at| at.max(*confirmed_at));
         let length = line.at.duration_since(from);
-        verdict.unread.extend((length > SignedDuration::from_secs(1)).then_some(Spell { from, length }));
+        verdict.unread.extend((length > USUAL_WAIT).then_some(Spell { from, length }));
     }
     let lost = Vec::from_iter(confirmed.keys().filter(|number| !handled.contains(number)));
     ensure!(lost.is_empty(), "{} messages were never handled, such as {}", lost.len(), lost[0]);
