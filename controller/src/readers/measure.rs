@@ -146,11 +146,19 @@ async fn nudge(
     if let Some(why) = &target.name_refusal {
         return Ok(Some(Event::warning(why.reason, format!("{trouble}, and {}", why.message))));
     }
-    Ok(probe.nudge(&target.interest.topology.name, stream, &target.interest.consumer_name, subscriptions).await?.map(|has_reader| match has_reader {
-        true => Event::normal(Reason::ReaderNudged, format!("{trouble}; Weir made the broker choose a reader again")),
-        false => Event::warning(
-            Reason::ReaderNudged,
-            format!("{trouble}, and a nudge did not help: suspend the consumer and resume it, and upgrade RabbitMQ to 4.3.4"),
-        ),
-    }))
+    let Interest { topology, consumer_name, .. } = &target.interest;
+    let has_reader = probe.nudge(&topology.name, stream, consumer_name, subscriptions).await?;
+    Ok(has_reader.map(|has_reader| nudged(&trouble, has_reader)))
+}
+
+fn nudged(trouble: &str, has_reader: bool) -> Event {
+    if has_reader {
+        let message = format!("{trouble}; Weir made the broker choose a reader again");
+        return Event::normal(Reason::ReaderNudged, message);
+    }
+    let message = format!(
+        "{trouble}, and a nudge did not help. If a broker node was just lost, RabbitMQ waits a minute for the readers \
+         that it had. If this lasts longer, suspend the consumer and resume it, and upgrade RabbitMQ to 4.3.4"
+    );
+    Event::warning(Reason::ReaderNudged, message)
 }

@@ -5,14 +5,17 @@ use std::collections::HashMap;
 use futures::FutureExt;
 use rabbitmq_stream_client::{Consumer, types::OffsetSpecification};
 use tokio::sync::watch;
-use weir_tests::consumed::Consumed;
+use weir_tests::{consumed::Consumed, management::Management};
 
 use super::{
     common::{impatient, store},
     offsets::publish,
     readers::subscribe,
 };
-use crate::support::{controller::Controller, prelude::*};
+use crate::{
+    streams::common::{OwnBroker, secret},
+    support::{controller::Controller, prelude::*},
+};
 
 cases! {
     OwnController: [
@@ -22,6 +25,7 @@ cases! {
         standbys_are_nudged_under_a_name_that_is_allowed,
         #[real] it_sleeps_when_caught_up_and_a_message_wakes_it,
     ],
+    PairWithOwnController: [a_standby_waits_a_minute_for_the_reader_on_a_lost_node],
 }
 
 async fn a_hung_handler_is_stuck_and_is_restarted_when_asked(t: &Scene) -> Result<()> {
@@ -147,6 +151,40 @@ async fn standbys_are_nudged_under_a_name_that_is_allowed(t: &Scene) -> Result<(
     is_told("Normal/ReaderNudged").await?;
     members_are(t, 3, 1).await?;
     t.api.cluster().delete(NAMESPACE, &team.namespace).await
+}
+
+async fn a_standby_waits_a_minute_for_the_reader_on_a_lost_node(t: &Scene) -> Result<()> {
+    // The broker waits from 4.1.2.
+    if t.broker.is_version_3().await? {
+        return Ok(());
+    }
+    let (cluster, _controller) = (OwnBroker::start(t, 3, "").await?, Controller::start(t, &[])?);
+    let node = |index: usize| Management::new(&cluster.broker.nodes[index], &t.broker.vhost);
+    node(0)?.create_vhost().await?;
+    let reference = secret(t, "first", &cluster.broker.nodes[0].url(), "guest", "guest").await?;
+    t.orders(merged(reference, &json!({"partitions": 1, "initialClusterSize": 3}))).await?;
+
+    // The first to join is the active one.
+    let mut members = Vec::new();
+    for index in [2, 0] {
+        let client = messages::client(&node(index)?).await?;
+        let group = [("single-active-consumer", "true"), ("name", "ours"), ("super-stream", "orders")];
+        let group = HashMap::from(group.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        eventually("that node's copy to run", async || {
+            let reply = client.subscribe(1, "orders-0", OffsetSpecification::Next, 1, group.clone()).await?;
+            ensure!(reply.is_ok(), "{reply:?}");
+            Ok(())
+        })
+        .await?;
+        members.push(client);
+    }
+    t.consumer("app", json!({"assignment": "Balanced", "consumerName": "ours"})).await?;
+    t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await?;
+
+    cluster.processes.kill("broker-2").await?;
+    t.announces("app", "Warning/ReaderNudged", "RabbitMQ waits a minute for the readers").await?;
+    t.says(CONSUMER, "app", "Consuming=False/NoReader", "orders-0").await?;
+    t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await.map(drop)
 }
 
 async fn it_sleeps_when_caught_up_and_a_message_wakes_it(t: &Scene) -> Result<()> {
