@@ -185,13 +185,18 @@ impl<'a> Readers<'a> {
         self.pods.get(&subscription.peer?).copied()
     }
 
+    /// Nothing if the subscription is older than the pod that has its address now.
+    fn subscriber(&self, subscription: &Subscription) -> Option<&'a Pod> {
+        self.pod_at(subscription).filter(|pod| pod.created_at <= subscription.first_seen)
+    }
+
     /// The state of each partition, or why the broker cannot tell. `assigned` has the pod that should read
     /// each partition, where there is one.
     pub fn partitions(&self, assigned: &HashMap<&str, &Pod>) -> Result<Vec<PartitionState>, &'a str> {
         let state = |(name, subscriptions): &(String, Vec<&Subscription>)| {
             let active = || subscriptions.iter().filter(|subscription| subscription.is_active);
             let pod =
-                assigned.get(name.as_str()).copied().or_else(|| active().find_map(|it| self.pod_at(it)));
+                assigned.get(name.as_str()).copied().or_else(|| active().find_map(|it| self.subscriber(it)));
             PartitionState {
                 name: name.clone(),
                 pod: pod.map(|pod| pod.name.clone()),

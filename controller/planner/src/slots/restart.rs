@@ -79,7 +79,8 @@ fn choose<'a>(
         let is_stuck = !is_unread && restart == Restart::WhenStuck && partition.is_stuck();
         // Under Balanced no pod is an unread partition's own, so it is one that has not even subscribed to it.
         let is_to_blame = |(slot, pod): &&(&Slot, &Pod)| match &partition.pod {
-            Some(own) => *own == pod.name,
+            // A dead pod's subscription lingers, and another partition's pod may have got its address.
+            Some(own) => *own == pod.name && slot.partition().is_none_or(|read| read == partition.name),
             None => {
                 is_unread
                     && slot.partition().is_none()

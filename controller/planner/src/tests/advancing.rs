@@ -146,6 +146,11 @@ fn restarts() {
         move |it: &mut Fixture| it.snapshot.status.restarting_since = Some(condition::stamp(at(seconds)))
     };
     let paused = json!({"progress": {"restart": "WhenStuck", "stuckAfterSeconds": 60}, "updateStrategy": {"paused": true}});
+    let shared = |first_seen| {
+        let progress = json!({"restart": "WhenStuck", "stuckAfterSeconds": 60});
+        let fixture = at_rest(json!({"assignment": "Balanced", "replicas": 1, "progress": progress}), "new");
+        on_b(fixture.read_by([("b", Subscription { first_seen, ..subscription(0, 0) })]), stuck())
+    };
     let tried =
         |it: &mut Fixture| it.state.restarts.note("s-b", jiff::SignedDuration::from_secs(60), at(-100));
     check(
@@ -179,6 +184,13 @@ fn restarts() {
                 "",
             ),
             ("nor during a release", app(paused, "old old old").lagging([5; 3]).measured([stuck(); 3]), ""),
+            (
+                "nor for a subscription from its address on another's partition",
+                on_b(under("WhenStuck", "new - new").read_by([("b", subscription(0, 0))]), stuck()),
+                "",
+            ),
+            ("a Balanced pod is known by its address", shared(at(-50)), "app-0: s-b is stuck"),
+            ("unless the subscription is older than it", shared(at(-200)), ""),
         ],
     );
 }
