@@ -46,14 +46,14 @@ pub fn measure(world: &mut World, index: usize) -> bool {
             || (tenant.is_balanced() && *it.partitions != all)
             || it.partitions.iter().any(is_behind)
     });
-    let suspects = Vec::from_iter(suspects.map(|it| (it.pod.uid.clone(), now)));
-    tenant.ledger.suspect_at.extend(suspects);
+    let suspects = Vec::from_iter(suspects.map(|it| it.pod.uid.clone()));
     let before = std::mem::take(&mut tenant.ledger.waiting_since);
     let waiting = all.iter().filter(|it| tenant.stored.get(*it).is_none_or(|stored| *stored < last));
     tenant.ledger.waiting_since =
         waiting.map(|it| (it.clone(), before.get(it).copied().unwrap_or(now))).collect();
 
     let meter = &mut tenant.meter;
+    meter.is_between_polls = false;
     let offsets = match &meter.watch {
         None => Offsets::Pending,
         Some(_) if world.is_broker_silent => {
@@ -100,6 +100,10 @@ pub fn measure(world: &mut World, index: usize) -> bool {
             ))
         }
     };
+    // Until the next poll, Weir knows no better than the last one did.
+    meter.suspects.retain(|_| meter.is_between_polls);
+    meter.suspects.extend(suspects);
+    tenant.ledger.suspect_at.extend(meter.suspects.iter().map(|uid| (uid.clone(), now)));
     std::mem::replace(&mut meter.offsets, offsets) != meter.offsets
 }
 

@@ -79,6 +79,8 @@ pub struct Meter {
     pub hurry_until: Option<Timestamp>,
     /// Whether its last look only sought proofs.
     pub is_between_polls: bool,
+    /// The uids of the pods that have had messages waiting or no subscription, from its last poll on.
+    pub suspects: BTreeSet<String>,
     pub tracks: Vec<Track>,
     pub offsets: Offsets,
 }
