@@ -9,7 +9,12 @@ use weir_shared::{
 };
 
 use super::{pods::trouble, situation::Situation};
-use crate::{progress::health::Health, release::phase::Phase, slots::slot::Slot, state::Refusal};
+use crate::{
+    progress::health::Health,
+    release::{gate::Admission, phase::Phase},
+    slots::slot::Slot,
+    state::Refusal,
+};
 
 const MAX_CAUSE_CHARS: usize = 700;
 
@@ -26,9 +31,25 @@ pub fn stalled(it: &Situation) -> Option<Why<Reason>> {
         return None;
     }
     let (seconds, waits) = (it.consumer.strategy.deadline.as_secs(), unavailable(it));
-    let message =
-        format!("the release has made no progress for {seconds} s; apply a fix or revert it: {waits}");
+    let remedy = match is_canary_blocked(it) {
+        true => format!(
+            "pods outside its canary use up maxUnavailable, so mend them, or let it reach them with `kubectl weir rollout promote {}`",
+            it.name
+        ),
+        false => "apply a fix or revert it".to_owned(),
+    };
+    let message = format!("the release has made no progress for {seconds} s; {remedy}: {waits}");
     Some(Why::new(Reason::ProgressDeadlineExceeded, message))
+}
+
+/// Whether the only trouble is with pods that the canary keeps the release from, so the newest spec may well be the fix.
+fn is_canary_blocked(it: &Situation) -> bool {
+    let (gate, mut unavailable) =
+        (&it.release.gate, it.slots().filter(|slot| !slot.is_available()).peekable());
+    !gate.is_paused
+        && it.rejection.is_none()
+        && unavailable.peek().is_some()
+        && unavailable.all(|slot| gate.admits(slot) == Admission::Barred)
 }
 
 /// What a rollback is recorded with, as the pods that could tell will be gone.

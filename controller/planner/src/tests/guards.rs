@@ -300,6 +300,16 @@ fn a_canary_and_a_pod_that_reads_nothing() {
 }
 
 #[test]
+fn a_canary_that_cannot_move_for_a_pod_of_the_last_good_spec_says_so() {
+    let late = |pods| strategy(json!({"canary": {"routingKeys": ["b"]}}), pods).moved(&[1]).later(500);
+    let blocked = || late("old:down old old");
+    assert_eq!(outcome(blocked()), "ProgressDeadlineExceeded");
+    assert!(message(&blocked()).contains("let it reach them with `kubectl weir rollout promote app`: app-0"));
+    assert_eq!(outcome(blocked().promoted()), "Updating, stop 0");
+    assert!(message(&late("old:down new:down old")).contains("apply a fix or revert it"));
+}
+
+#[test]
 fn a_pause() {
     let paused = |pods| strategy(json!({"paused": true}), pods);
     // The deadline had used 100 s of its 600 when the pause began.

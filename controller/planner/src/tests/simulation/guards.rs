@@ -4,7 +4,12 @@ use fastrand::Rng;
 use serde_json::json;
 use weir_shared::{condition::READY, reason::Reason};
 
-use super::{guard_edits::edit, tally::HOLDS, tenant::pod_spec, world::World};
+use super::{
+    guard_edits::edit,
+    tally::HOLDS,
+    tenant::{Tenant, pod_spec},
+    world::World,
+};
 
 pub fn turn(world: &mut World, rng: &mut Rng) {
     let (index, id) = (rng.usize(..world.tenants.len()), world.next_id());
@@ -66,4 +71,18 @@ pub fn lift(world: &mut World) {
             tenant.edit(&json!({"consumerPodSpec": {"default": pod_spec("good:fix")}}));
         }
     }
+}
+
+/// Promotes each release whose status advises it, as its canary cannot move. Tells whether there was one.
+pub fn promote_the_blocked(world: &mut World) -> bool {
+    let is_blocked = |tenant: &&mut Tenant| {
+        tenant.object.status.conditions.iter().any(|it| it.message.contains("pods outside its canary"))
+    };
+    let mut has_promoted = false;
+    for tenant in world.tenants.iter_mut().filter(is_blocked) {
+        let object = tenant.write();
+        object.promote = object.status.update_progress.as_ref().map(|it| it.release.clone());
+        has_promoted = true;
+    }
+    has_promoted
 }

@@ -96,7 +96,7 @@ fn settle(controller: &mut Controller) {
         let Requeue::At(due) = controller.next_requeue() else {
             // The poll needs no requeue, and may be waiting for a handover to end.
             controller.advance(HANDOVER);
-            if controller.is_busy() {
+            if controller.is_busy() || guards::promote_the_blocked(&mut controller.world()) {
                 continue;
             }
             return rest(controller);
