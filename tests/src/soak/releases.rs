@@ -11,8 +11,7 @@ use crate::{
 
 /// Applies a program with these guards, and with no other.
 async fn apply(stage: &Stage, consumer: &str, program: Value, guards: &Value) -> Result<()> {
-    let mut strategy =
-        json!({"canary": null, "waitForProgress": null, "onFailure": null, "progressDeadlineSeconds": null});
+    let mut strategy = json!({"canary": null, "waitForProgress": null, "onFailure": null, "progressDeadlineSeconds": null, "minReadySeconds": 0});
     for (field, value) in guards.as_object().into_iter().flatten() {
         strategy[field] = value.clone();
     }
@@ -64,7 +63,13 @@ pub async fn canary(stage: &Stage, consumer: &str) -> Result<()> {
 /// A release whose pods are Ready and handle nothing or, where that would not be noticed, keep exiting.
 pub async fn rollback(stage: &Stage, consumer: &str) -> Result<()> {
     let (t, before, waits) = (&stage.t, stage.t.pods(consumer).await?, are_pods_told_apart(consumer));
-    let guards = json!({"waitForProgress": waits, "onFailure": "Rollback", "progressDeadlineSeconds": 20});
+    // A pod that keeps exiting may be Ready for a moment, so it must serve the default probation.
+    let guards = json!({
+        "waitForProgress": waits,
+        "minReadySeconds": null,
+        "onFailure": "Rollback",
+        "progressDeadlineSeconds": 20,
+    });
     let flaw = if waits { ("ALWAYS_FAIL", "true") } else { ("RABBITMQ_STREAM_PORT", "1") };
     apply(stage, consumer, stage.program(&[flaw]), &guards).await?;
     t.says(CONSUMER, consumer, "Stalled=True/RolledBack", "every pod is back on the last good spec").await?;
