@@ -22,7 +22,7 @@ use super::{
     world::{STABILIZATION_WINDOW, World},
 };
 use crate::{
-    objects::{Claimed, OwnedKind},
+    objects::OwnedKind,
     plan::StopCause,
     progress::{figures, offsets::Offsets, reading::Reading},
 };
@@ -81,27 +81,18 @@ pub fn update_ledgers(world: &mut World) {
             let may_wait = consumer.strategy.is_paused || consumer.canary.is_some();
             awaits_start || (may_wait && !has_moves && ready >= tenant.slots(topology))
         };
-        // So does one whose every pod a reset has claimed, which status may not say yet.
-        let is_all_claimed = || {
-            let mut claims = tenant.resets.iter().filter_map(|it| it.object.claim());
-            claims.any(|it| tenant.is_balanced() || !matches!(it.partitions, Claimed::Keys(_)))
+        // So does one whose remaining slots are suspended or claimed by a reset, which status may not say yet.
+        let is_done_or_held = |number: u32| {
+            let key = tenant.key_of(number, topology);
+            let mut pods = tenant.own_pods().filter(|it| it.pod.number == number);
+            tenant.is_held(number)
+                || tenant.is_suspended(number, topology)
+                || tenant.is_claimed(key)
+                || (key.is_some() && pods.any(|it| it.pod.is_ready() && tenant.is_current(it, topology)))
         };
-        // Nor need it say yet that the keys which are left to do are suspended.
-        let is_rest_suspended = || {
-            let is_done = |number: u32| {
-                let mut pods = tenant.own_pods().filter(|it| it.pod.number == number);
-                tenant.is_suspended(number, topology)
-                    || tenant.is_held(number)
-                    || pods.any(|it| it.pod.is_ready() && tenant.is_current(it, topology))
-            };
-            !tenant.is_balanced() && (0..).take(tenant.all_slots(topology)).all(is_done)
-        };
+        let is_rest_held = || (0..).take(tenant.all_slots(topology)).all(is_done_or_held);
         if tenant.ledger.turn.is_some()
-            && (tenant.is_whole(topology)
-                || tenant.is_rolled_back()
-                || is_parked()
-                || is_all_claimed()
-                || is_rest_suspended())
+            && (tenant.is_whole(topology) || tenant.is_rolled_back() || is_parked() || is_rest_held())
         {
             tenant.ledger.turn = None;
         }
@@ -301,16 +292,13 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
         )?;
         require(tenant.last_good() == Some(tenant.template()), "a release ended without a last good spec")?;
     }
-    let claims = Vec::from_iter(tenant.resets.iter().filter_map(|it| it.object.claim()));
     for position in new.held_partitions.0.difference(&old.held_partitions.0) {
         let key = world
             .topology
             .as_ref()
             .and_then(|it| it.routing_keys.get(*position as usize))
             .ok_or("no such partition")?;
-        let is_claimed = claims.iter().any(|it| {
-            tenant.is_balanced() || !matches!(&it.partitions, Claimed::Keys(keys) if !keys.contains(key))
-        });
+        let is_claimed = tenant.is_claimed((!tenant.is_balanced()).then_some(key));
         let consumer = tenant.consumer();
         let awaits_start = consumer.starts_from_first && !old.started_partitions.0.contains(position);
         let was_claimed = old.offset_reset.as_ref().is_some_and(|it| it.partitions.0.contains(position));

@@ -21,7 +21,7 @@ use weir_shared::{
 
 use super::ledger::Ledger;
 use crate::{
-    objects::{Dependency, OwnedKind, Pod, Revision},
+    objects::{Claimed, Dependency, OwnedKind, Pod, Revision},
     progress::{
         offsets::{Offsets, Watch},
         reading::Reading,
@@ -234,6 +234,15 @@ impl Tenant {
 
     pub fn is_suspended(&self, number: u32, topology: &Topology) -> bool {
         self.key_of(number, topology).is_some_and(|key| self.consumer().suspended_routing_keys.contains(key))
+    }
+
+    /// Whether a reset asks for the pod of this key. With no key it is a Balanced pod, which every reset asks for.
+    pub fn is_claimed(&self, key: Option<&str>) -> bool {
+        let mut claims = self.resets.iter().filter_map(|it| it.object.claim());
+        claims.any(|claim| match (&claim.partitions, key) {
+            (Claimed::Keys(keys), Some(key)) => keys.iter().any(|it| it == key),
+            _ => true,
+        })
     }
 
     pub fn is_subscribed(&self, partition: &String) -> bool {
