@@ -11,7 +11,13 @@ use crate::{
 
 /// Applies a program with these guards, and with no other.
 async fn apply(stage: &Stage, consumer: &str, program: Value, guards: &Value) -> Result<()> {
-    let mut strategy = json!({"canary": null, "waitForProgress": null, "onFailure": null, "progressDeadlineSeconds": null, "minReadySeconds": 0});
+    let mut strategy = json!({
+        "canary": null,
+        "waitForProgress": null,
+        "onFailure": null,
+        "progressDeadlineSeconds": null,
+        "minReadySeconds": 0,
+    });
     for (field, value) in guards.as_object().into_iter().flatten() {
         strategy[field] = value.clone();
     }

@@ -91,6 +91,12 @@ impl Gate {
         self.canary.as_ref().is_some_and(|flock| flock.room == 0 && flock.numbers.is_empty())
     }
 
+    /// What an earlier release left broken would use up `maxUnavailable`, and the canary could never move.
+    pub fn is_obstructed_by(&self, slot: &Slot) -> bool {
+        let is_broken = slot.health == Health::Down || slot.health.is_idle();
+        is_broken && slot.can_return() && !self.is_paused && self.admits(slot) == Admission::Barred
+    }
+
     /// On what terms the release may move `slot`. A pod that only needs renewing on its own spec always may.
     pub fn admits(&self, slot: &Slot) -> Admission {
         match &self.canary {

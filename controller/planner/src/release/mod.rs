@@ -128,7 +128,7 @@ impl Inputs<'_> {
             !is_parked
                 || slot.is_stale()
                 || gate.admits(slot) != Admission::Barred
-                || renewal::is_in_the_way(slot, gate)
+                || gate.is_obstructed_by(slot)
         };
         let needs_turn =
             is_active && slots.iter().any(|slot| slot.is_ready() && !slot.is_current() && may_stop(slot));

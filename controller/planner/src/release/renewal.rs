@@ -5,12 +5,7 @@
 use jiff::Timestamp;
 use weir_shared::consumer::Strategy;
 
-use super::{
-    Release,
-    gate::{Admission, Gate},
-    phase::Phase,
-    trial::Probation,
-};
+use super::{Release, phase::Phase, trial::Probation};
 use crate::{progress::health::Health, requeue::Requeue, slots::slot::Slot};
 
 pub fn choose<'s, 'a>(
@@ -50,17 +45,6 @@ pub fn choose<'s, 'a>(
 
 fn is_due(slot: &Slot, release: &Release) -> bool {
     let waits = release.is_overdue || matches!(release.phase, Phase::Paused | Phase::CanaryHolding);
-    let needs_renewal = waits && slot.is_stale() && can_return(slot);
-    (needs_renewal || is_in_the_way(slot, &release.gate)) && !release.has_moved(slot)
-}
-
-/// What an earlier release left broken would use up `maxUnavailable`, and the canary could never move.
-pub(super) fn is_in_the_way(slot: &Slot, gate: &Gate) -> bool {
-    let is_broken = slot.health == Health::Down || slot.health.is_idle();
-    is_broken && can_return(slot) && !gate.is_paused && gate.admits(slot) == Admission::Barred
-}
-
-/// Whether the last good spec would give it another pod than it has.
-fn can_return(slot: &Slot) -> bool {
-    slot.last_good.is_some() && slot.is_outdated() && !slot.is_on_last_good()
+    let needs_renewal = waits && slot.is_stale() && slot.can_return();
+    (needs_renewal || release.gate.is_obstructed_by(slot)) && !release.has_moved(slot)
 }

@@ -141,6 +141,11 @@ impl<'a> Slot<'a> {
         self.pod.zip(self.last_good.as_ref()).is_some_and(|(pod, good)| pod.revision == good.revision)
     }
 
+    /// Whether its pod is outdated, and the last good spec would give it another.
+    pub fn can_return(&self) -> bool {
+        self.last_good.is_some() && self.is_outdated() && !self.is_on_last_good()
+    }
+
     /// Whether the newest spec is untried here, and there is something to lose by it. Neither holds for a first start.
     pub fn is_at_stake(&self) -> bool {
         !self.wants_last_good && (self.last_good.is_some() || (self.is_ready() && !self.runs(&self.wanted)))
