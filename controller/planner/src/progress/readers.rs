@@ -111,11 +111,10 @@ impl<'a> Readers<'a> {
         answers.min().unwrap_or(Subscribed::No)
     }
 
-    /// A subscription that is older than the pod is its predecessor's, whatever its name and address.
     fn is_from(&self, subscription: &Subscription, pod: &Pod, has_own_partition: bool) -> Subscribed {
         let seen_after = subscription.first_seen.duration_since(pod.created_at);
         match self.pod_at(subscription) {
-            Some(found) if found.uid == pod.uid && !seen_after.is_negative() => Subscribed::Yes,
+            Some(found) if found.uid == pod.uid && !predates(subscription, pod) => Subscribed::Yes,
             Some(_) => Subscribed::No,
             // Something may hide the address. Then only the time tells, and a pod's is rounded down.
             None if self.sees_addresses || seen_after.as_secs() < 1 => Subscribed::No,
@@ -187,7 +186,7 @@ impl<'a> Readers<'a> {
 
     /// Nothing if the subscription is older than the pod that has its address now.
     fn subscriber(&self, subscription: &Subscription) -> Option<&'a Pod> {
-        self.pod_at(subscription).filter(|pod| pod.created_at <= subscription.first_seen)
+        self.pod_at(subscription).filter(|pod| !predates(subscription, pod))
     }
 
     /// The state of each partition, or why the broker cannot tell. `assigned` has the pod that should read
@@ -207,4 +206,9 @@ impl<'a> Readers<'a> {
         let all = self.subscriptions.as_ref().map_err(|remedy| *remedy)?;
         Ok(all.iter().filter(|(name, _)| !self.uncertain.contains(name)).map(state).collect())
     }
+}
+
+/// A subscription that is older than the pod is its predecessor's, whatever its name and address.
+fn predates(subscription: &Subscription, pod: &Pod) -> bool {
+    subscription.first_seen < pod.created_at
 }
