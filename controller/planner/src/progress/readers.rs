@@ -145,7 +145,7 @@ impl<'a> Readers<'a> {
     pub fn each(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Reader> {
         let reader = |(name, subscriptions): &(String, Vec<&Subscription>)| {
             let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen);
-            let pod = assigned.get(name.as_str()).copied().or_else(|| self.pod_at(active?));
+            let pod = assigned.get(name.as_str()).copied().or_else(|| self.subscriber(active?));
             match active {
                 _ if self.uncertain.contains(name) => Reader::Unknown,
                 _ if pod.is_some_and(Pod::is_terminating) => Reader::Stopping,
@@ -161,7 +161,7 @@ impl<'a> Readers<'a> {
     pub fn tenures(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Option<Tenure>> {
         let tenure = |(name, subscriptions): &(String, Vec<&Subscription>)| {
             let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen)?;
-            let pod = assigned.get(name.as_str()).copied().or_else(|| self.pod_at(active));
+            let pod = assigned.get(name.as_str()).copied().or_else(|| self.subscriber(active));
             let pod = pod.map(|pod| (pod.number, pod.created_at));
             Some(Tenure { pod, subscribed_at: active.first_seen, follows_handover: is_balanced })
         };
@@ -172,7 +172,7 @@ impl<'a> Readers<'a> {
     pub fn last_subscribed(&self) -> HashMap<u32, Timestamp> {
         let mut latest = HashMap::new();
         for subscription in self.subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions) {
-            if let Some(pod) = self.pod_at(subscription) {
+            if let Some(pod) = self.subscriber(subscription) {
                 let at = latest.entry(pod.number).or_insert(subscription.first_seen);
                 *at = subscription.first_seen.max(*at);
             }

@@ -154,7 +154,7 @@ fn wait_for_progress() {
 #[test]
 fn a_balanced_pod_answers_for_the_partitions_that_it_reads() {
     // Both pods have subscribed to all, the new one at `joined`. The old one reads `b` and `c`.
-    let reads_since = |joined: i64, reader_of_a: Option<u8>, proven: &[usize]| {
+    let beside = |another: Option<Subscription>, joined: i64, reader_of_a: Option<u8>, proven: &[usize]| {
         let fields =
             json!({"assignment": "Balanced", "replicas": 2, "updateStrategy": {"waitForProgress": true}});
         let readers = [("a", reader_of_a), ("b", Some(1)), ("c", Some(1))];
@@ -164,12 +164,14 @@ fn a_balanced_pod_answers_for_the_partitions_that_it_reads() {
                 (key, Subscription { is_active, first_seen, ..subscription(pod, 0) })
             })
         });
-        let fixture = app(fields, "new old").moved(&[0]).read_by(all);
+        let fixture = app(fields, "new old").moved(&[0]).read_by(all.chain(another.map(|it| ("a", it))));
         let (tenures, mut measures) = (fixture.survey().tenures, [behind(5), behind(5), behind(5)]);
         proven.iter().for_each(|at| measures[*at].proven = tenures[*at]);
         fixture.measured(measures)
     };
+    let reads_since = |joined, reader_of_a, proven| beside(None, joined, reader_of_a, proven);
     let reads = |pod, proven| reads_since(-50, Some(pod), proven);
+    let older_than_the_old_pod = Subscription { first_seen: at(-200), ..subscription(1, 0) };
     check(
         outcome,
         [
@@ -178,6 +180,11 @@ fn a_balanced_pod_answers_for_the_partitions_that_it_reads() {
             ("a standby has nothing to show", reads(1, &[]), "Updating, stop 1"),
             ("but it may yet be given a partition", reads_since(-2, Some(1), &[]), "Updating"),
             ("one that nobody reads counts against it", reads_since(-50, None, &[1, 2]), "Updating"),
+            (
+                "and one that a dead pod holds, though another pod has its address now",
+                beside(Some(older_than_the_old_pod), -50, None, &[1, 2]),
+                "Updating",
+            ),
         ],
     );
 }
