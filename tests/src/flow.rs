@@ -7,13 +7,19 @@ use std::{
     time::Duration,
 };
 
+use anyhow::Result;
 use jiff::Timestamp;
 use tokio::{
-    sync::{Mutex, MutexGuard, oneshot},
+    sync::{Mutex, MutexGuard},
     time::{sleep, timeout},
 };
 
-use crate::{management::Management, messages};
+use crate::{
+    command::{Run, command},
+    management::Management,
+    messages,
+    scene::Scene,
+};
 
 const BATCH_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -21,6 +27,7 @@ const BATCH_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Flow {
     next: Cell<u64>,
     confirmed: RefCell<BTreeMap<u64, Timestamp>>,
+    failure: RefCell<Option<String>>,
     /// Held for each batch.
     producer: Mutex<()>,
 }
@@ -28,19 +35,15 @@ pub struct Flow {
 impl Flow {
     /// Publishes until it is dropped. Each batch has a new producer, which learns of any growth. A batch that
     /// fails may have been stored in part, and none of it counts as confirmed.
-    pub async fn run(
-        &self,
-        at: &Management,
-        super_stream: &str,
-        batch: u64,
-        pause: Duration,
-    ) -> anyhow::Error {
+    pub async fn run(&self, t: &Scene, super_stream: &str, batch: u64, pause: Duration) -> anyhow::Error {
         loop {
             let producer = self.producer.lock().await;
             let numbers = self.next.replace(self.next.get() + batch)..self.next.get();
-            if is_confirmed(at.clone(), super_stream.to_owned(), numbers.clone()).await {
+            let published = publish_in_a_process(t, super_stream, &numbers).await;
+            if published.is_ok() {
                 self.confirmed.borrow_mut().extend(numbers.map(|number| (number, Timestamp::now())));
             }
+            self.failure.replace(published.err().map(|error| format!("{error:#}")));
             drop(producer);
             sleep(pause).await;
         }
@@ -60,25 +63,39 @@ impl Flow {
         self.confirmed.borrow().clone()
     }
 
+    /// Why the last batch was not confirmed.
+    pub fn failure(&self) -> Option<String> {
+        self.failure.borrow().clone()
+    }
+
     pub fn count(&self) -> usize {
         self.confirmed.borrow().len()
     }
 }
 
-/// When the broker goes away, the client can panic, or block its thread for good. So each batch has a thread of its own,
-/// which is not waited for beyond its time.
-async fn is_confirmed(at: Management, super_stream: String, numbers: Range<u64>) -> bool {
-    let (tell, outcome) = oneshot::channel();
-    std::thread::spawn(move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let publish = async {
-            timeout(BATCH_TIMEOUT, messages::publish_by_customer(&at, &super_stream, numbers)).await
-        };
-        let published = runtime.block_on(publish);
-        // Its connections close first, so that a growth finds no old publisher.
-        drop(runtime);
-        tell.send(matches!(published, Ok(Ok(())))).unwrap_or_default();
-        std::io::Result::Ok(())
-    });
-    matches!(timeout(2 * BATCH_TIMEOUT, outcome).await, Ok(Ok(true)))
+/// The client leaks the sockets of every producer, even a closed one. When the broker goes away, it can also panic, or
+/// block its thread for good. So each batch has a process of its own.
+#[derive(clap::Args)]
+pub struct Batch {
+    /// As JSON
+    broker: String,
+    vhost: String,
+    super_stream: String,
+    start: u64,
+    end: u64,
+}
+
+impl Batch {
+    /// Returns once all of it is confirmed.
+    pub async fn publish(&self) -> Result<()> {
+        let at = Management::new(&serde_json::from_str(&self.broker)?, &self.vhost)?;
+        messages::publish_by_customer(&at, &self.super_stream, self.start..self.end).await
+    }
+}
+
+async fn publish_in_a_process(t: &Scene, super_stream: &str, numbers: &Range<u64>) -> Result<()> {
+    let broker = serde_json::to_string(&t.broker.broker)?;
+    let mut process = command(&t.lab.binaries.lab, ["publish", &broker, &t.broker.vhost, super_stream]);
+    process.args([numbers.start, numbers.end].map(|number| number.to_string()));
+    timeout(BATCH_TIMEOUT, process.run()).await?.map(drop)
 }

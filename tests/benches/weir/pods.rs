@@ -250,7 +250,7 @@ pub async fn real(bench: &Bench) -> Result<()> {
     };
     tokio::select! {
         measured = measure => measured?,
-        stopped = flow.run(&t.broker, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
+        stopped = flow.run(&t, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
     }
     rolls.report("rolling 8 real pods", "s");
     gaps.report("a partition without a reader meanwhile", "s");

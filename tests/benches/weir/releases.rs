@@ -84,7 +84,7 @@ pub async fn proof(bench: &Bench) -> Result<()> {
     };
     tokio::select! {
         measured = measure => measured?,
-        stopped = flow.run(&t.broker, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
+        stopped = flow.run(&t, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
     }
     rounds.report("rolling 8 real pods with waitForProgress and without", "s for each pod");
     remove(&t).await

@@ -36,7 +36,7 @@ async fn while_flowing(t: &Scene, consumers: &[&str], story: impl Future<Output 
     );
     tokio::select! {
         told = story => told?,
-        failed = flow.run(&t.broker, "orders", 20, Duration::from_millis(500)) => return Err(failed),
+        failed = flow.run(t, "orders", 20, Duration::from_millis(500)) => return Err(failed),
     }
     let confirmed = flow.confirmed();
     ensure!(confirmed.len() >= 200, "only {} messages flowed", confirmed.len());
@@ -129,7 +129,7 @@ async fn a_release_does_not_wait_for_the_poll(t: &Scene) -> Result<()> {
     t.edit(CONSUMER, "app", merged(t.example(&[("VERSION", "2")]), &waits)).await?;
     tokio::select! {
         after = t.settled("app") => assert_eq!(renewed(&before, &after?).len(), 2),
-        failed = flow.run(&t.broker, "orders", 20, Duration::from_millis(200)) => return Err(failed),
+        failed = flow.run(t, "orders", 20, Duration::from_millis(200)) => return Err(failed),
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, Parser};
 use weir_tests::{
-    demo,
+    demo, flow,
     lab::{self, Lab, Nodes, Request, binaries::Binaries, image},
     soak, upgrade,
 };
@@ -57,6 +57,8 @@ enum Cli {
     },
     #[command(hide = true)]
     Supervise { folder: PathBuf },
+    #[command(hide = true)]
+    Publish(flow::Batch),
 }
 
 #[derive(Args)]
@@ -127,6 +129,7 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         }
         Cli::Image { file, release } => image::write_weir(&Binaries::build(release).await?, &file).await?,
         Cli::Supervise { folder } => lab::supervisor::run(&folder).await?,
+        Cli::Publish(batch) => batch.publish().await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -53,7 +53,7 @@ pub async fn run(lab: Lab, options: &Options) -> Result<()> {
     let (stage, began) = (Stage::set_up(&lab).await?, Instant::now());
     let record = tokio::select! {
         dealt = deal_all(&stage, options) => dealt?,
-        stopped = stage.flow.run(&stage.t.broker, "orders", 50, Duration::from_millis(400)) => return Err(stopped),
+        stopped = stage.flow.run(&stage.t, "orders", 50, Duration::from_millis(400)) => return Err(stopped),
     };
     let (confirmed, minutes) = (stage.flow.confirmations(), began.elapsed().as_secs_f64() / 60.0);
     println!(

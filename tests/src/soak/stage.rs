@@ -115,7 +115,9 @@ impl Stage {
     pub async fn flowing(&self) -> Result<()> {
         let goal = self.flow.count() + 100;
         eventually("messages to flow", async || {
-            (self.flow.count() >= goal).then_some(()).context("they do not")
+            (self.flow.count() >= goal)
+                .then_some(())
+                .with_context(|| self.flow.failure().unwrap_or_else(|| "too few do".to_owned()))
         })
         .await
     }
