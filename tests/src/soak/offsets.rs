@@ -20,6 +20,9 @@ const OLD_PUBLISHERS_TIMEOUT: Duration = Duration::from_secs(300);
 /// Both consumers get stuck on one message, and are moved past it. A skip that went too far shows at the end.
 pub async fn skip_poison(stage: &Stage) -> Result<()> {
     let t = &stage.t;
+    // A partition that an outage has left behind may be stuck too, and a skip there would pass over a good message.
+    stage.caught_up().await?;
+    stage.recovered().await?;
     messages::publish(&t.broker, "orders", POISON..POISON + 1).await?;
     let skip = async |consumer| {
         let stuck = |it: &Value| {
@@ -38,9 +41,7 @@ pub async fn replay(stage: &Stage, consumer: &str) -> Result<()> {
     stage.flowing().await?;
     stage.flowing().await?;
     // After an outage a partition may still be behind that moment, and the reset would then skip its messages.
-    for log in &stage.logs {
-        log.each_of(&stage.flow.confirmed()).await?;
-    }
+    stage.caught_up().await?;
     let moves = reset(&stage.t, consumer, json!({"to": {"timestamp": since}})).await?;
     ensure!(
         items(&moves).iter().any(|it| it["to"].as_u64() < it["from"].as_u64()),

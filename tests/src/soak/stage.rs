@@ -122,6 +122,15 @@ impl Stage {
         .await
     }
 
+    /// Returns once both consumers have handled what is confirmed by now.
+    pub async fn caught_up(&self) -> Result<()> {
+        let confirmed = self.flow.confirmed();
+        for log in &self.logs {
+            log.each_of(&confirmed).await?;
+        }
+        Ok(())
+    }
+
     pub async fn recovered(&self) -> Result<()> {
         let t = &self.t;
         install::ready(&t.lab, &t.api).await?;
