@@ -305,6 +305,12 @@ fn stuck(partitions: &[Partition], now: Timestamp) -> Option<String> {
     let has_none =
         partitions.iter().any(|it| it.is_stuck() && it.measure.is_some_and(|it| it.stored.is_none()));
     let start = if has_none { "; or, where none is stored, it started at `next`" } else { "" };
+    // This cause comes first, lest someone skip a good message that no handler has been given.
+    let unread = partitions.iter().filter(|it| it.is_stuck() && it.state == State::NoReader);
+    let unread = match some_of(unread.map(|it| word(&it.name))) {
+        names if names.is_empty() => names,
+        names => format!("nobody reads {names}; or "),
+    };
     let pods = by_pod.iter().map(|(pod, places)| {
         format!(
             "{} is stuck on {}",
@@ -314,7 +320,7 @@ fn stuck(partitions: &[Partition], now: Timestamp) -> Option<String> {
     });
     (!by_pod.is_empty()).then(|| {
         format!(
-            "a handler hangs or fails; or the program has not stored its last offset{start}: {}",
+            "{unread}a handler hangs or fails; or the program has not stored its last offset{start}: {}",
             some_of(pods)
         )
     })

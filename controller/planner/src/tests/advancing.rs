@@ -114,12 +114,22 @@ fn status() {
         ],
     );
     let status = on_b(running(), stuck()).plan().status;
-    let message = &condition::find(&status.conditions, ADVANCING).unwrap().message;
-    assert!(
-        message.ends_with("pod app-1 is stuck on s-b at or after offset 42, which is 1m old"),
-        "{message}"
-    );
     assert_eq!(String::from(status.partitions_with_offsets), "0-2");
+}
+
+#[test]
+fn stuck_blames_a_missing_reader_before_the_handler() {
+    let message = |fixture| {
+        let status = on_b(fixture, stuck()).plan().status;
+        condition::find(&status.conditions, ADVANCING).unwrap().message.clone()
+    };
+    let usual = "a handler hangs or fails; or the program has not stored its last offset: pod app-1 is stuck on s-b \
+                 at or after offset 42, which is 1m old";
+    let without_a = running().read_by([("b", subscription(1, 0)), ("c", subscription(2, 0))]);
+    let without_b = running().read_by([("a", subscription(0, 0)), ("c", subscription(2, 0))]);
+    assert_eq!(message(running()), usual);
+    assert_eq!(message(without_a), usual);
+    assert_eq!(message(without_b), format!("nobody reads s-b; or {usual}"));
 }
 
 #[test]
