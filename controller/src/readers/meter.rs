@@ -17,7 +17,7 @@ use weir_broker::{
 };
 use weir_planner::progress::{
     offsets::{Measure, Offsets},
-    track::Track,
+    track::{Track, interrupt_held},
 };
 use weir_shared::{object::Address, stream::Topology};
 
@@ -70,8 +70,8 @@ impl Meter {
         let mut consumers = self.consumers();
         let Some(target) = target.map(Arc::new) else { return drop(consumers.remove(consumer)) };
         match consumers.get_mut(consumer).filter(|known| continues(&known.target, &target)) {
-            Some(known) if !self.poller.is_hurried(consumer) => return known.target = target,
-            Some(known) => known.target = target,
+            Some(known) if !self.poller.is_hurried(consumer) => return known.renew(target),
+            Some(known) => known.renew(target),
             None => {
                 let (tracks, offsets) = Default::default();
                 let metered = Metered { target, tracks, offsets, has_just_failed: false, is_due: false };
@@ -221,7 +221,9 @@ impl Meter {
             return false;
         };
         metered.tracks = tracks;
-        note(metered)
+        let is_news = note(metered);
+        interrupt_held(&mut metered.tracks, &mut metered.offsets, &metered.target.watch);
+        is_news
     }
 
     /// By the latest plan, which may be newer than `target`.
@@ -240,6 +242,11 @@ impl Meter {
 impl Metered {
     fn lend(&mut self) -> (Arc<Target>, Vec<Track>) {
         (self.target.clone(), std::mem::take(&mut self.tracks))
+    }
+
+    fn renew(&mut self, target: Arc<Target>) {
+        interrupt_held(&mut self.tracks, &mut self.offsets, &target.watch);
+        self.target = target;
     }
 
     fn awaits_proof(&self) -> bool {

@@ -15,6 +15,7 @@ cases! {
     OwnController: [
         lag_counts_from_the_stored_offset_also_while_suspended,
         only_an_offset_that_stands_still_beyond_the_tolerance_is_stuck,
+        a_hold_between_two_polls_ends_a_stuck_spell,
         offsets_that_say_nothing_leave_it_unknown,
         #[real] pods_that_subscribe_under_another_name_are_reported,
         a_loss_while_no_controller_runs_is_told,
@@ -95,6 +96,20 @@ async fn only_an_offset_that_stands_still_beyond_the_tolerance_is_stuck(t: &Scen
 
     store(t, "ours", "orders-0", [1_000_000]).await?;
     t.says(CONSUMER, "app", STUCK, "lies beyond the last message").await.map(drop)
+}
+
+async fn a_hold_between_two_polls_ends_a_stuck_spell(t: &Scene) -> Result<()> {
+    // `Stuck` comes at a poll, so the next is far off, and only the one after that can make it stuck again.
+    let _controller = Controller::start(t, &["--poll-interval=15s"])?;
+    one_partition(t, 100, 41, json!({})).await?;
+    t.says(CONSUMER, "app", STUCK, "at or after offset 42").await?;
+    let is_held = |it: &Value| it["status"]["partitions"][0]["state"] == "Suspended";
+    t.edit(CONSUMER, "app", json!({"suspendedRoutingKeys": ["0"]})).await?;
+    t.when(CONSUMER, "app", is_held).await?;
+    t.edit(CONSUMER, "app", json!({"suspendedRoutingKeys": null})).await?;
+    let resumed = t.when(CONSUMER, "app", |it| !is_held(it)).await?;
+    assert_eq!(condition(&resumed, "Advancing")["reason"], "Advancing");
+    Ok(())
 }
 
 async fn offsets_that_say_nothing_leave_it_unknown(t: &Scene) -> Result<()> {

@@ -9,10 +9,12 @@
 //! observe ─► choose_proof_peeks ─► note_peek ─► judge_proof ─► measure    between the polls, for a release
 //! ```
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    offsets::{Backlog, Measure, Reader, Watch},
+    offsets::{Backlog, Measure, Offsets, Reader, Watch},
     proof::Proof,
 };
 
@@ -116,7 +118,7 @@ impl Track {
         self.position.extent.zip(self.unhandled_from).is_some_and(|((first, _), from)| first > from)
     }
 
-    /// The partition could not be asked, so no time that has passed counts.
+    /// The partition could not be asked, or is held, so no time that has passed counts.
     pub fn interrupt(&mut self) {
         (self.waiting_since, self.unread_since, self.polls_with_standbys) = (None, None, 0);
     }
@@ -235,7 +237,22 @@ impl Track {
     }
 
     pub fn measure(&self) -> Measure {
-        self.measure
+        Measure { is_stuck: self.measure.is_stuck && self.waiting_since.is_some(), ..self.measure }
+    }
+}
+
+/// Ends the wait of each held partition, in its track and in the last poll's figures. A hold can be over before the
+/// next poll, and the partition would then be stuck again at once, even on a message that a reset has just skipped.
+pub fn interrupt_held(tracks: &mut [Track], offsets: &mut Offsets, watch: &Watch) {
+    for (index, _) in watch.readers.iter().enumerate().filter(|(_, reader)| **reader == Reader::Held) {
+        if let Some(track) = tracks.get_mut(index) {
+            track.interrupt();
+        }
+        if let Offsets::Taken(measures) = offsets
+            && let Some(Ok(measure)) = Arc::make_mut(measures).get_mut(index)
+        {
+            measure.is_stuck = false;
+        }
     }
 }
 

@@ -7,8 +7,8 @@ use weir_shared::{
 
 use super::fixture::{at, check};
 use crate::progress::{
-    offsets::{Backlog, Reader, Tenure, Watch},
-    track::{Chunk, Finding, Position, Track, choose_peeks, choose_proof_peeks},
+    offsets::{Backlog, Offsets, Reader, Tenure, Watch},
+    track::{Chunk, Finding, Position, Track, choose_peeks, choose_proof_peeks, interrupt_held},
 };
 
 /// Partition 3 of a consumer that is stuck after 20 seconds, polled every 5.
@@ -96,6 +96,15 @@ impl Case {
         self
     }
 
+    /// A plan comes between two polls.
+    fn replans(mut self) -> Self {
+        let figures = |track: &Track| Offsets::Taken(vec![Ok(track.measure())].into());
+        let mut published = figures(&self.track);
+        interrupt_held(std::slice::from_mut(&mut self.track), &mut published, &self.watch);
+        assert_eq!(published, figures(&self.track));
+        self
+    }
+
     fn look(&mut self, choose: impl Fn(&[Track], &Watch) -> Vec<(usize, u64)>) {
         self.track.observe(Position { stored: self.stored, extent: Some((self.first, self.end)) });
         for (_, offset) in choose(std::slice::from_ref(&self.track), &self.watch) {
@@ -158,6 +167,26 @@ fn lag_and_stuck() {
             ("a successor that catches up", hung().read(successor).stores(99).polls(1), "Empty"),
             ("beyond the end", case(5000).polls(1), "BeyondTheEnd"),
             ("no reader", case(99).read(Reader::Absent).polls(5), "Empty, unread"),
+        ],
+    );
+}
+
+#[test]
+fn a_hold_between_two_polls_ends_a_stuck_spell() {
+    let (hung, successor) = (|| case(41).polls(5), Reader::Since(at(26)));
+    let was_held = || hung().read(Reader::Held).replans().read(successor);
+    check(
+        Case::describe,
+        [
+            ("no hold", hung().replans(), "59 from 42, stuck"),
+            ("before the next poll", was_held(), "59 from 42"),
+            ("its wait begins anew", was_held().polls(4), "59 from 42"),
+            ("it hangs again", was_held().polls(5), "59 from 42, stuck"),
+            (
+                "a store at the stop is still told",
+                was_held().stores(42).polls(1),
+                "59 from 43, MovedAtStop { from: Some(41), to: 42 }",
+            ),
         ],
     );
 }
