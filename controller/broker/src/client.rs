@@ -67,8 +67,13 @@ impl Pool {
                 line
             }
         };
-        let (http, hooks) = (line.http.clone(), self.hooks.clone());
-        Ok(Broker { connection: Arc::new(connection), cluster, http, line, hooks })
+        Ok(Broker {
+            connection: Arc::new(connection),
+            cluster,
+            own_http: None,
+            line,
+            hooks: self.hooks.clone(),
+        })
     }
 }
 
@@ -77,7 +82,8 @@ pub struct Broker {
     pub connection: Arc<Connection>,
     /// Present if it was reached through a RabbitmqCluster.
     pub cluster: Option<ClusterFacts>,
-    http: reqwest::Client,
+    /// Takes the place of the line's connections.
+    own_http: Option<reqwest::Client>,
     pub(crate) line: Arc<Line>,
     pub(crate) hooks: Arc<dyn Hooks>,
 }
@@ -105,7 +111,8 @@ impl Broker {
 
     /// The same broker with none of its open connections, so that a load balancer may pick another node.
     pub fn reconnected(&self) -> Result<Self, Error> {
-        Ok(Self { http: http_client(&self.connection.endpoint).map_err(Error::Unreachable)?, ..self.clone() })
+        let http = http_client(&self.connection.endpoint).map_err(Error::Unreachable)?;
+        Ok(Self { own_http: Some(http), ..self.clone() })
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &str) -> Result<T, Error> {
@@ -143,26 +150,22 @@ impl Broker {
         request: &Request<'_>,
         body: impl Fn() -> B,
     ) -> Result<(HeaderMap, B), Error> {
-        match self.send(&self.http, request, body()).await {
-            Err(Error::Closed) => self.send(&self.reconnected()?.http, request, body()).await,
+        match self.send(request, body()).await {
+            Err(Error::Closed) => self.reconnected()?.send(request, body()).await,
             reply => reply,
         }
     }
 
-    async fn send<B: Body>(
-        &self,
-        http: &reqwest::Client,
-        request: &Request<'_>,
-        mut body: B,
-    ) -> Result<(HeaderMap, B), Error> {
+    async fn send<B: Body>(&self, request: &Request<'_>, mut body: B) -> Result<(HeaderMap, B), Error> {
         let Connection { endpoint, username, password, .. } = &*self.connection;
         let path: String = request.path.iter().map(|segment| format!("/{}", encode(segment))).collect();
         let url = format!("{}/api{path}{}", endpoint.url.as_str().trim_end_matches('/'), request.query);
+        let _turn = self.line.turn().await.ok_or(Error::TimedOut(CALL_TIMEOUT))?;
+        let http = self.own_http.clone().unwrap_or_else(|| self.line.http());
         let mut builder = http.request(request.method.clone(), url).basic_auth(username, Some(password));
         if let Some(body) = request.body {
             builder = builder.json(body);
         }
-        let _turn = self.line.turn().await.ok_or(Error::TimedOut(CALL_TIMEOUT))?;
         if request.method != Method::GET && !self.hooks.may_write() {
             return Err(Error::Unreachable("this replica no longer leads".to_owned()));
         }
@@ -170,6 +173,9 @@ impl Broker {
         let reply = exchange(builder, request.timeout, &mut body, &mut complaint).await;
         let status = reply.as_ref().ok().map(|(status, _)| *status);
         self.hooks.on_call(Call { method: request.method.clone(), status, took: began.elapsed() });
+        if matches!(reply, Err(Error::TimedOut(_))) {
+            self.line.reconnect(endpoint);
+        }
         let (status, headers) = reply?;
         self.line.note_answer();
         if status.is_success() {
@@ -202,6 +208,11 @@ async fn exchange(
 
 #[cfg(test)]
 mod tests {
+    use tokio::{
+        io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+        net::{TcpListener, TcpStream},
+    };
+
     use super::*;
     use crate::connection::StreamPort;
 
@@ -213,20 +224,51 @@ mod tests {
         }
 
         fn on_call(&self, call: Call) {
-            panic!("{} was sent", call.method);
+            assert_eq!(call.method, Method::GET);
         }
+    }
+
+    fn broker_at(address: &str) -> Broker {
+        #[allow(deprecated, reason = "it is the provider that the controller installs")]
+        drop(rustls::crypto::ring::default_provider().install_default());
+        let (endpoint, stream_port) =
+            (Endpoint::at(format!("http://{address}").parse().unwrap()), StreamPort::OfListener);
+        let connection =
+            Connection { endpoint, username: String::new(), password: String::new(), stream_port };
+        Pool::new(Deposed).broker(connection, None).unwrap()
     }
 
     #[tokio::test]
     async fn a_replica_that_no_longer_leads_sends_no_write() {
-        #[allow(deprecated, reason = "it is the provider that the controller installs")]
-        drop(rustls::crypto::ring::default_provider().install_default());
-        let (endpoint, stream_port) =
-            (Endpoint::at("http://127.0.0.1:1".parse().unwrap()), StreamPort::OfListener);
-        let connection =
-            Connection { endpoint, username: String::new(), password: String::new(), stream_port };
-        let broker = Pool::new(Deposed).broker(connection, None).unwrap();
-        let refused = broker.write(Method::DELETE, &["queues", "/", "orders-0"], None).await;
+        let refused =
+            broker_at("127.0.0.1:1").write(Method::DELETE, &["queues", "/", "orders-0"], None).await;
         assert_eq!(refused.unwrap_err().to_string(), "this replica no longer leads");
+    }
+
+    /// Gives the next caller an empty list. Its connection then stays open, and silent, until it is dropped.
+    async fn answer_once(listener: &TcpListener) -> TcpStream {
+        let mut request = BufReader::new(listener.accept().await.unwrap().0).lines();
+        while request.next_line().await.unwrap().is_some_and(|header| !header.is_empty()) {}
+        let mut connection = request.into_inner().into_inner();
+        connection.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n[]").await.unwrap();
+        connection
+    }
+
+    #[tokio::test]
+    async fn a_whole_pool_of_silent_connections_costs_one_timeout() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let broker = broker_at(&listener.local_addr().unwrap().to_string());
+        let list = async |timeout| broker.list(&["nodes"], "", timeout, |_: &Value| true).await;
+        let (first, second, ..) = &tokio::join!(
+            list(CALL_TIMEOUT),
+            list(CALL_TIMEOUT),
+            answer_once(&listener),
+            answer_once(&listener)
+        );
+        assert!(first.is_ok() && second.is_ok());
+        assert!(matches!(list(Duration::from_millis(50)).await, Err(Error::TimedOut(_))));
+
+        tokio::spawn(async move { answer_once(&listener).await });
+        assert!(list(CALL_TIMEOUT).await.unwrap().is_empty());
     }
 }

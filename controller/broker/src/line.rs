@@ -20,7 +20,7 @@ pub const MAX_CALLS: usize = 8;
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Line {
-    pub http: reqwest::Client,
+    http: Mutex<reqwest::Client>,
     calls: Semaphore,
     /// A stream port that hangs must hold up no call to the management API.
     pub probes: Semaphore,
@@ -32,12 +32,24 @@ pub struct Line {
 impl Line {
     pub fn to(endpoint: &Endpoint) -> Result<Self, String> {
         Ok(Self {
-            http: http_client(endpoint)?,
+            http: Mutex::new(http_client(endpoint)?),
             calls: Semaphore::new(MAX_CALLS),
             probes: Semaphore::new(MAX_CALLS),
             stream_listener: Default::default(),
             answered_at: Mutex::default(),
         })
+    }
+
+    pub fn http(&self) -> reqwest::Client {
+        self.http.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Gives up the open connections. If one has fallen silent, all may have, and each would cost a call its timeout.
+    pub fn reconnect(&self, endpoint: &Endpoint) {
+        // If no client can be set up just now, the old one is better than none.
+        if let Ok(http) = http_client(endpoint) {
+            *self.http.lock().unwrap_or_else(PoisonError::into_inner) = http;
+        }
     }
 
     fn answered_at(&self) -> MutexGuard<'_, Option<Instant>> {
