@@ -194,7 +194,9 @@ impl Track {
         // A successor that has already subscribed may have moved it, but hardly by just one message.
         let is_the_stops =
             !matches!(reader, Reader::Since(_)) || from.and_then(|from| from.checked_add(1)) == Some(to);
-        (self.measure.is_stuck && !is_steady && is_the_stops).then_some(Finding::MovedAtStop { from, to })
+        // A move back, as for a replay, loses no message.
+        let may_skip = is_the_stops && from < Some(to);
+        (self.measure.is_stuck && !is_steady && may_skip).then_some(Finding::MovedAtStop { from, to })
     }
 
     fn follow_tenure(&mut self, index: usize, watch: &Watch, now: Timestamp) {

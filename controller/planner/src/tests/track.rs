@@ -187,6 +187,7 @@ fn a_hold_between_two_polls_ends_a_stuck_spell() {
                 was_held().stores(42).polls(1),
                 "59 from 43, MovedAtStop { from: Some(41), to: 42 }",
             ),
+            ("a rewind loses no message", hung().read(Reader::Held).stores(9).polls(1), "92 from 10"),
         ],
     );
 }
