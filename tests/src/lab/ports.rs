@@ -1,14 +1,41 @@
 //! Choosing ports.
 
-use std::net::TcpListener;
+use std::{
+    net::TcpListener,
+    ops::Range,
+    sync::{LazyLock, Mutex, PoisonError},
+};
 
 use anyhow::{Context, Result};
 
-/// Ports that nothing listens on. They lie below the range that outgoing connections take theirs from.
+/// These lie below the range that outgoing connections take theirs from.
+const PORTS: Range<u16> = 16_000..32_000;
+
+/// A port looks free until its program has started, so each is tried only once. The order is random, to keep clear of
+/// other labs.
+static UNTRIED: LazyLock<Mutex<Vec<u16>>> = LazyLock::new(|| {
+    let mut ports = Vec::from_iter(PORTS);
+    fastrand::shuffle(&mut ports);
+    Mutex::new(ports)
+});
+
+/// Ports that nothing listens on, and that this process has not been given before.
 pub fn free_ports<const N: usize>() -> Result<[u16; N]> {
-    let candidates =
-        (0..1000).filter_map(|_| TcpListener::bind(("127.0.0.1", fastrand::u16(16_000..32_000))).ok());
-    let held: Vec<TcpListener> = candidates.take(N).collect();
-    let ports: Vec<u16> = held.iter().filter_map(|it| Some(it.local_addr().ok()?.port())).collect();
-    ports.try_into().ok().context("no free ports")
+    let mut untried = UNTRIED.lock().unwrap_or_else(PoisonError::into_inner);
+    let free =
+        std::iter::from_fn(|| untried.pop()).filter(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok());
+    Vec::from_iter(free.take(N)).try_into().ok().context("no free ports")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_port_is_given_twice() {
+        let ports = HashSet::<u16>::from_iter((0..500).flat_map(|_| free_ports::<2>().unwrap()));
+        assert_eq!(ports.len(), 1000);
+    }
 }
