@@ -15,6 +15,7 @@ mod offsets;
 mod releases;
 mod streams;
 mod support;
+mod upgrade;
 
 fn main() -> std::process::ExitCode {
     let cases = [
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         offsets::cases(),
         growth::cases(),
         faults::cases(),
+        upgrade::cases(),
         install::cases(),
     ];
     support::harness::run(cases.into_iter().flatten().collect())

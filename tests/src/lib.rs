@@ -6,6 +6,7 @@ pub mod command;
 pub mod consumed;
 pub mod demo;
 pub mod flow;
+pub mod fuse;
 pub mod generated;
 pub mod lab;
 #[cfg(test)]
@@ -20,6 +21,7 @@ pub mod process_facts;
 pub mod promises;
 pub mod scene;
 pub mod soak;
+pub mod stream_port;
 pub mod upgrade;
 pub mod wait;
 

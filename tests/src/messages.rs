@@ -15,6 +15,7 @@ use tokio::{sync::mpsc, time::timeout};
 use crate::{
     lab::broker::{PASSWORD, USER},
     management::Management,
+    wait::eventually,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -83,6 +84,43 @@ async fn send(
     (*producer).clone().close().await?;
     drop(ManuallyDrop::into_inner(producer));
     Ok(())
+}
+
+/// Publishes `count` messages of so many `bytes` to one stream, and returns once the broker has them.
+pub async fn publish_batch(at: &Management, stream: &str, count: usize, bytes: usize) -> Result<()> {
+    // Dropped while open, it would hang the test in place of failing it.
+    let producer = ManuallyDrop::new(connect(at).await?.producer().build(stream).await?);
+    let batch = Vec::from_iter((0..count).map(|_| Message::builder().body(vec![b'x'; bytes]).build()));
+    let (confirm, mut confirmations) = mpsc::unbounded_channel();
+    let confirmed = move |_| {
+        confirm.send(()).unwrap_or_default();
+        async {}
+    };
+    producer.batch_send(batch, confirmed).await?;
+    for _ in 0..count {
+        confirmations.recv().await;
+    }
+    Ok(ManuallyDrop::into_inner(producer).close().await?)
+}
+
+/// Stores each offset in turn, and returns once the broker has the last.
+pub async fn store(
+    at: &Management,
+    name: &str,
+    stream: &str,
+    offsets: impl IntoIterator<Item = u64>,
+) -> Result<()> {
+    let (client, mut last) = (client(at).await?, None);
+    for offset in offsets {
+        client.store_offset(name, stream, offset).await?;
+        last = Some(offset);
+    }
+    eventually("the offset", async || {
+        ensure!(client.query_offset(name.to_owned(), stream).await.ok() == last);
+        Ok(())
+    })
+    .await?;
+    Ok(client.close().await?)
 }
 
 /// A connection on which single commands can be sent.

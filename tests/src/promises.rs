@@ -54,6 +54,14 @@ impl Promises {
         self.state().stops.clone()
     }
 
+    /// Runs `story`, and cuts it short if a promise is broken.
+    pub async fn hold_during<T>(&self, api: &Api, story: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            outcome = story => outcome,
+            broken = self.watch(api) => Err(broken),
+        }
+    }
+
     /// Returns only when a promise is broken.
     pub async fn watch(&self, api: &Api) -> anyhow::Error {
         // What an earlier watch saw may have changed unseen.

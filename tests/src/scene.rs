@@ -15,6 +15,7 @@ use crate::{
         simulator,
     },
     management::Management,
+    messages,
     promises::Promises,
     wait::{TIMEOUT, eventually, within},
 };
@@ -75,6 +76,21 @@ impl Scene {
     pub async fn orders(&self, spec: Value) -> Result<Value> {
         self.stream("orders", spec).await?;
         self.ready(STREAM, "orders").await
+    }
+
+    /// Publishes `count` messages of so many `bytes` to one partition.
+    pub async fn publish(&self, partition: &str, count: usize, bytes: usize) -> Result<()> {
+        messages::publish_batch(&self.broker, partition, count, bytes).await
+    }
+
+    /// Stores each offset in turn, as the program with this consumer name would.
+    pub async fn store(
+        &self,
+        name: &str,
+        partition: &str,
+        offsets: impl IntoIterator<Item = u64>,
+    ) -> Result<()> {
+        messages::store(&self.broker, name, partition, offsets).await
     }
 
     /// Opens `orders` to every namespace, and gives a scene in another.

@@ -9,7 +9,6 @@ use crate::support::{
     controller::dying_after_each_write,
     policy::{Policy, Ruling},
     prelude::*,
-    proxy::Fuse,
 };
 
 cases! {

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use super::common::{FOR_PARENT, FOR_PRODUCERS, RESTARTED, finish, grow, has_pods, ordered, ours, recorded};
 use crate::{
-    monitoring::{common::store, offsets::publish, readers::subscribe},
+    monitoring::readers::subscribe,
     streams::common::{as_user, listed},
     support::{prelude::*, user::User},
 };
@@ -46,9 +46,9 @@ async fn a_barrier_is_recorded_once_no_older_publisher_is_left(t: &Scene) -> Res
     assert!(gave_up.code == Some(1) && gave_up.stderr.contains("Weir carries on"), "{gave_up:?}");
     t.says(STREAM, "orders", FOR_PRODUCERS, "of user guest: stop it").await?;
     // The old producer is not done. Stores take up offsets too, which no reader reaches.
-    store(t, "ours", "orders-0", [9]).await?;
-    publish(&t.broker, "orders-0", 5, 1).await?;
-    store(t, "other", "orders-0", [3]).await?;
+    t.store("ours", "orders-0", [9]).await?;
+    t.publish("orders-0", 5, 1).await?;
+    t.store("other", "orders-0", [3]).await?;
     ManuallyDrop::into_inner(old).close().await?;
     assert_eq!(recorded(t).await?, json!([[15]]));
     ManuallyDrop::into_inner(new).close().await?;
@@ -62,7 +62,7 @@ async fn a_barrier_is_recorded_once_no_older_publisher_is_left(t: &Scene) -> Res
         "Key 1 waits for offset 15 of orders-0, with about 6 to go.",
     );
     assert_eq!(t.pods("app").await?.len(), 1);
-    store(t, "ours", "orders-0", [15]).await?;
+    t.store("ours", "orders-0", [15]).await?;
     has_pods(t, "app", &[0, 1]).await?;
     t.announces("app", "Normal/BarrierPassed", "orders-1").await?;
     Ok(reader.handle().close().await?)
@@ -83,13 +83,13 @@ async fn a_second_growth_waits_and_an_empty_parent_passes_its_wait_on(t: &Scene)
     assert_holds(said.replace('\n', " "), "Weir now grows it to 4");
     t.says(STREAM, "orders", FOR_PRODUCERS, "producers-restarted to 4").await?;
     assert_holds(editor.weir("finish-growth orders --partitions=2").run().await?, "is finished already");
-    publish(&t.broker, "orders-0", 5, 1).await?;
+    t.publish("orders-0", 5, 1).await?;
     assert_eq!(finish(t, 4).await?, json!([[9], [14, -1]]));
     t.says(CONSUMER, "app", FOR_PARENT, "orders-1, orders-3 until orders-0 has stored offset 9").await?;
     has_pods(t, "app", &[0]).await?;
-    store(t, "ours", "orders-0", [9]).await?;
+    t.store("ours", "orders-0", [9]).await?;
     has_pods(t, "app", &[0, 1, 3]).await?;
-    store(t, "ours", "orders-0", [14]).await?;
+    t.store("ours", "orders-0", [14]).await?;
     has_pods(t, "app", &[0, 1, 2, 3]).await.map(drop)
 }
 
@@ -112,9 +112,9 @@ async fn each_consumer_passes_a_barrier_by_itself(t: &Scene) -> Result<()> {
     .await?;
     team.says(CONSUMER, "app", FOR_PARENT, "has stored offset 9").await?;
     t.consumer("app", merged(ours(), &json!({"progress": {"tolerance": 5}}))).await?;
-    store(t, "ours", "orders-0", [8]).await?;
+    t.store("ours", "orders-0", [8]).await?;
     t.says(CONSUMER, "app", FOR_PARENT, "weir.dev/skip-barrier=2").await?;
-    store(t, "theirs", "orders-0", [9]).await?;
+    t.store("theirs", "orders-0", [9]).await?;
     has_pods(&team, "app", &[0, 1]).await?;
 
     t.annotate(CONSUMER, "app", "weir.dev/skip-barrier", Some("4")).await?;
@@ -151,7 +151,7 @@ async fn retention_that_passes_a_barrier_lets_go(t: &Scene) -> Result<()> {
     finish(t, 2).await?;
     t.says(CONSUMER, "app", FOR_PARENT, "has stored offset 9").await?;
     eventually("retention to drop the parent's older messages", async || {
-        publish(&t.broker, "orders-0", 1, 20_000).await?;
+        t.publish("orders-0", 1, 20_000).await?;
         t.api.get(POD, "app-1").await
     })
     .await

@@ -1,6 +1,6 @@
 //! What the tests of this folder share.
 
-use crate::{monitoring::offsets::publish, support::prelude::*};
+use crate::support::prelude::*;
 
 pub const RESTARTED: &str = "weir.dev/producers-restarted";
 pub const FOR_PRODUCERS: &str = "Reconciling=True/WaitingForProducers";
@@ -9,7 +9,7 @@ pub const FOR_PARENT: &str = "Reconciling=True/WaitingForParent";
 /// The stream `orders`, with `spec` merged in. Its one partition holds the messages at 0 to 9.
 pub async fn ordered(t: &Scene, spec: Value) -> Result<()> {
     t.orders(merged(json!({"partitions": 1, "growth": "Ordered"}), &spec)).await?;
-    publish(&t.broker, "orders-0", 10, 1).await
+    t.publish("orders-0", 10, 1).await
 }
 
 pub fn ours() -> Value {

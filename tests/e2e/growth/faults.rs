@@ -1,16 +1,15 @@
 //! An ordered growth through crashes, a restore, and a stream port that is down.
 
+use weir_tests::stream_port::{Mode, StreamPort};
+
 use std::cell::Cell;
 
 use super::common::{FOR_PARENT, FOR_PRODUCERS, RESTARTED, finish, grow, has_pods, ordered, ours, recorded};
 use crate::{
-    monitoring::{common::store, offsets::publish},
     streams::common::proxied,
     support::{
         controller::{Controller, dying_after_each_write},
         prelude::*,
-        proxy::Fuse,
-        stream_port::{Mode, StreamPort},
     },
 };
 
@@ -24,10 +23,10 @@ async fn restored_without_their_status_both_kinds_keep_the_order(t: &Scene) -> R
     t.running("app", ours()).await?;
     grow(t, 2).await?;
     finish(t, 2).await?;
-    store(t, "ours", "orders-0", [9]).await?;
+    t.store("ours", "orders-0", [9]).await?;
     has_pods(t, "app", &[0, 1]).await?;
-    publish(&t.broker, "orders-0", 5, 1).await?;
-    publish(&t.broker, "orders-1", 3, 1).await?;
+    t.publish("orders-0", 5, 1).await?;
+    t.publish("orders-1", 3, 1).await?;
     grow(t, 4).await?;
     assert_eq!(finish(t, 4).await?, json!([[9], [15, 2]]));
 
@@ -44,7 +43,7 @@ async fn restored_without_their_status_both_kinds_keep_the_order(t: &Scene) -> R
     t.says(CONSUMER, "app", FOR_PARENT, "orders-1, orders-2, orders-3 until orders-0 has stored offset 15")
         .await?;
     has_pods(t, "app", &[0]).await?;
-    store(t, "ours", "orders-0", [15]).await?;
+    t.store("ours", "orders-0", [15]).await?;
     has_pods(t, "app", &[0, 1, 2]).await.map(drop)
 }
 
@@ -68,7 +67,7 @@ async fn barriers_that_cannot_be_read_let_no_partition_go(t: &Scene) -> Result<(
 
     set_barriers(&barriers).await?;
     t.says(CONSUMER, "app", FOR_PARENT, "until orders-0 has stored offset 9").await?;
-    store(t, "ours", "orders-0", [9]).await?;
+    t.store("ours", "orders-0", [9]).await?;
     has_pods(t, "app", &[0, 1]).await.map(drop)
 }
 
@@ -85,7 +84,7 @@ async fn killed_after_each_write_it_holds_the_same(t: &Scene) -> Result<()> {
         assert_eq!(finish(t, 3).await?, json!([[9]]));
         t.says(CONSUMER, "app", FOR_PARENT, "orders-1, orders-2").await?;
         assert_eq!(t.pods("app").await?.len(), 1);
-        store(t, "ours", "orders-0", [9]).await?;
+        t.store("ours", "orders-0", [9]).await?;
         has_pods(t, "app", &[0, 1, 2]).await.map(drop)
     };
     dying_after_each_write(t, &fuse, &deaths, story).await?;
@@ -98,9 +97,9 @@ async fn only_a_first_pod_waits_for_the_stream_port(t: &Scene) -> Result<()> {
     let (controller, port) = (Controller::start(t, &[])?, StreamPort::interpose(t, None).await?);
     ordered(t, json!({})).await?;
     t.running("app", merged(ours(), &json!({"progress": {"stuckAfterSeconds": 1}}))).await?;
-    store(t, "ours", "orders-0", [8]).await?;
+    t.store("ours", "orders-0", [8]).await?;
     grow(t, 2).await?;
-    publish(&t.broker, "orders-1", 3, 1).await?;
+    t.publish("orders-1", 3, 1).await?;
     // Of all the series that an alert rests on, only the first tells of the held partition.
     controller.has_metric(&["weir_stream_waiting_for_producers"], Some(1.0)).await?;
     t.when(CONSUMER, "app", |it| it["status"]["partitions"][1]["lag"] == 3).await?;
@@ -122,7 +121,7 @@ async fn only_a_first_pod_waits_for_the_stream_port(t: &Scene) -> Result<()> {
     controller.has_metric(&["weir_stream_waiting_for_producers"], Some(0.0)).await?;
     port.set(Mode::Down);
     t.says(CONSUMER, "app", FOR_PARENT, "the stream port cannot be used").await?;
-    store(t, "ours", "orders-0", [9]).await?;
+    t.store("ours", "orders-0", [9]).await?;
     port.set(Mode::Pass);
     has_pods(t, "app", &[0, 1]).await?;
 

@@ -6,7 +6,6 @@ mod manifests;
 mod manual;
 mod platform;
 mod renaming;
-mod upgrade;
 mod values;
 
 use crate::support::harness::Case;
@@ -20,7 +19,6 @@ pub fn cases() -> Vec<Case> {
         kinds::cases(),
         platform::cases(),
         binaries::cases(),
-        upgrade::cases(),
         lifecycle::cases(),
     ]
     .into_iter()

@@ -7,11 +7,7 @@ use rabbitmq_stream_client::{Consumer, types::OffsetSpecification};
 use tokio::sync::watch;
 use weir_tests::{consumed::Consumed, management::Management};
 
-use super::{
-    common::{impatient, store},
-    offsets::publish,
-    readers::subscribe,
-};
+use super::{common::impatient, readers::subscribe};
 use crate::{
     streams::common::{OwnBroker, secret},
     support::{controller::Controller, prelude::*},
@@ -31,8 +27,8 @@ cases! {
 async fn a_hung_handler_is_stuck_and_is_restarted_when_asked(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &[])?;
     t.orders(json!({"partitions": 1})).await?;
-    publish(&t.broker, "orders-0", 4942, 1).await?;
-    store(t, "ours", "orders-0", [41]).await?;
+    t.publish("orders-0", 4942, 1).await?;
+    t.store("ours", "orders-0", [41]).await?;
     let hung = merged(t.example(&[("WORK_MILLISECONDS", "9999999")]), &impatient(json!({})));
     let pods = t
         .running(
@@ -66,8 +62,8 @@ async fn an_unread_partitions_pod_is_restarted_when_asked(t: &Scene) -> Result<(
 async fn an_offset_that_is_stored_as_a_pod_stops_is_no_advance(t: &Scene) -> Result<()> {
     let controller = Controller::start(t, &[])?;
     t.orders(json!({"partitions": 1})).await?;
-    publish(&t.broker, "orders-0", 100, 1).await?;
-    store(t, "ours", "orders-0", [41]).await?;
+    t.publish("orders-0", 100, 1).await?;
+    t.store("ours", "orders-0", [41]).await?;
     let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
     t.running("app", impatient(json!({}))).await?;
     t.says(CONSUMER, "app", "Advancing=False/Stuck", "").await?;
@@ -75,7 +71,7 @@ async fn an_offset_that_is_stored_as_a_pod_stops_is_no_advance(t: &Scene) -> Res
     t.api.patch(POD, "app-0", json!({"metadata": {"finalizers": ["example.com/slow"]}})).await?;
     t.delete_pod("app-0").await?;
     t.says(CONSUMER, "app", "Ready=False/PodsNotReady", "is terminating").await?;
-    store(t, "ours", "orders-0", [42]).await?;
+    t.store("ours", "orders-0", [42]).await?;
     t.announces("app", "Warning/OffsetMovedAtStop", "moved from 41 to 42").await?;
     t.api.patch(POD, "app-0", json!({"metadata": {"finalizers": null}})).await?;
     t.settled("app").await?;

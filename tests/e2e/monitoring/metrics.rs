@@ -77,8 +77,8 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
     let (controller, webhook) = (Controller::start(t, &[])?, Webhook::start(t, &[]).await?);
     webhook.ask("/validate", &good_review()).await?;
     t.orders(json!({"routingKeys": ["a\"\\b", "c"], "retention": {"maxAge": "7d"}})).await?;
-    super::offsets::publish(&t.broker, "orders-a\"\\b", 1, 1).await?;
-    super::common::store(t, "ours", "orders-a\"\\b", [0]).await?;
+    t.publish("orders-a\"\\b", 1, 1).await?;
+    t.store("ours", "orders-a\"\\b", [0]).await?;
     let _reader = subscribe(&t.broker, "orders-a\"\\b", "ours").await?;
     t.running("app", json!({"consumerName": "ours", "updateStrategy": {"progressDeadlineSeconds": 1}}))
         .await?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use jiff::Timestamp;
-use rabbitmq_stream_client::types::{Message, OffsetSpecification};
+use rabbitmq_stream_client::types::OffsetSpecification;
 use weir_broker::{
     Broker, Call, Hooks, Pool, TlsFault,
     stream::{self, Error, Probe, Refusal, Start},
@@ -14,7 +14,6 @@ use weir_planner::progress::{
     track::{Chunk, Position, Track, choose_peeks},
 };
 use weir_shared::{consumer::Progress, object::Address, stream::BrokerReference};
-use weir_tests::management::Management;
 
 use crate::{
     streams::common::{as_user, secret},
@@ -48,23 +47,6 @@ pub async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
     resolved.map_err(|unresolved| anyhow::anyhow!("{unresolved:?}"))
 }
 
-/// Publishes a batch, and returns once the broker has it.
-pub async fn publish(at: &Management, stream: &str, count: usize, bytes: usize) -> Result<()> {
-    // Dropped while open, it would hang the test in place of failing it.
-    let producer = std::mem::ManuallyDrop::new(messages::connect(at).await?.producer().build(stream).await?);
-    let batch = Vec::from_iter((0..count).map(|_| Message::builder().body(vec![b'x'; bytes]).build()));
-    let (confirm, mut confirmations) = tokio::sync::mpsc::unbounded_channel();
-    let confirmed = move |_| {
-        confirm.send(()).unwrap();
-        async {}
-    };
-    producer.batch_send(batch, confirmed).await?;
-    for _ in 0..count {
-        confirmations.recv().await;
-    }
-    Ok(std::mem::ManuallyDrop::into_inner(producer).close().await?)
-}
-
 /// What a stream should hold. Each message and each store takes one offset.
 #[derive(Default)]
 struct Model {
@@ -88,7 +70,7 @@ async fn a_probe_agrees_with_a_model_of_random_publishes_and_stores(t: &Scene) -
         let name = rng.choice(["ours", "theirs"]).unwrap();
         if model.messages.is_empty() || rng.u8(..3) == 0 {
             let (count, began) = (rng.usize(1..9), Timestamp::now().as_millisecond());
-            publish(&t.broker, "orders-0", count, rng.usize(..100_000)).await?;
+            t.publish("orders-0", count, rng.usize(..100_000)).await?;
             let span = began - 50..=Timestamp::now().as_millisecond() + 50;
             model.messages.extend((model.next_offset..).take(count).map(|offset| (offset, span.clone())));
             model.next_offset += count as u64;

@@ -4,11 +4,7 @@ use std::collections::HashMap;
 
 use futures::StreamExt;
 
-use super::{
-    common::{impatient, store},
-    offsets::publish,
-    readers::subscribe,
-};
+use super::{common::impatient, readers::subscribe};
 use crate::support::{amqp, controller::Controller, prelude::*};
 
 cases! {
@@ -30,8 +26,8 @@ const STUCK: &str = "Advancing=False/Stuck";
 /// The consumer `app` of one partition, which has this many messages and this stored offset.
 async fn one_partition(t: &Scene, messages: usize, stored: u64, progress: Value) -> Result<()> {
     t.orders(json!({"partitions": 1})).await?;
-    publish(&t.broker, "orders-0", messages, 1).await?;
-    store(t, "ours", "orders-0", [stored]).await?;
+    t.publish("orders-0", messages, 1).await?;
+    t.store("ours", "orders-0", [stored]).await?;
     t.running("app", impatient(progress)).await.map(drop)
 }
 
@@ -39,7 +35,7 @@ async fn lag_counts_from_the_stored_offset_also_while_suspended(t: &Scene) -> Re
     let controller = Controller::start(t, &[])?;
     one_partition(t, 100, 99, json!({})).await?;
     let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
-    store(t, "theirs", "orders-0", 0..3000).await?;
+    t.store("theirs", "orders-0", 0..3000).await?;
     t.says(CONSUMER, "app", CAUGHT_UP, "").await?;
     let status = t.when(CONSUMER, "app", |it| it["status"]["summary"] == "CaughtUp").await?["status"].take();
     let row = json!({"routingKey": "0", "partition": "orders-0", "pod": "app-0", "state": "CaughtUp", "storedOffset": 99, "lag": 0});
@@ -48,7 +44,7 @@ async fn lag_counts_from_the_stored_offset_also_while_suspended(t: &Scene) -> Re
         json!([0, null, [row]])
     );
 
-    publish(&t.broker, "orders-0", 1, 1).await?;
+    t.publish("orders-0", 1, 1).await?;
     controller.has_metric(&["weir_partition_lag{"], Some(1.0)).await?;
     t.edit(CONSUMER, "app", json!({"suspend": true})).await?;
     let status = t.says(CONSUMER, "app", "Suspended=True/Suspended", "").await?["status"].take();
@@ -81,20 +77,20 @@ async fn only_an_offset_that_stands_still_beyond_the_tolerance_is_stuck(t: &Scen
     t.says(CONSUMER, "app", CAUGHT_UP, "").await?;
     // Time is judged only at a poll, so one must pass under the tolerance.
     for offset in [100, 101] {
-        store(t, "ours", "orders-0", [offset]).await?;
+        t.store("ours", "orders-0", [offset]).await?;
         controller.has_metric(&["weir_partition_stored_offset{"], Some(offset as f64)).await?;
     }
 
     // A slow reader moves by one message at each poll, for longer than it takes to be stuck.
     t.edit(CONSUMER, "app", json!({"progress": {"tolerance": 0, "stuckAfterSeconds": 10}})).await?;
     for offset in 102..117 {
-        store(t, "ours", "orders-0", [offset]).await?;
+        t.store("ours", "orders-0", [offset]).await?;
         controller.has_metric(&["weir_partition_stored_offset{"], Some(offset as f64)).await?;
     }
     assert_eq!(condition(&t.api.get(CONSUMER, "app").await?, "Advancing")["status"], "True");
     assert_eq!(t.occurrences("app", "Stuck").await?, 1);
 
-    store(t, "ours", "orders-0", [1_000_000]).await?;
+    t.store("ours", "orders-0", [1_000_000]).await?;
     t.says(CONSUMER, "app", STUCK, "lies beyond the last message").await.map(drop)
 }
 
@@ -117,7 +113,7 @@ async fn offsets_that_say_nothing_leave_it_unknown(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 1})).await?;
     t.running("app", impatient(json!({}))).await?;
     t.says(CONSUMER, "app", "Advancing=Unknown/NoStoredOffset", "on any partition yet").await?;
-    publish(&t.broker, "orders-0", 10, 1).await?;
+    t.publish("orders-0", 10, 1).await?;
     let reader = amqp::subscribe(&t.broker, "orders-0", "ours").await?;
     t.says(CONSUMER, "app", "Advancing=Unknown/NoStoredOffset", "each restart may skip or repeat messages")
         .await?;
@@ -154,13 +150,13 @@ async fn a_loss_while_no_controller_runs_is_told(t: &Scene) -> Result<()> {
         json!({"partitions": 1, "maxSegmentSizeBytes": 10_000, "retention": {"maxLengthBytes": 50_000}}),
     )
     .await?;
-    publish(&t.broker, "orders-0", 5, 1).await?;
-    store(t, "ours", "orders-0", [2]).await?;
+    t.publish("orders-0", 5, 1).await?;
+    t.store("ours", "orders-0", [2]).await?;
     t.consumer("app", json!({"consumerName": "ours", "suspend": true})).await?;
     t.when(CONSUMER, "app", |it| it["status"]["partitionsWithOffsets"] == "0").await?;
     first.kill().await?;
     eventually("the broker to delete the stored offset", async || {
-        publish(&t.broker, "orders-0", 1, 20_000).await?;
+        t.publish("orders-0", 1, 20_000).await?;
         let tracking = t.broker.get(&["stream", "%", "orders-0", "tracking"]).await?;
         ensure!(tracking["offsets"]["ours"].is_null(), "{tracking}");
         Ok(())
@@ -173,7 +169,7 @@ async fn a_loss_while_no_controller_runs_is_told(t: &Scene) -> Result<()> {
     second.has_metric(&["weir_partition_losses_total{"], Some(1.0)).await?;
     // It has handled the oldest message that is left, and no more.
     let reader = &mut subscribe(&t.broker, "orders-0", "reader").await?;
-    store(t, "ours", "orders-0", [reader.next().await.context("no message")??.offset()]).await?;
+    t.store("ours", "orders-0", [reader.next().await.context("no message")??.offset()]).await?;
     t.when(CONSUMER, "app", |it| condition(it, "BacklogAtRisk")["reason"] != "MessagesLost").await.map(drop)
 }
 

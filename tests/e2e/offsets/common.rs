@@ -2,10 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{
-    monitoring::{common::store, offsets::publish},
-    support::prelude::*,
-};
+use crate::support::prelude::*;
 
 pub const COMPLETE: &str = "Complete=True/OffsetsReset";
 
@@ -13,8 +10,8 @@ pub const COMPLETE: &str = "Complete=True/OffsetsReset";
 pub async fn backlog(t: &Scene) -> Result<()> {
     t.orders(json!({"routingKeys": ["eu", "us"], "reserveFirstOffsets": true})).await?;
     for partition in ["orders-eu", "orders-us"] {
-        publish(&t.broker, partition, 100, 1).await?;
-        store(t, "ours", partition, [41]).await?;
+        t.publish(partition, 100, 1).await?;
+        t.store("ours", partition, [41]).await?;
     }
     Ok(())
 }

@@ -1,16 +1,16 @@
 //! OffsetResets, where something else fails or interferes.
 
+use weir_tests::stream_port::{Mode, StreamPort};
+
 use std::cell::Cell;
 
 use super::common::{COMPLETE, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
 use crate::{
     consumers::common::renewed,
-    monitoring::{common::store, readers::subscribe},
+    monitoring::readers::subscribe,
     support::{
         controller::{Controller, dying_after_each_write},
         prelude::*,
-        proxy::Fuse,
-        stream_port::{Mode, StreamPort},
     },
 };
 
@@ -118,7 +118,7 @@ async fn an_offset_that_moves_as_its_pod_stops_fails_a_skip(t: &Scene) -> Result
         set_slow(t, "app-0", true).await?;
         reset(t, name, eu_to(target)).await?;
         t.says(RESET, name, WAITS_FOR_POD.0, WAITS_FOR_POD.1).await?;
-        store(t, "ours", "orders-eu", [stored_at_stop]).await?;
+        t.store("ours", "orders-eu", [stored_at_stop]).await?;
         set_slow(t, "app-0", false).await?;
         t.says(RESET, name, condition, words).await?;
         t.settled("app").await?;

@@ -6,7 +6,6 @@ use weir_tests::consumed::Consumed;
 use super::common::{COMPLETE, backlog, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
 use crate::{
     consumers::common::{counts, images, renewed},
-    monitoring::{common::store, offsets::publish},
     support::{controller::Controller, prelude::*},
 };
 
@@ -119,12 +118,12 @@ async fn a_skip_counts_messages_across_chunks_and_other_names_stores(t: &Scene) 
     t.orders(json!({"routingKeys": ["eu"]})).await?;
     // The messages lie at 0 to 3, 7 to 10 and 14 to 17.
     for round in 0..3 {
-        publish(&t.broker, "orders-eu", 4, 1).await?;
+        t.publish("orders-eu", 4, 1).await?;
         for name in ["theirs", "others", "ours"] {
-            store(t, name, "orders-eu", [1000 + round]).await?;
+            t.store(name, "orders-eu", [1000 + round]).await?;
         }
     }
-    store(t, "ours", "orders-eu", [2]).await?;
+    t.store("ours", "orders-eu", [2]).await?;
     t.running("app", json!({"consumerName": "ours"})).await?;
     reset(t, "skip", eu_to(json!({"skip": 7}))).await?;
     let status = t.says(RESET, "skip", COMPLETE, "").await?["status"].take();

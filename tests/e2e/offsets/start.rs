@@ -1,15 +1,13 @@
 //! `reserveFirstOffsets` and `startFrom`.
 
+use weir_tests::stream_port::{Mode, StreamPort};
+
 use weir_tests::consumed::Consumed;
 
 use super::common::{COMPLETE, reset, stored};
 use crate::{
-    monitoring::{offsets::publish, readers::subscribe},
-    support::{
-        controller::Controller,
-        prelude::*,
-        stream_port::{Mode, StreamPort},
-    },
+    monitoring::readers::subscribe,
+    support::{controller::Controller, prelude::*},
 };
 
 cases! {
@@ -90,9 +88,9 @@ async fn a_balanced_program_that_starts_at_next_misses_nothing_asleep_or_in_grow
 async fn a_start_is_stored_only_where_it_skips_nothing(t: &Scene) -> Result<()> {
     t.orders(json!({"routingKeys": ["empty", "late", "known"]})).await?;
     for partition in ["orders-late", "orders-known"] {
-        publish(&t.broker, partition, 10, 1).await?;
+        t.publish(partition, 10, 1).await?;
     }
-    crate::monitoring::common::store(t, "ours", "orders-known", [7]).await?;
+    t.store("ours", "orders-known", [7]).await?;
     t.running("app", first()).await?;
     t.announces("app", "Warning/StartNotStored", "on orders-late, as a message lies at offset 0 or 1")
         .await?;
@@ -124,7 +122,7 @@ async fn a_producer_that_races_the_reserving_loses_nothing(t: &Scene) -> Result<
     t.stream("orders", json!({"routingKeys": ["calm", "raced"], "reserveFirstOffsets": true})).await?;
     port.has_seen_stores(2).await?;
     assert_eq!(t.broker.bound("orders").await?, []);
-    publish(&t.broker, "orders-raced", 1, 1).await?;
+    t.publish("orders-raced", 1, 1).await?;
     port.set(Mode::Pass);
     t.running("app", first()).await?;
     t.announces("app", "Warning/StartNotStored", "on orders-raced,").await?;
@@ -136,7 +134,7 @@ async fn a_producer_that_races_the_reserving_loses_nothing(t: &Scene) -> Result<
     let seen = port.stores();
     t.edit(STREAM, "orders", json!({"routingKeys": ["calm", "raced", "later"]})).await?;
     port.has_seen_stores(seen + 1).await?;
-    publish(&t.broker, "orders-later", 1, 1).await?;
+    t.publish("orders-later", 1, 1).await?;
     port.set(Mode::Pass);
     t.announces("app", "Warning/StartNotStored", "on orders-later,").await?;
     t.pods_when("app", |pods| pods.len() == 3).await?;

@@ -7,7 +7,6 @@ use crate::{
     support::{
         controller::{Controller, dying_after_each_write},
         prelude::*,
-        proxy::Fuse,
         user::User,
     },
 };

@@ -7,7 +7,7 @@ use weir_tests::management::{self, Management};
 
 use super::common::{OwnBroker, assert_messages_kept, fill, marked_stream, queues, secret, warnings};
 use crate::{
-    monitoring::offsets::{broker_of, publish},
+    monitoring::offsets::broker_of,
     support::{controller::Controller, prelude::*},
 };
 
@@ -82,7 +82,7 @@ async fn a_probe_finds_each_partitions_only_copy(
         let arguments = json!({"x-queue-type": "stream", "x-initial-cluster-size": 1, "x-queue-leader-locator": "client-local"});
         let node = Management::new(node, &first.vhost)?;
         node.put(&["queues", "%", stream], json!({"durable": true, "arguments": arguments})).await?;
-        publish(&node, stream, 1, 1).await?;
+        messages::publish_batch(&node, stream, 1, 1).await?;
     }
     let uri = format!("rabbitmq-stream+tls://{}:{}", t.lab.host(), cluster.broker.stream_tls_port);
     let broker = broker_of(t, "guest", json!({"streamUri": uri})).await?;

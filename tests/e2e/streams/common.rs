@@ -7,10 +7,7 @@ use weir_tests::{
     pki::{KeyFormat, Pki},
 };
 
-use crate::support::{
-    prelude::*,
-    proxy::{Fuse, Proxy},
-};
+use crate::support::{prelude::*, proxy::Proxy};
 
 /// The names of the vhost's queues, sorted.
 pub async fn queues(broker: &Management) -> Result<Vec<String>> {

@@ -6,7 +6,7 @@ use super::common::{assert_messages_kept, fill, listed, proxied, queues, secret}
 use crate::support::{
     controller::{Controller, dying_after_each_write},
     prelude::*,
-    proxy::{Fuse, Mode},
+    proxy::Mode,
 };
 
 cases! {

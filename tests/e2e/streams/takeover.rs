@@ -7,7 +7,7 @@ use weir_tests::lab::install::{objects, write_kubeconfig};
 use super::common::{assert_messages_kept, fill, queues, secret, warnings};
 use crate::support::{
     prelude::*,
-    proxy::{Fuse, Proxy},
+    proxy::Proxy,
     topology_operator::{CHILDREN, QUEUE, THEIRS, beside},
     user::User,
 };

@@ -10,10 +10,7 @@ use weir_tests::lab::{
     processes::Processes,
 };
 
-use super::{
-    prelude::*,
-    proxy::{Fuse, Proxy},
-};
+use super::{prelude::*, proxy::Proxy};
 
 pub struct Controller {
     processes: Processes,

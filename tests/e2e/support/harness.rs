@@ -3,6 +3,7 @@
 use std::{
     process::ExitCode,
     sync::{Arc, Condvar, Mutex},
+    time::Instant,
 };
 
 use anyhow::{Result, anyhow, ensure};
@@ -179,7 +180,10 @@ fn trial(case: Case, lab: &Lab, gate: &Arc<Gate>, is_whole_run: bool) -> Trial {
     let (lab, gate) = (lab.clone(), gate.clone());
     let trial = Trial::test(case.name.clone(), move || {
         let _pass = gate.enter(case.company, &lab)?;
-        block_on(play(&case, &lab)).map_err(|error| format!("{error:?}").into())
+        let began = Instant::now();
+        let outcome = block_on(play(&case, &lab));
+        eprintln!("{:6.1} s  {:?} {}", began.elapsed().as_secs_f64(), case.company, case.name);
+        outcome.map_err(|error| format!("{error:?}").into())
     });
     trial.with_ignored_flag(is_skipped)
 }
@@ -188,10 +192,7 @@ async fn play(case: &Case, lab: &Lab) -> Result<()> {
     let words = case.name.rsplit("::").next().unwrap_or_default().replace('_', "-");
     let namespace = format!("{words:.30}-{:.4}", weir_shared::digest::of_texts([&case.name]));
     let scene = Scene::new(lab, &namespace).await?;
-    let outcome = tokio::select! {
-        outcome = (case.run)(&scene) => outcome,
-        broken = scene.promises.watch(&scene.api) => Err(broken),
-    };
+    let outcome = scene.promises.hold_during(&scene.api, (case.run)(&scene)).await;
     // After a failure the scene stays, and the error shows at once, so that the lab can be looked into.
     outcome.inspect_err(|error| eprintln!("{} failed in the namespace {namespace}: {error:#}", case.name))?;
     scene.clear().await

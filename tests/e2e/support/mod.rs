@@ -6,7 +6,6 @@ pub mod policy;
 pub mod programs;
 pub mod proxy;
 pub mod relay;
-pub mod stream_port;
 pub mod topology_operator;
 pub mod user;
 
@@ -18,6 +17,7 @@ pub mod prelude {
         api::*,
         checkout,
         command::{Output, Run, command, kubectl},
+        fuse::Fuse,
         messages,
         promises::Limits,
         scene::{Pods, Scene, image, simulated, uid},

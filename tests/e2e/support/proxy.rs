@@ -12,7 +12,8 @@ use axum::{
     response::{Html, IntoResponse, Redirect, Response},
 };
 use futures::{StreamExt, stream};
-use tokio::{net::TcpListener, sync::watch};
+use tokio::net::TcpListener;
+use weir_tests::fuse::Fuse;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
@@ -38,39 +39,6 @@ pub enum Mode {
     DecodeSlashes,
     /// Adds 70,000 queues of others to a list.
     Crowd,
-}
-
-/// Lets one write through, among all the proxies that share it, and then nothing until it is reset.
-#[derive(Clone, Default)]
-pub struct Fuse(watch::Sender<FuseState>);
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum FuseState {
-    #[default]
-    Whole,
-    Writing,
-    Blown,
-}
-
-impl Fuse {
-    pub async fn blown(&self) {
-        self.0.subscribe().wait_for(|state| *state == FuseState::Blown).await.unwrap();
-    }
-
-    /// Whether this write is the one that goes through.
-    pub fn claim(&self) -> bool {
-        self.0.send_if_modified(|it| {
-            *it == FuseState::Whole && std::mem::replace(it, FuseState::Writing) == FuseState::Whole
-        })
-    }
-
-    pub fn blow(&self) {
-        self.0.send_replace(FuseState::Blown);
-    }
-
-    pub fn reset(&self) {
-        self.0.send_replace(FuseState::Whole);
-    }
 }
 
 #[derive(Clone)]

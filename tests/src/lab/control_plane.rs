@@ -41,7 +41,8 @@ pub async fn start_api_server(lab: &Lab, processes: &Processes) -> Result<Api> {
     write_kubeconfig(lab, &lab.kubeconfig(), &format!("https://{host}:{port}"), token.trim())?;
     fs::write("audit-policy.json", audit_policy().to_string())?;
 
-    let [clients, peers] = free_ports()?.map(|port| format!("http://127.0.0.1:{port}"));
+    let [peer_port] = free_ports()?;
+    let [clients, peers] = [lab.etcd_port, peer_port].map(|port| format!("http://127.0.0.1:{port}"));
     let etcd = format!(
         "etcd --data-dir etcd --unsafe-no-fsync --listen-client-urls {clients} --advertise-client-urls {clients}
          --listen-peer-urls {peers} --initial-advertise-peer-urls {peers} --initial-cluster default={peers}"

@@ -31,6 +31,8 @@ pub struct Lab {
     pub binaries: Binaries,
     pub broker: Broker,
     pub api_port: u16,
+    /// On loopback.
+    pub etcd_port: u16,
     /// Where the webhook listens when it is a local process.
     pub webhook_port: u16,
     pub(super) outlives_caller: bool,

@@ -84,11 +84,13 @@ async fn start_with(request: &Request<'_>, nodes: Nodes, binaries: Binaries) -> 
         }
         Nodes::Simulated => (Broker::on_free_ports("127.0.0.1", folder.join("broker"))?, free_ports()?),
     };
-    let ([webhook_port], broker) = (free_ports()?, broker.with_nodes(request.broker_nodes)?);
+    let broker = broker.with_nodes(request.broker_nodes)?;
+    let [etcd_port, webhook_port] = free_ports()?;
     broker.write_commands(&tools, &folder.join(COMMANDS))?;
     std::os::unix::fs::symlink(&binaries.plugin, folder.join(COMMANDS).join("kubectl-weir"))?;
     std::os::unix::fs::symlink(&binaries.producer, folder.join(COMMANDS).join("example-producer"))?;
-    let lab = Lab { folder, nodes, tools, binaries, broker, api_port, webhook_port, outlives_caller };
+    let lab =
+        Lab { folder, nodes, tools, binaries, broker, api_port, etcd_port, webhook_port, outlives_caller };
     fs::write(lab.folder.join("lab.json"), serde_json::to_vec(&lab)?)?;
 
     eprintln!("Starting the lab...");

@@ -2,13 +2,15 @@
 
 use std::io;
 
+use anyhow::{Context, Result};
+use serde_json::json;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
     sync::watch,
 };
 
-use super::{prelude::*, proxy::Fuse};
+use crate::{api::SECRET, fuse::Fuse, scene::Scene, wait::eventually};
 
 const STORE_OFFSET: [u8; 2] = [0, 10];
 
@@ -48,7 +50,7 @@ impl StreamPort {
         let serving = port.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(serving.clone().relay(client, TcpStream::connect(&upstream).await.unwrap()));
+                tokio::spawn(serving.clone().relay(client, upstream.clone()));
             }
         });
         Ok(port)
@@ -67,7 +69,8 @@ impl StreamPort {
             .await
     }
 
-    async fn relay(self, mut client: TcpStream, mut broker: TcpStream) -> io::Result<()> {
+    async fn relay(self, mut client: TcpStream, upstream: (String, u16)) -> io::Result<()> {
+        let mut broker = TcpStream::connect(upstream).await?;
         client.set_nodelay(true).and(broker.set_nodelay(true))?;
         let ((requests, mut to_client), (mut replies, mut to_broker)) = (client.split(), broker.split());
         let mut requests = BufReader::new(requests);
