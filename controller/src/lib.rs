@@ -3,10 +3,9 @@
 //! The decisions about consumers and resets are in `weir-planner`, and the calls to RabbitMQ in `weir-broker`.
 
 pub mod cli;
-pub mod consumer;
+mod consumer;
 mod metrics;
-pub mod notice;
-pub mod readers;
+mod readers;
 mod reset;
 mod runtime;
 mod service;

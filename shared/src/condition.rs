@@ -4,7 +4,7 @@ use jiff::Timestamp;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use crate::fault::shorten;
+use crate::{fault::shorten, reason::Reason};
 
 pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
@@ -21,15 +21,15 @@ pub const UNDER_REPLICATED: &str = "UnderReplicated";
 /// An event's note holds 1024 bytes, and a condition should fit in one.
 const MAX_MESSAGE_CHARS: usize = 1000;
 
-/// A reason for programs, with a message for people. Weir's own reasons are all of the enum `Reason`.
+/// A reason for programs, with a message for people.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Why<R = &'static str> {
-    pub reason: R,
+pub struct Why {
+    pub reason: Reason,
     pub message: String,
 }
 
-impl<R> Why<R> {
-    pub fn new(reason: R, message: impl AsRef<str>) -> Self {
+impl Why {
+    pub fn new(reason: Reason, message: impl AsRef<str>) -> Self {
         Self { reason, message: shorten(message.as_ref(), MAX_MESSAGE_CHARS) }
     }
 }
@@ -48,7 +48,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// Adds a condition that is true, false or, for `None`, unknown.
-    pub fn set<R: AsRef<str>>(&mut self, type_: &str, holds: Option<bool>, why: &Why<R>) {
+    pub fn set(&mut self, type_: &str, holds: Option<bool>, why: &Why) {
         let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
         let unturned = find(self.previous, type_).filter(|previous| previous.status == status);
         self.next.push(Condition {
@@ -62,7 +62,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// Adds a condition that is present only while it is true.
-    pub fn raise<R: AsRef<str>>(&mut self, type_: &str, why: Option<&Why<R>>) {
+    pub fn raise(&mut self, type_: &str, why: Option<&Why>) {
         if let Some(why) = why {
             self.set(type_, Some(true), why);
         }
@@ -82,9 +82,9 @@ pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
 }
 
 /// `previous`, with Ready, Reconciling and Stalled replaced by the news of a stall.
-pub fn stalled<R: AsRef<str>>(
+pub fn stalled(
     previous: &[Condition],
-    why: &Why<R>,
+    why: &Why,
     generation: i64,
     now: Timestamp,
 ) -> Vec<Condition> {

@@ -154,11 +154,6 @@ impl Subject<'_> {
     pub fn read_status<T: DeserializeOwned + Default>(&self) -> serde_json::Result<T> {
         Option::<T>::deserialize(self.status).map(Option::unwrap_or_default)
     }
-
-    #[deprecated(note = "it takes an unreadable status for an empty one; use `read_status`")]
-    pub fn status<T: DeserializeOwned + Default>(&self) -> T {
-        self.read_status().unwrap_or_default()
-    }
 }
 
 /// Where a namespaced object lives.

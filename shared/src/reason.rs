@@ -1,6 +1,6 @@
 //! Every reason that a condition or an event can give. Users' programs match on them, so none is ever renamed.
 
-use crate::condition::{Condition, find};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumString, strum::VariantNames,
@@ -145,6 +145,6 @@ impl Reason {
 
     /// The reason of the stored condition of this type.
     pub fn find(conditions: &[Condition], type_: &str) -> Option<Self> {
-        Self::of(find(conditions, type_)?)
+        Self::of(conditions.iter().find(|condition| condition.type_ == type_)?)
     }
 }

@@ -19,19 +19,6 @@ pub const MAX_BLOCKS: usize = 70_000;
 /// For all the bodies that are being read or judged, but for the small ones.
 pub const MAX_BYTES_IN_FLIGHT: usize = 32 << 20;
 
-#[deprecated(note = "use `MAX_BODY_BYTES`")]
-pub const LARGEST_BODY: usize = MAX_BODY_BYTES;
-#[deprecated(note = "use `MAX_HEAD_BYTES`")]
-pub const LARGEST_HEAD: usize = MAX_HEAD_BYTES;
-#[deprecated(note = "use `READ_TIMEOUT`")]
-pub const PATIENCE: Duration = READ_TIMEOUT;
-#[deprecated(note = "use `MAX_CONNECTIONS`")]
-pub const MOST_CONNECTIONS: usize = MAX_CONNECTIONS;
-#[deprecated(note = "use `MAX_DEPTH`")]
-pub const DEEPEST: usize = MAX_DEPTH;
-#[deprecated(note = "use `MAX_VALUES`")]
-pub const MOST_VALUES: usize = MAX_VALUES;
-
 /// Checks the depth and the number of values of a JSON text without building it.
 pub fn check_bulk(json: &str) -> Result<(), String> {
     let (mut depth, mut values) = (0_usize, 0_usize);

@@ -20,9 +20,9 @@ use crate::connection::{Connection, Endpoint, Identity, StreamPort};
 #[derive(Debug)]
 pub enum Unresolved {
     /// What the reference names no longer exists, or may not be used.
-    Gone(Why<Reason>),
+    Gone(Why),
     /// It exists, but does not lead to a broker as it is.
-    Unusable(Why<Reason>),
+    Unusable(Why),
     /// The API server gave no answer about this object.
     Api { object: String, source: kube::Error },
 }

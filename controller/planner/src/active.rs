@@ -182,7 +182,7 @@ pub fn plan<'a>(
 }
 
 /// A new leader has yet to ask the broker. Until it has, what the last one reported stands.
-fn reported_consuming(snapshot: &Snapshot) -> Option<(Option<bool>, Why<Reason>)> {
+fn reported_consuming(snapshot: &Snapshot) -> Option<(Option<bool>, Why)> {
     let reported = condition::find(&snapshot.status.conditions, CONSUMING)
         .filter(|_| snapshot.reading == Reading::Pending)?;
     let holds = (reported.status != "Unknown").then(|| reported.status == "True");

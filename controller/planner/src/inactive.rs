@@ -117,7 +117,7 @@ fn owned_without_slots(snapshot: &Snapshot, state: &ReconcileState) -> (Vec<Owne
 }
 
 /// Leaves every pod as it is. A consumer that holds its group's turn keeps it, as any stuck holder does.
-pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why<Reason>, state: &ReconcileState) -> Plan<'a> {
+pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why, state: &ReconcileState) -> Plan<'a> {
     let stored = &snapshot.status;
     // A new consumer may simply have been applied before its stream. One that has run has lost it.
     let has_lost_stream = stored.update_progress.is_some() && why.reason != Reason::SuperStreamNotReady;
@@ -137,12 +137,12 @@ pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why<Reason>, state: &ReconcileSta
     }
 }
 
-pub fn invalid(faults: &[Fault]) -> Why<Reason> {
+pub fn invalid(faults: &[Fault]) -> Why {
     let message = format!("no pod is started until the spec is corrected: {}", summarise(faults));
     Why::new(Reason::InvalidSpec, message)
 }
 
-fn invalidity(snapshot: &Snapshot) -> Option<Why<Reason>> {
+fn invalidity(snapshot: &Snapshot) -> Option<Why> {
     snapshot.spec.as_ref().err().map(|faults| invalid(faults))
 }
 

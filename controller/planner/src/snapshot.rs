@@ -38,7 +38,7 @@ pub struct Snapshot {
     pub spec: Result<Consumer, Vec<Fault>>,
     pub status: SuperStreamConsumerStatus,
     /// The partitions that the broker has confirmed, or why there are none to go by.
-    pub topology: Result<Arc<Topology>, Why<Reason>>,
+    pub topology: Result<Arc<Topology>, Why>,
     /// This consumer's pods, the ownerless ones that bear its name, and those of an earlier consumer of its name.
     pub pods: Vec<Arc<Pod>>,
     /// Oldest first. The last holds the last good spec; any other was left by a crash.
@@ -59,7 +59,7 @@ pub struct Snapshot {
     /// How long lag must stay low before pods are taken away.
     pub stabilization_window: SignedDuration,
     /// What keeps the controller itself from doing its work, such as a watch that is down.
-    pub obstacle: Option<Why<Reason>>,
+    pub obstacle: Option<Why>,
 }
 
 impl Snapshot {
@@ -88,7 +88,7 @@ pub struct StreamFacts {
     /// The addresses of the pods of its other consumers that have this one's consumer name.
     pub namesakes: Vec<IpAddr>,
     /// Why Weir may store nothing under that name: it is not allowed, or is shared.
-    pub name_obstacle: Option<Why<Reason>>,
+    pub name_obstacle: Option<Why>,
 }
 
 /// How far a snapshot can be trusted.

@@ -37,7 +37,7 @@ fn name_obstacle(
     known: &KnownConsumer,
     stream: &KnownStream,
     namesakes: &[Arc<KnownConsumer>],
-) -> Option<Why<Reason>> {
+) -> Option<Why> {
     let ((home, name), from) = (known.name_on_stream()?, &known.address.namespace);
     if !allows_name(stream.object.metadata.annotations.as_ref(), &home.namespace, from, name) {
         let message = format!(
@@ -61,7 +61,7 @@ pub fn topology(
     cluster: &Cluster,
     known: &KnownConsumer,
     stream: Option<&KnownStream>,
-) -> Result<Arc<Topology>, Why<Reason>> {
+) -> Result<Arc<Topology>, Why> {
     let (from, address) = (&known.address.namespace, known.stream().unwrap_or(&known.address));
     let why = |reason, problem: &str| {
         Why::new(reason, format!("SuperStream {address} {problem}; no pod changes until then"))

@@ -5,7 +5,6 @@ mod dry_run;
 mod environment;
 mod facts;
 mod observe;
-pub mod plan;
 mod quota;
 mod resources;
 mod shortcut;

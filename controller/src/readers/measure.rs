@@ -29,7 +29,7 @@ pub struct Target {
     /// Those of its pods.
     pub addresses: Vec<IpAddr>,
     /// Why Weir may not subscribe under the consumer name.
-    pub name_refusal: Option<Why<Reason>>,
+    pub name_refusal: Option<Why>,
     pub watch: Watch,
 }
 

@@ -16,4 +16,3 @@ pub(crate) use meter::Meter;
 pub(crate) use poll::{Interest, subscribers};
 pub(crate) use poller::Poller;
 pub(crate) use seek::{chunk, resolve};
-pub use weir_planner::progress::reading::{Reading, Subscription};

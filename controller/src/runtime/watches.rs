@@ -37,7 +37,7 @@ struct Failing {
     since: Instant,
     failed_at: Instant,
     /// Present once it counts as down.
-    why: Option<Why<Reason>>,
+    why: Option<Why>,
 }
 
 impl Watches {
@@ -96,7 +96,7 @@ impl Watches {
     }
 
     /// Why a watch that covers `namespace` is down, if one is. `resource` narrows that to one resource.
-    pub fn obstacle(&self, namespace: &str, resource: Option<&str>) -> Option<Why<Reason>> {
+    pub fn obstacle(&self, namespace: &str, resource: Option<&str>) -> Option<Why> {
         let concerns = |watch: &Watch| {
             watch.namespace.as_ref().is_none_or(|it| it == namespace)
                 && resource.is_none_or(|it| it == watch.resource)

@@ -44,9 +44,6 @@ use crate::{
     object::Subject,
 };
 
-#[deprecated(note = "use `MAX_REPLICAS`")]
-pub const MOST_REPLICAS: u32 = MAX_REPLICAS;
-
 impl Consumer {
     pub fn parse(subject: Subject) -> Result<Self, Vec<Fault>> {
         let draft = draft(subject);

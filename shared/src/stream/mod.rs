@@ -25,9 +25,6 @@ use crate::{
     object::Subject,
 };
 
-#[deprecated(note = "use `MAX_PARTITIONS`")]
-pub const MOST_PARTITIONS: u32 = MAX_PARTITIONS;
-
 impl Stream {
     /// Applies every rule. What the status says the broker has confirmed counts as the previous version,
     /// so an edit that got past the webhook still cannot move a partition.

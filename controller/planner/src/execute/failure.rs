@@ -65,7 +65,7 @@ impl FailureStreak {
     }
 
     /// What status must say, if anything yet.
-    pub fn obstacle(&self, now: Timestamp) -> Option<Why<Reason>> {
+    pub fn obstacle(&self, now: Timestamp) -> Option<Why> {
         let Streak { since, step, failure: Failure { kind, message }, .. } = self.0.as_ref()?;
         match kind {
             FailureKind::Transient if now < after(*since, TRANSIENT_TIMEOUT) => None,

@@ -20,7 +20,7 @@ use crate::{
 pub struct Owned {
     pub updates: Vec<OwnedUpdate>,
     /// Why one of the resources cannot be put right.
-    pub refused: Option<Why<Reason>>,
+    pub refused: Option<Why>,
     /// What mutating policies have made of them.
     pub remarks: Vec<String>,
 }
@@ -96,7 +96,7 @@ fn explain_mutation(owned: OwnedKind, name: &str, Mutation { written, stored }: 
     format!("a mutating policy changes {fields} of {kind} {name}: to undo that, exempt it and then delete it")
 }
 
-fn explain(owned: OwnedKind, name: &str, refusal: &Refusal) -> Why<Reason> {
+fn explain(owned: OwnedKind, name: &str, refusal: &Refusal) -> Why {
     let way_out = match owned {
         OwnedKind::Budget => "set podDisruptionBudget.enabled: false",
         OwnedKind::Autoscaler => "turn autoscaling off",

@@ -91,8 +91,8 @@ pub struct Assessment {
     pub is_pending: bool,
     /// Messages are read, and no offset is stored.
     pub stores_nothing: bool,
-    pub(crate) advancing: Option<(Option<bool>, Why<Reason>)>,
-    pub(crate) risk: Option<Why<Reason>>,
+    pub(crate) advancing: Option<(Option<bool>, Why)>,
+    pub(crate) risk: Option<Why>,
     pub(crate) with_offsets: BTreeSet<u32>,
 }
 
@@ -179,7 +179,7 @@ impl Inputs<'_> {
     }
 
     /// Why the stored offsets say nothing of this consumer.
-    fn doubt(&self, has_none: bool, is_read: bool) -> Option<Why<Reason>> {
+    fn doubt(&self, has_none: bool, is_read: bool) -> Option<Why> {
         let name = quote(&self.consumer.consumer_name);
         Some(match (self.offsets, &self.oddity) {
             (Offsets::Off | Offsets::Pending, _) => return None,
@@ -254,7 +254,7 @@ impl Inputs<'_> {
     }
 
     /// Nothing, while some partition has yet to be measured.
-    fn advancing(&self, partitions: &[Partition]) -> Option<(Option<bool>, Why<Reason>)> {
+    fn advancing(&self, partitions: &[Partition]) -> Option<(Option<bool>, Why)> {
         if let Some(message) = beyond_the_end(partitions).or_else(|| stuck(partitions, self.now)) {
             return Some((Some(false), Why::new(Reason::Stuck, message)));
         }
@@ -326,7 +326,7 @@ fn stuck(partitions: &[Partition], now: Timestamp) -> Option<String> {
     })
 }
 
-fn risk(partitions: &[Partition]) -> Option<Why<Reason>> {
+fn risk(partitions: &[Partition]) -> Option<Why> {
     if let Some(names) = names(partitions, |it| it.is_lost) {
         let message = format!(
             "retention has dropped messages of {names} that were not handled. The broker deletes the stored offset too, \

@@ -109,7 +109,7 @@ fn moves(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Ste
     Ok(moves.collect())
 }
 
-fn explain(miss: Miss, names: &str) -> Why<Reason> {
+fn explain(miss: Miss, names: &str) -> Why {
     match miss {
         Miss::BeyondTheEnd => Why::new(
             Reason::BeyondTheEnd,

@@ -67,7 +67,7 @@ fn decide(inputs: &Inputs) -> Result<Step, Step> {
     check::record(inputs, reset, &scope)
 }
 
-fn valid(object: &Object) -> Result<&Reset, Why<Reason>> {
+fn valid(object: &Object) -> Result<&Reset, Why> {
     let invalid =
         |faults: String| Why::new(Reason::InvalidSpec, format!("create a new OffsetReset: {faults}"));
     let reset = object.spec.as_ref().map_err(|faults| invalid(summarise(faults)))?;

@@ -10,18 +10,18 @@ use weir_shared::{
 
 use super::inputs::{Inputs, Step};
 
-fn saying(inputs: &Inputs, types: &[&str], why: &Why<Reason>) -> OffsetResetStatus {
+fn saying(inputs: &Inputs, types: &[&str], why: &Why) -> OffsetResetStatus {
     let mut conditions = Conditions::after(&inputs.status.conditions, inputs.reset.generation, inputs.now);
     types.iter().for_each(|type_| conditions.set(type_, Some(true), why));
     let observed_generation = Some(inputs.reset.generation);
     OffsetResetStatus { observed_generation, conditions: conditions.finish(), ..inputs.status.clone() }
 }
 
-pub fn reconciling(inputs: &Inputs, why: &Why<Reason>) -> OffsetResetStatus {
+pub fn reconciling(inputs: &Inputs, why: &Why) -> OffsetResetStatus {
     saying(inputs, &[RECONCILING], why)
 }
 
-pub fn waiting(inputs: &Inputs, why: Why<Reason>) -> Step {
+pub fn waiting(inputs: &Inputs, why: Why) -> Step {
     let status = reconciling(inputs, &why);
     if status == *inputs.status { Step::Wait } else { Step::Report(Box::new(status), None) }
 }
@@ -36,11 +36,11 @@ pub fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Step {
 }
 
 /// A failure before the record.
-pub fn refused(inputs: &Inputs, why: Why<Reason>) -> Step {
+pub fn refused(inputs: &Inputs, why: Why) -> Step {
     failed(inputs, why, Vec::new())
 }
 
-pub fn failed(inputs: &Inputs, why: Why<Reason>, moves: Vec<Move>) -> Step {
+pub fn failed(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
     let groups = [(Some(true), "stored"), (Some(false), "not stored"), (None, "perhaps stored")];
     let groups =
         groups.map(|(stored, words)| (words, listed(&moves, |it| it.to.is_some() && it.stored == stored)));
@@ -53,7 +53,7 @@ pub fn failed(inputs: &Inputs, why: Why<Reason>, moves: Vec<Move>) -> Step {
 }
 
 /// Under a finalizer the event goes with its removal, so that a crash in between does not lose it.
-fn end(inputs: &Inputs, types: &[&str], why: &Why<Reason>, partitions: Vec<Move>) -> Step {
+fn end(inputs: &Inputs, types: &[&str], why: &Why, partitions: Vec<Move>) -> Step {
     let status = OffsetResetStatus { partitions, ..saying(inputs, types, why) };
     let is_dry_run = inputs.reset.spec.as_ref().is_ok_and(|reset| reset.is_dry_run);
     let event = event(&inputs.reset.name, &status).filter(|_| !inputs.reset.has_finalizer && !is_dry_run);

@@ -23,8 +23,8 @@ pub struct Scope<'a> {
 }
 
 pub enum Trouble {
-    Passing(Why<Reason>),
-    Final(Why<Reason>),
+    Passing(Why),
+    Final(Why),
 }
 
 impl<'a> Scope<'a> {

@@ -57,7 +57,7 @@ fn is_overdue(inputs: &Inputs) -> bool {
     inputs.tried_for >= TIMEOUT
 }
 
-fn hindered(inputs: &Inputs, why: Why<Reason>, moves: Vec<Move>) -> Step {
+fn hindered(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
     if !is_overdue(inputs) {
         return report::waiting(inputs, why);
     }

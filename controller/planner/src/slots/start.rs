@@ -67,7 +67,7 @@ impl Starts {
     }
 
     /// What the waiting partitions wait for.
-    pub fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why<Reason> {
+    pub fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why {
         let names = names(topology, &self.waiting);
         let waits = format!("no pod starts on {names} until the start position is stored");
         let obstacle =

@@ -29,7 +29,7 @@ pub fn awaited(
     consumer: &Consumer,
     topology: &Topology,
     holds: &Holds,
-) -> Option<Why<Reason>> {
+) -> Option<Why> {
     let (mut for_producers, mut by_parent) = (Vec::new(), BTreeMap::<_, Vec<u32>>::new());
     let held = holds
         .barriers

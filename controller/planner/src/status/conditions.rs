@@ -22,16 +22,16 @@ use crate::{
 /// What each condition should say. `stalled` overrides `ready` and `reconciling`.
 #[derive(Debug)]
 pub struct Report {
-    pub ready: (bool, Why<Reason>),
-    pub reconciling: Option<Why<Reason>>,
-    pub stalled: Option<Why<Reason>>,
-    pub suspended: Option<Why<Reason>>,
+    pub ready: (bool, Why),
+    pub reconciling: Option<Why>,
+    pub stalled: Option<Why>,
+    pub suspended: Option<Why>,
     /// Absent when there is nothing that should be read.
-    pub consuming: Option<(Option<bool>, Why<Reason>)>,
+    pub consuming: Option<(Option<bool>, Why)>,
 }
 
 impl Report {
-    pub fn new(is_ready: bool, why: Why<Reason>) -> Self {
+    pub fn new(is_ready: bool, why: Why) -> Self {
         Self { ready: (is_ready, why), reconciling: None, stalled: None, suspended: None, consuming: None }
     }
 }
@@ -61,7 +61,7 @@ impl Situation<'_> {
         (report, blocking_requeue.min(stuck_requeue))
     }
 
-    fn refused(&self) -> Option<Why<Reason>> {
+    fn refused(&self) -> Option<Why> {
         if let Some((number, Refusal::Rejected(message))) = self.rejection {
             let pod = pod_name(self.name, *number);
             let mut pods = self.pods.own();
@@ -107,14 +107,14 @@ impl Situation<'_> {
     }
 
     /// The barrier, if nothing else keeps the consumer from being whole. A release may have to wait for it too.
-    fn only_barrier(&self) -> Option<&Why<Reason>> {
+    fn only_barrier(&self) -> Option<&Why> {
         let is_at_rest = matches!(self.release.phase, Phase::Complete | Phase::Held)
             && self.layout.surplus.is_empty()
             && self.slots().all(Slot::is_ready);
         self.awaited_barrier.as_ref().filter(|_| is_at_rest)
     }
 
-    fn reconciling(&self) -> Option<Why<Reason>> {
+    fn reconciling(&self) -> Option<Why> {
         if self.awaited_hold.is_some() || self.is_all_held || self.only_barrier().is_some() {
             return self.awaited_hold.clone();
         }
@@ -136,7 +136,7 @@ impl Situation<'_> {
         is_scaling.then(|| Why::new(Reason::Scaling, format!("scaling to {}", counted(total, "pod"))))
     }
 
-    fn ready(&self, reconciling: Option<&Why<Reason>>) -> (bool, Why<Reason>) {
+    fn ready(&self, reconciling: Option<&Why>) -> (bool, Why) {
         if let Some(why) = &self.awaited_hold {
             return (false, why.clone());
         }

@@ -23,7 +23,7 @@ pub fn awaited(
     topology: &Topology,
     starts: &Starts,
     holds: &Holds,
-) -> Option<Why<Reason>> {
+) -> Option<Why> {
     match holds::reset_record(snapshot) {
         Some(reset) if holds.has(Hold::Reset) => {
             let names = names(topology, &reset.partitions.0);

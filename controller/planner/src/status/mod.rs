@@ -81,7 +81,7 @@ pub fn compose(
 }
 
 /// The stored status, saying no more than that the consumer is stalled. It needs no plan.
-pub fn only_stalled(snapshot: &Snapshot, why: &Why<Reason>) -> SuperStreamConsumerStatus {
+pub fn only_stalled(snapshot: &Snapshot, why: &Why) -> SuperStreamConsumerStatus {
     let stored = &snapshot.status;
     let conditions = stalled(&stored.conditions, why, snapshot.generation, snapshot.now);
     summarised(SuperStreamConsumerStatus {

@@ -18,7 +18,7 @@ use crate::{
 
 const MAX_CAUSE_CHARS: usize = 700;
 
-pub fn stalled(it: &Situation) -> Option<Why<Reason>> {
+pub fn stalled(it: &Situation) -> Option<Why> {
     let failed = it.release.has_failed.then(|| failure(it));
     if let Some(cause) = failed.as_ref().or(it.release.rollback().map(|rollback| &rollback.cause)) {
         let state = if it.release.is_open() { "the pods are returning to" } else { "every pod is back on" };
@@ -65,7 +65,7 @@ pub fn failure(it: &Situation) -> String {
     shorten(&format!("When the release had made no progress for {seconds} s: {trouble}"), MAX_CAUSE_CHARS)
 }
 
-pub fn under_way(it: &Situation) -> Why<Reason> {
+pub fn under_way(it: &Situation) -> Why {
     let (updated, total) = (it.slots().filter(|slot| slot.is_current()).count(), it.slots().len());
     let (count, name) = (format!("{updated} of {total} pods are updated"), it.name);
     let (reason, state) = match (&it.release.phase, &it.release.gate.canary) {

@@ -26,17 +26,17 @@ pub struct Situation<'a> {
     /// The number of a slot whose next pod failed its dry run.
     pub rejection: Option<&'a (u32, Refusal)>,
     pub refused_start: Option<&'a (u32, Refusal)>,
-    pub refused_owned: Option<&'a Why<Reason>>,
+    pub refused_owned: Option<&'a Why>,
     pub owned_remarks: &'a [String],
     pub zones_failure: Option<&'a str>,
-    pub consuming: &'a (Option<bool>, Why<Reason>),
-    pub advancing: Option<&'a (Option<bool>, Why<Reason>)>,
+    pub consuming: &'a (Option<bool>, Why),
+    pub advancing: Option<&'a (Option<bool>, Why)>,
     pub promote: Option<&'a str>,
     pub sources: &'a [SourceStatus],
     /// A hold that will end by itself.
-    pub awaited_hold: Option<Why<Reason>>,
+    pub awaited_hold: Option<Why>,
     /// A barrier may hold for hours, so it must hide nothing else that there is to say.
-    pub awaited_barrier: Option<Why<Reason>>,
+    pub awaited_barrier: Option<Why>,
     pub stray_skip: Option<String>,
     pub is_all_held: bool,
     pub is_asleep: bool,

@@ -48,7 +48,7 @@ fn overlap(ours: &Topology, theirs: &Topology) -> bool {
 }
 
 /// Fails if some part is not this resource's, and it was not told to adopt.
-pub(super) fn check_marks(Inputs { me, stream, observed, .. }: Inputs) -> Result<(), Why<Reason>> {
+pub(super) fn check_marks(Inputs { me, stream, observed, .. }: Inputs) -> Result<(), Why> {
     let unmarked = unmarked(me, &stream.topology, observed);
     if stream.adopt || unmarked.is_empty() {
         return Ok(());

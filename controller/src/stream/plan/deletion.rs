@@ -17,18 +17,18 @@ use super::{adoption::unmarked, inputs::Observed, nodes::Census, write::Write};
 #[derive(Debug, PartialEq)]
 pub enum Deletion {
     /// The finalizer stays.
-    Waits(Why<Reason>),
+    Waits(Why),
     /// The finalizer goes, whether or not the data has.
     Ends(Event),
 }
 
 pub enum Obstacle {
-    InvalidSpec(Why<Reason>),
-    ReferenceGone(Why<Reason>),
+    InvalidSpec(Why),
+    ReferenceGone(Why),
     /// The reference has changed, and leads to a broker without the confirmed partitions.
     OtherBroker,
-    BrokerUnusable(Why<Reason>),
-    ReadFailed(Why<Reason>),
+    BrokerUnusable(Why),
+    ReadFailed(Why),
 }
 
 /// A deletion waits for what may come back. It does not wait for what is gone, or it would hold up the
@@ -93,7 +93,7 @@ fn skipped(cause: &str) -> Deletion {
     Deletion::Ends(Event::warning(Reason::DeletionSkipped, message))
 }
 
-fn waits(why: Why<Reason>) -> Deletion {
+fn waits(why: Why) -> Deletion {
     let message =
         format!("deletion waits; set deletionPolicy: retain to let go and keep the data. {}", why.message);
     Deletion::Waits(Why::new(why.reason, message))

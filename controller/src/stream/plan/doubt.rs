@@ -102,7 +102,7 @@ impl Inquiry {
 #[derive(Debug, PartialEq)]
 pub struct Hiccup {
     pub kind: HiccupKind,
-    pub why: Why<Reason>,
+    pub why: Why,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -54,7 +54,7 @@ pub fn new_ones_down(Inputs { me, stream, status, observed, .. }: Inputs) -> Opt
     Some(Cure::Wait(Hiccup { kind: HiccupKind::Starting, why }))
 }
 
-fn explain(stream: &Stream, down: &[&Queue], observed: &Observed) -> Option<Why<Reason>> {
+fn explain(stream: &Stream, down: &[&Queue], observed: &Observed) -> Option<Why> {
     let first = down.first()?;
     let (names, census) = (some_of(down.iter().map(|queue| word(&queue.name))), Census::of(observed));
     let offline =
@@ -75,7 +75,7 @@ fn explain(stream: &Stream, down: &[&Queue], observed: &Observed) -> Option<Why<
     Some(Why::new(Reason::PartitionDown, format!("{names} does not run on the broker: {remedy}")))
 }
 
-pub fn under_replicated(stream: &Stream, observed: &Observed) -> Option<Why<Reason>> {
+pub fn under_replicated(stream: &Stream, observed: &Observed) -> Option<Why> {
     let asked_of = |queue: &Queue| {
         let declared =
             queue.arguments.get(CLUSTER_SIZE_ARGUMENT).and_then(|size| size.as_u64()?.try_into().ok());

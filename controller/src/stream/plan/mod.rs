@@ -52,7 +52,7 @@ pub enum Round {
     Reserve(Vec<String>),
     Build {
         /// What status must say before the writes are made.
-        report_first: Option<Why<Reason>>,
+        report_first: Option<Why>,
         event: Option<Event>,
         writes: Vec<Write>,
     },
@@ -62,7 +62,7 @@ pub enum Round {
     Report(Outcome),
 }
 
-pub fn parse(subject: Subject) -> Result<Stream, Why<Reason>> {
+pub fn parse(subject: Subject) -> Result<Stream, Why> {
     Stream::parse(subject).map_err(|faults| {
         let message =
             format!("nothing changes on the broker until the spec is corrected: {}", summarise(&faults));
@@ -118,7 +118,7 @@ pub fn keep(inputs: Inputs) -> Round {
 }
 
 /// Fails unless this is the right broker, and what it holds is this resource's and fits its spec.
-fn check_ownership(inputs: Inputs) -> Result<(layout::Bound, Claim), Why<Reason>> {
+fn check_ownership(inputs: Inputs) -> Result<(layout::Bound, Claim), Why> {
     let conflict =
         |problem| Why::new(Reason::Conflict, format!("{problem}; Weir changes nothing until then"));
     reference::check(inputs.stream, inputs.status, inputs.observed).map_err(conflict)?;

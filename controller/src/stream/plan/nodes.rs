@@ -38,7 +38,7 @@ impl<'a> Census<'a> {
     }
 
     /// A node without a majority cannot write, and may not know what the others have written.
-    pub fn lack_of_majority(&self) -> Option<Why<Reason>> {
+    pub fn lack_of_majority(&self) -> Option<Why> {
         if self.stopped.is_empty() || self.running > self.stopped.len() {
             return None;
         }
@@ -60,7 +60,7 @@ pub fn node_name(node: &str) -> String {
 
 /// A stream that is declared without a majority may never start. One that is declared before all nodes have joined
 /// gets no copy on the others.
-pub fn obstacle(stream: &Stream, observed: &Observed) -> Option<Why<Reason>> {
+pub fn obstacle(stream: &Stream, observed: &Observed) -> Option<Why> {
     let census = Census::of(observed);
     let lacks_streams = observed.queues.len() < stream.topology.routing_keys.len();
     let forming = observed.cluster.filter(|it| !it.are_all_ready && census.running.max(1) < it.replicas);

@@ -36,7 +36,7 @@ pub enum Question {
 pub struct Standing {
     pub barriers: Vec<Barrier>,
     /// For `Reconciling`.
-    pub waits: Option<Why<Reason>>,
+    pub waits: Option<Why>,
     /// Whether the wait can end with no edit, so that the broker must be asked again soon.
     pub is_polled: bool,
     /// For the message of `Ready`.
@@ -82,7 +82,7 @@ fn stray_word(Inputs { stream, restarted_on, .. }: Inputs, barriers: &[Barrier])
 }
 
 /// Records the open barriers, or says what keeps Weir from that.
-fn record(inputs: Inputs, standing: &mut Standing) -> Result<Option<Why<Reason>>, Question> {
+fn record(inputs: Inputs, standing: &mut Standing) -> Result<Option<Why>, Question> {
     let Inputs { stream, observed, .. } = inputs;
     let open = || standing.barriers.iter().filter(|it| it.is_open());
     let Publishers { shown, are_all_shown } =

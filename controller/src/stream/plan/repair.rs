@@ -20,7 +20,7 @@ pub(super) fn next_recreation(status: &SuperStreamStatus) -> i32 {
 }
 
 /// What status must say before these writes are made, if they do more than build or grow.
-pub(super) fn warning(status: &SuperStreamStatus, writes: &[Write]) -> Option<Why<Reason>> {
+pub(super) fn warning(status: &SuperStreamStatus, writes: &[Write]) -> Option<Why> {
     let is_ready = condition::is_true(&status.conditions, READY);
     let missing =
         || "a part of the super stream is missing from the broker; Weir is making it again".to_owned();

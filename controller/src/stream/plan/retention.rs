@@ -19,7 +19,7 @@ use super::{
 pub(super) struct Retention {
     pub writes: Vec<Write>,
     /// `RetentionApplied`, as things stand before the writes. Absent when there is nothing to apply.
-    pub condition: Option<(bool, Why<Reason>)>,
+    pub condition: Option<(bool, Why)>,
 }
 
 /// Whether the policies are worth a call. One of Weir's may exist though it is in force nowhere, as another can
@@ -64,7 +64,7 @@ pub(super) fn plan(Inputs { stream, observed, attempts, .. }: Inputs, claim: &Cl
     }
 }
 
-fn explain(error: &Error) -> Why<Reason> {
+fn explain(error: &Error) -> Why {
     match error {
         Error::Unauthorized(_) => Why::new(
             Reason::Unauthorized,
@@ -77,7 +77,7 @@ fn explain(error: &Error) -> Why<Reason> {
     }
 }
 
-fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why<Reason>) {
+fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why) {
     let mut queues = stream.topology.partitions().filter_map(|name| observed.queues.get(&name));
     let unknown = observed.operator_policy_error.as_ref().map(|error| {
         let remedy = "let Weir read /api/operator-policies";
@@ -93,7 +93,7 @@ fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why<Reason>) {
 }
 
 /// How this partition's retention differs from the spec's.
-fn deviation(stream: &Stream, queue: &Queue) -> Option<Why<Reason>> {
+fn deviation(stream: &Stream, queue: &Queue) -> Option<Why> {
     let (partition, wanted) = (word(&queue.name), policies::definition(stream.retention));
     let pending =
         Why::new(Reason::PolicyPending, format!("the broker has yet to apply Weir's policy to {partition}"));

@@ -17,7 +17,7 @@ use super::producers::Standing;
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
     Ready(Confirmation),
-    NotReady(Why<Reason>),
+    NotReady(Why),
 }
 
 /// A super stream that was read back whole, and runs.
@@ -27,8 +27,8 @@ pub struct Confirmation {
     pub through: String,
     pub ownership: Option<Ownership>,
     /// `RetentionApplied`, if there is retention to apply.
-    pub retention: Option<(bool, Why<Reason>)>,
-    pub under_replicated: Option<Why<Reason>>,
+    pub retention: Option<(bool, Why)>,
+    pub under_replicated: Option<Why>,
     pub growth: Box<Standing>,
 }
 
@@ -64,7 +64,7 @@ fn is_transient(reason: Reason) -> bool {
 pub fn compose(
     old: &SuperStreamStatus,
     outcome: &Outcome,
-    obstacle: Option<&Why<Reason>>,
+    obstacle: Option<&Why>,
     generation: i64,
     now: Timestamp,
 ) -> (SuperStreamStatus, Vec<Event>) {
