@@ -5,6 +5,7 @@
 pub mod cli;
 mod consumer;
 mod metrics;
+mod preflight;
 mod readers;
 mod reset;
 mod runtime;

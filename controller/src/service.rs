@@ -3,25 +3,23 @@
 use std::{io, net::SocketAddr, sync::Arc};
 
 use axum::{Router, http::StatusCode, routing::get};
-use kube::{Api, api::ListParams};
 use tokio::{
     net::TcpListener,
     runtime::{self, Handle},
     signal::unix::{SignalKind, signal},
 };
 use tracing_subscriber::{filter::Targets, prelude::*};
-use weir_shared::{object::Stored, stream::SuperStream};
 
 use crate::{
     cli::{Controller, LogFormat, Options},
-    consumer::{Consumers, WatchedConsumer},
+    consumer::Consumers,
     metrics::Metrics,
+    preflight,
     readers::Poller,
     reset::Resets,
     runtime::{
-        api::{Cluster, Namespaced},
+        api::Cluster,
         client,
-        errors::describe,
         events::Recorder,
         leader::{self, Election},
         watches::Watches,
@@ -35,10 +33,8 @@ pub enum Error {
     ConsumersAlone,
     #[error("cannot find a cluster: set KUBECONFIG, or run in a pod with a service account")]
     NoCluster,
-    #[error("the cluster has no {0}: install the CRDs with `kubectl apply -k manifests/crds`{1}")]
-    MissingDefinition(String, &'static str),
-    #[error("cannot list {0}: {1}; check the kubeconfig and the controller's roles")]
-    List(String, String),
+    #[error(transparent)]
+    Preflight(#[from] preflight::Error),
     #[error("cannot listen on {0}: {1}; give another address with --metrics-listen")]
     Listen(SocketAddr, io::Error),
     #[error("cannot set up the Kubernetes client: {0}")]
@@ -81,10 +77,8 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
     let config = kube::Config::infer().await.or(Err(Error::NoCluster))?;
     let metrics = Arc::new(Metrics::new());
     let cluster = Cluster::connect(config.clone(), &options.watch_namespaces, metrics.watches_down.clone())?;
-    require::<Stored<SuperStream>>(&cluster, "").await?;
-    if options.controllers.contains(&Controller::Consumers) {
-        require::<WatchedConsumer>(&cluster, ", or run with --controllers streams").await?;
-    }
+    // The cluster's own client sends nothing but reads until this replica leads, and a review is a POST.
+    preflight::run(&client::connect(config.clone(), None)?, &options).await?;
     serve_probes(options.metrics_listen, metrics.clone(), cluster.watch_health.clone()).await?;
 
     // With a client of its own, renewing the Lease never queues behind a thousand pods.
@@ -134,23 +128,6 @@ async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: A
     } else {
         streams.run(|_| {}).await;
     }
-}
-
-async fn require<K: Namespaced>(cluster: &Cluster, alternative: &'static str) -> Result<(), Error> {
-    let name = format!("{}.{}", K::plural(&()), K::group(&()));
-    let apis: Vec<Api<K>> = cluster.watched_apis();
-    // A namespace that was deleted took our rights in it along, and must not keep us from serving the others.
-    let mut complaint = String::new();
-    for api in apis {
-        match api.list(&ListParams::default().limit(1)).await {
-            Ok(_) => return Ok(()),
-            Err(kube::Error::Api(status)) if status.code == 404 => {
-                return Err(Error::MissingDefinition(name, alternative));
-            }
-            Err(error) => complaint = describe(&error),
-        }
-    }
-    Err(Error::List(name, complaint))
 }
 
 async fn serve_probes(

@@ -82,12 +82,7 @@ pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
 }
 
 /// `previous`, with Ready, Reconciling and Stalled replaced by the news of a stall.
-pub fn stalled(
-    previous: &[Condition],
-    why: &Why,
-    generation: i64,
-    now: Timestamp,
-) -> Vec<Condition> {
+pub fn stalled(previous: &[Condition], why: &Why, generation: i64, now: Timestamp) -> Vec<Condition> {
     let mut conditions = Conditions::after(previous, generation, now);
     conditions.set(READY, Some(false), why);
     conditions.set(STALLED, Some(true), why);

@@ -143,23 +143,12 @@ impl Observer {
                 created_at: Timestamp::MAX,
                 partitions: Claimed::AsRecorded,
             });
-            claims.extend(
-                match self
-                    .caches
-                    .resets
-                    .read(&self.cluster, &Address::new(&known.address.namespace, name))
-                    .await
-                {
-                    Ok(Some(reset)) if reset.status.is_none() => unread,
-                    Ok(reset) => reset
-                        .filter(|it| it.consumer() == Some(&known.address.name))
-                        .and_then(|it| it.claim()),
-                    // The rest of the consumer's work needs no right on resets.
-                    Err(kube::Error::Api(status)) if status.code == 403 => unread,
-                    Err(kube::Error::Api(status)) if status.code == 404 => None,
-                    Err(error) => return Err(error),
-                },
-            );
+            let address = Address::new(&known.address.namespace, name);
+            claims.extend(match self.caches.resets.read(&self.cluster, &address).await? {
+                Some(reset) if reset.status.is_none() => unread,
+                Some(reset) if reset.consumer() == Some(&known.address.name) => reset.claim(),
+                _ => None,
+            });
         }
         Ok(claims)
     }

@@ -36,8 +36,6 @@ pub trait Cached: Sized {
     type Watched: Namespaced;
     /// Only the objects with this label are watched.
     const LABEL: Option<&'static str>;
-    /// Whether all else works without this kind, so that a failure to watch it is no other object's trouble.
-    const IS_OPTIONAL: bool = false;
 
     /// Our form of `object`, unless it is none of our business.
     fn from_watched(object: Self::Watched) -> Option<Self>;
@@ -155,14 +153,14 @@ impl<T: Cached> Cache<T> {
             let old = self.contents().put(&address, new.clone());
             changed(&address, old.as_deref(), new.as_deref());
         };
-        let (mut unseen, mut has_listed, mut last_complaint) = (HashSet::new(), false, None);
+        let mut unseen = HashSet::new();
+        let mut has_listed = false;
         while let Some(event) = events.next().await {
             let event = event.map_err(explain);
             // A namespace that we may not list holds up no other.
             let is_forbidden = matches!(event, Err(Failure { kind: FailureKind::Forbidden, .. }));
             let has_failed = event.is_err();
-            let is_listed =
-                is_forbidden || (T::IS_OPTIONAL && has_failed) || matches!(event, Ok(Event::InitDone));
+            let is_listed = is_forbidden || matches!(event, Ok(Event::InitDone));
             match event {
                 Ok(Event::Init) => {
                     let is_here =
@@ -187,16 +185,6 @@ impl<T: Cached> Cache<T> {
                 Ok(Event::Delete(object)) => put(Address::of(object.meta()), None),
                 Ok(Event::InitDone) => {
                     std::mem::take(&mut unseen).into_iter().for_each(|address| put(address, None));
-                }
-                Err(Failure { message, .. }) if T::IS_OPTIONAL => {
-                    if last_complaint.replace(message.clone()).as_ref() != Some(&message) {
-                        tracing::warn!(
-                            resource = watch.resource,
-                            namespace,
-                            error = message,
-                            "this kind is off until it can be watched"
-                        );
-                    }
                 }
                 Err(failure) => {
                     tracing::warn!(

@@ -117,8 +117,8 @@ impl Writer {
                     (series.count, series.last_at) = (count, at);
                     return Ok(());
                 }
-                // The event has expired, or the role is an older one without `patch`.
-                Err(kube::Error::Api(status)) if [403, 404].contains(&status.code) => {}
+                // The event has expired.
+                Err(kube::Error::Api(status)) if status.code == 404 => {}
                 Err(error) => return Err(error),
             }
         }

@@ -264,10 +264,7 @@ impl Pass<'_, '_> {
 
     async fn announce(&mut self, Loss { status, event }: Loss) -> Result<(), StepError> {
         self.resource.write_status(&status).await?;
-        // An older definition of the kind drops the count, and the event would then come at every pass.
-        if self.resource.status()?.recreations == status.recreations {
-            self.resource.record(event);
-        }
+        self.resource.record(event);
         Ok(())
     }
 

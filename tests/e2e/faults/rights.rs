@@ -7,13 +7,17 @@ use weir_tests::lab::install::{self, objects, write_kubeconfig};
 
 use crate::{
     releases::pods::claim_template,
-    support::{controller::Controller, prelude::*},
+    support::{
+        controller::{Controller, through_proxy},
+        prelude::*,
+        proxy::Mode,
+    },
 };
 
 cases! {
     OwnController: [
         status_names_each_right_that_is_missing,
-        without_a_right_on_resets_only_resets_are_off,
+        under_outdated_roles_it_names_what_they_lack_and_does_not_start,
         a_watch_that_is_down_shows_in_readiness_and_in_a_metric,
     ],
 }
@@ -40,7 +44,7 @@ fn shipped() -> Result<BTreeSet<Right>> {
 }
 
 /// Makes an account that may lead, and has no other right but those that [`grant`] gives.
-async fn account(t: &Scene) -> Result<NamedTempFile> {
+async fn account(t: &Scene, server: &str) -> Result<NamedTempFile> {
     let here = t.namespace();
     let run = async |line: String| kubectl(line.split(' ')).run().await;
     t.api.create(SERVICE_ACCOUNT, "limited", json!({})).await?;
@@ -52,13 +56,15 @@ async fn account(t: &Scene) -> Result<NamedTempFile> {
         .await?;
     }
     let (kubeconfig, token) = (NamedTempFile::new()?, run(format!("create token limited -n {here}")).await?);
-    write_kubeconfig(
-        &t.lab,
-        kubeconfig.path(),
-        &format!("https://{}:{}", t.lab.host(), t.lab.api_port),
-        token.trim(),
-    )?;
+    write_kubeconfig(&t.lab, kubeconfig.path(), server, token.trim())?;
     Ok(kubeconfig)
+}
+
+/// The same account, for a controller whose role is cut only once it has passed its check at start-up.
+async fn account_cut_later(t: &Scene) -> Result<NamedTempFile> {
+    let (proxy, _) = through_proxy(t, None).await?;
+    proxy.set_for("selfsubjectaccessreviews", Mode::Allow);
+    account(t, &proxy.url).await
 }
 
 async fn grant(t: &Scene, rights: &BTreeSet<Right>) -> Result<Value> {
@@ -79,14 +85,14 @@ fn is_named(statuses: &str, [group, resource, verb]: &Right) -> bool {
 
 /// The controller begins with next to no rights, and gains one only when a status has named it.
 async fn status_names_each_right_that_is_missing(t: &Scene) -> Result<()> {
-    // Without these it cannot start, report or record. Resets have a test of their own.
+    // Without these it cannot see its objects, report or record. The story has no reset.
     let is_needed_first = |[group, resource, verb]: &Right| {
         (group == "weir.dev" && verb == "list")
             || ["/status", "events", "offsetresets"].iter().any(|it| resource.ends_with(it))
             // This one is never missed, as it only spares a list.
             || (resource == "controllerrevisions" && verb == "get")
     };
-    let (kubeconfig, shipped) = (account(t).await?, shipped()?);
+    let (kubeconfig, shipped) = (account_cut_later(t).await?, shipped()?);
     let granted = RefCell::new(BTreeSet::from_iter(shipped.iter().filter(|it| is_needed_first(it)).cloned()));
     let administrator = async {
         for _ in 0..=shipped.len() {
@@ -193,23 +199,40 @@ async fn use_every_right(t: &Scene) -> Result<()> {
     becomes(t, CONSUMER, "/status/restartOn/0/digest", Value::is_string).await
 }
 
-async fn without_a_right_on_resets_only_resets_are_off(t: &Scene) -> Result<()> {
-    let (kubeconfig, mut rights) = (account(t).await?, shipped()?);
-    rights.retain(|[_, resource, _]| !resource.starts_with("offsetresets"));
+async fn under_outdated_roles_it_names_what_they_lack_and_does_not_start(t: &Scene) -> Result<()> {
+    let kubeconfig = account(t, &format!("https://{}:{}", t.lab.host(), t.lab.api_port)).await?;
+    let complaint = async || {
+        let mut controller = command(&t.lab.binaries.controller, ["--watch-namespaces", t.namespace()]);
+        let output = controller.env("KUBECONFIG", kubeconfig.path()).attempt("").await?;
+        ensure!(output.code == Some(1), "{output:?}");
+        Ok(output.stderr)
+    };
+    let advice =
+        format!(": apply the manifests or the chart of this version, {}\n", env!("CARGO_PKG_VERSION"));
+    let lacking = async || {
+        let complaint = complaint().await?;
+        let listed = complaint.strip_prefix("error: the controller's roles are outdated, as it may not ");
+        let listed = listed.and_then(|rest| rest.strip_suffix(&advice)).with_context(|| complaint.clone())?;
+        anyhow::Ok(BTreeSet::from_iter(listed.split(", ").map(str::to_owned)))
+    };
+    let mut rights = shipped()?;
+    assert_eq!(
+        lacking().await?,
+        rights.iter().map(|[_, resource, verb]| format!("{verb} {resource}")).collect()
+    );
+
+    assert!(rights.remove(&["weir.dev", "offsetresets/status", "update"].map(str::to_owned)));
     grant(t, &rights).await?;
-    let controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;
-    t.orders(json!({})).await?;
-    let spec = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
-    t.running("app", json!({})).await?;
-    t.api.create(RESET, "trial", json!({"spec": spec})).await?;
-    controller.logs("this kind is off").await?;
-    assert!(controller.is_ready().await);
-    grant(t, &shipped()?).await?;
-    t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await.map(drop)
+    eventually("the role to take effect", async || {
+        let lacking = lacking().await?;
+        ensure!(Vec::from_iter(&lacking) == ["update offsetresets/status"], "{lacking:?}");
+        Ok(())
+    })
+    .await
 }
 
 async fn a_watch_that_is_down_shows_in_readiness_and_in_a_metric(t: &Scene) -> Result<()> {
-    let (kubeconfig, mut rights) = (account(t).await?, shipped()?);
+    let (kubeconfig, mut rights) = (account_cut_later(t).await?, shipped()?);
     assert!(rights.remove(&["", "pods", "watch"].map(str::to_owned)));
     grant(t, &rights).await?;
     let controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;

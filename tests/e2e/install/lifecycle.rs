@@ -1,5 +1,7 @@
 //! Installing, upgrading and removing Weir for real.
 
+use std::time::Duration;
+
 use weir_tests::{consumed::Consumed, lab::install};
 
 use super::common::run;
@@ -9,7 +11,7 @@ cases! {
     Reinstalling: [
         #[real] the_chart_installs_upgrades_and_leaves_without_touching_a_consumer,
         #[real] streams_only_has_no_consumers_and_no_right_on_pods,
-        #[real] without_the_definition_of_resets_only_resets_are_off,
+        #[real] under_outdated_definitions_it_names_what_they_lack_and_does_not_start,
     ],
 }
 
@@ -37,13 +39,22 @@ async fn remove_everything(t: &Scene) -> Result<()> {
     Ok(())
 }
 
+/// What a controller says as it exits, once that holds `words`. The API server publishes a changed CRD a moment late.
+async fn refuses_to_start(t: &Scene, words: &str) -> Result<String> {
+    eventually(words, async || {
+        let mut controller = command(&t.lab.binaries.controller, ["--resync=5s"]);
+        // One that does start would run for ever.
+        let output = tokio::time::timeout(Duration::from_secs(10), controller.attempt("")).await??;
+        ensure!(output.code == Some(1) && output.stderr.contains(words), "{output:?}");
+        Ok(output.stderr)
+    })
+    .await
+}
+
 async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &Scene) -> Result<()> {
     remove_everything(t).await?;
-    let missing = command(&t.lab.binaries.controller, ["--resync=5s"]).attempt("").await?.stderr;
-    assert_eq!(
-        missing,
-        "error: the cluster has no superstreams.weir.dev: install the CRDs with `kubectl apply -k manifests/crds`\n"
-    );
+    let missing = "error: the cluster has no superstreams.weir.dev: install the CRDs with `kubectl apply -k manifests/crds`\n";
+    assert_eq!(refuses_to_start(t, missing).await?, missing);
 
     // The release before this one: its CRD has another short name.
     let older = tempfile::tempdir()?;
@@ -119,25 +130,33 @@ async fn streams_only_has_no_consumers_and_no_right_on_pods(t: &Scene) -> Result
         rights.contains("superstreams") && !rights.contains("pods") && !rights.contains("nodes"),
         "{rights}"
     );
-    let missing = command(&t.lab.binaries.controller, ["--resync=5s"]).attempt("").await?.stderr;
-    assert_holds(missing, "or run with --controllers streams");
-    Ok(())
+    refuses_to_start(t, "or run with --controllers streams").await.map(drop)
 }
 
 /// As after an upgrade that replaced the images before the definitions.
-async fn without_the_definition_of_resets_only_resets_are_off(t: &Scene) -> Result<()> {
+async fn under_outdated_definitions_it_names_what_they_lack_and_does_not_start(t: &Scene) -> Result<()> {
     remove_everything(t).await?;
     let mut objects = super::common::render("kustomize build manifests/without-cert-manager").await?;
     objects.retain(|object| name(object) != "offsetresets.weir.dev");
+    let consumers = objects.iter_mut().find(|it| name(it) == "superstreamconsumers.weir.dev").unwrap();
+    let status =
+        consumers.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/status/properties");
+    status.unwrap().as_object_mut().unwrap().remove("offsetReset").unwrap();
     let objects = json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string();
     kubectl(["apply", "--filename=-"]).feed(objects).await?;
     run("certs/issue.sh").await?;
+    refuses_to_start(t, "the cluster has no offsetresets.weir.dev").await?;
+    run("kubectl apply --filename manifests/crds/offsetresets.weir.dev.yaml").await?;
+    refuses_to_start(
+        t,
+        "the CRD superstreamconsumers.weir.dev is outdated, as it lacks .status.offsetReset: apply",
+    )
+    .await?;
+
+    run("kubectl apply --kustomize manifests/crds").await?;
     install::ready(&t.lab, &t.api).await?;
     t.orders(json!({})).await?;
     t.running("app", t.example(&[])).await?;
-
-    run("kubectl apply --kustomize manifests/crds").await?;
-    run("kubectl wait --for=condition=Established crd/offsetresets.weir.dev").await?;
     let spec = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
     t.api.create(RESET, "trial", json!({"spec": spec})).await?;
     t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await?;

@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use axum::{
-    Router,
+    Json, Router,
     body::{Body, Bytes},
     extract::{Request, State},
     http::{Method, StatusCode, header},
     response::{Html, IntoResponse, Redirect, Response},
 };
 use futures::{StreamExt, stream};
+use serde_json::json;
 use tokio::net::TcpListener;
 use weir_tests::fuse::Fuse;
 
@@ -39,6 +40,8 @@ pub enum Mode {
     DecodeSlashes,
     /// Adds 70,000 queues of others to a list.
     Crowd,
+    /// Answers an access review with yes.
+    Allow,
 }
 
 #[derive(Clone)]
@@ -206,6 +209,7 @@ async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
         }
         Mode::ResetOnce => Body::from_stream(stream::iter([Err::<Bytes, _>("reset")])).into_response(),
         Mode::Crowd => crowded(proxy.forward(request).await.unwrap()).await,
+        Mode::Allow => Json(json!({"metadata": {}, "spec": {}, "status": {"allowed": true}})).into_response(),
         Mode::Hang => std::future::pending().await,
         Mode::Fail => (StatusCode::INTERNAL_SERVER_ERROR, "PRIVATE stack trace").into_response(),
         Mode::LoginPage => Html("<h1>PRIVATE: please log in</h1>").into_response(),

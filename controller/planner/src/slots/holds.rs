@@ -52,13 +52,10 @@ pub(crate) struct Holds {
     pub barriers: Barriers,
     /// As status had them.
     recorded: BTreeSet<u32>,
-    /// An older definition of the kind drops the record, and the reset would then wait for it with its pods stopped.
-    is_reset_recorded: bool,
 }
 
 pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topology) -> (Starts, Holds) {
-    let reset = reset_record(snapshot);
-    let under_reset = reset.as_ref().map(|record| record.partitions.0.clone()).unwrap_or_default();
+    let under_reset = reset_record(snapshot).map(|record| record.partitions.0).unwrap_or_default();
     let starts = Starts::review(snapshot, consumer, topology, &under_reset);
     let suspended = positions(topology, |key| consumer.suspended_routing_keys.contains(key));
     let mut barriers = Barriers::review(snapshot, consumer, topology);
@@ -70,10 +67,7 @@ pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topolo
     partitions.retain(|position, _| (*position as usize) < topology.routing_keys.len());
     barriers.put_off(|position| snapshot.is_suspended || partitions.contains_key(&position));
     let recorded = snapshot.status.held_partitions.0.clone();
-    (
-        starts,
-        Holds { partitions, barriers, recorded, is_reset_recorded: reset == snapshot.status.offset_reset },
-    )
+    (starts, Holds { partitions, barriers, recorded })
 }
 
 impl Holds {
@@ -120,8 +114,7 @@ impl Holds {
         let stop = |held: &Held<'a>| {
             let pod = held.slot.pod.filter(|pod| !pod.is_terminating())?;
             let is_due = match held.hold {
-                Hold::Suspended | Hold::SuspendedKey => true,
-                Hold::Reset => self.is_reset_recorded,
+                Hold::Suspended | Hold::SuspendedKey | Hold::Reset => true,
                 Hold::StartPosition | Hold::Barrier => false,
             };
             is_due.then_some(Stop { pod, cause: StopCause::Held(held.hold) })

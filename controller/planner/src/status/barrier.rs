@@ -24,12 +24,7 @@ use crate::{
 
 /// What the partitions that only a barrier holds wait for. How far a parent has to go changes all the time, so that is
 /// left to the figures.
-pub fn awaited(
-    snapshot: &Snapshot,
-    consumer: &Consumer,
-    topology: &Topology,
-    holds: &Holds,
-) -> Option<Why> {
+pub fn awaited(snapshot: &Snapshot, consumer: &Consumer, topology: &Topology, holds: &Holds) -> Option<Why> {
     let (mut for_producers, mut by_parent) = (Vec::new(), BTreeMap::<_, Vec<u32>>::new());
     let held = holds
         .barriers

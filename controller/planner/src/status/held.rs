@@ -18,12 +18,7 @@ use crate::{
 };
 
 /// The hold that keeps the consumer from being Ready, if there is one. A suspended key is as the spec asks.
-pub fn awaited(
-    snapshot: &Snapshot,
-    topology: &Topology,
-    starts: &Starts,
-    holds: &Holds,
-) -> Option<Why> {
+pub fn awaited(snapshot: &Snapshot, topology: &Topology, starts: &Starts, holds: &Holds) -> Option<Why> {
     match holds::reset_record(snapshot) {
         Some(reset) if holds.has(Hold::Reset) => {
             let names = names(topology, &reset.partitions.0);

@@ -45,10 +45,7 @@ pub fn trouble(slot: &Slot, strategy: &Strategy) -> String {
     }
 }
 
-pub fn stuck_terminating<'p>(
-    pods: impl Iterator<Item = &'p Pod>,
-    now: Timestamp,
-) -> (Option<Why>, Requeue) {
+pub fn stuck_terminating<'p>(pods: impl Iterator<Item = &'p Pod>, now: Timestamp) -> (Option<Why>, Requeue) {
     let (mut stuck, mut requeue) = (Vec::new(), Requeue::Never);
     for pod in pods {
         match pod.terminating_until.map(|grace_ends| after(grace_ends, TERMINATION_TIMEOUT)) {

@@ -29,7 +29,6 @@ pub fn read(stored: &Stored<OffsetReset>) -> Object {
 impl Cached for Object {
     type Watched = Stored<OffsetReset>;
     const LABEL: Option<&'static str> = None;
-    const IS_OPTIONAL: bool = true;
 
     /// Those that have ended pile up, and need nothing more.
     fn from_watched(stored: Self::Watched) -> Option<Self> {

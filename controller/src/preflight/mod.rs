@@ -1,0 +1,57 @@
+//! The check at start-up that the CRDs and the roles are as new as this controller. All other code relies on that.
+//!
+//! An older CRD would silently drop the fields of status that decisions rest on. A controller that refuses to start
+//! does no harm, as its Deployment then keeps the old pods.
+
+mod definitions;
+mod rights;
+
+use kube::Client;
+use weir_shared::{admission::Kind, fault::some_of};
+
+use crate::{
+    cli::{Controller, Options},
+    runtime::errors::describe,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot check the CRDs and the roles: {0}; check the kubeconfig")]
+    Call(String),
+    #[error("the cluster has no {0}: install the CRDs with `kubectl apply -k manifests/crds`{1}")]
+    MissingDefinition(String, &'static str),
+    #[error("{}: apply the manifests or the chart of this version, {}", .0.join("; "), env!("CARGO_PKG_VERSION"))]
+    Outdated(Vec<String>),
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        Self::Call(describe(&error))
+    }
+}
+
+pub async fn run(client: &Client, options: &Options) -> Result<(), Error> {
+    let serves_consumers = options.controllers.contains(&Controller::Consumers);
+    let kinds: &[Kind] = if serves_consumers { &Kind::ALL } else { &[Kind::SuperStream] };
+    let (published, denied) = tokio::try_join!(
+        definitions::published(client),
+        rights::denied(client, serves_consumers, &options.watch_namespaces)
+    )?;
+
+    let mut outdated = Vec::new();
+    for kind in kinds.iter().copied() {
+        let name = definitions::name(kind);
+        let Some(lacking) = published.lacking(kind) else {
+            let way_round =
+                if kind == Kind::SuperStream { "" } else { ", or run with --controllers streams" };
+            return Err(Error::MissingDefinition(name, way_round));
+        };
+        if !lacking.is_empty() {
+            outdated.push(format!("the CRD {name} is outdated, as it lacks {}", some_of(lacking)));
+        }
+    }
+    if !denied.is_empty() {
+        outdated.push(format!("the controller's roles are outdated, as it may not {}", denied.join(", ")));
+    }
+    if outdated.is_empty() { Ok(()) } else { Err(Error::Outdated(outdated)) }
+}
