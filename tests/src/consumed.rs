@@ -5,11 +5,12 @@ use std::{
     fs::{self, File},
     io::{Read, Seek},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Result, ensure};
+use parking_lot::Mutex;
 
 use crate::lab::Lab;
 
@@ -41,10 +42,7 @@ impl Consumed {
                     };
                     for path in entries(&pod.join("app")) {
                         if let Ok(file) = File::open(&path) {
-                            logs.lock()
-                                .unwrap_or_else(PoisonError::into_inner)
-                                .entry(path)
-                                .or_insert((name.to_owned(), file));
+                            logs.lock().entry(path).or_insert((name.to_owned(), file));
                         }
                     }
                 }
@@ -57,9 +55,7 @@ impl Consumed {
     /// Every message printed so far, in the order of printing.
     pub fn lines(&self) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
-        for (run, (pod, file)) in
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).values_mut().enumerate()
-        {
+        for (run, (pod, file)) in self.0.lock().values_mut().enumerate() {
             let mut text = String::new();
             file.rewind().and_then(|()| file.read_to_string(&mut text))?;
             for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {

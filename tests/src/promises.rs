@@ -4,11 +4,12 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
 use anyhow::{Result, ensure};
 use futures::StreamExt;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
 use crate::api::{Api, POD, STREAM, condition, is_ready, is_terminating, items, name, text};
@@ -79,7 +80,7 @@ impl Promises {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, PoisonError, RwLock},
+    sync::Arc,
     time::Duration,
 };
 
+use parking_lot::RwLock;
 use rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     server::{ClientHello, ResolvesServerCert},
@@ -71,7 +72,7 @@ impl Certificate {
     }
 
     fn pair(&self) -> Option<Pair> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.read().clone()
     }
 
     fn offer(&self, files: &Result<(Vec<u8>, Vec<u8>), Error>) {
@@ -79,7 +80,7 @@ impl Certificate {
         match pair.and_then(|pair| if pair.is_current() { Ok(pair) } else { Err(Error::Expired) }) {
             Ok(pair) => {
                 let expires = jiff::Timestamp::from_second(pair.expires_at).unwrap_or_default();
-                *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(pair);
+                *self.0.write() = Some(pair);
                 tracing::info!(%expires, "loaded the certificate");
             }
             Err(error) if self.pair().is_some() => {

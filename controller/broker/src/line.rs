@@ -1,11 +1,8 @@
 //! The open connections to one broker, and its share of calls.
 
-use std::{
-    net::SocketAddr,
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{net::SocketAddr, time::Duration};
 
+use parking_lot::Mutex;
 use reqwest::redirect::Policy;
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
@@ -41,27 +38,23 @@ impl Line {
     }
 
     pub fn http(&self) -> reqwest::Client {
-        self.http.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.http.lock().clone()
     }
 
     /// Gives up the open connections. If one has fallen silent, all may have, and each would cost a call its timeout.
     pub fn reconnect(&self, endpoint: &Endpoint) {
         // If no client can be set up just now, the old one is better than none.
         if let Ok(http) = http_client(endpoint) {
-            *self.http.lock().unwrap_or_else(PoisonError::into_inner) = http;
+            *self.http.lock() = http;
         }
     }
 
-    fn answered_at(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.answered_at.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn note_answer(&self) {
-        *self.answered_at() = Some(Instant::now());
+        *self.answered_at.lock() = Some(Instant::now());
     }
 
     pub fn has_answered_within(&self, span: Duration) -> bool {
-        self.answered_at().is_some_and(|at| at.elapsed() < span)
+        self.answered_at.lock().is_some_and(|at| at.elapsed() < span)
     }
 
     /// A long queue is Weir's own doing, so only a silent broker ends the wait.

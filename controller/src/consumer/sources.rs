@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -10,6 +9,7 @@ use futures::future::join_all;
 use hmac::{Hmac, Mac};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{Resource, api::GetParams, core::Request};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use sha2::Sha256;
@@ -52,35 +52,32 @@ impl Sources {
             return self.forget(&known.address);
         };
         let is_current = |read: &Read| read.version == version(known) && read.at.elapsed() < self.max_age;
-        if self.latest().get(&known.address).is_some_and(is_current) {
+        if self.latest.lock().get(&known.address).is_some_and(is_current) {
             return;
         }
         let (at, namespace) = (Instant::now(), &known.address.namespace);
         let reads =
             consumer.restart_on.iter().map(async |it| (it.clone(), read(cluster, namespace, it).await));
         let digests = join_all(reads).await.into_iter().collect();
-        self.latest().insert(known.address.clone(), Read { version: version(known), at, digests });
+        self.latest.lock().insert(known.address.clone(), Read { version: version(known), at, digests });
     }
 
     pub fn digests(&self, known: &KnownConsumer) -> Digests {
-        let latest = self.latest();
+        let latest = self.latest.lock();
         let read = latest.get(&known.address).filter(|read| read.version == version(known));
         read.map(|read| read.digests.clone()).unwrap_or_default()
     }
 
     /// How soon they must be read again.
     pub fn due_in(&self, consumer: &Address) -> Duration {
-        self.latest()
+        self.latest
+            .lock()
             .get(consumer)
             .map_or(Duration::MAX, |read| self.max_age.saturating_sub(read.at.elapsed()))
     }
 
     pub fn forget(&self, consumer: &Address) {
-        self.latest().remove(consumer);
-    }
-
-    fn latest(&self) -> MutexGuard<'_, HashMap<Address, Read>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+        self.latest.lock().remove(consumer);
     }
 }
 

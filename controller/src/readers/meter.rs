@@ -2,11 +2,12 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use futures::{StreamExt, stream::FuturesUnordered};
+use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     time::{Instant, MissedTickBehavior},
@@ -67,7 +68,7 @@ impl Meter {
     }
 
     pub fn set_target(&self, consumer: &Address, target: Option<Target>) {
-        let mut consumers = self.consumers();
+        let mut consumers = self.consumers.lock();
         let Some(target) = target.map(Arc::new) else { return drop(consumers.remove(consumer)) };
         match consumers.get_mut(consumer).filter(|known| continues(&known.target, &target)) {
             Some(known) if !self.poller.is_hurried(consumer) => return known.renew(target),
@@ -83,7 +84,7 @@ impl Meter {
 
     /// What is known of a deleted consumer or super stream says nothing of its successor.
     pub fn offsets(&self, consumer: &Address, uid: &str, topology: &Topology) -> Offsets {
-        let consumers = self.consumers();
+        let consumers = self.consumers.lock();
         let known = consumers.get(consumer).filter(|it| holds_for(&it.target, uid, topology));
         known.map(|it| it.offsets.clone()).unwrap_or_default()
     }
@@ -113,7 +114,7 @@ impl Meter {
     /// Between ticks, only the consumers that have never been polled or have missed a tick, and the hurried.
     fn due(&self, is_tick: bool, wake: &impl Fn(&Address)) -> HashMap<View, Job> {
         let mut due = HashMap::new();
-        for (consumer, metered) in self.consumers().iter_mut() {
+        for (consumer, metered) in self.consumers.lock().iter_mut() {
             let Some((broker, vhost)) = self.poller.source(&metered.target.interest.stream) else {
                 if metered.offsets != Offsets::Pending {
                     (metered.offsets, metered.tracks) = Default::default();
@@ -174,7 +175,7 @@ impl Meter {
         recorder: &Recorder,
     ) -> bool {
         let budget = (self.interval.as_secs_f64() * PEEKS_PER_SECOND) as usize;
-        let taken = self.consumers().get_mut(consumer).map(|it| {
+        let taken = self.consumers.lock().get_mut(consumer).map(|it| {
             it.is_due = false;
             it.lend()
         });
@@ -199,7 +200,7 @@ impl Meter {
 
     /// Tells whether there is news.
     async fn seek_proofs(&self, consumer: &Address, probe: &mut Probe<'_>) -> Result<bool, Error> {
-        let Some((target, mut tracks)) = self.consumers().get_mut(consumer).map(Metered::lend) else {
+        let Some((target, mut tracks)) = self.consumers.lock().get_mut(consumer).map(Metered::lend) else {
             return Ok(false);
         };
         let found = measure::proofs(probe, &target, &mut tracks).await;
@@ -216,7 +217,7 @@ impl Meter {
         tracks: Vec<Track>,
         note: impl FnOnce(&mut Metered) -> bool,
     ) -> bool {
-        let mut consumers = self.consumers();
+        let mut consumers = self.consumers.lock();
         let Some(metered) = consumers.get_mut(consumer).filter(|it| continues(target, &it.target)) else {
             return false;
         };
@@ -228,14 +229,10 @@ impl Meter {
 
     /// By the latest plan, which may be newer than `target`.
     fn due_starts(&self, consumer: &Address, target: &Target) -> Vec<String> {
-        let consumers = self.consumers();
+        let consumers = self.consumers.lock();
         let latest = consumers.get(consumer).filter(|it| continues(target, &it.target));
         let positions = latest.into_iter().flat_map(|it| &it.target.watch.starts);
         positions.filter_map(|position| target.interest.topology.partition(*position as usize)).collect()
-    }
-
-    fn consumers(&self) -> MutexGuard<'_, HashMap<Address, Metered>> {
-        self.consumers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

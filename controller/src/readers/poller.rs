@@ -3,12 +3,13 @@
 use std::{
     collections::{HashMap, HashSet},
     convert::Infallible,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     time::{Instant, MissedTickBehavior, sleep},
@@ -75,7 +76,7 @@ impl Poller {
     }
 
     pub fn set_source(&self, stream: &Address, source: Option<(Broker, String)>) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let previous = state.sources.remove(stream);
         if let Some(source) = source {
             state.sources.insert(stream.clone(), source);
@@ -86,17 +87,17 @@ impl Poller {
     }
 
     pub fn source(&self, stream: &Address) -> Option<(Broker, String)> {
-        self.state().sources.get(stream).cloned()
+        self.state.lock().sources.get(stream).cloned()
     }
 
     pub fn set_interest(&self, consumer: &Address, interest: Interest) {
-        if self.state().interests.insert(consumer.clone(), interest).is_none() {
+        if self.state.lock().interests.insert(consumer.clone(), interest).is_none() {
             self.news.notify_one();
         }
     }
 
     pub fn remove_interest(&self, consumer: &Address) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.interests.remove(consumer);
         state.newcomers.remove(consumer);
         state.hurried.remove(consumer);
@@ -104,7 +105,7 @@ impl Poller {
 
     /// Has the consumer's broker asked between the polls too, until that moment.
     pub fn set_hurry(&self, consumer: &Address, until: Option<Timestamp>) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let before = state.hurried.remove(consumer);
         state.hurried.extend(until.map(|until| (consumer.clone(), until)));
         if until > before {
@@ -113,17 +114,17 @@ impl Poller {
     }
 
     pub fn is_hurried(&self, consumer: &Address) -> bool {
-        self.state().is_hurried(consumer)
+        self.state.lock().is_hurried(consumer)
     }
 
     /// Has a new consumer's stored offsets checked, before its pods can store any.
     pub fn check_offsets(&self, consumer: &Address, object: Regarding) {
-        self.state().newcomers.insert(consumer.clone(), (object, OFFSET_ATTEMPTS));
+        self.state.lock().newcomers.insert(consumer.clone(), (object, OFFSET_ATTEMPTS));
         self.news.notify_one();
     }
 
     pub fn reading(&self, stream: &Address) -> Reading {
-        let state = self.state();
+        let state = self.state.lock();
         let Some((broker, vhost)) = state.sources.get(stream) else { return Reading::Pending };
         state
             .vhosts
@@ -144,7 +145,7 @@ impl Poller {
                 Some(()) = polls.next() => continue,
                 Some(()) = checks.next() => continue,
             };
-            let mut state = self.state();
+            let mut state = self.state.lock();
             polls.extend(state.due_jobs(is_tick, &wake).into_iter().map(|job| self.poll(job, &wake)));
             checks.extend(state.due_checks(is_tick).into_iter().map(|check| self.check(recorder, check)));
         }
@@ -161,11 +162,11 @@ impl Poller {
             hurry::pause(began, self.interval).await;
             self.news.notify_one();
         }
-        self.state().vhosts.entry(job.view).and_modify(|vhost| vhost.is_polling = false);
+        self.state.lock().vhosts.entry(job.view).and_modify(|vhost| vhost.is_polling = false);
     }
 
     fn note(&self, view: &View, rows: Result<Vec<Row>, String>, wake: &impl Fn(&Address)) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let Some(vhost) = state.vhosts.get_mut(view) else { return };
         let now = Timestamp::now();
         let stale_at = self.stale_at(now);
@@ -193,7 +194,13 @@ impl Poller {
             // Once it has been stale, some consumer may have seen that, and only a new reading is news to it.
             if !job.broker.is_answering() || stale_at <= Timestamp::now() {
                 sleep(2 * STALE_MARGIN).await;
-                self.state().vhosts.get(&job.view).into_iter().flat_map(|it| &it.consumers).for_each(wake);
+                self.state
+                    .lock()
+                    .vhosts
+                    .get(&job.view)
+                    .into_iter()
+                    .flat_map(|it| &it.consumers)
+                    .for_each(wake);
                 break;
             }
             self.with_expiry(&job.view, |stale_at| *stale_at = self.stale_at(Timestamp::now()));
@@ -203,7 +210,7 @@ impl Poller {
 
     /// Nothing, unless the vhost has a reading that can go stale.
     fn with_expiry<T>(&self, view: &View, work: impl FnOnce(&mut Timestamp) -> T) -> Option<T> {
-        match &mut self.state().vhosts.get_mut(view)?.reading {
+        match &mut self.state.lock().vhosts.get_mut(view)?.reading {
             Reading::Taken { stale_at, .. } => Some(work(stale_at)),
             Reading::Pending | Reading::Failed(_) => None,
         }
@@ -213,14 +220,10 @@ impl Poller {
         match poll::check_offsets(&check.broker, &check.interest).await {
             Ok(Some(event)) => recorder.record(&check.object, event),
             Err(_) if check.attempts > 1 => {
-                drop(self.state().newcomers.insert(check.consumer, (check.object, check.attempts - 1)))
+                drop(self.state.lock().newcomers.insert(check.consumer, (check.object, check.attempts - 1)))
             }
             Ok(None) | Err(_) => {}
         }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

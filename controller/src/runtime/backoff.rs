@@ -2,27 +2,24 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+
+/// Holds nothing until the first failure, so that it can be part of a reconciler's default state.
 #[derive(Debug, Default)]
-pub struct Backoff {
-    failures: u32,
-}
+pub struct Backoff(Option<ExponentialBackoff>);
 
 impl Backoff {
-    /// The wait after one more failure: twice the last, from `first` up to `max`.
+    /// The wait after one more failure: about twice the last, from `first` up to `max`.
     pub fn next(&mut self, first: Duration, max: Duration) -> Duration {
-        let wait = first.saturating_mul(1 << self.failures.min(16)).min(max);
-        self.failures = self.failures.saturating_add(1);
-        jittered(wait)
+        // The jitter adds up to as much again.
+        let doubling = ExponentialBuilder::new().with_min_delay(first).with_max_delay(max / 2);
+        let waits = self.0.get_or_insert_with(|| doubling.with_jitter().without_max_times().build());
+        waits.next().unwrap_or(max)
     }
 
     pub fn reset(&mut self) {
-        self.failures = 0;
+        self.0 = None;
     }
-}
-
-/// Up to a fifth less than `wait`, so that what failed together is not retried together.
-pub fn jittered(wait: Duration) -> Duration {
-    wait.mul_f64(1.0 - fastrand::f64() / 5.0)
 }
 
 #[cfg(test)]
@@ -33,8 +30,8 @@ mod tests {
     fn waits_double_up_to_the_max_and_are_jittered() {
         let mut backoff = Backoff::default();
         let mut next = || backoff.next(Duration::from_secs(1), Duration::from_secs(10)).as_secs_f64();
-        for full in [1.0, 2.0, 4.0, 8.0, 10.0] {
-            assert!((0.8 * full..=full).contains(&next()));
+        for least in [1.0, 2.0, 4.0, 5.0, 5.0] {
+            assert!((least..=2.0 * least).contains(&next()));
         }
         let max: Vec<f64> = (0..100).map(|_| next()).collect();
         assert!(max.iter().all(|wait| *wait <= 10.0) && max.iter().any(|wait| *wait != max[0]));

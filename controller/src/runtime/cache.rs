@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -11,6 +11,7 @@ use kube::{
     Api, Resource, ResourceExt,
     runtime::watcher::{self, Event},
 };
+use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 use weir_planner::execute::{Failure, FailureKind};
 use weir_shared::{naming::MARK_ANNOTATION, object::Address};
@@ -78,7 +79,7 @@ impl<T> Default for Cache<T> {
 
 impl<T: Cached> Cache<T> {
     pub fn get(&self, address: &Address) -> Option<Arc<T>> {
-        self.contents().objects.get(address).cloned()
+        self.contents.lock().objects.get(address).cloned()
     }
 
     /// The object as the API server has it now, which is not stored. The cache only spares some parsing.
@@ -95,13 +96,13 @@ impl<T: Cached> Cache<T> {
     }
 
     pub fn by_index(&self, key: &Address) -> Vec<Arc<T>> {
-        let contents = self.contents();
+        let contents = self.contents.lock();
         let addresses = contents.index.get(key).into_iter().flatten();
         addresses.filter_map(|address| contents.objects.get(address).cloned()).collect()
     }
 
     pub fn addresses(&self) -> Vec<Address> {
-        self.contents().objects.keys().cloned().collect()
+        self.contents.lock().objects.keys().cloned().collect()
     }
 
     /// Returns once the cache holds everything that existed when it began to watch.
@@ -150,7 +151,7 @@ impl<T: Cached> Cache<T> {
         let (mut events, mut backoff, mut failed_at) = (begin(), Backoff::default(), Instant::now());
         let put = |address: Address, new: Option<T>| {
             let new = new.map(Arc::new);
-            let old = self.contents().put(&address, new.clone());
+            let old = self.contents.lock().put(&address, new.clone());
             changed(&address, old.as_deref(), new.as_deref());
         };
         let mut unseen = HashSet::new();
@@ -165,11 +166,11 @@ impl<T: Cached> Cache<T> {
                 Ok(Event::Init) => {
                     let is_here =
                         |address: &&Address| namespace.as_ref().is_none_or(|it| *it == address.namespace);
-                    unseen = self.contents().objects.keys().filter(is_here).cloned().collect();
+                    unseen = self.contents.lock().objects.keys().filter(is_here).cloned().collect();
                 }
                 Ok(Event::Apply(object)) if T::is_fleeting(&object) => {
                     let (address, new) = (Address::of(object.meta()), self.parse(object).map(Arc::new));
-                    self.contents().put(&address, new);
+                    self.contents.lock().put(&address, new);
                 }
                 Ok(Event::Apply(object)) => {
                     let mark = object.annotations().get(MARK_ANNOTATION).cloned();
@@ -211,10 +212,6 @@ impl<T: Cached> Cache<T> {
                 events = begin();
             }
         }
-    }
-
-    fn contents(&self) -> MutexGuard<'_, Contents<T>> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

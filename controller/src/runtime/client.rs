@@ -1,12 +1,13 @@
 //! The Kubernetes client, with the limits that kube's own lacks.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use axum::http::{Method, Request, Response};
 use kube::{Client, Config, client::Body};
+use parking_lot::Mutex;
 use tokio::time::timeout;
 
 use super::{fence::Fence, shares::Shares, watches::Watches};
@@ -81,7 +82,7 @@ impl Transport {
     }
 
     fn young_pool(&self) -> kube::Result<Client> {
-        let mut pool = self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pool = self.pool.lock();
         if pool.1.elapsed() > MAX_POOL_AGE {
             *pool = (Client::try_from(self.config.clone())?, Instant::now());
         }

@@ -3,9 +3,11 @@
 //! A leader that was frozen wakes with all its tasks at once, and the one that would stop it is only one of them.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
+
+use parking_lot::Mutex;
 
 /// Closed until it is first extended.
 #[derive(Clone, Default)]
@@ -27,11 +29,11 @@ impl Deadline {
 
 impl Fence {
     pub fn set(&self, deadline: Option<Deadline>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = deadline;
+        *self.0.lock() = deadline;
     }
 
     pub fn deadline(&self) -> Option<Deadline> {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        *self.0.lock()
     }
 
     pub fn is_open(&self) -> bool {

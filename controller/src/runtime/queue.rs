@@ -1,13 +1,10 @@
 //! The work queue. Each object has a task of its own, so that no object waits for another, and none is
 //! reconciled twice at once.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::FutureExt;
+use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     task::{JoinError, JoinSet},
@@ -62,7 +59,7 @@ struct Workers {
 impl WorkQueue {
     /// Has the object reconciled soon. Any number of calls during a pass cause one more pass.
     pub fn wake(&self, address: &Address) {
-        let mut workers = self.workers();
+        let mut workers = self.workers.lock();
         match workers.wakers.get(address) {
             Some(waker) => waker.notify_one(),
             None => {
@@ -79,7 +76,7 @@ impl WorkQueue {
         let shared = Arc::new(Shared { reconciler, metrics, passes: R::MAX_PASSES.map(Shares::new) });
         let mut tasks = JoinSet::new();
         loop {
-            for (address, waker) in std::mem::take(&mut self.workers().unstarted) {
+            for (address, waker) in std::mem::take(&mut self.workers.lock().unstarted) {
                 tasks.spawn(self.clone().work(shared.clone(), address, waker));
             }
             tokio::select! {
@@ -124,12 +121,8 @@ impl WorkQueue {
 
     /// Ends a worker, unless it was woken meanwhile.
     fn retire(&self, address: &Address, waker: &Notify) -> bool {
-        let mut workers = self.workers();
+        let mut workers = self.workers.lock();
         waker.notified().now_or_never().is_none() && workers.wakers.remove(address).is_some()
-    }
-
-    fn workers(&self) -> MutexGuard<'_, Workers> {
-        self.workers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

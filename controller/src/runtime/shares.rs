@@ -5,9 +5,10 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Weak},
 };
 
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// This many namespaces must hang at once before another waits.
@@ -53,7 +54,7 @@ impl Shares {
     }
 
     fn places_of(&self, namespace: &str) -> Arc<Places> {
-        let mut namespaces = self.namespaces.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut namespaces = self.namespaces.lock();
         if let Some(places) = namespaces.get(namespace).and_then(Weak::upgrade) {
             return places;
         }

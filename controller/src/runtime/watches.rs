@@ -2,10 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::{sync::watch, time::sleep};
 use weir_planner::execute::{Failure, FailureKind};
@@ -46,7 +47,7 @@ impl Watches {
     }
 
     pub fn note_failure(&self, watch: &Watch, Failure { kind, message }: Failure, now: Instant) {
-        let mut all = self.failing();
+        let mut all = self.failing.lock();
         let begun = || Failing { watch: watch.clone(), since: now, failed_at: now, why: None };
         let failing = all.entry(watch.path.clone()).or_insert_with(begun);
         failing.failed_at = now;
@@ -74,7 +75,7 @@ impl Watches {
     }
 
     fn end_probation(&self, path: &str, began: Instant) {
-        let mut all = self.failing();
+        let mut all = self.failing.lock();
         let has_lasted = all.get(path).is_some_and(|failing| failing.failed_at < began);
         if has_lasted && all.remove(path).is_some_and(|failing| failing.why.is_some()) {
             self.publish(&all);
@@ -101,7 +102,8 @@ impl Watches {
             watch.namespace.as_ref().is_none_or(|it| it == namespace)
                 && resource.is_none_or(|it| it == watch.resource)
         };
-        self.failing()
+        self.failing
+            .lock()
             .values()
             .filter(|failing| concerns(&failing.watch))
             .find_map(|failing| failing.why.clone())
@@ -110,16 +112,12 @@ impl Watches {
     /// Why some resource is watched nowhere. One namespace that took our rights along when it was deleted must
     /// not make the controller unready, which would block its upgrades.
     pub fn blindness(&self) -> Option<String> {
-        let all = self.failing();
+        let all = self.failing.lock();
         let down =
             || all.values().filter_map(|failing| Some((&failing.watch.resource, failing.why.as_ref()?)));
         let mut blind =
             down().filter(|(resource, _)| down().filter(|it| it.0 == *resource).count() >= self.per_resource);
         blind.next().map(|(_, why)| why.message.clone())
-    }
-
-    fn failing(&self) -> MutexGuard<'_, BTreeMap<String, Failing>> {
-        self.failing.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Weak},
     time::Instant,
 };
 
+use parking_lot::Mutex;
 use weir_broker::{Broker, Connection, Error, Queue};
 
 type Names = Arc<HashSet<String>>;
@@ -50,7 +51,7 @@ impl Listings {
         if let Some(share) = previous.filter(|share| share.vhost.view == view && *share.names == names) {
             return share;
         }
-        let mut vhosts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut vhosts = self.0.lock();
         let vhost = vhosts.get(&view).and_then(Weak::upgrade).unwrap_or_else(|| {
             let vhost =
                 Arc::new(Vhost { view: view.clone(), wanted: Mutex::default(), latest: Default::default() });
@@ -59,7 +60,7 @@ impl Listings {
             vhost
         });
         let names = Arc::new(names);
-        vhost.wanted.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&names));
+        vhost.wanted.lock().push(Arc::downgrade(&names));
         Share { vhost, names, listed_at: Instant::now() }
     }
 }
@@ -88,7 +89,7 @@ impl Share {
 impl Vhost {
     async fn list(&self, broker: &Broker) -> Listing {
         let served: Vec<Names> = {
-            let mut wanted = self.wanted.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut wanted = self.wanted.lock();
             wanted.retain(|names| names.strong_count() > 0);
             wanted.iter().filter_map(Weak::upgrade).collect()
         };

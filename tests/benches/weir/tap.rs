@@ -1,11 +1,12 @@
 //! A relay in front of the stream port, which notes what the controller asks.
 
 use std::{
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter},
     net::{TcpListener, TcpStream},
@@ -35,7 +36,7 @@ impl Tap {
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 let poll = relay(client, TcpStream::connect(&upstream).await.unwrap()).await;
-                polls.lock().unwrap().push(poll);
+                polls.lock().push(poll);
             }
         });
         Ok(tap)
@@ -43,7 +44,7 @@ impl Tap {
 
     /// The polls that have ended since the last call.
     pub fn take(&self) -> Vec<Poll> {
-        std::mem::take(&mut self.polls.lock().unwrap())
+        std::mem::take(&mut self.polls.lock())
     }
 }
 

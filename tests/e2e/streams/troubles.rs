@@ -83,7 +83,7 @@ async fn failures_are_retried_with_back_off(t: &Scene) -> Result<()> {
         (proxy.count("GET /api/exchanges") >= 13).then_some(()).context("fewer")
     })
     .await?;
-    // The four waits are 0.5, 1, 2 and 4 s, each less up to a fifth.
+    // The four waits are at least 0.5, 1, 2 and 4 s.
     assert!(began.elapsed().as_secs() >= 6, "{:?}", began.elapsed());
     proxy.set(Mode::Pass);
     t.ready(STREAM, "orders").await.map(drop)

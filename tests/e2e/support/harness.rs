@@ -1,14 +1,11 @@
 //! Runs the tests inside the lab, side by side where they can be.
 
-use std::{
-    process::ExitCode,
-    sync::{Arc, Condvar, Mutex},
-    time::Instant,
-};
+use std::{process::ExitCode, sync::Arc, time::Instant};
 
 use anyhow::{Result, anyhow, ensure};
 use futures::future::LocalBoxFuture;
 use libtest_mimic::{Arguments, Trial};
+use parking_lot::{Condvar, Mutex};
 use weir_tests::{
     lab::{self, Lab, Nodes, Request, install, simulator},
     scene::{SHARED_POOL, Scene},
@@ -216,13 +213,13 @@ struct Pass<'a>(&'a Gate);
 
 impl Gate {
     fn enter(&self, company: Company, lab: &Lab) -> Result<Pass<'_>> {
-        let mut room = self.room.lock().unwrap();
+        let mut room = self.room.lock();
         room.waiting.push(company);
         let must_wait = |room: &mut Room| {
             let has_room = room.company == Some(company) && room.inside < company.max_at_once();
             (room.inside > 0 && !has_room) || room.waiting.iter().any(|other| *other < company)
         };
-        let mut room = self.emptied.wait_while(room, must_wait).unwrap();
+        self.emptied.wait_while(&mut room, must_wait);
         let position =
             room.waiting.iter().position(|other| *other == company).ok_or_else(|| anyhow!("not waiting"))?;
         room.waiting.remove(position);
@@ -238,7 +235,7 @@ impl Gate {
 
 impl Drop for Pass<'_> {
     fn drop(&mut self) {
-        self.0.room.lock().unwrap().inside -= 1;
+        self.0.room.lock().inside -= 1;
         self.0.emptied.notify_all();
     }
 }

@@ -1,7 +1,7 @@
 //! Stands between the controller and a real server, to count calls, to stop after a write, or to give
 //! replies that the real one cannot be made to give.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 use axum::{
@@ -12,6 +12,7 @@ use axum::{
     response::{Html, IntoResponse, Redirect, Response},
 };
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio::net::TcpListener;
 use weir_tests::fuse::Fuse;
@@ -94,7 +95,7 @@ impl Proxy {
             fuse,
         };
         let seen = proxy.seen.clone();
-        let listener = listener.tap_io(move |_| seen.lock().unwrap().connections += 1);
+        let listener = listener.tap_io(move |_| seen.lock().connections += 1);
         tokio::spawn(
             axum::serve(listener, Router::new().fallback(answer).with_state(proxy.clone())).into_future(),
         );
@@ -106,12 +107,12 @@ impl Proxy {
     }
 
     pub fn set_for(&self, words: &'static str, mode: Mode) {
-        let mut seen = self.seen.lock().unwrap();
+        let mut seen = self.seen.lock();
         (seen.mode, seen.only) = (mode, words);
     }
 
     pub fn calls(&self) -> Vec<String> {
-        self.seen.lock().unwrap().calls.clone()
+        self.seen.lock().calls.clone()
     }
 
     pub fn count(&self, words: &str) -> usize {
@@ -119,11 +120,11 @@ impl Proxy {
     }
 
     pub fn max_at_once(&self) -> usize {
-        self.seen.lock().unwrap().max_at_once
+        self.seen.lock().max_at_once
     }
 
     pub fn connections(&self) -> usize {
-        self.seen.lock().unwrap().connections
+        self.seen.lock().connections
     }
 
     async fn forward(&self, request: Request) -> Result<Response> {
@@ -134,12 +135,12 @@ impl Proxy {
             self.http.request(head.method, format!("{}{}", self.upstream, head.uri)).headers(head.headers);
         let request = request.body(axum::body::to_bytes(body, usize::MAX).await?);
         {
-            let mut seen = self.seen.lock().unwrap();
+            let mut seen = self.seen.lock();
             seen.at_once += 1;
             seen.max_at_once = seen.max_at_once.max(seen.at_once);
         }
         let reply = request.send().await;
-        self.seen.lock().unwrap().at_once -= 1;
+        self.seen.lock().at_once -= 1;
         let reply = reply?;
         let (status, proxy) = (reply.status(), self.clone());
         let chunks = reply.bytes_stream().then(move |chunk| {
@@ -154,7 +155,7 @@ impl Proxy {
 
     /// Returns once `call` is not under `mode`.
     async fn outlast(&self, mode: Mode, call: &str) {
-        while self.seen.lock().unwrap().mode_for(call) == mode {
+        while self.seen.lock().mode_for(call) == mode {
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
         }
     }
@@ -163,7 +164,7 @@ impl Proxy {
 async fn answer(State(proxy): State<Proxy>, mut request: Request) -> Response {
     let call = describe(&request);
     let mode = {
-        let mut seen = proxy.seen.lock().unwrap();
+        let mut seen = proxy.seen.lock();
         seen.calls.push(call.clone());
         let mode = seen.mode_for(&call);
         if mode == Mode::ResetOnce {

@@ -1,12 +1,9 @@
 //! Choosing ports.
 
-use std::{
-    net::TcpListener,
-    ops::Range,
-    sync::{LazyLock, Mutex, PoisonError},
-};
+use std::{net::TcpListener, ops::Range, sync::LazyLock};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
 /// These lie below the range that outgoing connections take theirs from.
 const PORTS: Range<u16> = 16_000..32_000;
@@ -21,7 +18,7 @@ static UNTRIED: LazyLock<Mutex<Vec<u16>>> = LazyLock::new(|| {
 
 /// Ports that nothing listens on, and that this process has not been given before.
 pub fn free_ports<const N: usize>() -> Result<[u16; N]> {
-    let mut untried = UNTRIED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut untried = UNTRIED.lock();
     let free =
         std::iter::from_fn(|| untried.pop()).filter(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok());
     Vec::from_iter(free.take(N)).try_into().ok().context("no free ports")
