@@ -1,13 +1,17 @@
 //! From a file's bytes to the objects in it.
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
+use serde_saphyr::{
+    DuplicateKeyPolicy, Error, MergeKeyPolicy, NonFiniteFloatPolicy, Options, budget::BudgetBreach,
+};
 
 use super::{
     node::{Content, Node, SyntaxError},
-    pasted, scalar, yaml,
+    pasted, quirks,
 };
+
+/// Above the webhook's own limit, which has the better message, and below what the stack can hold.
+const MAX_DEPTH: usize = 100;
 
 pub struct Document {
     /// With lists opened.
@@ -17,75 +21,71 @@ pub struct Document {
 }
 
 pub fn read(bytes: &[u8]) -> Result<Document, SyntaxError> {
-    let text = decode(bytes)?;
+    // As kubectl: UTF-16 if a byte-order mark says so, and otherwise UTF-8 with bad bytes replaced.
+    let text = quirks::separate_documents(&encoding_rs::UTF_8.decode(bytes).0);
     let warning = pasted::no_break_space(&text);
-    let documents = match json_documents(&text).map_or_else(|| yaml::documents(&text), Ok) {
+    let documents: Vec<Node> = match serde_saphyr::from_str_multiple_with_options(&text, options()) {
         Ok(documents) => documents,
         Err(error) => {
+            let error = explain(&error);
             let space = warning.filter(|space| space.line <= error.line);
             return Err(pasted::markdown_fence(&text, error.line).or(space).unwrap_or(error));
         }
     };
     let mut objects = Vec::new();
-    documents.into_iter().for_each(|document| open_lists(document, &mut objects));
+    for mut document in documents {
+        quirks::reread_unquoted(&mut document, &text, false)?;
+        open_lists(document, &mut objects);
+    }
     Ok(Document { objects, warning })
 }
 
-fn open_lists(node: Node, objects: &mut Vec<Node>) {
-    let items = match &*node.content {
+/// YAML 1.1, as kubectl reads it: `no` is false, and `010` is eight.
+fn options() -> Options {
+    serde_saphyr::options! {
+        legacy_octal_numbers: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        ignore_binary_tag_for_string: true,
+        duplicate_keys: DuplicateKeyPolicy::PassThrough,
+        merge_keys: MergeKeyPolicy::AsOrdinary,
+        emit_comments: false,
+        with_snippet: false,
+        // The limit on a file's size bounds what is written out. The limits on what aliases add stay.
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_documents: usize::MAX,
+            max_events: usize::MAX,
+            max_nodes: usize::MAX,
+            enforce_alias_anchor_ratio: false,
+        },
+    }
+}
+
+fn explain(error: &Error) -> SyntaxError {
+    let line = error.location().map_or(1, |location| location.line() as usize);
+    let message = match error {
+        Error::AliasError { error, .. } => explain(error).message,
+        Error::Message { msg, .. } => msg.clone(),
+        Error::ExternalMessage { msg, .. } => format!("not YAML: {msg}"),
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
+            format!("nested more than {MAX_DEPTH} levels deep: flatten it")
+        }
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
+            "with its aliases written out, the document is far too large for a cluster".to_owned()
+        }
+        other => format!("not YAML: {other}"),
+    };
+    SyntaxError { line, message }
+}
+
+fn open_lists(mut node: Node, objects: &mut Vec<Node>) {
+    let items = match &mut node.content {
         Content::Scalar(Value::Null) => return,
-        Content::Map(fields) => fields.get("items").map(|items| &*items.content),
+        Content::Map(fields) => fields.get_mut("items").map(|items| &mut items.content),
         _ => None,
     };
     match items {
-        Some(Content::List(items)) => items.iter().for_each(|item| open_lists(item.clone(), objects)),
+        Some(Content::List(items)) => items.drain(..).for_each(|item| open_lists(item, objects)),
         _ => objects.push(node),
     }
-}
-
-/// As kubectl: UTF-16 if a byte-order mark says so, and otherwise UTF-8 with bad bytes replaced.
-fn decode(bytes: &[u8]) -> Result<String, SyntaxError> {
-    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
-    // Files that were joined bring their marks along.
-    let text = text.replace("\n\u{FEFF}", "\n");
-    match text.find(|c: char| c.is_ascii_control() && !"\t\r\n".contains(c)) {
-        None => Ok(text),
-        Some(at) => Err(SyntaxError {
-            line: 1 + text[..at].matches('\n').count(),
-            message: "a control character: save the file as UTF-8 text".to_owned(),
-        }),
-    }
-}
-
-/// The values of a text that is a series of JSON objects, which YAML does not allow.
-fn json_documents(text: &str) -> Option<Vec<Node>> {
-    if !text.trim_start().starts_with('{') {
-        return None;
-    }
-    let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let line_of =
-        |part: &str| 1 + breaks.partition_point(|at| *at < part.as_ptr().addr() - text.as_ptr().addr());
-    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    values.map(|raw| json_node(raw.ok()?, &line_of, 0)).collect()
-}
-
-fn json_node(raw: &RawValue, line_of: &impl Fn(&str) -> usize, depth: usize) -> Option<Node> {
-    let (text, nested) = (raw.get(), |raw| json_node(raw, line_of, depth + 1));
-    let content = match text.bytes().next().filter(|_| depth < yaml::MAX_DEPTH)? {
-        b'[' => {
-            let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
-            Content::List(items.into_iter().map(nested).collect::<Option<_>>()?)
-        }
-        b'{' => {
-            let entries: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
-            Content::Map(
-                entries.into_iter().map(|(key, raw)| Some((key, nested(raw)?))).collect::<Option<_>>()?,
-            )
-        }
-        _ => match serde_json::from_str(text).ok()? {
-            Value::Number(number) if number.is_f64() => Content::Scalar(scalar::float(number.as_f64()?)),
-            value => Content::Scalar(value),
-        },
-    };
-    Some(Node::new(line_of(text), content))
 }

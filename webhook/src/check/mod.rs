@@ -6,11 +6,10 @@ mod error;
 mod history;
 mod node;
 mod pasted;
+mod quirks;
 mod references;
 mod report;
-mod scalar;
 mod sources;
-mod yaml;
 
 use std::{
     io::{self, Write},

@@ -122,7 +122,7 @@ impl Finding {
 }
 
 fn text_at(node: &Node, path: &[&str]) -> Option<String> {
-    match (&*node.content, path) {
+    match (&node.content, path) {
         (Content::Scalar(value), []) => value.as_str().map(str::to_owned),
         (Content::Map(fields), [first, rest @ ..]) => text_at(fields.get(*first)?, rest),
         _ => None,
