@@ -2,8 +2,8 @@
 
 use std::{cell::Cell, fs};
 
-use weir_tests::{
-    lab::install::{self, is_admitting},
+use weir_lab::{
+    environment::install::{self, is_admitting},
     pki::{KeyFormat, Leaf},
 };
 

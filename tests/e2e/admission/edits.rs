@@ -1,9 +1,9 @@
 //! What is stored never gets in the way of what comes next.
 
 use axum::http::Method;
-use weir_tests::lab::install::is_admitting;
+use weir_lab::environment::install::is_admitting;
 
-use weir_tests::admission_table::{self as table, manifest};
+use weir_lab::admission_table::{self as table, manifest};
 
 use super::common::submit;
 use crate::support::prelude::*;

@@ -5,20 +5,12 @@ mod edits;
 mod rules;
 mod server;
 pub mod webhook;
-mod workflow;
 
 use crate::support::harness::Case;
 
 pub fn cases() -> Vec<Case> {
-    [
-        rules::cases(),
-        edits::cases(),
-        check::cases(),
-        workflow::cases(),
-        server::cases(),
-        certificates::cases(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    [rules::cases(), edits::cases(), check::cases(), server::cases(), certificates::cases()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

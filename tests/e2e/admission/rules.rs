@@ -1,6 +1,6 @@
 //! Every rule and warning, through kubectl and the API server, and through `check`.
 
-use weir_tests::admission_table::{self as table, manifest};
+use weir_lab::admission_table::{self as table, manifest};
 
 use super::common::submit;
 use crate::support::prelude::*;

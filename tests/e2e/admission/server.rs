@@ -5,7 +5,7 @@ use std::{cell::Cell, time::Duration};
 use axum::body::Bytes;
 use futures::{StreamExt, future::join_all, stream};
 use tokio::{io::AsyncReadExt, net::TcpStream, time::timeout};
-use weir_tests::lab::install::{self, is_admitting};
+use weir_lab::environment::install::{self, is_admitting};
 
 use super::webhook::{Webhook, good_review, review};
 use crate::support::prelude::*;

@@ -3,8 +3,8 @@
 use std::{fs, os::unix::fs::symlink, time::Duration};
 
 use tempfile::TempDir;
-use weir_tests::{
-    lab::{free_ports, processes::Processes},
+use weir_lab::{
+    environment::{free_ports, processes::Processes},
     pki::{KeyFormat, Leaf, Pki},
 };
 
@@ -99,6 +99,6 @@ impl Webhook {
     }
 
     pub fn memory(&self, figure: &str) -> Result<f64> {
-        weir_tests::process_facts::memory(self.processes.pid("webhook").unwrap(), figure)
+        weir_lab::process_facts::memory(self.processes.pid("webhook").unwrap(), figure)
     }
 }

@@ -1,6 +1,6 @@
 //! What the tests of this folder share.
 
-use weir_tests::lab::simulator;
+use weir_lab::environment::simulator;
 
 use crate::support::prelude::*;
 

@@ -3,7 +3,7 @@
 use std::{cell::Cell, collections::BTreeSet};
 
 use axum::http::Method;
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::{balanced, pool, scale};
 use crate::{

@@ -1,6 +1,6 @@
 //! Two controllers, of which one acts.
 
-use weir_tests::lab::install::{self, create_free_lease};
+use weir_lab::environment::install::{self, create_free_lease};
 
 use super::common::images;
 use crate::support::{

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::{renewed, watched};
 use crate::support::prelude::*;

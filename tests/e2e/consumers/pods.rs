@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use weir_tests::lab::simulator::{self, LOST};
+use weir_lab::environment::simulator::{self, LOST};
 
 use super::common::{images, renewed};
 use crate::support::prelude::*;

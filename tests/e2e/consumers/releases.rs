@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, time::Instant};
 
-use weir_tests::lab::simulator;
+use weir_lab::environment::simulator;
 
 use super::common::{counts, images, renewed, watched};
 use crate::support::{

@@ -1,8 +1,8 @@
 //! The examples on a broker of three nodes. They share one test, as its restarts are dear.
 
-use weir_tests::{
+use weir_lab::{
     consumed::Consumed,
-    lab::broker::{PASSWORD, USER},
+    environment::broker::{PASSWORD, USER},
     management::{self, Management},
 };
 

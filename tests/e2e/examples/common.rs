@@ -1,8 +1,8 @@
 //! What the tests of this folder share.
 
-use weir_tests::{
+use weir_lab::{
     consumed::{Consumed, Line},
-    lab::{
+    environment::{
         broker::{Broker, PASSWORD, USER},
         install::objects,
     },

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use weir_tests::consumed::{Consumed, Line};
+use weir_lab::consumed::{Consumed, Line};
 
 use super::common::{BALANCED, CAUGHT_UP, PER_PARTITION, create_login, release_under_traffic, spec};
 use crate::{

@@ -1,6 +1,6 @@
 //! Spring with its default settings, which skip a backlog and may store nothing.
 
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::{BALANCED, CAUGHT_UP, PER_PARTITION, create_login, release_under_traffic, spec};
 use crate::support::{prelude::*, programs::Program};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use weir_tests::management::Management;
+use weir_lab::management::Management;
 
 use crate::{
     streams::common::proxied,

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeSet};
 
 use tempfile::NamedTempFile;
-use weir_tests::lab::install::{self, objects, write_kubeconfig};
+use weir_lab::environment::install::{self, objects, write_kubeconfig};
 
 use crate::{
     releases::pods::claim_template,

@@ -1,6 +1,6 @@
 //! An ordered growth through crashes, a restore, and a stream port that is down.
 
-use weir_tests::stream_port::{Mode, StreamPort};
+use weir_lab::stream_port::{Mode, StreamPort};
 
 use std::cell::Cell;
 

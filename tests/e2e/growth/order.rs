@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::grow;
 use crate::support::{prelude::*, user::User};

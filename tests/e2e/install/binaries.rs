@@ -1,6 +1,6 @@
 //! The programs, as a user meets them.
 
-use weir_tests::lab::{Nodes, binaries::cargo};
+use weir_lab::environment::{Nodes, binaries::cargo};
 
 use crate::{
     admission::webhook::{Webhook, good_review},
@@ -81,7 +81,7 @@ fn write_script(file: &std::path::Path, line: &str) -> Result<()> {
 async fn the_lab_installs_packages_only_with_consent(t: &Scene) -> Result<()> {
     // A machine that has namespaces, and none of the packages.
     let (machine, script) =
-        (tempfile::tempdir()?, weir_tests::command::on_path("script").context("no script")?);
+        (tempfile::tempdir()?, weir_lab::command::on_path("script").context("no script")?);
     write_script(&machine.path().join("unshare"), "exit 0")?;
     write_script(&machine.path().join("apt-get"), "echo apt-get was called; exit 1")?;
     let up = format!("{} up --nodes=real", t.lab.binaries.lab.display());
@@ -223,7 +223,7 @@ async fn cargo_install_gives_binaries_that_do_the_job(t: &Scene) -> Result<()> {
         install.args(source).arg("--root").arg(root.path()).arg("--target-dir").arg(&built).run().await?;
     }
     let webhook = Webhook::without_certificate(&root.path().join("bin/weir-webhook"), &[]).await?;
-    webhook.mount(&webhook.pki.issue(weir_tests::pki::KeyFormat::Pkcs1, 1, "DNS:localhost").await?)?;
+    webhook.mount(&webhook.pki.issue(weir_lab::pki::KeyFormat::Pkcs1, 1, "DNS:localhost").await?)?;
     assert!(
         eventually("an answer", async || webhook.ask("/mutate", &good_review()).await).await?["patch"]
             .is_string()

@@ -1,6 +1,6 @@
 //! What the tests of this folder share.
 
-use weir_tests::{lab::install::objects, management::Management};
+use weir_lab::{environment::install::objects, management::Management};
 
 use crate::support::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Holds both installs to the list of kinds in `shared`, so that a new kind cannot be left out of either.
 
+use weir_lab::environment::install::objects;
 use weir_shared::{admission::Kind as WeirKind, crd::GROUP};
-use weir_tests::lab::install::objects;
 
 use super::common::{find, render};
 use crate::support::prelude::*;

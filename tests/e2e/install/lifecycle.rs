@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use weir_tests::{consumed::Consumed, lab::install};
+use weir_lab::{consumed::Consumed, environment::install};
 
 use super::common::run;
 use crate::{streams::common::assert_messages_kept, support::prelude::*};

@@ -3,7 +3,6 @@
 use std::fs;
 
 use weir_shared::{admission::Kind as WeirKind, crd};
-use weir_tests::generated;
 
 use super::common::{CHART, empty_default_vhost, find, render, run};
 use crate::support::prelude::*;
@@ -20,7 +19,7 @@ cases! {
 }
 
 async fn the_generated_files_match_the_types(_: &Scene) -> Result<()> {
-    for (path, contents) in generated::files()? {
+    for (path, contents) in weir_generate::files()? {
         ensure!(
             fs::read_to_string(checkout().join(&path))? == contents,
             "{path} is out of date: run `cargo generate`"
@@ -33,7 +32,7 @@ async fn the_generated_files_match_the_types(_: &Scene) -> Result<()> {
 async fn kubectl_explain_describes_every_field(_: &Scene) -> Result<()> {
     for kind in WeirKind::ALL {
         let schema = crd::schema(kind);
-        let fields = generated::fields("", &schema);
+        let fields = weir_generate::fields("", &schema);
         let undescribed: Vec<_> = fields
             .iter()
             .filter(|(_, field)| text(field, "/description").is_empty())

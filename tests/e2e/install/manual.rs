@@ -3,7 +3,7 @@
 use std::fs;
 
 use tempfile::TempDir;
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::empty_default_vhost;
 use crate::support::prelude::*;

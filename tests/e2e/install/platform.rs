@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use weir_tests::{
+use weir_lab::{
     consumed::Consumed,
-    lab::install::{self, objects},
+    environment::install::{self, objects},
 };
 
 use super::common::{find, render};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use futures::FutureExt;
 use rabbitmq_stream_client::{Consumer, types::OffsetSpecification};
 use tokio::sync::watch;
-use weir_tests::{consumed::Consumed, management::Management};
+use weir_lab::{consumed::Consumed, management::Management};
 
 use super::{common::impatient, readers::subscribe};
 use crate::{

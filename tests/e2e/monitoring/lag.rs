@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use weir_tests::wait::within;
+use weir_lab::wait::within;
 
 use crate::support::{controller::Controller, prelude::*};
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs};
 
-use weir_tests::lab::{install::objects, tools::promtool};
+use weir_lab::environment::{install::objects, tools::promtool};
 
 use super::readers::subscribe;
 use crate::{

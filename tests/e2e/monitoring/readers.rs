@@ -12,7 +12,7 @@ use rabbitmq_stream_protocol::{
         subscribe::SubscribeCommand, tune::TunesCommand,
     },
 };
-use weir_tests::{consumed::Consumed, management::Management};
+use weir_lab::{consumed::Consumed, management::Management};
 
 use super::common::mute;
 use crate::{

@@ -1,6 +1,6 @@
 //! OffsetResets, where something else fails or interferes.
 
-use weir_tests::stream_port::{Mode, StreamPort};
+use weir_lab::stream_port::{Mode, StreamPort};
 
 use std::cell::Cell;
 

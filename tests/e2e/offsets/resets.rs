@@ -1,7 +1,7 @@
 //! OffsetResets, where nothing fails but the request.
 
 use jiff::Timestamp;
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::{COMPLETE, backlog, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
 use crate::{

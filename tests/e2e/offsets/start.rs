@@ -1,8 +1,8 @@
 //! `reserveFirstOffsets` and `startFrom`.
 
-use weir_tests::stream_port::{Mode, StreamPort};
+use weir_lab::stream_port::{Mode, StreamPort};
 
-use weir_tests::consumed::Consumed;
+use weir_lab::consumed::Consumed;
 
 use super::common::{COMPLETE, reset, stored};
 use crate::{

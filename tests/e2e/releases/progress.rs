@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use weir_tests::{consumed::Consumed, flow::Flow};
+use weir_lab::{consumed::Consumed, flow::Flow};
 
 use crate::{
     consumers::common::{renewed, watched},

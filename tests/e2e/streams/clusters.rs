@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use weir_broker::stream::{Extent, Probe, Start};
-use weir_tests::management::{self, Management};
+use weir_lab::management::{self, Management};
 
 use super::common::{OwnBroker, assert_messages_kept, fill, marked_stream, queues, secret, warnings};
 use crate::{

@@ -1,8 +1,8 @@
 //! What the tests of this folder share.
 
 use tempfile::TempDir;
-use weir_tests::{
-    lab::{broker::Broker, install::connection_secret, processes::Processes},
+use weir_lab::{
+    environment::{broker::Broker, install::connection_secret, processes::Processes},
     management::{self, Management},
     pki::{KeyFormat, Pki},
 };

@@ -1,6 +1,6 @@
 //! Brokers that RabbitMQ's cluster operator runs. The test writes what the operator would.
 
-use weir_tests::{management::Management, pki::Pki};
+use weir_lab::{management::Management, pki::Pki};
 
 use super::common::{OwnBroker, queues};
 use crate::support::prelude::*;

@@ -1,7 +1,7 @@
 //! The ways from a SuperStream to its broker.
 
 use rabbitmq_stream_client::{Client, ClientOptions, TlsConfiguration};
-use weir_tests::{lab::install::connection_secret, management::Management};
+use weir_lab::{environment::install::connection_secret, management::Management};
 
 use super::common::{OwnBroker, as_user, listed, queues, secret};
 use crate::support::prelude::*;
@@ -89,7 +89,7 @@ async fn a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty(t
     processes.start("broker")?;
     t.ready(STREAM, "orders").await?;
     t.announces("orders", "Warning/PartitionRecreated", "orders-").await?;
-    weir_tests::management::ready(broker).await?;
+    weir_lab::management::ready(broker).await?;
     let management = Management::new(broker, "/")?;
     assert_eq!(json!(listed(&management, "orders").await?), partitions);
     assert_eq!(items(&management.get(&["policies", "%"]).await?).len(), 1);

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use weir_broker::stream::Probe;
-use weir_tests::{
-    lab::{broker::Broker, free_ports, processes::Processes},
+use weir_lab::{
+    environment::{broker::Broker, free_ports, processes::Processes},
     management::Management,
     pki::KeyFormat,
 };

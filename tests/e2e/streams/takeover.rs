@@ -2,7 +2,7 @@
 
 use tempfile::NamedTempFile;
 use tokio::process::Command;
-use weir_tests::lab::install::{objects, write_kubeconfig};
+use weir_lab::environment::install::{objects, write_kubeconfig};
 
 use super::common::{assert_messages_kept, fill, queues, secret, warnings};
 use crate::support::{

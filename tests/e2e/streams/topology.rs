@@ -1,6 +1,6 @@
 //! What Weir makes on the broker, and keeps there.
 
-use weir_tests::management::Management;
+use weir_lab::management::Management;
 
 use super::common::{add_super_stream, assert_messages_kept, fill, listed, queues};
 use crate::support::prelude::*;

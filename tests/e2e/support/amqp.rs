@@ -5,7 +5,7 @@ use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
 };
-use weir_tests::management::Management;
+use weir_lab::management::Management;
 
 const NO_TABLE: [u8; 4] = [0; 4];
 /// The method that closes a connection, and the one that closes a channel.

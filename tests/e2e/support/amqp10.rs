@@ -5,7 +5,7 @@ use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
 };
-use weir_tests::management::Management;
+use weir_lab::management::Management;
 
 const NULL: u8 = 0x40;
 const TRUE: u8 = 0x41;

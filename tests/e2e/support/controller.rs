@@ -4,7 +4,7 @@ use std::{cell::Cell, path::Path};
 
 use tempfile::NamedTempFile;
 use tokio::process::Command;
-use weir_tests::lab::{
+use weir_lab::environment::{
     free_ports,
     install::{create_free_lease, write_kubeconfig},
     processes::Processes,
@@ -64,7 +64,7 @@ impl Controller {
 
     /// The most memory that it has had, in MiB.
     pub fn peak_memory(&self) -> Result<f64> {
-        weir_tests::process_facts::memory(self.processes.pid(&self.name).context("it has ended")?, "VmHWM")
+        weir_lab::process_facts::memory(self.processes.pid(&self.name).context("it has ended")?, "VmHWM")
     }
 
     pub async fn is_ready(&self) -> bool {

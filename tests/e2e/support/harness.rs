@@ -6,8 +6,8 @@ use anyhow::{Result, anyhow, ensure};
 use futures::future::LocalBoxFuture;
 use libtest_mimic::{Arguments, Trial};
 use parking_lot::{Condvar, Mutex};
-use weir_tests::{
-    lab::{self, Lab, Nodes, Request, install, simulator},
+use weir_lab::{
+    environment::{self, Lab, Nodes, Purpose, Setup, install, simulator},
     scene::{SHARED_POOL, Scene},
 };
 
@@ -77,7 +77,7 @@ impl Case {
     fn can_run(&self, nodes: Nodes) -> bool {
         match self.needs {
             "" => true,
-            "promtool" => lab::tools::promtool().is_some(),
+            "promtool" => environment::tools::promtool().is_some(),
             _ => nodes == Nodes::Real && self.missing_tool().is_none(),
         }
     }
@@ -99,7 +99,7 @@ macro_rules! cases {
 pub(crate) use cases;
 
 pub fn run(mut cases: Vec<Case>) -> ExitCode {
-    weir_tests::choose_crypto();
+    weir_lab::choose_crypto();
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SIDE_BY_SIDE);
     cases.sort_by_key(|case| case.company);
@@ -130,8 +130,8 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
         eprintln!("error: {error:#}");
         return ExitCode::FAILURE;
     }
-    let request = Request { purpose: "test", nodes, broker_nodes: 1, release: false, outlives_caller: false };
-    let ended = block_on(lab::inside(&request, async |lab| {
+    let request = Setup { nodes, broker_nodes: 1, release: false }.request("test", Purpose::Tests);
+    let ended = block_on(environment::inside(&request, async |lab| {
         let api = lab.api().await?;
         for zone in ["a", "b", "c"] {
             simulator::add_node(&api, SHARED_POOL, zone, 1, true).await?;
@@ -155,7 +155,7 @@ pub fn run(mut cases: Vec<Case>) -> ExitCode {
 
 /// Gets what these tests need, as nothing can be downloaded from inside the lab.
 async fn prepare(cases: &[&Case], nodes: Option<Nodes>) -> Result<()> {
-    if let Err(error) = lab::tools::fetch_promtool().await {
+    if let Err(error) = environment::tools::fetch_promtool().await {
         eprintln!("promtool is not installed, and its test is skipped: {error:#}");
     }
     if nodes == Some(Nodes::Simulated) || !rustix::process::geteuid().is_root() {

@@ -13,9 +13,9 @@ pub mod user;
 pub mod prelude {
     pub use anyhow::{Context, Result, ensure};
     pub use serde_json::{Value, json};
-    pub use weir_tests::{
+    pub use weir_lab::{
         api::*,
-        checkout,
+        assert_holds, checkout,
         command::{Output, Run, command, kubectl},
         fuse::Fuse,
         messages,
@@ -25,13 +25,5 @@ pub mod prelude {
     };
 
     pub(crate) use super::harness::cases;
-    pub use super::{
-        assert_holds,
-        harness::{Case, Company::*},
-    };
-}
-
-#[track_caller]
-pub fn assert_holds(text: impl AsRef<str>, words: &str) {
-    assert!(text.as_ref().contains(words), "{words:?} is not in:\n{}", text.as_ref());
+    pub use super::harness::{Case, Company::*};
 }

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use weir_tests::{
+use weir_lab::{
     checkout,
     command::{Run, command, on_path},
 };

@@ -15,7 +15,7 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::net::TcpListener;
-use weir_tests::fuse::Fuse;
+use weir_lab::fuse::Fuse;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {

@@ -2,7 +2,7 @@
 
 use tempfile::NamedTempFile;
 use tokio::process::Command;
-use weir_tests::lab::install::write_kubeconfig;
+use weir_lab::environment::install::write_kubeconfig;
 
 use super::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Carrying on with what the second version added. Each step needs something that only the recording knows.
 
-use weir_tests::upgrade::{stored_offsets, story::is_moved};
+use weir_lab::upgrade::{stored_offsets, story::is_moved};
 
 use crate::{
     consumers::common::{images, renewed},

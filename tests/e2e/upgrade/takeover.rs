@@ -1,6 +1,6 @@
 //! Today's controller starts on each recording, changes nothing that lasts, and then carries on.
 
-use weir_tests::upgrade::Recording;
+use weir_lab::upgrade::Recording;
 
 use super::{since_v1, since_v2};
 use crate::{

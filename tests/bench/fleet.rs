@@ -1,0 +1,77 @@
+//! One controller with many pods, beside the same with a tenth of them.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::json;
+use weir_lab::{
+    api::{CONSUMER, POD, SECRET, merged},
+    process_facts::{memory, processor_time},
+    scene::{Scene, simulated},
+    wait::eventually,
+};
+
+use crate::{
+    bench::Bench,
+    figures::timed,
+    pods::{Progress, remove},
+};
+
+/// A whole resync, so that it holds all that the controller ever does at rest.
+const REST: Duration = Duration::from_secs(60);
+/// A consumer's figures may reach its status a poll and half a minute after it is Ready.
+const FIGURES_DELAY: Duration = Duration::from_secs(35);
+
+pub async fn run(bench: &Bench) -> Result<()> {
+    for (consumers, pods) in [(1, 100), (1, 1000), (50, 10)] {
+        remove(&fill(bench, consumers, pods).await?.0).await?;
+    }
+    let (t, pid) = fill(bench, 500, 10).await?;
+    for consumer in t.api.list(CONSUMER, "").await? {
+        t.ready(CONSUMER, weir_lab::api::name(&consumer)).await?;
+    }
+    eventually("the last figures to be written", async || {
+        let writes = t.writes()?.len();
+        tokio::time::sleep(FIGURES_DELAY).await;
+        ensure!(t.writes()?.len() == writes, "the controller still writes");
+        Ok(())
+    })
+    .await?;
+    let (writes, used) = (t.writes()?.len(), processor_time(pid)?);
+    tokio::time::sleep(REST).await;
+    let share = 100.0 * (processor_time(pid)? - used) / REST.as_secs_f64();
+    println!("at rest: {share:.2}% of a core, and {} writes", t.writes()?.len() - writes);
+
+    let before = memory(pid, "VmRSS")?;
+    let unscheduled = json!({"spec": merged(simulated("foreign"), &json!({"schedulerName": "none"}))});
+    let create = async |index| {
+        t.api.create(POD, &format!("foreign-{index}"), unscheduled.clone()).await?;
+        t.api
+            .create(SECRET, &format!("foreign-{index}"), json!({"stringData": {"key": "x".repeat(1000)}}))
+            .await
+            .map(drop)
+    };
+    stream::iter(0..5000).map(create).buffer_unordered(8).try_collect::<()>().await?;
+    println!("with 5000 foreign pods and Secrets: from {before:.1} to {:.1} MiB", memory(pid, "VmRSS")?);
+    Ok(())
+}
+
+/// Has a new controller bring this many consumers to Ready, and returns it with its process id.
+async fn fill(bench: &Bench, consumers: usize, pods: usize) -> Result<(Scene, u32)> {
+    let pid = bench.restart_controller().await?;
+    let t = Scene::new(&bench.lab, &format!("fleet-{consumers}-{pods}")).await?;
+    t.orders(json!({})).await?;
+    let (mut progress, used) = (Progress::of(&t, POD), processor_time(pid)?);
+    let spec =
+        json!({"assignment": "Balanced", "replicas": pods, "podMetadata": {"labels": {"version": "0"}}});
+    let create = async |index| t.consumer(&format!("c{index}"), spec.clone()).await.map(drop);
+    let created = stream::iter(0..consumers).map(create).buffer_unordered(4).try_collect::<()>();
+    let seconds =
+        timed(async { tokio::try_join!(created, progress.pods_ready(consumers * pods, "0")) }).await?;
+    let (own, peak) = (processor_time(pid)? - used, memory(pid, "VmHWM")?);
+    println!(
+        "{consumers} consumers of {pods} pods: {seconds:.1} s, of which the controller ran {own:.2} s; {peak:.1} MiB at most"
+    );
+    Ok((t, pid))
+}

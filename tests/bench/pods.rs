@@ -1,0 +1,258 @@
+//! Starting, replacing and rolling pods, beside a StatefulSet.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use axum::http::Method;
+use futures::{StreamExt, stream::LocalBoxStream};
+use serde_json::{Value, json};
+use weir_lab::{
+    api::{CONSUMER, Kind, POD, STATEFUL_SET, condition, is_ready, merged, name},
+    consumed::Consumed,
+    flow::Flow,
+    scene::{self, Scene, uid},
+};
+
+use crate::{
+    bench::Bench,
+    figures::{Rounds, percentile, timed},
+};
+
+/// A watch, so that an end is timed by its event and not by a poll.
+pub struct Progress(LocalBoxStream<'static, (Value, bool)>);
+
+impl Progress {
+    pub fn of(t: &Scene, kind: Kind) -> Self {
+        Self(t.api.watch(kind).boxed_local())
+    }
+
+    pub async fn until(&mut self, mut is_reached: impl FnMut(&Value) -> bool) -> Result<Value> {
+        self.until_event(|object, is_gone| !is_gone && is_reached(object)).await
+    }
+
+    async fn until_event(&mut self, mut is_reached: impl FnMut(&Value, bool) -> bool) -> Result<Value> {
+        let reached = async {
+            while let Some((object, is_gone)) = self.0.next().await {
+                if is_reached(&object, is_gone) {
+                    return Some(object);
+                }
+            }
+            None
+        };
+        tokio::time::timeout(Duration::from_secs(900), reached).await?.context("the watch ended")
+    }
+
+    /// Until this many distinct pods of `version` have been seen Ready.
+    pub async fn pods_ready(&mut self, count: usize, version: &str) -> Result<()> {
+        let mut ready = std::collections::HashSet::new();
+        let is_last = |pod: &Value| {
+            ready.extend(
+                (is_ready(pod) && pod["metadata"]["labels"]["version"] == version)
+                    .then(|| uid(pod).to_owned()),
+            );
+            ready.len() == count
+        };
+        self.until(is_last).await.map(drop)
+    }
+}
+
+pub fn is_ready_now(object: &Value) -> bool {
+    condition(object, "Ready")["status"] == "True"
+        && object["status"]["observedGeneration"] == object["metadata"]["generation"]
+}
+
+/// One of the two that are compared. Its objects and its pods have its name.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Weir,
+    Peer,
+}
+
+const SIDES: [Side; 2] = [Side::Weir, Side::Peer];
+
+impl Side {
+    fn name(self) -> &'static str {
+        if self == Self::Weir { "weir" } else { "peer" }
+    }
+
+    /// The peer's pods get the affinity that Weir adds, as the scheduler's work depends on it.
+    async fn create(self, t: &Scene, pods: usize, spec: &Value, is_balanced: bool) -> Result<Value> {
+        if self == Self::Weir {
+            let mut consumer =
+                json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": spec}});
+            consumer["updateStrategy"] = json!({"minReadySeconds": 0});
+            consumer["podMetadata"] = json!({"labels": {"version": "0"}});
+            let balanced =
+                if is_balanced { json!({"assignment": "Balanced", "replicas": pods}) } else { json!({}) };
+            return t.api.create(CONSUMER, "weir", json!({"spec": merged(consumer, &balanced)})).await;
+        }
+        let selector = json!({"matchLabels": {"app": "peer"}});
+        let apart = |weight, key| json!({"weight": weight, "podAffinityTerm": {"topologyKey": key, "labelSelector": selector}});
+        let terms = [apart(100, "kubernetes.io/hostname"), apart(99, "topology.kubernetes.io/zone")];
+        let spec = merged(
+            spec.clone(),
+            &json!({"affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}}}),
+        );
+        let template = json!({"metadata": {"labels": {"app": "peer", "version": "0"}}, "spec": spec});
+        let set = json!({"replicas": pods, "podManagementPolicy": "Parallel", "selector": selector, "template": template});
+        t.api.create(STATEFUL_SET, "peer", json!({"spec": set})).await
+    }
+
+    async fn roll(self, t: &Scene, pods: usize, version: &str) -> Result<f64> {
+        // The other side's pods are in the same namespace, and must not count.
+        let version = &format!("{}-{version}", self.name());
+        let (labels, mut progress) = (json!({"labels": {"version": version}}), Progress::of(t, POD));
+        progress.until(|_| true).await?;
+        timed(async {
+            match self {
+                Self::Weir => t.edit(CONSUMER, "weir", json!({"podMetadata": labels})).await?,
+                Self::Peer => t.edit(STATEFUL_SET, "peer", json!({"template": {"metadata": labels}})).await?,
+            };
+            progress.pods_ready(pods, version).await
+        })
+        .await
+    }
+}
+
+pub async fn thousand(bench: &Bench) -> Result<()> {
+    bench.restart_controller().await?;
+    let (mut times, mut writes) = (Rounds::default(), Rounds::default());
+    for round in 0..3 {
+        let (weir, peer) =
+            (start_many(bench, Side::Weir, round).await?, start_many(bench, Side::Peer, round).await?);
+        times.push(weir.0, peer.0);
+        writes.push(weir.1, peer.1);
+    }
+    times.report("1000 pods to Ready", "s");
+    writes.report("the controller's writes for that", "a pod");
+    for (stopped, started) in [("manager", "throttled-manager"), ("throttled-manager", "manager")] {
+        bench.lab.order("kill", stopped).await?;
+        bench.lab.order("start", started).await?;
+        if started != "manager" {
+            println!(
+                "the StatefulSet at its default rate limit: {:.1} s",
+                start_many(bench, Side::Peer, 9).await?.0
+            );
+        }
+    }
+
+    Ok(())
+}
+
+pub async fn hundred(bench: &Bench) -> Result<()> {
+    bench.restart_controller().await?;
+    let t = Scene::new(&bench.lab, "hundred").await?;
+    t.orders(json!({"partitions": 100})).await?;
+    for side in SIDES {
+        side.create(&t, 100, &scene::simulated("app:1"), false).await?;
+    }
+    Progress::of(&t, POD).pods_ready(200, "0").await?;
+    let [mut medians, mut tails, mut rolls] = <[Rounds; 3]>::default();
+    for version in ["1", "2", "3"] {
+        let [weir, peer] = replacements(&t).await?;
+        medians.push(percentile(&weir, 50), percentile(&peer, 50));
+        tails.push(percentile(&weir, 99), percentile(&peer, 99));
+        rolls.push(Side::Weir.roll(&t, 100, version).await?, Side::Peer.roll(&t, 100, version).await?);
+    }
+    medians.report("replacing a pod, p50", "ms");
+    tails.report("replacing a pod, p99", "ms");
+    rolls.report("rolling 100 pods", "s");
+    remove(&t).await
+}
+
+/// The seconds that it takes, and the writes for each pod.
+async fn start_many(bench: &Bench, side: Side, round: usize) -> Result<(f64, f64)> {
+    let t = Scene::new(&bench.lab, &format!("thousand-{}-{round}", side.name())).await?;
+    t.orders(json!({})).await?;
+    let (mut progress, writes_before) = (Progress::of(&t, POD), t.writes()?.len());
+    let seconds = timed(async {
+        side.create(&t, 1000, &scene::simulated("app:1"), true).await?;
+        progress.pods_ready(1000, "0").await
+    });
+    let figures = (seconds.await?, (t.writes()?.len() - writes_before) as f64 / 1000.0);
+    remove(&t).await.map(|()| figures)
+}
+
+/// Leaves nothing that could weigh on the next measurement.
+pub async fn remove(t: &Scene) -> Result<()> {
+    for kind in [CONSUMER, STATEFUL_SET, POD] {
+        t.api.call(Method::DELETE, &t.api.path(kind), &json!({"gracePeriodSeconds": 0})).await?;
+    }
+    weir_lab::wait::eventually("the pods to go", async || {
+        t.api.list(POD, "").await?.is_empty().then_some(()).context("some remain")
+    })
+    .await?;
+    t.clear().await
+}
+
+/// For each side, the milliseconds between the events of each pod's removal and of its successor's creation.
+async fn replacements(t: &Scene) -> Result<[Vec<f64>; 2]> {
+    let (mut progress, mut times) = (Progress::of(t, POD), [Vec::new(), Vec::new()]);
+    progress.until(|_| true).await?;
+    for number in 0..100 {
+        for (side, times) in SIDES.into_iter().zip(&mut times) {
+            let pod = format!("{}-{number}", side.name());
+            let (path, at_once) = (format!("{}/{pod}", t.api.path(POD)), json!({"gracePeriodSeconds": 0}));
+            let replaced = async {
+                progress.until_event(|it, is_gone| is_gone && name(it) == pod).await?;
+                let removed = Instant::now();
+                progress.until(|it| name(it) == pod).await?;
+                times.push(1000.0 * removed.elapsed().as_secs_f64());
+                progress.until(|it| name(it) == pod && is_ready(it)).await
+            };
+            tokio::try_join!(replaced, async { Ok(t.api.call(Method::DELETE, &path, &at_once).await?) })?;
+        }
+    }
+    Ok(times)
+}
+
+/// Eight pods of the example consumer on the real node, with messages flowing.
+pub async fn real(bench: &Bench) -> Result<()> {
+    bench.restart_controller().await?;
+    let t = Scene::new(&bench.lab, "eight").await?;
+    t.orders(json!({"partitions": 8})).await?;
+    let logs = SIDES.map(|side| Consumed::follow(&bench.lab, t.namespace(), side.name()));
+    let spec =
+        |variables: &[(&str, &str)]| merged(json!({}), &t.example(variables)["consumerPodSpec"]["default"]);
+    let own =
+        [("SUPER_STREAM", "orders"), ("SUPER_STREAM_VHOST", "eight"), ("SUPER_STREAM_CONSUMER_NAME", "peer")];
+    let mut peer = spec(&[&own[..], &[("SUPER_STREAM_PARTITION", "orders-$(INDEX)")]].concat());
+    let index = json!({"name": "INDEX", "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['apps.kubernetes.io/pod-index']"}}});
+    peer["containers"][0]["env"].as_array_mut().unwrap().insert(0, index);
+    Side::Weir.create(&t, 8, &spec(&[]), false).await?;
+    Side::Peer.create(&t, 8, &peer, false).await?;
+    Progress::of(&t, POD).pods_ready(16, "0").await?;
+
+    let (flow, mut rolls, mut gaps) = (Flow::default(), Rounds::default(), Rounds::default());
+    let measure = async {
+        for version in ["1", "2", "3"] {
+            let mut figures = Vec::new();
+            for (side, log) in SIDES.into_iter().zip(&logs) {
+                log.all_of(flow.count() as u64 + 400).await?;
+                let began = jiff::Timestamp::now();
+                let seconds = side.roll(&t, 8, version).await?;
+                let (mut last, mut handovers) = (HashMap::new(), Vec::new());
+                for line in log.all_of(flow.count() as u64 + 400).await? {
+                    let before = last
+                        .insert(line.partition, (line.run, line.at))
+                        .filter(|(run, _)| *run != line.run && line.at > began);
+                    handovers.extend(before.map(|(_, at)| line.at.duration_since(at).as_secs_f64()));
+                }
+                figures.push((seconds, percentile(&handovers, 50)));
+            }
+            rolls.push(figures[0].0, figures[1].0);
+            gaps.push(figures[0].1, figures[1].1);
+        }
+        anyhow::Ok(())
+    };
+    tokio::select! {
+        measured = measure => measured?,
+        stopped = flow.run(&t, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
+    }
+    rolls.report("rolling 8 real pods", "s");
+    gaps.report("a partition without a reader meanwhile", "s");
+    remove(&t).await
+}

@@ -1,0 +1,47 @@
+//! An OffsetReset of 200 partitions, without the pods' own stopping and starting.
+
+use anyhow::{Result, ensure};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+use weir_lab::{
+    api::{CONSUMER, RESET, condition, name},
+    messages,
+    scene::Scene,
+};
+
+use crate::{
+    bench::Bench,
+    figures::{percentile, timed},
+    pods::Progress,
+};
+
+pub async fn run(bench: &Bench) -> Result<()> {
+    bench.restart_controller().await?;
+    let t = Scene::new(&bench.lab, "reset").await?;
+    t.orders(json!({"partitions": 200, "reserveFirstOffsets": true})).await?;
+    messages::publish(&t.broker, "orders", 0..20_000).await?;
+    t.consumer("app", json!({"suspend": true})).await?;
+    t.ready(CONSUMER, "app").await?;
+    let (mut progress, mut times) = (Progress::of(&t, RESET), Vec::new());
+    let targets =
+        [json!({"position": "End"}), json!({"position": "First"}), json!({"timestamp": Timestamp::now()})];
+    for (round, target) in targets.iter().cycle().take(9).enumerate() {
+        let (own, expires_at) = (format!("r{round}"), Timestamp::now() + SignedDuration::from_mins(5));
+        let spec = json!({"consumerReference": {"name": "app"}, "to": target, "expiresAt": expires_at});
+        let reset = async {
+            t.api.create(RESET, &own, json!({"spec": spec})).await?;
+            let has_ended =
+                |it: &_| ["Complete", "Failed"].iter().any(|type_| !condition(it, type_).is_null());
+            let ended = progress.until(|it| name(it) == own && has_ended(it)).await?;
+            ensure!(condition(&ended, "Failed").is_null(), "{ended}");
+            Ok(())
+        };
+        times.push(timed(reset).await?);
+    }
+    println!(
+        "a reset of 200 partitions: {:.1} s, at most {:.1}",
+        percentile(&times, 50),
+        percentile(&times, 100)
+    );
+    t.clear().await
+}

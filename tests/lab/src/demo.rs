@@ -1,0 +1,174 @@
+//! `cargo demo`: what Weir does, told with real kubectl output.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::{
+    api::{items, text},
+    command::{Run, command, kubectl},
+    environment::{
+        Lab, Nodes,
+        broker::{PASSWORD, USER},
+    },
+    wait::eventually,
+};
+
+const MESSAGES: usize = 3000;
+/// The body of the message that the handler hangs on, in the third batch.
+const POISON: usize = 2 * MESSAGES + 53;
+
+const STREAM: &str = "\
+apiVersion: weir.dev/v1alpha1
+kind: SuperStream
+metadata: {name: orders}
+spec:
+  routingKeys: [eu, us, apac]
+  reserveFirstOffsets: true
+  rabbitmqClusterReference:
+    connectionSecret: {name: broker}
+";
+
+fn consumer(host: &str) -> String {
+    format!(
+        "\
+apiVersion: weir.dev/v1alpha1
+kind: SuperStreamConsumer
+metadata: {{name: invoicing}}
+spec:
+  superStreamReference: {{name: orders}}
+  startFrom: First
+  progress: {{stuckAfterSeconds: 5}}
+  consumerPodSpec:
+    default:
+      terminationGracePeriodSeconds: 2
+      containers:
+        - name: app
+          image: localhost/weir-example:dev
+          env:
+            - {{name: HANG_ON, value: '{POISON}'}}
+            - {{name: RABBITMQ_HOST, value: {host}}}
+            - {{name: RABBITMQ_USERNAME, valueFrom: {{secretKeyRef: {{name: broker, key: username}}}}}}
+            - {{name: RABBITMQ_PASSWORD, valueFrom: {{secretKeyRef: {{name: broker, key: password}}}}}}
+"
+    )
+}
+
+pub async fn tell(lab: Lab) -> Result<()> {
+    let has_containers = lab.nodes == Nodes::Real;
+    let consumer = consumer(lab.host());
+
+    heading("A super stream is declared, and Weir makes its partitions on RabbitMQ.");
+    apply(STREAM, true).await?;
+    show(&["wait", "sst/orders", "--for=condition=Ready", "--timeout=60s"]).await?;
+    show(&["get", "sst/orders", "--output=jsonpath={.status.partitions}"]).await?;
+
+    heading("An edit that would scramble or strand messages is denied, with every fault at once.");
+    apply(&STREAM.replace("[eu, us, apac]", "[us, eu, apac]\n  vhost: prod"), false).await?;
+
+    heading("A consumer is declared. The webhook stores its defaults, and each partition gets a pod.");
+    apply(&consumer, true).await?;
+    show(&["get", "ssc/invoicing", "--output=jsonpath={.spec.updateStrategy}"]).await?;
+    show(&["wait", "ssc/invoicing", "--for=condition=Ready", "--timeout=60s"]).await?;
+    show(&["get", "pods", "--label-columns=rabbitmq.com/super-stream-partition"]).await?;
+
+    if has_containers {
+        heading("Messages are published, and each is consumed by the pod of its partition.");
+        publish_and_count(&lab, 0).await?;
+    }
+
+    heading("A release rolls one pod at a time.");
+    show(&[
+        "patch",
+        "ssc/invoicing",
+        "--type=merge",
+        r#"--patch={"spec":{"podMetadata":{"labels":{"version":"2"}}}}"#,
+    ])
+    .await?;
+    show(&["wait", "ssc/invoicing", "--for=condition=Ready", "--timeout=90s"]).await?;
+    let columns = "--output=custom-columns=REASON:.reason,MESSAGE:.message";
+    show(&[
+        "get",
+        "events",
+        "--field-selector=involvedObject.name=invoicing",
+        "--sort-by=.eventTime",
+        columns,
+    ])
+    .await?;
+
+    if has_containers {
+        heading(
+            "The new pods carry on from the stored offsets: they consume the new messages, and only those.",
+        );
+        publish_and_count(&lab, MESSAGES).await?;
+        skip_a_poison_message(&lab).await?;
+    }
+    show(&["get", "weir"]).await
+}
+
+async fn skip_a_poison_message(lab: &Lab) -> Result<()> {
+    heading("A handler hangs on one message. Its pod stays Ready, and Weir finds the partition stuck.");
+    publish(lab, 2 * MESSAGES).await?;
+    show(&["wait", "ssc/invoicing", "--for=condition=Advancing=False", "--timeout=90s"]).await?;
+    show(&["weir", "status", "invoicing"]).await?;
+
+    heading("The pod's log names the message. It is skipped, and the partition catches up.");
+    let report: Value =
+        serde_json::from_str(&kubectl(["weir", "status", "invoicing", "--output=json"]).run().await?)?;
+    let stuck =
+        items(&report["partitions"]).iter().find(|it| it["state"] == "Stuck").context("none is stuck")?;
+    let logs = ["logs", text(stuck, "/pod/name"), "--tail=2"];
+    show(&logs).await?;
+    let offset: u64 =
+        kubectl(logs).run().await?.split_whitespace().rev().nth(1).context("no offset")?.parse()?;
+    let (key, to) = (format!("--key={}", text(stuck, "/routingKey")), format!("--to-offset={}", offset + 1));
+    show(&["weir", "reset-offsets", "invoicing", &key, &to, "--yes"]).await?;
+    show(&["wait", "ssc/invoicing", "--for=jsonpath={.status.summary}=CaughtUp", "--timeout=90s"]).await?;
+    show(&["weir", "status", "invoicing"]).await
+}
+
+fn heading(text: &str) {
+    println!("\n# {text}");
+}
+
+async fn show(arguments: &[&str]) -> Result<()> {
+    let quoted =
+        arguments.iter().map(|word| if word.contains('{') { format!("'{word}'") } else { word.to_string() });
+    println!("\n$ kubectl {}", quoted.collect::<Vec<_>>().join(" "));
+    println!("{}", kubectl(arguments).run().await?.trim_end());
+    Ok(())
+}
+
+async fn apply(manifest: &str, is_admitted: bool) -> Result<()> {
+    let output = kubectl(["apply", "--filename=-"]).attempt(manifest).await?;
+    print!("\n$ kubectl apply -f - <<END\n{manifest}END\n{}{}", output.stdout, output.stderr);
+    ensure!((output.code == Some(0)) == is_admitted, "that is not what should have happened");
+    Ok(())
+}
+
+async fn publish(lab: &Lab, from: usize) -> Result<()> {
+    let arguments =
+        ["--super-stream=orders".to_owned(), format!("--from={from}"), format!("--count={MESSAGES}")];
+    println!("\n$ example-producer {}", arguments.join(" "));
+    let mut producer = command(&lab.binaries.producer, arguments);
+    producer.envs([
+        ("RABBITMQ_HOST", lab.host()),
+        ("RABBITMQ_USERNAME", USER),
+        ("RABBITMQ_PASSWORD", PASSWORD),
+    ]);
+    print!("{}", producer.run().await?);
+    Ok(())
+}
+
+async fn publish_and_count(lab: &Lab, from: usize) -> Result<()> {
+    publish(lab, from).await?;
+    let all_logs = ["logs", "--selector=weir.dev/consumer=invoicing", "--prefix"];
+    eventually("the messages to be consumed", async || {
+        let consumed = kubectl(all_logs).arg("--tail=-1").run().await?.matches("] consumed ").count();
+        ensure!(consumed == MESSAGES, "{consumed} were consumed");
+        Ok(())
+    })
+    .await?;
+    show(&[&all_logs[..], &["--tail=1"]].concat()).await?;
+    println!("\nThe pods' logs hold {MESSAGES} messages.");
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! The faults in which a process dies, stands still or cannot be heard.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use weir_lab::{
+    api::{LEASE, POD, is_ready, name, text},
+    command::{Run, command},
+    environment::install,
+    management,
+    scene::{Scene, uid},
+    wait::{eventually, within},
+};
+
+/// A partition that has been restarted lately waits longer for its next restart.
+const HEALING_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub async fn evict(t: &Scene, pod: &Value) -> Result<()> {
+    eventually("the budget to allow it", async || {
+        t.evict(name(pod)).await?.then_some(()).context("it does not")
+    })
+    .await?;
+    eventually("it to go", async || has_gone(t, pod).await).await
+}
+
+/// Kills a pod's container as running out of memory would.
+pub async fn kill(t: &Scene, pod: &Value) -> Result<()> {
+    t.promises.excuse(pod);
+    signal(pod, "KILL").await?;
+    restarted(t, pod).await
+}
+
+/// The program stands still while its pod stays Ready and subscribed, so only Weir can end that.
+pub async fn hang(t: &Scene, pod: &Value) -> Result<()> {
+    signal(pod, "STOP").await?;
+    within(HEALING_TIMEOUT, "Weir to replace the hung pod", async || has_gone(t, pod).await).await
+}
+
+pub async fn leader(t: &Scene) -> Result<Value> {
+    let system = t.api.within(install::NAMESPACE);
+    let lease = system.get(LEASE, "weir-controller").await?;
+    system.get(POD, text(&lease, "/spec/holderIdentity").split('_').next().unwrap_or_default()).await
+}
+
+/// The leader wakes while its successor is at work, and must then exit.
+pub async fn freeze_leader(t: &Scene) -> Result<()> {
+    let frozen = leader(t).await?;
+    signal(&frozen, "STOP").await?;
+    eventually("another replica to lead", async || {
+        ensure!(uid(&leader(t).await?) != uid(&frozen), "none does");
+        Ok(())
+    })
+    .await?;
+    signal(&frozen, "CONT").await?;
+    restarted(t, &frozen).await
+}
+
+/// Drops every packet of the connections that `pod` has open, until `meanwhile` has ended. New ones work.
+pub async fn silence(pod: &Value, meanwhile: impl Future<Output = Result<()>>) -> Result<()> {
+    let address = text(pod, "/status/podIP");
+    let sockets = command("ss", ["-Htn", "state", "established", "dst", address]).run().await?;
+    let ports = sockets.lines().filter_map(|line| line.trim_end().rsplit(':').next());
+    let rules = Vec::from_iter(ports.flat_map(|port| {
+        [
+            ["INPUT", "--source", address, "--sport", port],
+            ["OUTPUT", "--destination", address, "--dport", port],
+        ]
+    }));
+    ensure!(!rules.is_empty(), "{} has no connection", name(pod));
+    let change = async |action| {
+        for [chain, matches @ ..] in &rules {
+            let mut iptables = command("iptables", ["--wait", action, chain, "--protocol", "tcp"]);
+            iptables.args(matches).args(["--jump", "DROP"]).run().await?;
+        }
+        anyhow::Ok(())
+    };
+    change("--insert").await?;
+    meanwhile.await?;
+    change("--delete").await
+}
+
+/// Gives the first of `orders` to these parts of the lab, and the second after `span`.
+pub async fn interrupt(t: &Scene, parts: &[String], orders: [&str; 2], span: Duration) -> Result<()> {
+    for part in parts {
+        t.lab.order(orders[0], part).await?;
+    }
+    tokio::time::sleep(span).await;
+    for part in parts {
+        t.lab.order(orders[1], part).await?;
+    }
+    tokio::try_join!(management::ready(&t.lab.broker), install::api_server_ready(&t.api)).map(drop)
+}
+
+/// Returns once the pod has a new container that is Ready, or Weir has replaced it.
+pub async fn restarted(t: &Scene, pod: &Value) -> Result<()> {
+    eventually("its container to be restarted", async || {
+        let Some(now) = find(t, pod).await? else { return Ok(()) };
+        ensure!(container(&now) != container(pod) && is_ready(&now), "its status is {}", now["status"]);
+        Ok(())
+    })
+    .await
+}
+
+async fn has_gone(t: &Scene, pod: &Value) -> Result<()> {
+    ensure!(find(t, pod).await?.is_none(), "{} is still there", name(pod));
+    Ok(())
+}
+
+async fn find(t: &Scene, pod: &Value) -> Result<Option<Value>> {
+    let home = t.api.within(text(pod, "/metadata/namespace"));
+    Ok(home.list(POD, "").await?.into_iter().find(|it| uid(it) == uid(pod)))
+}
+
+fn container(pod: &Value) -> &str {
+    text(pod, "/status/containerStatuses/0/containerID").trim_start_matches("containerd://")
+}
+
+async fn signal(pod: &Value, signal: &str) -> Result<()> {
+    command("ctr", ["--namespace=k8s.io", "tasks", "kill", "--signal", signal, container(pod)])
+        .run()
+        .await
+        .map(drop)
+}
