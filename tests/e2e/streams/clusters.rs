@@ -84,8 +84,8 @@ async fn a_probe_finds_each_partitions_only_copy(
         node.put(&["queues", "%", stream], json!({"durable": true, "arguments": arguments})).await?;
         messages::publish_batch(&node, stream, 1, 1).await?;
     }
-    let uri = format!("rabbitmq-stream+tls://{}:{}", t.lab.host(), cluster.broker.stream_tls_port);
-    let broker = broker_of(t, "guest", json!({"streamUri": uri})).await?;
+    // Each copy is on another node, so the port that Weir finds by itself must lead to all three.
+    let broker = broker_of(t, "guest", json!({})).await?;
     let mut probe = Probe::connect(&broker, &first.vhost).await?;
     let chunks = probe.peek(&streams.each_ref().map(|stream| (stream.as_str(), Start::First))).await?;
     assert!(chunks.iter().all(|chunk| matches!(chunk, Ok(Some(_)))), "{chunks:?}");

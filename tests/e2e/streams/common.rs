@@ -114,7 +114,7 @@ impl OwnBroker {
         let mut broker =
             Broker::on_free_ports(t.lab.host(), folder.path().join("rabbitmq"))?.with_nodes(nodes)?;
         path_prefix.clone_into(&mut broker.path_prefix);
-        let names = format!("IP:{},DNS:management-tls.{}.svc", t.lab.host(), t.namespace());
+        let names = format!("{},DNS:management-tls.{}.svc", broker.certified_names(), t.namespace());
         broker.certify(&pki.issue(KeyFormat::Sec1, 30, &names).await?, &pki.root()?)?;
         std::fs::create_dir_all(&logs)?;
         let processes = Processes::new(logs);

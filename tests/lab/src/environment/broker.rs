@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    net::TcpListener,
+    net::{Ipv4Addr, TcpListener},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
@@ -19,6 +19,7 @@ use crate::{
 
 pub const USER: &str = "guest";
 pub const PASSWORD: &str = "guest";
+pub(super) const MAX_NODES: u8 = 5;
 const USUAL_PORTS: [u16; 5] = [15672, 5552, 5672, 15671, 5551];
 const COMMANDS: [&str; 5] =
     ["rabbitmqctl", "rabbitmq-diagnostics", "rabbitmq-plugins", "rabbitmq-queues", "rabbitmq-streams"];
@@ -35,7 +36,7 @@ pub struct Broker {
     pub stream_tls_port: u16,
     /// Of the management API: empty, or such as `/mq`.
     pub path_prefix: String,
-    /// A cluster's nodes, each with ports of its own. Empty for a single node.
+    /// A cluster's nodes, each with an address of its own. Empty for a single node.
     pub nodes: Vec<Broker>,
     pub node_name: String,
     /// What a node tells stream clients to connect to.
@@ -76,15 +77,27 @@ impl Broker {
         Self::on(if are_free { USUAL_PORTS } else { free_ports()? }, "127.0.0.1", folder)
     }
 
-    /// With more than one node, this broker's ports lead to each node in turn.
+    /// With more than one node, this broker's address leads to each node in turn.
+    ///
+    /// As behind a Service, the nodes have the same ports as the cluster, on the addresses that follow its own. Weir
+    /// asks a node for the stream port, and one that only that node had would lead past the others.
     pub fn with_nodes(mut self, count: u8) -> Result<Self> {
-        for index in (0..count).filter(|_| count > 1) {
-            let mut node = Self::on_free_ports(&self.host, self.folder.join(format!("node-{index}")))?;
+        if count == 1 {
+            return Ok(self);
+        }
+        for (index, address) in node_addresses(&self.host)?.take(count.into()).enumerate() {
+            let folder = self.folder.join(format!("node-{index}"));
+            let mut node = Self::on(self.ports(), &address.to_string(), folder)?;
             node.node_name = format!("rabbit-{index}@localhost");
             node.erlang_ports[0] = self.erlang_ports[0];
             self.nodes.push(node);
         }
         Ok(self)
+    }
+
+    /// Its address and those of its nodes, as a certificate names them.
+    pub fn certified_names(&self) -> String {
+        Vec::from_iter([self].into_iter().chain(&self.nodes).map(|it| format!("IP:{}", it.host))).join(",")
     }
 
     pub fn each_node(&self) -> &[Self] {
@@ -145,8 +158,10 @@ impl Broker {
             let process = if self.nodes.is_empty() { name.to_owned() } else { format!("{name}-{index}") };
             processes.spawn(&process, node.program(tools, "rabbitmq-server"))?;
         }
-        for (index, port) in self.ports().into_iter().enumerate().filter(|_| !self.nodes.is_empty()) {
-            balancer::serve(&self.host, port, self.nodes.iter().map(|node| node.ports()[index]).collect())?;
+        if !self.nodes.is_empty() {
+            for port in self.ports() {
+                balancer::serve(&self.host, port, self.nodes.iter().map(|node| node.host.clone()).collect())?;
+            }
         }
         Ok(())
     }
@@ -256,6 +271,12 @@ impl Broker {
     pub fn data(&self) -> PathBuf {
         self.folder.join("data")
     }
+}
+
+/// The addresses that the nodes of a cluster at `host` may have.
+pub(super) fn node_addresses(host: &str) -> Result<impl Iterator<Item = Ipv4Addr> + use<>> {
+    let cluster = host.parse::<Ipv4Addr>()?.to_bits();
+    Ok((1..=MAX_NODES).map(move |step| Ipv4Addr::from_bits(cluster + u32::from(step))))
 }
 
 fn write_with_mode(file: &Path, text: &str, mode: u32) -> Result<()> {

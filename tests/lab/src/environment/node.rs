@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{control_plane::words, handle::Lab, image, processes::Processes};
+use super::{broker::node_addresses, control_plane::words, handle::Lab, image, processes::Processes};
 use crate::{
     command::{Run, command, on_path},
     wait::eventually,
@@ -96,6 +96,7 @@ pub async fn isolate() -> Result<()> {
         // It leads nowhere, but Service addresses need some route.
         "ip route add default dev eth0".to_owned(),
     ];
+    steps.extend(node_addresses(ADDRESS)?.map(|address| format!("ip address add {address}/24 dev eth0")));
     for folder in ["/run/containerd", "/run/netns", "/var/log/containers", "/var/lib/kubelet", "/var/lib/cni"]
     {
         fs::create_dir_all(folder)?;

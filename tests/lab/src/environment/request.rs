@@ -3,7 +3,7 @@
 use clap::{ArgAction, Args};
 use serde::{Deserialize, Serialize};
 
-use super::nodes::Nodes;
+use super::{broker::MAX_NODES, nodes::Nodes};
 
 #[derive(Args, Clone, Copy)]
 pub struct Setup {
@@ -11,7 +11,7 @@ pub struct Setup {
     #[arg(long, env = "WEIR_LAB_NODES")]
     pub nodes: Option<Nodes>,
     /// With more than one, the broker is a cluster behind one round-robin address
-    #[arg(long, env = "WEIR_LAB_BROKER_NODES", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=5))]
+    #[arg(long, env = "WEIR_LAB_BROKER_NODES", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_NODES)))]
     pub broker_nodes: u8,
     /// Build Weir with optimisations
     #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true)]

@@ -43,7 +43,7 @@ async fn bring_up(lab: &Lab, processes: &Processes) -> Result<()> {
     }
     let pki = Pki::new().await?;
     lab.broker
-        .certify(&pki.issue(KeyFormat::Pkcs8, 365, &format!("IP:{}", lab.host())).await?, &pki.root()?)?;
+        .certify(&pki.issue(KeyFormat::Pkcs8, 365, &lab.broker.certified_names()).await?, &pki.root()?)?;
     lab.broker.spawn(&lab.tools, processes, "broker", "")?;
     let runtime = async { if is_real { node::start_runtime(lab, processes).await } else { Ok(()) } };
     let (api, ()) = tokio::try_join!(control_plane::start_api_server(lab, processes), runtime)?;
