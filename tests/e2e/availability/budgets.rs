@@ -3,7 +3,7 @@
 use futures::StreamExt;
 
 use super::common::{balanced, pool, scale};
-use crate::support::prelude::*;
+use crate::{monitoring::common::mute, support::prelude::*};
 
 cases! {
     Shared: [
@@ -11,6 +11,7 @@ cases! {
         it_allows_the_evictions_that_a_deployments_would,
         it_follows_growth_and_scaling_and_goes_when_not_wanted,
     ],
+    Alone: [#[real] a_budget_that_misses_a_pods_going_counts_its_successor_as_evicted],
 }
 
 /// The evictions that a budget allows, once it has counted this many healthy pods.
@@ -75,6 +76,33 @@ async fn a_drain_finishes_and_takes_one_pod_of_each_consumer_at_a_time(t: &Scene
     for (name, _) in sizes {
         assert!(t.settled(name).await?.values().all(|pod| pod["spec"]["nodeName"] != "sim-drain-a1"));
     }
+    Ok(())
+}
+
+/// Kubernetes' own limit, which docs/availability.md states. The lab's simulated pods wait, so as not to meet it by chance.
+async fn a_budget_that_misses_a_pods_going_counts_its_successor_as_evicted(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 3})).await?;
+    let (real, simulated) = (t.running("real", mute(t)).await?, t.running("simulated", json!({})).await?);
+    for name in ["real", "simulated"] {
+        assert_eq!(allowed(t, name, 3).await?, 1);
+    }
+    t.lab.order("kill", "manager").await?;
+    let unseen = async {
+        ensure!(t.evict("simulated-0").await? && t.evict("real-0").await?);
+        t.successor(&real["real-0"]).await
+    };
+    let unseen = unseen.await;
+    t.lab.order("start", "manager").await?;
+    unseen?;
+
+    t.successor(&simulated["simulated-0"]).await?;
+    assert_eq!(allowed(t, "simulated", 3).await?, 1);
+    // An edit shows when the budget has been looked at again.
+    t.edit(CONSUMER, "real", json!({"podDisruptionBudget": {"minAvailable": 1}})).await?;
+    min_available_becomes(t, "real", 1).await?;
+    let status = t.api.get(BUDGET, "real").await?["status"].take();
+    assert!(status["currentHealthy"] == 2 && status["disruptedPods"]["real-0"].is_string(), "{status}");
+    assert_eq!(allowed(t, "real", 3).await?, 2);
     Ok(())
 }
 

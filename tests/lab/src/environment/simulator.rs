@@ -6,13 +6,16 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use axum::http::Method;
 use futures::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::api::{Api, LEASE, NODE, POD, is_terminating, items, name, text};
+use crate::{
+    api::{Api, BUDGET, LEASE, NODE, POD, condition, is_terminating, items, name, text},
+    wait::eventually,
+};
 
 pub const STATE: &str = "lab.weir.dev/state";
 pub const LOST: &str = "lab.weir.dev/lost";
@@ -69,7 +72,7 @@ pub async fn run(api: Api) {
             Some((pod, is_gone)) = pods.next() => {
                 let node = text(&pod, "/spec/nodeName");
                 if !is_gone && node.starts_with(PREFIX) && is_lost.get(node) != Some(&true) {
-                    writes.extend(tend(&api, &pod, &mut addresses).map(|write| write.send(api.clone())));
+                    writes.extend(tend(&api, &pod, &mut addresses).map(|write| write.send(api.clone(), pod)));
                 }
             }
             _ = heartbeats.tick() => {
@@ -94,7 +97,11 @@ struct Write(Method, String, Value);
 
 impl Write {
     /// A refusal means that the pod has changed, and its change will bring us back to it.
-    async fn send(self, api: Api) {
+    async fn send(self, api: Api, pod: Value) {
+        if self.0 == Method::DELETE && !condition(&pod, "DisruptionTarget").is_null() {
+            // Past the timeout the budget has forgotten the eviction anyway.
+            drop(budgets_have_seen_it_go(&api, &pod).await);
+        }
         for _ in 0..100 {
             match api.call(self.0.clone(), &self.1, &self.2).await {
                 Ok(_) => return,
@@ -103,6 +110,18 @@ impl Write {
             }
         }
     }
+}
+
+/// A budget counts an evicted pod by its name, until it sees that pod terminate or two minutes have passed. A real pod
+/// takes long enough to stop for that. A simulated one could be back under its name before the budget has looked.
+async fn budgets_have_seen_it_go(api: &Api, pod: &Value) -> Result<()> {
+    let api = api.within(text(pod, "/metadata/namespace"));
+    eventually("its budget", async || {
+        let budgets = api.list(BUDGET, "").await?;
+        ensure!(budgets.iter().all(|budget| budget["status"]["disruptedPods"][name(pod)].is_null()));
+        Ok(())
+    })
+    .await
 }
 
 fn tend(api: &Api, pod: &Value, addresses: &mut impl Iterator<Item = std::net::Ipv4Addr>) -> Option<Write> {
