@@ -9,7 +9,7 @@ use super::common::empty_default_vhost;
 use crate::support::prelude::*;
 
 cases! {
-    Shared: [#[real] the_tutorial_goes_as_it_says],
+    Shared: [the_readme_shows_what_admission_says, #[real] the_tutorial_goes_as_it_says],
     Alone: [#[real] the_readmes_example_works_and_comes_back_from_a_backup],
 }
 
@@ -69,9 +69,10 @@ fn is_like(shown: &[&str], printed: &[&str]) -> bool {
     }
 }
 
-async fn the_tutorial_goes_as_it_says(t: &Scene) -> Result<()> {
-    let (mut shell, consumed) = (Shell::open(t)?, Consumed::follow(&t.lab, t.namespace(), "ledger"));
-    for block in blocks("docs/tutorial.md", "console")? {
+/// Types each command of the page's console blocks, and holds its output to what the page shows.
+async fn follow(t: &Scene, page: &str) -> Result<()> {
+    let mut shell = Shell::open(t)?;
+    for block in blocks(page, "console")? {
         for step in block.replace("\n$ ", "\n\0").split('\0').skip(1) {
             let (typed, shown) = split_step(step);
             let shown = shown
@@ -88,7 +89,7 @@ async fn the_tutorial_goes_as_it_says(t: &Scene) -> Result<()> {
             let only_looks =
                 ["kubectl get", "kubectl logs", "kubectl weir status"].iter().any(|it| typed.starts_with(it));
             if only_looks {
-                eventually("the tutorial's output", attempt).await?
+                eventually("the page's output", attempt).await?
             } else {
                 attempt().await?
             }
@@ -97,6 +98,18 @@ async fn the_tutorial_goes_as_it_says(t: &Scene) -> Result<()> {
             }
         }
     }
+    Ok(())
+}
+
+async fn the_readme_shows_what_admission_says(t: &Scene) -> Result<()> {
+    follow(t, "README.md").await?;
+    assert_eq!(t.api.get(STREAM, "payments").await?["spec"]["routingKeys"], json!(["eu", "us"]));
+    Ok(())
+}
+
+async fn the_tutorial_goes_as_it_says(t: &Scene) -> Result<()> {
+    let consumed = Consumed::follow(&t.lab, t.namespace(), "ledger");
+    follow(t, "docs/tutorial.md").await?;
     let mut handled = Vec::from_iter(consumed.lines()?.iter().map(|line| line.body.parse::<u64>().unwrap()));
     handled.sort();
     assert_eq!(handled, Vec::from_iter((0..200).filter(|number| *number != 153)));
