@@ -19,7 +19,9 @@ fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    files_in("docs").chain(["README.md", "examples/README.md"].map(|page| checkout().join(page))).collect()
+    files_in("docs")
+        .chain(["README.md", "CHANGELOG.md", "examples/README.md"].map(|page| checkout().join(page)))
+        .collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -126,4 +128,16 @@ fn the_readme_lists_every_page_and_shows_the_tutorials_output() {
     for line in shown.lines().take_while(|line| *line != "```").filter(|line| *line != "...") {
         assert!(tutorial.lines().any(|it| it == line), "{line}");
     }
+}
+
+#[test]
+fn the_changelog_and_the_chart_are_of_this_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    let changelog = read("CHANGELOG.md");
+    let newest = changelog.lines().find_map(|line| line.strip_prefix("## ")?.split(' ').next());
+    assert_eq!(newest, Some(version));
+    assert!(
+        read("manifests/chart/Chart.yaml")
+            .contains(&format!("\nversion: {version}\nappVersion: {version}\n"))
+    );
 }
