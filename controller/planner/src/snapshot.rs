@@ -13,7 +13,6 @@ use weir_shared::{
     consumer::{Consumer, Source, SuperStreamConsumerStatus},
     fault::Fault,
     object::Address,
-    reason::Reason,
     stream::{Barrier, Retention, Topology},
 };
 

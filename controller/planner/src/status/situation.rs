@@ -3,7 +3,6 @@
 use weir_shared::{
     condition::Why,
     consumer::{Consumer, SourceStatus, SuperStreamConsumerStatus},
-    reason::Reason,
     stream::Topology,
 };
 

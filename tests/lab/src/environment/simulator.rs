@@ -116,9 +116,10 @@ impl Write {
 /// takes long enough to stop for that. A simulated one could be back under its name before the budget has looked.
 async fn budgets_have_seen_it_go(api: &Api, pod: &Value) -> Result<()> {
     let api = api.within(text(pod, "/metadata/namespace"));
-    eventually("its budget", async || {
+    let pod = name(pod).to_owned();
+    eventually("its budget", async move || {
         let budgets = api.list(BUDGET, "").await?;
-        ensure!(budgets.iter().all(|budget| budget["status"]["disruptedPods"][name(pod)].is_null()));
+        ensure!(budgets.iter().all(|budget| budget["status"]["disruptedPods"][&pod].is_null()));
         Ok(())
     })
     .await
