@@ -14,7 +14,7 @@ use weir_shared::{
 /// stream's growth, and takes a stream over from the topology operator.
 #[derive(Debug, Parser)]
 #[command(version, bin_name = "kubectl weir")]
-pub struct Options {
+pub(crate) struct Options {
     #[command(flatten)]
     pub target: Target,
     #[command(subcommand)]
@@ -23,7 +23,7 @@ pub struct Options {
 
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Cluster")]
-pub struct Target {
+pub(crate) struct Target {
     /// The namespace [default: the context's]
     #[arg(short, long, global = true, value_parser = namespace)]
     pub namespace: Option<String>,
@@ -36,7 +36,7 @@ pub struct Target {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Show what is wrong with a consumer, its partitions, and the command that helps
     Status(StatusOptions),
     /// Stop a consumer's pods, or those of some partitions
@@ -57,7 +57,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum RolloutCommand {
+pub(crate) enum RolloutCommand {
     /// Show the release's progress until it ends. Exits 1 if it stalls
     Status {
         #[command(flatten)]
@@ -77,14 +77,14 @@ pub enum RolloutCommand {
 }
 
 #[derive(Debug, Args)]
-pub struct Named {
+pub(crate) struct Named {
     /// The SuperStreamConsumer
     #[arg(value_parser = name)]
     pub name: String,
 }
 
 #[derive(Debug, Args)]
-pub struct GrowthOptions {
+pub(crate) struct GrowthOptions {
     /// The SuperStream
     #[arg(value_parser = stream_name)]
     pub stream: String,
@@ -97,7 +97,7 @@ pub struct GrowthOptions {
 }
 
 #[derive(Debug, Args)]
-pub struct AdoptOptions {
+pub(crate) struct AdoptOptions {
     /// The operator's SuperStream
     #[arg(value_parser = operator_stream_name)]
     pub stream: String,
@@ -113,7 +113,7 @@ pub struct AdoptOptions {
 }
 
 #[derive(Debug, Args)]
-pub struct StatusOptions {
+pub(crate) struct StatusOptions {
     /// The SuperStreamConsumer [default: a row for each]
     #[arg(value_parser = name)]
     pub name: Option<String>,
@@ -129,13 +129,13 @@ pub struct StatusOptions {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Format {
+pub(crate) enum Format {
     Text,
     Json,
 }
 
 #[derive(Debug, Args)]
-pub struct Selection {
+pub(crate) struct Selection {
     /// The SuperStreamConsumer
     #[arg(value_parser = name)]
     pub name: String,
@@ -145,7 +145,7 @@ pub struct Selection {
 }
 
 #[derive(Debug, Args)]
-pub struct ResetOptions {
+pub(crate) struct ResetOptions {
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
@@ -163,7 +163,7 @@ pub struct ResetOptions {
 
 #[derive(Debug, Default, Args)]
 #[group(required = true, multiple = false)]
-pub struct Destination {
+pub(crate) struct Destination {
     /// Handle the message at this offset next. To pass a message by, give its offset plus one
     #[arg(long, value_name = "N", requires = "keys", value_parser = clap::value_parser!(i64).range(0..))]
     pub to_offset: Option<i64>,

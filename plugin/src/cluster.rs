@@ -19,11 +19,11 @@ use weir_shared::{
 
 use crate::cli::Target;
 
-pub const FIELD_MANAGER: &str = "kubectl-weir";
+pub(crate) const FIELD_MANAGER: &str = "kubectl-weir";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 250;
 
-pub struct Cluster {
+pub(crate) struct Cluster {
     client: Client,
     pub namespace: String,
     /// `--context` and `--kubeconfig` as they were given. A command that we suggest must reach the same cluster.
@@ -31,7 +31,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub async fn connect(target: &Target) -> Result<Self> {
+    pub(crate) async fn connect(target: &Target) -> Result<Self> {
         #[allow(
             deprecated,
             reason = "for its lack of post-quantum key exchange, which docs/security.md states"
@@ -61,15 +61,17 @@ impl Cluster {
         })
     }
 
-    pub fn client(&self) -> Client {
+    pub(crate) fn client(&self) -> Client {
         self.client.clone()
     }
 
-    pub fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<Stored<K>> {
+    pub(crate) fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
+        &self,
+    ) -> Api<Stored<K>> {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
 
-    pub async fn consumer(
+    pub(crate) async fn consumer(
         &self,
         name: &str,
     ) -> Result<(Stored<SuperStreamConsumer>, SuperStreamConsumerStatus)> {
@@ -77,7 +79,7 @@ impl Cluster {
     }
 
     /// The object, and its status. `listing` is the command to suggest if there is none of this name.
-    pub async fn read<K, S>(&self, name: &str, listing: &str) -> Result<(Stored<K>, S)>
+    pub(crate) async fn read<K, S>(&self, name: &str, listing: &str) -> Result<(Stored<K>, S)>
     where
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
         S: DeserializeOwned + Default,
@@ -90,7 +92,7 @@ impl Cluster {
         Ok((object, status))
     }
 
-    pub async fn patch<K>(&self, name: &str, patch: &Value) -> kube::Result<Stored<K>>
+    pub(crate) async fn patch<K>(&self, name: &str, patch: &Value) -> kube::Result<Stored<K>>
     where
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
     {
@@ -98,7 +100,7 @@ impl Cluster {
         self.api().patch(name, &params, &Patch::Merge(patch)).await
     }
 
-    pub async fn list<K>(&self, selector: &str) -> Result<Vec<Stored<K>>>
+    pub(crate) async fn list<K>(&self, selector: &str) -> Result<Vec<Stored<K>>>
     where
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug,
     {
@@ -106,7 +108,10 @@ impl Cluster {
     }
 }
 
-pub async fn list<K: Clone + Debug + DeserializeOwned>(api: &Api<K>, selector: &str) -> Result<Vec<K>> {
+pub(crate) async fn list<K: Clone + Debug + DeserializeOwned>(
+    api: &Api<K>,
+    selector: &str,
+) -> Result<Vec<K>> {
     let (mut params, mut found) = (ListParams::default().labels(selector).limit(PAGE_SIZE), Vec::new());
     loop {
         let page = api.list(&params).await.map_err(explain)?;
@@ -119,7 +124,7 @@ pub async fn list<K: Clone + Debug + DeserializeOwned>(api: &Api<K>, selector: &
 }
 
 /// The API server's own words, or the root cause.
-pub fn explain(error: kube::Error) -> anyhow::Error {
+pub(crate) fn explain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status)
             if status.code == 404 && status.details.as_ref().is_none_or(|it| it.name.is_empty()) =>

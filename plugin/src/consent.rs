@@ -5,7 +5,7 @@ use std::io::{IsTerminal, stderr, stdin};
 use anyhow::{Result, ensure};
 
 /// Fails at once if the question could not be asked later.
-pub fn check_obtainable(yes: bool, dry_run: bool) -> Result<()> {
+pub(crate) fn check_obtainable(yes: bool, dry_run: bool) -> Result<()> {
     let can_ask = stdin().is_terminal() && stderr().is_terminal();
     ensure!(
         can_ask || yes || dry_run,
@@ -14,7 +14,7 @@ pub fn check_obtainable(yes: bool, dry_run: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn ask(yes: bool) -> Result<()> {
+pub(crate) fn ask(yes: bool) -> Result<()> {
     let question = dialoguer::Confirm::new().with_prompt("Go ahead?").default(false).wait_for_newline(true);
     ensure!(yes || question.interact()?, "nothing was changed");
     Ok(())

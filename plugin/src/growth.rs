@@ -19,7 +19,7 @@ use crate::{
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-pub async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()> {
+pub(crate) async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()> {
     let GrowthOptions { stream: name, partitions, timeout } = options;
     let (spec, before) = read(cluster, name).await?;
     let count = partitions.unwrap_or(before.partitions.len());

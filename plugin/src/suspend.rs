@@ -16,7 +16,7 @@ use crate::{
 /// Each write of the status loses us the compare-and-swap.
 const MAX_ATTEMPTS: usize = 10;
 
-pub async fn run(cluster: &Cluster, selection: &Selection, suspends: bool) -> Result<()> {
+pub(crate) async fn run(cluster: &Cluster, selection: &Selection, suspends: bool) -> Result<()> {
     for _ in 0..MAX_ATTEMPTS {
         let (consumer, status) = cluster.consumer(&selection.name).await?;
         let mut patch = json!({"spec": change(&consumer.spec, &status, &selection.keys, suspends)?});

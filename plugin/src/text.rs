@@ -7,7 +7,7 @@ use console::{measure_text_width, truncate_str};
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub const WIDTH: usize = 100;
+pub(crate) const WIDTH: usize = 100;
 const GAP: usize = 2;
 const MIN_NAME_WIDTH: usize = 7;
 
@@ -22,25 +22,25 @@ fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
         .collect()
 }
 
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     escaped(text, is_unsafe)
 }
 
 /// JSON itself escapes only the characters below the space.
-pub fn json(value: &impl Serialize) -> serde_json::Result<String> {
+pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<String> {
     Ok(escaped(&serde_json::to_string_pretty(value)?, |c| is_unsafe(c) && c != '\n') + "\n")
 }
 
-pub fn print(text: &str) -> io::Result<()> {
+pub(crate) fn print(text: &str) -> io::Result<()> {
     io::stdout().write_all(text.as_bytes())
 }
 
-pub fn eprint(text: &str) -> io::Result<()> {
+pub(crate) fn eprint(text: &str) -> io::Result<()> {
     io::stderr().write_all(text.as_bytes())
 }
 
 /// Lines that fit the width, each indented so far.
-pub fn paragraph(text: &str, indent: usize) -> String {
+pub(crate) fn paragraph(text: &str, indent: usize) -> String {
     let indent = " ".repeat(indent);
     let options = textwrap::Options::new(WIDTH).initial_indent(&indent).subsequent_indent(&indent);
     let options = options
@@ -50,7 +50,7 @@ pub fn paragraph(text: &str, indent: usize) -> String {
 }
 
 /// A command that a shell takes as it is, over as many lines as it needs.
-pub fn command(words: &[String], indent: usize) -> String {
+pub(crate) fn command(words: &[String], indent: usize) -> String {
     let mut lines = vec![" ".repeat(indent.saturating_sub(1))];
     for word in words.iter().map(|word| quoted(word)) {
         match lines.last_mut() {
@@ -61,7 +61,7 @@ pub fn command(words: &[String], indent: usize) -> String {
     lines.join(" \\\n") + "\n"
 }
 
-pub fn quoted(word: &str) -> String {
+pub(crate) fn quoted(word: &str) -> String {
     let quote = |text: &str| shlex::try_quote(&printable(text)).unwrap_or_default().into_owned();
     // The quoting would take in any word with an equals sign, which a flag does not need.
     match word.split_once('=') {
@@ -71,7 +71,7 @@ pub fn quoted(word: &str) -> String {
 }
 
 /// A line for the header, and one for each row. The first `names` columns are abridged until the lines fit.
-pub fn table<const N: usize>(
+pub(crate) fn table<const N: usize>(
     header: [&str; N],
     names: usize,
     rows: impl IntoIterator<Item = [String; N]>,
@@ -106,7 +106,7 @@ fn abridged(text: &str, width: usize) -> String {
 }
 
 /// As kubectl gives an age.
-pub fn age(since: Timestamp, now: Timestamp) -> String {
+pub(crate) fn age(since: Timestamp, now: Timestamp) -> String {
     match now.duration_since(since).as_secs().max(0) {
         seconds @ ..120 => format!("{seconds}s"),
         seconds @ ..7200 => format!("{}m", seconds / 60),
@@ -116,6 +116,6 @@ pub fn age(since: Timestamp, now: Timestamp) -> String {
 }
 
 /// A dash for what is unknown, which must never look like zero.
-pub fn or_dash(value: Option<impl ToString>) -> String {
+pub(crate) fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
 }

@@ -20,17 +20,17 @@ pub(crate) struct Defaults<'a> {
 }
 
 impl<'a> Defaults<'a> {
-    pub fn new(spec: &'a Value) -> Self {
+    pub(crate) fn new(spec: &'a Value) -> Self {
         Self { spec, operations: Vec::new() }
     }
 
-    pub fn field(&mut self, name: &str, value: impl Into<Value>) {
+    pub(crate) fn field(&mut self, name: &str, value: impl Into<Value>) {
         if self.spec.is_object() && self.spec[name].is_null() {
             self.add(&["spec", name], value.into());
         }
     }
 
-    pub fn block(&mut self, name: &str, fields: Map<String, Value>) {
+    pub(crate) fn block(&mut self, name: &str, fields: Map<String, Value>) {
         let Some(present) = self.spec[name].as_object() else {
             return self.field(name, fields);
         };
@@ -41,7 +41,7 @@ impl<'a> Defaults<'a> {
         }
     }
 
-    pub fn replace(&mut self, name: &str, value: impl Into<Value>) {
+    pub(crate) fn replace(&mut self, name: &str, value: impl Into<Value>) {
         let path = PointerBuf::from_tokens(["spec", name]);
         self.operations.push(PatchOperation::Replace(ReplaceOperation { path, value: value.into() }));
     }

@@ -16,7 +16,7 @@ pub fn of_texts<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> String {
 
 /// Sixteen hexadecimal digits that stand for `value`, whatever the order of its fields. A null field
 /// equals an absent one, as the ways of applying a manifest differ in which they store.
-pub fn of_json(value: &Value) -> String {
+pub(crate) fn of_json(value: &Value) -> String {
     let mut hasher = Sha256::new();
     feed_json(value, &mut |part| hasher.update(part));
     finish(hasher)

@@ -15,7 +15,7 @@ pub(crate) struct Draft<T> {
 }
 
 impl<T: DeserializeOwned + Default> Draft<T> {
-    pub fn read(spec: &Value, shape: &Shape) -> Self {
+    pub(crate) fn read(spec: &Value, shape: &Shape) -> Self {
         let (spec, mut mismatches) = shape.conformed(spec, "spec");
         let spec = Option::<T>::deserialize(&*spec).map_err(|error| error.to_string());
         Self { spec: mismatches.findings.accept("spec", spec).flatten().unwrap_or_default(), mismatches }
@@ -24,16 +24,16 @@ impl<T: DeserializeOwned + Default> Draft<T> {
 
 impl<T> Draft<T> {
     /// Whether nothing was removed at, above or inside `field`.
-    pub fn is_whole(&self, field: &str) -> bool {
+    pub(crate) fn is_whole(&self, field: &str) -> bool {
         !self.mismatches.removed.iter().any(|gone| is_within(field, gone) || is_within(gone, field))
     }
 
-    pub fn is_misshapen(&self) -> bool {
+    pub(crate) fn is_misshapen(&self) -> bool {
         !self.mismatches.findings.faults.is_empty()
     }
 
     /// The faults of shape, followed by those of `rules` that are not just an echo of a removed value.
-    pub fn complete(&self, rules: Findings) -> Findings {
+    pub(crate) fn complete(&self, rules: Findings) -> Findings {
         let mut faults = self.mismatches.findings.faults.clone();
         let stands = |fault: &Fault| self.is_whole(&fault.field);
         faults.extend(rules.faults.into_iter().filter(stands));

@@ -80,7 +80,7 @@ fn lists(annotations: Option<&BTreeMap<String, String>>, key: &str, namespace: &
 }
 
 /// Checks that the broker would take `name` as it is.
-pub fn check_broker_name(name: &str) -> Result<(), String> {
+pub(crate) fn check_broker_name(name: &str) -> Result<(), String> {
     let problem = if name.is_empty() {
         "is empty: write a name, or leave the field out".to_owned()
     } else if name.len() > MAX_BROKER_NAME_BYTES {

@@ -125,7 +125,7 @@ impl Shape {
     }
 
     /// `value` as [`Self::conform`] leaves it, copied only if that changes it.
-    pub fn conformed<'a>(&self, value: &'a Value, field: &str) -> (Cow<'a, Value>, Mismatches) {
+    pub(crate) fn conformed<'a>(&self, value: &'a Value, field: &str) -> (Cow<'a, Value>, Mismatches) {
         let mut value = Cow::Borrowed(value);
         let mismatches =
             if self.fits(&value) { Mismatches::default() } else { self.conform(value.to_mut(), field) };

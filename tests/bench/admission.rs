@@ -29,7 +29,7 @@ use crate::{
 
 const ROUNDS: usize = 5;
 
-pub async fn run(bench: &Bench) -> Result<()> {
+pub(crate) async fn run(bench: &Bench) -> Result<()> {
     let ([weir, yes], (chain, key)) = (free_ports()?, bench.lab.certificate());
     let mut webhook = command(
         &bench.lab.binaries.webhook,

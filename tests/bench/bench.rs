@@ -8,17 +8,17 @@ use weir_lab::{
 
 /// The lab, with a controller of our own in place of the installed one: it has the default flags, and can be
 /// restarted and measured.
-pub struct Bench {
+pub(crate) struct Bench {
     pub lab: Lab,
     pub processes: Processes,
 }
 
 impl Bench {
-    pub async fn restart_controller(&self) -> Result<u32> {
+    pub(crate) async fn restart_controller(&self) -> Result<u32> {
         self.restart_controller_with(&[]).await
     }
 
-    pub async fn restart_controller_with(&self, flags: &[&str]) -> Result<u32> {
+    pub(crate) async fn restart_controller_with(&self, flags: &[&str]) -> Result<u32> {
         let mut controller = command(&self.lab.binaries.controller, flags);
         controller.arg("--metrics-listen=127.0.0.1:0").env("KUBECONFIG", self.lab.controller_kubeconfig());
         if self.processes.is_running("controller") {

@@ -10,7 +10,7 @@ use crate::{
     pods::{Progress, is_ready_now},
 };
 
-pub async fn run(bench: &Bench) -> Result<()> {
+pub(crate) async fn run(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let mut rounds = Rounds::default();
     for round in 0..5 {

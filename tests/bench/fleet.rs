@@ -23,7 +23,7 @@ const REST: Duration = Duration::from_secs(60);
 /// A consumer's figures may reach its status a poll and half a minute after it is Ready.
 const FIGURES_DELAY: Duration = Duration::from_secs(35);
 
-pub async fn run(bench: &Bench) -> Result<()> {
+pub(crate) async fn run(bench: &Bench) -> Result<()> {
     for (consumers, pods) in [(1, 100), (1, 1000), (50, 10)] {
         remove(&fill(bench, consumers, pods).await?.0).await?;
     }

@@ -22,14 +22,14 @@ use crate::{
 };
 
 /// A watch, so that an end is timed by its event and not by a poll.
-pub struct Progress(LocalBoxStream<'static, (Value, bool)>);
+pub(crate) struct Progress(LocalBoxStream<'static, (Value, bool)>);
 
 impl Progress {
-    pub fn of(t: &Scene, kind: Kind) -> Self {
+    pub(crate) fn of(t: &Scene, kind: Kind) -> Self {
         Self(t.api.watch(kind).boxed_local())
     }
 
-    pub async fn until(&mut self, mut is_reached: impl FnMut(&Value) -> bool) -> Result<Value> {
+    pub(crate) async fn until(&mut self, mut is_reached: impl FnMut(&Value) -> bool) -> Result<Value> {
         self.until_event(|object, is_gone| !is_gone && is_reached(object)).await
     }
 
@@ -46,7 +46,7 @@ impl Progress {
     }
 
     /// Until this many distinct pods of `version` have been seen Ready.
-    pub async fn pods_ready(&mut self, count: usize, version: &str) -> Result<()> {
+    pub(crate) async fn pods_ready(&mut self, count: usize, version: &str) -> Result<()> {
         let mut ready = std::collections::HashSet::new();
         let is_last = |pod: &Value| {
             ready.extend(
@@ -59,7 +59,7 @@ impl Progress {
     }
 }
 
-pub fn is_ready_now(object: &Value) -> bool {
+pub(crate) fn is_ready_now(object: &Value) -> bool {
     condition(object, "Ready")["status"] == "True"
         && object["status"]["observedGeneration"] == object["metadata"]["generation"]
 }
@@ -117,7 +117,7 @@ impl Side {
     }
 }
 
-pub async fn thousand(bench: &Bench) -> Result<()> {
+pub(crate) async fn thousand(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let (mut times, mut writes) = (Rounds::default(), Rounds::default());
     for round in 0..3 {
@@ -142,7 +142,7 @@ pub async fn thousand(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-pub async fn hundred(bench: &Bench) -> Result<()> {
+pub(crate) async fn hundred(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "hundred").await?;
     t.orders(json!({"partitions": 100})).await?;
@@ -177,7 +177,7 @@ async fn start_many(bench: &Bench, side: Side, round: usize) -> Result<(f64, f64
 }
 
 /// Leaves nothing that could weigh on the next measurement.
-pub async fn remove(t: &Scene) -> Result<()> {
+pub(crate) async fn remove(t: &Scene) -> Result<()> {
     for kind in [CONSUMER, STATEFUL_SET, POD] {
         t.api.call(Method::DELETE, &t.api.path(kind), &json!({"gracePeriodSeconds": 0})).await?;
     }
@@ -210,7 +210,7 @@ async fn replacements(t: &Scene) -> Result<[Vec<f64>; 2]> {
 }
 
 /// Eight pods of the example consumer on the real node, with messages flowing.
-pub async fn real(bench: &Bench) -> Result<()> {
+pub(crate) async fn real(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "eight").await?;
     t.orders(json!({"partitions": 8})).await?;

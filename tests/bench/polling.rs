@@ -20,7 +20,7 @@ use crate::bench::Bench;
 /// A whole resync.
 const SPAN: Duration = Duration::from_secs(60);
 
-pub async fn run(bench: &Bench) -> Result<()> {
+pub(crate) async fn run(bench: &Bench) -> Result<()> {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     let (t, pid) = (Scene::new(&bench.lab, "polling").await?, bench.restart_controller().await?);
     t.api

@@ -32,7 +32,7 @@ const POLL: Duration = Duration::from_secs(5);
 const SPAN: Duration = Duration::from_secs(90);
 
 /// A thousand partitions: first with every stored offset moving, then at rest.
-pub async fn offsets(bench: &Bench) -> Result<()> {
+pub(crate) async fn offsets(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "offsets").await?;
     let tap = Tap::before(&t.lab.broker.host, t.lab.broker.stream_port).await?;
@@ -93,7 +93,7 @@ async fn keep_busy(client: &Client, first_offset: u64) -> Result<f64> {
 }
 
 /// Five consumers of each kind, whose messages come a second apart, so that they meet every phase of the poll.
-pub async fn reaction(bench: &Bench) -> Result<()> {
+pub(crate) async fn reaction(bench: &Bench) -> Result<()> {
     bench.restart_controller_with(&["--quiet-window=5s"]).await?;
     let rounds = try_join_all((0..5).map(|round| react(bench, round))).await?;
     let (stuck, woken): (Vec<_>, Vec<_>) = rounds.into_iter().unzip();
@@ -136,7 +136,7 @@ async fn react(bench: &Bench, round: u64) -> Result<(f64, f64)> {
 }
 
 /// In each round three of six Balanced pods are deleted at once, so that their successors also join at once.
-pub async fn handovers(bench: &Bench) -> Result<()> {
+pub(crate) async fn handovers(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "handovers").await?;
     t.orders(json!({"partitions": 12})).await?;

@@ -29,7 +29,7 @@ async fn roll(t: &Scene, spec: Value) -> Result<f64> {
 }
 
 /// Every partition has a pod spec of its own, and each release changes them all.
-pub async fn own_specs(bench: &Bench) -> Result<()> {
+pub(crate) async fn own_specs(bench: &Bench) -> Result<()> {
     let pid = bench.restart_controller().await?;
     let specs = |partitions: usize, version: usize| {
         let each = (0..partitions).map(|key| (key.to_string(), simulated(&format!("app-{key}:{version}"))));
@@ -62,7 +62,7 @@ pub async fn own_specs(bench: &Bench) -> Result<()> {
 }
 
 /// Eight pods of the example consumer on the real node, with messages flowing.
-pub async fn proof(bench: &Bench) -> Result<()> {
+pub(crate) async fn proof(bench: &Bench) -> Result<()> {
     const PODS: usize = 8;
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "proof").await?;

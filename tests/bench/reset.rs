@@ -15,7 +15,7 @@ use crate::{
     pods::Progress,
 };
 
-pub async fn run(bench: &Bench) -> Result<()> {
+pub(crate) async fn run(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "reset").await?;
     t.orders(json!({"partitions": 200, "reserveFirstOffsets": true})).await?;

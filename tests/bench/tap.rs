@@ -15,20 +15,20 @@ use tokio::{
 const SUBSCRIBE: [u8; 2] = [0, 7];
 
 /// One connection, which is one poll.
-pub struct Poll {
+pub(crate) struct Poll {
     pub began: Instant,
     pub took: Duration,
     /// The streams that it peeked at.
     pub peeks: Vec<(String, Instant)>,
 }
 
-pub struct Tap {
+pub(crate) struct Tap {
     pub uri: String,
     polls: Arc<Mutex<Vec<Poll>>>,
 }
 
 impl Tap {
-    pub async fn before(host: &str, port: u16) -> Result<Self> {
+    pub(crate) async fn before(host: &str, port: u16) -> Result<Self> {
         let (listener, upstream) = (TcpListener::bind("127.0.0.1:0").await?, format!("{host}:{port}"));
         let tap =
             Self { uri: format!("rabbitmq-stream://{}", listener.local_addr()?), polls: Arc::default() };
@@ -43,7 +43,7 @@ impl Tap {
     }
 
     /// The polls that have ended since the last call.
-    pub fn take(&self) -> Vec<Poll> {
+    pub(crate) fn take(&self) -> Vec<Poll> {
         std::mem::take(&mut self.polls.lock())
     }
 }

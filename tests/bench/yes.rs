@@ -23,7 +23,7 @@ fn allow(review: &Review, mut response: Value) -> Json<Value> {
     Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
 }
 
-pub fn serve(arguments: &[String]) -> Result<ExitCode> {
+pub(crate) fn serve(arguments: &[String]) -> Result<ExitCode> {
     let [address, chain, key, patch] = arguments else {
         anyhow::bail!("give an address, a certificate, a key and a patch")
     };

@@ -20,7 +20,7 @@ static BYTES_IN_FLIGHT: Semaphore = Semaphore::const_new(MAX_BYTES_IN_FLIGHT);
 
 /// Why a request got no review.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub(crate) enum Refusal {
     #[error("the Content-Type must be application/json")]
     ContentType,
     #[error("the body is over the limit of {} MiB", MAX_BODY_BYTES >> 20)]
@@ -38,7 +38,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    pub fn status(&self) -> StatusCode {
+    pub(crate) fn status(&self) -> StatusCode {
         match self {
             Self::ContentType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
@@ -51,14 +51,14 @@ impl Refusal {
 }
 
 #[derive(Default)]
-pub struct Body {
+pub(crate) struct Body {
     pub bytes: Vec<u8>,
     /// Its share of the bytes in flight, unless it is small.
     permit: Option<SemaphorePermit<'static>>,
 }
 
 impl Body {
-    pub async fn read(request: Request) -> Result<Self, Refusal> {
+    pub(crate) async fn read(request: Request) -> Result<Self, Refusal> {
         let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let media_type = content_type.and_then(|value| value.split(';').next()).unwrap_or_default();
         if !media_type.trim().eq_ignore_ascii_case("application/json") {
@@ -95,7 +95,7 @@ impl Body {
         Ok(())
     }
 
-    pub fn is_large(&self) -> bool {
+    pub(crate) fn is_large(&self) -> bool {
         self.bytes.len() > LARGE_BODY_BYTES
     }
 }

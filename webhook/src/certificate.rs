@@ -67,7 +67,7 @@ impl Certificate {
         self.pair().map(|pair| pair.expires_at)
     }
 
-    pub fn is_usable(&self) -> bool {
+    pub(crate) fn is_usable(&self) -> bool {
         self.pair().is_some_and(|pair| pair.is_current())
     }
 

@@ -5,22 +5,22 @@ use std::time::Duration;
 use weir_shared::packed::skip_string;
 
 /// A review holds two objects of up to 3 MiB each.
-pub const MAX_BODY_BYTES: usize = 7 << 20;
-pub const MAX_HEAD_BYTES: usize = 64 << 10;
+pub(crate) const MAX_BODY_BYTES: usize = 7 << 20;
+pub(crate) const MAX_HEAD_BYTES: usize = 64 << 10;
 /// How long a client has for the handshake, then for its first request's head, then for each body.
-pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const READ_TIMEOUT: Duration = Duration::from_secs(5);
 pub const MAX_CONNECTIONS: usize = 4096;
 pub const MAX_DEPTH: usize = 64;
 /// A parsed value takes many times the bytes of its text, so the body's size alone bounds memory poorly.
-pub const MAX_VALUES: usize = 200_000;
+pub(crate) const MAX_VALUES: usize = 200_000;
 /// Outside the pod specs, which are carried packed, each block of fields takes about 700 bytes. No valid spec
 /// within `MAX_VALUES` has this many there.
-pub const MAX_BLOCKS: usize = 70_000;
+pub(crate) const MAX_BLOCKS: usize = 70_000;
 /// For all the bodies that are being read or judged, but for the small ones.
-pub const MAX_BYTES_IN_FLIGHT: usize = 32 << 20;
+pub(crate) const MAX_BYTES_IN_FLIGHT: usize = 32 << 20;
 
 /// Checks the depth and the number of values of a JSON text without building it.
-pub fn check_bulk(json: &str) -> Result<(), String> {
+pub(crate) fn check_bulk(json: &str) -> Result<(), String> {
     let (mut depth, mut values) = (0_usize, 0_usize);
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {

@@ -15,11 +15,11 @@ use prometheus_client::{
 
 use crate::review::{Answer, Step};
 
-pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-pub struct Metrics {
+pub(crate) struct Metrics {
     registry: Registry,
     requests: Family<Labels<4>, Counter>,
     durations: Family<Labels<1>, Histogram>,
@@ -27,7 +27,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let requests = Family::default();
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.000_1, 3.0, 10));
         let durations = Family::new_with_constructor(histogram);
@@ -49,7 +49,7 @@ impl Metrics {
     }
 
     /// Counts a request, which has no answer if it was refused.
-    pub fn record(&self, step: Step, answer: Option<&Answer>, took: Duration) {
+    pub(crate) fn record(&self, step: Step, answer: Option<&Answer>, took: Duration) {
         let step = ("step", step.name());
         let kind = answer.and_then(|answer| answer.kind).map_or("other", |kind| kind.name());
         let operation = answer.map_or("other", |answer| answer.operation.name());
@@ -60,7 +60,7 @@ impl Metrics {
         self.durations.get_or_create(&[step]).observe(took.as_secs_f64());
     }
 
-    pub fn render(&self, certificate_expires_at: Option<i64>) -> Result<String, fmt::Error> {
+    pub(crate) fn render(&self, certificate_expires_at: Option<i64>) -> Result<String, fmt::Error> {
         self.expiry.set(certificate_expires_at.unwrap_or(0));
         let mut text = String::new();
         encode(&mut text, &self.registry).map(|()| text)

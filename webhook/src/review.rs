@@ -203,7 +203,7 @@ impl Answer {
         }
     }
 
-    pub fn into_review(self) -> Value {
+    pub(crate) fn into_review(self) -> Value {
         let Findings { faults, warnings } = &self.findings;
         let mut response = json!({"uid": self.uid, "allowed": faults.is_empty()});
         if !faults.is_empty() {

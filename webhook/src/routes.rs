@@ -30,18 +30,18 @@ use crate::{
 /// Judging a large review can take many times its size in memory, so one is judged at a time.
 static LARGE_REVIEWS: Semaphore = Semaphore::const_new(1);
 
-pub struct App {
+pub(crate) struct App {
     certificate: Arc<Certificate>,
     metrics: Metrics,
     draining: AtomicBool,
 }
 
 impl App {
-    pub fn new(certificate: Arc<Certificate>) -> Self {
+    pub(crate) fn new(certificate: Arc<Certificate>) -> Self {
         Self { certificate, metrics: Metrics::new(), draining: AtomicBool::new(false) }
     }
 
-    pub fn begin_draining(&self) {
+    pub(crate) fn begin_draining(&self) {
         self.draining.store(true, Ordering::Relaxed);
     }
 
@@ -50,14 +50,14 @@ impl App {
     }
 }
 
-pub fn reviews(app: Arc<App>) -> Router {
+pub(crate) fn reviews(app: Arc<App>) -> Router {
     Router::new()
         .route("/mutate", post(|app, request| respond(Step::Mutate, app, request)))
         .route("/validate", post(|app, request| respond(Step::Validate, app, request)))
         .with_state(app)
 }
 
-pub fn probes(app: Arc<App>) -> Router {
+pub(crate) fn probes(app: Arc<App>) -> Router {
     Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))

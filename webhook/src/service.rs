@@ -26,7 +26,7 @@ pub enum Error {
     Start(#[from] io::Error),
 }
 
-pub fn run(options: ServeOptions) -> Result<(), Error> {
+pub(crate) fn run(options: ServeOptions) -> Result<(), Error> {
     let logs = tracing_subscriber::fmt()
         .with_writer(io::stderr)
         .with_target(false)

@@ -60,7 +60,7 @@ impl Resource for RabbitmqCluster {
     }
 }
 
-pub async fn connection(
+pub(crate) async fn connection(
     kubernetes: &Client,
     address: &Address,
     from: &str,

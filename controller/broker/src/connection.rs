@@ -97,7 +97,7 @@ pub struct ClusterFacts {
 }
 
 /// The management API's base. An error never repeats the text, which may hold a password.
-pub fn parse_uri(text: &str) -> Result<Url, &'static str> {
+pub(crate) fn parse_uri(text: &str) -> Result<Url, &'static str> {
     const MALFORMED: &str =
         "is not a URL: write the management API's, such as http://rabbitmq.messaging.svc:15672";
     let text = unquoted(text);

@@ -12,11 +12,11 @@ use weir_shared::fault::root_cause;
 
 use crate::{connection::Endpoint, tls};
 
-pub const MAX_CALLS: usize = 8;
+pub(crate) const MAX_CALLS: usize = 8;
 /// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub struct Line {
+pub(crate) struct Line {
     http: Mutex<reqwest::Client>,
     calls: Semaphore,
     /// A stream port that hangs must hold up no call to the management API.
@@ -27,7 +27,7 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn to(endpoint: &Endpoint) -> Result<Self, String> {
+    pub(crate) fn to(endpoint: &Endpoint) -> Result<Self, String> {
         Ok(Self {
             http: Mutex::new(http_client(endpoint)?),
             calls: Semaphore::new(MAX_CALLS),
@@ -37,28 +37,28 @@ impl Line {
         })
     }
 
-    pub fn http(&self) -> reqwest::Client {
+    pub(crate) fn http(&self) -> reqwest::Client {
         self.http.lock().clone()
     }
 
     /// Gives up the open connections. If one has fallen silent, all may have, and each would cost a call its timeout.
-    pub fn reconnect(&self, endpoint: &Endpoint) {
+    pub(crate) fn reconnect(&self, endpoint: &Endpoint) {
         // If no client can be set up just now, the old one is better than none.
         if let Ok(http) = http_client(endpoint) {
             *self.http.lock() = http;
         }
     }
 
-    pub fn note_answer(&self) {
+    pub(crate) fn note_answer(&self) {
         *self.answered_at.lock() = Some(Instant::now());
     }
 
-    pub fn has_answered_within(&self, span: Duration) -> bool {
+    pub(crate) fn has_answered_within(&self, span: Duration) -> bool {
         self.answered_at.lock().is_some_and(|at| at.elapsed() < span)
     }
 
     /// A long queue is Weir's own doing, so only a silent broker ends the wait.
-    pub async fn turn(&self) -> Option<SemaphorePermit<'_>> {
+    pub(crate) async fn turn(&self) -> Option<SemaphorePermit<'_>> {
         let mut turn = std::pin::pin!(self.calls.acquire());
         loop {
             match timeout(QUEUE_TIMEOUT, &mut turn).await {
@@ -70,7 +70,7 @@ impl Line {
     }
 }
 
-pub fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
+pub(crate) fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
     let mut builder = reqwest::Client::builder()
         .redirect(Policy::none())
         .no_proxy()

@@ -33,7 +33,7 @@ impl Unresolved {
     }
 }
 
-pub async fn fetch<K>(kubernetes: &Client, address: &Address, remedy: &str) -> Result<K, Unresolved>
+pub(crate) async fn fetch<K>(kubernetes: &Client, address: &Address, remedy: &str) -> Result<K, Unresolved>
 where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
 {
@@ -59,7 +59,11 @@ where
     })
 }
 
-pub fn check_allowed(reference: &BrokerReference, target: &ObjectMeta, from: &str) -> Result<(), Unresolved> {
+pub(crate) fn check_allowed(
+    reference: &BrokerReference,
+    target: &ObjectMeta,
+    from: &str,
+) -> Result<(), Unresolved> {
     if allows_reference(target.annotations.as_ref(), target.namespace.as_deref().unwrap_or_default(), from) {
         return Ok(());
     }
@@ -72,29 +76,29 @@ pub fn check_allowed(reference: &BrokerReference, target: &ObjectMeta, from: &st
 /// Only what is needed of a Secret, as no other field may keep it from being read.
 #[derive(Clone, Debug, Deserialize, Resource)]
 #[resource(inherit = k8s_openapi::api::core::v1::Secret)]
-pub struct Secret {
+pub(crate) struct Secret {
     #[serde(deserialize_with = "lean_metadata")]
     pub metadata: ObjectMeta,
     data: Option<BTreeMap<String, k8s_openapi::ByteString>>,
 }
 
 /// A Secret's data.
-pub struct Keys {
+pub(crate) struct Keys {
     secret: Address,
     data: BTreeMap<String, k8s_openapi::ByteString>,
 }
 
 impl Keys {
-    pub fn of(secret: Secret) -> Self {
+    pub(crate) fn of(secret: Secret) -> Self {
         Self { secret: Address::of(&secret.metadata), data: secret.data.unwrap_or_default() }
     }
 
-    pub fn bytes(&self, key: &str) -> Option<Vec<u8>> {
+    pub(crate) fn bytes(&self, key: &str) -> Option<Vec<u8>> {
         self.data.get(key).map(|value| value.0.clone()).filter(|bytes| !bytes.is_empty())
     }
 
     /// Without the byte order mark and the last line break that editors and `echo` leave.
-    pub fn text(&self, key: &str) -> Result<String, Unresolved> {
+    pub(crate) fn text(&self, key: &str) -> Result<String, Unresolved> {
         let text = self.bytes(key).and_then(|bytes| String::from_utf8(bytes).ok());
         let text =
             text.map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned());
@@ -103,11 +107,15 @@ impl Keys {
         })
     }
 
-    pub fn identity(&self) -> Result<Identity, Unresolved> {
+    pub(crate) fn identity(&self) -> Result<Identity, Unresolved> {
         Ok(Identity { chain: self.text("tls.crt")?.into(), key: self.text("tls.key")?.into() })
     }
 
-    pub fn connection(&self, endpoint: Endpoint, stream_port: StreamPort) -> Result<Connection, Unresolved> {
+    pub(crate) fn connection(
+        &self,
+        endpoint: Endpoint,
+        stream_port: StreamPort,
+    ) -> Result<Connection, Unresolved> {
         Ok(Connection {
             endpoint,
             username: self.text("username")?,

@@ -8,7 +8,7 @@ use crate::error::Error;
 const MAX_KEPT_BYTES: usize = 16 << 20;
 const MAX_ITEM_BYTES: usize = 1 << 20;
 
-pub trait Body {
+pub(crate) trait Body {
     fn take_in(&mut self, bytes: &[u8]) -> Result<(), Error>;
 }
 
@@ -23,7 +23,7 @@ impl Body for Vec<u8> {
 }
 
 /// A JSON list of objects, of which only the wanted ones are kept. A vhost may have 100,000 queues of others.
-pub struct List<T, F> {
+pub(crate) struct List<T, F> {
     is_wanted: F,
     kept: Vec<T>,
     kept_bytes: usize,
@@ -40,12 +40,12 @@ enum Next {
 }
 
 impl<T, F> List<T, F> {
-    pub fn keeping(is_wanted: F) -> Self {
+    pub(crate) fn keeping(is_wanted: F) -> Self {
         Self { is_wanted, kept: Vec::new(), kept_bytes: 0, unread: Vec::new(), next: Next::Start }
     }
 
     /// A list that was cut short must not pass for a shorter one.
-    pub fn finish(self) -> Result<Vec<T>, Error> {
+    pub(crate) fn finish(self) -> Result<Vec<T>, Error> {
         if self.next == Next::Nothing { Ok(self.kept) } else { Err(Error::NotABroker) }
     }
 }

@@ -8,7 +8,7 @@ use rustls_platform_verifier::BuilderVerifierExt;
 
 use crate::connection::Endpoint;
 
-pub fn config(endpoint: &Endpoint) -> Result<ClientConfig, String> {
+pub(crate) fn config(endpoint: &Endpoint) -> Result<ClientConfig, String> {
     #[allow(deprecated, reason = "for its lack of post-quantum key exchange, which docs/security.md states")]
     let builder = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
     let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;

@@ -26,7 +26,7 @@ use crate::{
     survey::{self, Survey},
 };
 
-pub fn plan<'a>(
+pub(crate) fn plan<'a>(
     snapshot: &'a Snapshot,
     consumer: &'a Consumer,
     topology: &'a Topology,

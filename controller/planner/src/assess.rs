@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Who should read, and what is known of the readers. Those are empty if the broker cannot tell, or nobody should read.
-pub struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub partitions: &'a [PartitionState],
     pub each: Vec<Reader>,
     pub tenures: Vec<Option<Tenure>>,
@@ -23,7 +23,7 @@ pub struct Reading<'a> {
     pub starts: &'a Starts,
 }
 
-pub fn assess(
+pub(crate) fn assess(
     snapshot: &Snapshot,
     consumer: &Consumer,
     topology: &Topology,

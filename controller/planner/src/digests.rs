@@ -6,11 +6,11 @@ use weir_shared::consumer::{Digests, Template};
 
 /// A template is looked up by what it holds, so this can only spare work, and never change a plan.
 #[derive(Clone, Debug, Default)]
-pub struct KnownDigests(Vec<(Template, Arc<Digests>)>);
+pub(crate) struct KnownDigests(Vec<(Template, Arc<Digests>)>);
 
 impl KnownDigests {
     /// Learns these templates, and forgets all others.
-    pub fn keep(&mut self, templates: &[&Template]) {
+    pub(crate) fn keep(&mut self, templates: &[&Template]) {
         self.0.retain(|(known, _)| templates.contains(&known));
         for &template in templates {
             if self.find(template).is_none() {
@@ -19,7 +19,7 @@ impl KnownDigests {
         }
     }
 
-    pub fn of(&self, template: &Template) -> Arc<Digests> {
+    pub(crate) fn of(&self, template: &Template) -> Arc<Digests> {
         self.find(template).cloned().unwrap_or_else(|| Arc::new(Digests::of(template)))
     }
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// What must be read before `decided` can stand, if anything.
-pub fn lacking<'a>(snapshot: &'a Snapshot, decided: &Result<Plan, Question>) -> Option<Question<'a>> {
+pub(crate) fn lacking<'a>(snapshot: &'a Snapshot, decided: &Result<Plan, Question>) -> Option<Question<'a>> {
     let needed = decided.as_ref().map_or(Freshness::Fresh, |plan| needed_for(snapshot, plan));
     if snapshot.freshness >= needed {
         return None;

@@ -25,7 +25,7 @@ use crate::{
     status::{self, Counts, conditions::Report, pods::stuck_terminating},
 };
 
-pub fn terminating(snapshot: &Snapshot) -> Plan<'_> {
+pub(crate) fn terminating(snapshot: &Snapshot) -> Plan<'_> {
     let mut writes = Writes { queues: queues(snapshot, Need::default()), ..Writes::default() };
     if snapshot.is_orphaning {
         writes.stale_revisions = last_good::superseded(&snapshot.revisions);
@@ -35,7 +35,7 @@ pub fn terminating(snapshot: &Snapshot) -> Plan<'_> {
 }
 
 /// Stops every pod. This needs neither a valid spec nor a stream.
-pub fn suspended<'a>(snapshot: &'a Snapshot, state: &ReconcileState) -> Plan<'a> {
+pub(crate) fn suspended<'a>(snapshot: &'a Snapshot, state: &ReconcileState) -> Plan<'a> {
     let (now, pods) = (snapshot.now, snapshot.pods());
     let (stuck, stuck_requeue) = stuck_terminating(pods.own(), now);
     let report = Report { stalled: invalidity(snapshot).or(stuck), ..suspended_report(pods.own().count()) };
@@ -117,7 +117,7 @@ fn owned_without_slots(snapshot: &Snapshot, state: &ReconcileState) -> (Vec<Owne
 }
 
 /// Leaves every pod as it is. A consumer that holds its group's turn keeps it, as any stuck holder does.
-pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why, state: &ReconcileState) -> Plan<'a> {
+pub(crate) fn frozen<'a>(snapshot: &'a Snapshot, why: Why, state: &ReconcileState) -> Plan<'a> {
     let stored = &snapshot.status;
     // A new consumer may simply have been applied before its stream. One that has run has lost it.
     let has_lost_stream = stored.update_progress.is_some() && why.reason != Reason::SuperStreamNotReady;
@@ -137,7 +137,7 @@ pub fn frozen<'a>(snapshot: &'a Snapshot, why: Why, state: &ReconcileState) -> P
     }
 }
 
-pub fn invalid(faults: &[Fault]) -> Why {
+pub(crate) fn invalid(faults: &[Fault]) -> Why {
     let message = format!("no pod is started until the spec is corrected: {}", summarise(faults));
     Why::new(Reason::InvalidSpec, message)
 }

@@ -39,12 +39,12 @@ pub struct Pod {
 }
 
 impl Pod {
-    pub fn is_orphan(&self) -> bool {
+    pub(crate) fn is_orphan(&self) -> bool {
         self.owner_uid.is_empty()
     }
 
     /// Whether it reads `reads`, as far as the pod tells.
-    pub fn may_read(&self, reads: &str) -> bool {
+    pub(crate) fn may_read(&self, reads: &str) -> bool {
         self.reads == reads || self.reads.is_empty()
     }
 
@@ -52,7 +52,7 @@ impl Pod {
         self.terminating_until.is_some()
     }
 
-    pub fn is_live(&self) -> bool {
+    pub(crate) fn is_live(&self) -> bool {
         !self.is_terminating() && !self.is_finished
     }
 
@@ -61,7 +61,7 @@ impl Pod {
     }
 
     /// Since when it has been Ready without a restart. A quick one may never show in its readiness.
-    pub fn steady_since(&self) -> Option<Timestamp> {
+    pub(crate) fn steady_since(&self) -> Option<Timestamp> {
         self.ready_since.filter(|_| self.is_live()).and(self.ready_since.max(self.restarted_at))
     }
 }

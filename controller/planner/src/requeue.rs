@@ -12,11 +12,11 @@ pub enum Requeue {
 
 impl Requeue {
     /// At `moment`, if that is still to come.
-    pub fn if_ahead(moment: Timestamp, now: Timestamp) -> Self {
+    pub(crate) fn if_ahead(moment: Timestamp, now: Timestamp) -> Self {
         if moment > now { Self::At(moment) } else { Self::Never }
     }
 
-    pub fn earliest(requeues: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn earliest(requeues: impl IntoIterator<Item = Self>) -> Self {
         requeues.into_iter().min().unwrap_or_default()
     }
 }

@@ -122,24 +122,24 @@ pub(crate) struct Pods<'a> {
 
 impl<'a> Pods<'a> {
     /// Those of an earlier consumer of this name too.
-    pub fn all(self) -> impl Iterator<Item = &'a Pod> {
+    pub(crate) fn all(self) -> impl Iterator<Item = &'a Pod> {
         self.all.iter().map(Arc::as_ref)
     }
 
     /// An orphan counts at once, so that a failure to adopt it holds nothing else up.
-    pub fn is_own(self, pod: &Pod) -> bool {
+    pub(crate) fn is_own(self, pod: &Pod) -> bool {
         pod.owner_uid == self.owner_uid || pod.is_orphan()
     }
 
-    pub fn own(self) -> impl Iterator<Item = &'a Pod> {
+    pub(crate) fn own(self) -> impl Iterator<Item = &'a Pod> {
         self.all().filter(move |pod| self.is_own(pod))
     }
 
-    pub fn to_adopt(self) -> Vec<&'a Pod> {
+    pub(crate) fn to_adopt(self) -> Vec<&'a Pod> {
         self.all().filter(|pod| pod.is_orphan() && !pod.is_terminating()).collect()
     }
 
-    pub fn live(self) -> impl Iterator<Item = &'a Pod> {
+    pub(crate) fn live(self) -> impl Iterator<Item = &'a Pod> {
         self.own().filter(|pod| pod.is_live())
     }
 }

@@ -40,7 +40,7 @@ pub struct ReconcileState {
 }
 
 impl ReconcileState {
-    pub fn note_status(
+    pub(crate) fn note_status(
         &mut self,
         old: &SuperStreamConsumerStatus,
         new: &SuperStreamConsumerStatus,
@@ -54,7 +54,7 @@ impl ReconcileState {
         }
     }
 
-    pub fn note_owned(&mut self, kind: OwnedKind, now: Timestamp, refusal: Option<Refusal>) {
+    pub(crate) fn note_owned(&mut self, kind: OwnedKind, now: Timestamp, refusal: Option<Refusal>) {
         match refusal {
             Some(_) => self.owned.note(kind, "", now, refusal),
             None => self.owned.reset(kind),
@@ -139,12 +139,12 @@ pub(crate) struct Attempt {
 }
 
 impl Attempt {
-    pub fn rejected_at(&self) -> Option<Timestamp> {
+    pub(crate) fn rejected_at(&self) -> Option<Timestamp> {
         matches!(self.refusal, Some(Refusal::Rejected(_))).then_some(self.at)
     }
 
     /// A pod's first replacement is immediate. Later ones come 1, 2, 4... seconds after the one before.
-    pub fn retry_at(&self) -> Timestamp {
+    pub(crate) fn retry_at(&self) -> Timestamp {
         let doubled = 1_i64 << self.repeats.min(8);
         let seconds = match self.refusal {
             Some(_) => doubled.min(MAX_REFUSED_BACKOFF_SECONDS),

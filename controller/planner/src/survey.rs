@@ -20,7 +20,7 @@ use crate::{
     snapshot::Snapshot,
 };
 
-pub struct Survey<'a> {
+pub(crate) struct Survey<'a> {
     pub readers: Readers<'a>,
     /// Empty without `waitForProgress`.
     pub tenures: Vec<Option<Tenure>>,
@@ -38,12 +38,12 @@ pub struct Survey<'a> {
     pub requeue: Requeue,
 }
 
-pub fn may_sleep(consumer: &Consumer) -> bool {
+pub(crate) fn may_sleep(consumer: &Consumer) -> bool {
     matches!(consumer.assignment, Assignment::Balanced { autoscaling: Some(it), .. } if it.min_replicas == 0)
 }
 
 impl<'a> Survey<'a> {
-    pub fn take(
+    pub(crate) fn take(
         snapshot: &'a Snapshot,
         consumer: &'a Consumer,
         topology: &'a Topology,
@@ -117,7 +117,11 @@ impl<'a> Survey<'a> {
         })
     }
 
-    pub fn release<'s>(&'s self, snapshot: &'s Snapshot, consumer: &'s Consumer) -> release::Inputs<'s> {
+    pub(crate) fn release<'s>(
+        &'s self,
+        snapshot: &'s Snapshot,
+        consumer: &'s Consumer,
+    ) -> release::Inputs<'s> {
         release::Inputs {
             consumer,
             layout: &self.layout,

@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Caches {
+pub(crate) struct Caches {
     /// The stream reconciler keeps this one.
     pub streams: Arc<Cache<KnownStream>>,
     /// The reset reconciler keeps this one.
@@ -36,7 +36,7 @@ pub struct Caches {
 }
 
 impl Caches {
-    pub async fn listed(&self) {
+    pub(crate) async fn listed(&self) {
         let Self { streams, resets, consumers, pods, revisions, queues, budgets, autoscalers, services } =
             self;
         tokio::join!(
@@ -50,14 +50,14 @@ impl Caches {
     }
 
     /// The other consumers that read this one's stream under its consumer name.
-    pub fn namesakes(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
+    pub(crate) fn namesakes(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
         let mut others = known.stream().map(|stream| self.consumers.by_index(stream)).unwrap_or_default();
         others.retain(|it| it.address != known.address && it.name_on_stream() == known.name_on_stream());
         others
     }
 
     /// Watches until it is dropped, calling `wake` for each consumer that a change concerns.
-    pub async fn watch(&self, cluster: &Cluster, wake: impl Fn(&Address)) {
+    pub(crate) async fn watch(&self, cluster: &Cluster, wake: impl Fn(&Address)) {
         tokio::join!(
             self.watch_consumers(cluster, &wake),
             watch_dependencies(&self.pods, cluster, &wake),

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::runtime::{api::Cluster, errors::refusal};
 
-pub async fn refusal_of(
+pub(crate) async fn refusal_of(
     cluster: &Cluster,
     snapshot: &Snapshot,
     alike: &[&Start<'_>],

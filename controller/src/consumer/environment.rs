@@ -24,14 +24,14 @@ use crate::{
     },
 };
 
-pub struct Live {
+pub(crate) struct Live {
     pub observer: Observer,
     pub recorder: Recorder,
     pub metrics: Arc<Metrics>,
 }
 
 impl Live {
-    pub fn forget(&self, consumer: &Address) {
+    pub(crate) fn forget(&self, consumer: &Address) {
         self.observer.poller.remove_interest(consumer);
         self.observer.meter.set_target(consumer, None);
         self.observer.sources.forget(consumer);

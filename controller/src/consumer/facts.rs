@@ -15,7 +15,7 @@ use weir_shared::{
 use super::{caches::Caches, resources::consumer::KnownConsumer};
 use crate::{runtime::api::Cluster, stream::KnownStream};
 
-pub fn gather(caches: &Caches, known: &KnownConsumer, stream: Option<&KnownStream>) -> StreamFacts {
+pub(crate) fn gather(caches: &Caches, known: &KnownConsumer, stream: Option<&KnownStream>) -> StreamFacts {
     let mut namesakes = caches.namesakes(known);
     // A consumer that may not read the stream runs no pod, and must not be able to block one that may.
     let annotations = stream.and_then(|it| it.object.metadata.annotations.as_ref());
@@ -57,7 +57,7 @@ fn name_obstacle(
     (!others.is_empty()).then(|| Why::new(Reason::NameShared, message))
 }
 
-pub fn topology(
+pub(crate) fn topology(
     cluster: &Cluster,
     known: &KnownConsumer,
     stream: Option<&KnownStream>,
@@ -89,7 +89,7 @@ pub fn topology(
 }
 
 /// Why the broker may not have been asked, if the SuperStream is not Ready.
-pub fn trouble(stream: Option<&KnownStream>) -> Option<String> {
+pub(crate) fn trouble(stream: Option<&KnownStream>) -> Option<String> {
     let (stream, address) = (stream?, Address::of(&stream?.object.metadata));
     let ready =
         condition::find(&stream.status.as_ref()?.conditions, READY).filter(|it| it.status != "True")?;

@@ -39,7 +39,7 @@ use crate::{
 const MAX_PAGE_BYTES: usize = 4 << 20;
 const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
-pub struct Observer {
+pub(crate) struct Observer {
     pub cluster: Cluster,
     pub caches: Caches,
     pub poller: Arc<Poller>,
@@ -59,7 +59,7 @@ struct Surroundings {
 }
 
 impl Observer {
-    pub fn cached(&self, address: &Address) -> Option<Snapshot> {
+    pub(crate) fn cached(&self, address: &Address) -> Option<Snapshot> {
         let caches = &self.caches;
         let known = caches.consumers.get(address)?;
         let queues = self.queue_addresses(&known).filter_map(|it| caches.queues.get(&it));
@@ -79,7 +79,7 @@ impl Observer {
     ///
     /// With a shortcut, all is read side by side. Only the executor takes one, and it has written every such record
     /// before it asks.
-    pub async fn read(
+    pub(crate) async fn read(
         &self,
         address: &Address,
         shortcut: Option<Shortcut<'_>>,
@@ -154,7 +154,7 @@ impl Observer {
     }
 
     /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.
-    pub async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
+    pub(crate) async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
         let api = Api::<Stored<Node>>::all(self.cluster.client.clone());
         let nodes = try_join_all(nodes.iter().map(|name| api.get_opt(name))).await?;
         Ok(nodes

@@ -7,7 +7,7 @@ use weir_shared::units::parse_quantity;
 
 /// The refusal tells what the successor asks for once defaults and sidecars are added, but only of the
 /// first quota that it exceeds. Its spec tells the rest.
-pub fn asks_no_more(successor: &Value, old: &Value, refusal: &str) -> bool {
+pub(crate) fn asks_no_more(successor: &Value, old: &Value, refusal: &str) -> bool {
     let held = demands(old, &old["overhead"]);
     let listed = refusal.split_once("requested: ").and_then(|(_, rest)| rest.split_once(", used: "));
     let listed = listed.into_iter().flat_map(|(list, _)| list.split(',')).filter_map(|entry| {

@@ -18,28 +18,32 @@ const MARK_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Each has a cached snapshot that misses nothing that the executor has written.
 #[derive(Clone, Copy)]
-pub enum Shortcut<'a> {
+pub(crate) enum Shortcut<'a> {
     Reuse(&'a Snapshot),
     /// Writes a mark on the pod, and takes the pods from the cache once that shows it.
     Mark(&'a Snapshot, &'a Pod),
 }
 
 impl<'a> Shortcut<'a> {
-    pub fn seen(self) -> &'a Snapshot {
+    pub(crate) fn seen(self) -> &'a Snapshot {
         match self {
             Self::Reuse(seen) | Self::Mark(seen, _) => seen,
         }
     }
 }
 
-pub struct Owned {
+pub(crate) struct Owned {
     pub pods: Vec<Arc<Pod>>,
     pub revisions: Vec<Arc<Revision>>,
     pub freshness: Freshness,
 }
 
 /// Nothing, if there is no shortcut or it has failed. The list that takes its place reports any lasting trouble.
-pub async fn take(shortcut: Option<Shortcut<'_>>, cluster: &Cluster, caches: &Caches) -> Option<Owned> {
+pub(crate) async fn take(
+    shortcut: Option<Shortcut<'_>>,
+    cluster: &Cluster,
+    caches: &Caches,
+) -> Option<Owned> {
     match shortcut? {
         Shortcut::Reuse(Snapshot { pods, revisions, .. }) => {
             Some(Owned { pods: pods.clone(), revisions: revisions.clone(), freshness: Freshness::Complete })

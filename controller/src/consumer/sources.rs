@@ -25,7 +25,7 @@ use crate::runtime::{api::Cluster, errors::describe};
 /// The digest of each object, or why there is none.
 type Digests = BTreeMap<Source, Result<String, String>>;
 
-pub struct Sources {
+pub(crate) struct Sources {
     max_age: Duration,
     latest: Mutex<HashMap<Address, Read>>,
 }
@@ -42,12 +42,12 @@ fn version(known: &KnownConsumer) -> (Option<String>, Option<i64>) {
 }
 
 impl Sources {
-    pub fn new(max_age: Duration) -> Self {
+    pub(crate) fn new(max_age: Duration) -> Self {
         Self { max_age, latest: Mutex::default() }
     }
 
     /// An edit reads them anew, so that a Secret and a pod spec that are applied together make one release.
-    pub async fn refresh(&self, cluster: &Cluster, known: &KnownConsumer) {
+    pub(crate) async fn refresh(&self, cluster: &Cluster, known: &KnownConsumer) {
         let Some(consumer) = known.spec.as_ref().ok().filter(|it| !it.restart_on.is_empty()) else {
             return self.forget(&known.address);
         };
@@ -62,21 +62,21 @@ impl Sources {
         self.latest.lock().insert(known.address.clone(), Read { version: version(known), at, digests });
     }
 
-    pub fn digests(&self, known: &KnownConsumer) -> Digests {
+    pub(crate) fn digests(&self, known: &KnownConsumer) -> Digests {
         let latest = self.latest.lock();
         let read = latest.get(&known.address).filter(|read| read.version == version(known));
         read.map(|read| read.digests.clone()).unwrap_or_default()
     }
 
     /// How soon they must be read again.
-    pub fn due_in(&self, consumer: &Address) -> Duration {
+    pub(crate) fn due_in(&self, consumer: &Address) -> Duration {
         self.latest
             .lock()
             .get(consumer)
             .map_or(Duration::MAX, |read| self.max_age.saturating_sub(read.at.elapsed()))
     }
 
-    pub fn forget(&self, consumer: &Address) {
+    pub(crate) fn forget(&self, consumer: &Address) {
         self.latest.lock().remove(consumer);
     }
 }

@@ -22,7 +22,7 @@ use super::resources::{
 };
 use crate::runtime::{api::Cluster, errors::refusal};
 
-pub async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
+pub(crate) async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
     let Address { namespace, name } = &snapshot.address;
     match write {
         Write::Start(start) => {

@@ -23,7 +23,7 @@ use weir_broker::Call;
 
 type Label = [(&'static str, &'static str); 1];
 
-pub struct Metrics {
+pub(crate) struct Metrics {
     registry: Registry,
     pub leader: Gauge,
     pub watches_down: Gauge,
@@ -37,7 +37,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.001, 3.0, 10));
         let mut it = Self {
             registry: Registry::default(),
@@ -88,20 +88,20 @@ impl Metrics {
         it
     }
 
-    pub fn record_reconcile(&self, controller: &'static str, has_failed: bool, took: Duration) {
+    pub(crate) fn record_reconcile(&self, controller: &'static str, has_failed: bool, took: Duration) {
         let label = [("controller", controller)];
         self.reconciles.get_or_create(&label).inc();
         self.reconcile_errors.get_or_create(&label).inc_by(has_failed.into());
         self.reconcile_durations.get_or_create(&label).observe(took.as_secs_f64());
     }
 
-    pub fn record_broker_call(&self, Call { method, status, took }: Call) {
+    pub(crate) fn record_broker_call(&self, Call { method, status, took }: Call) {
         let code = status.map_or("none".to_owned(), |status| status.as_str().to_owned());
         self.broker_calls.get_or_create(&[("method", method.to_string()), ("code", code)]).inc();
         self.broker_call_durations.observe(took.as_secs_f64());
     }
 
-    pub fn scrape(&self) -> impl IntoResponse + use<> {
+    pub(crate) fn scrape(&self) -> impl IntoResponse + use<> {
         let mut text = String::new();
         let text =
             encode(&mut text, &self.registry).map(|()| text).or(Err(StatusCode::INTERNAL_SERVER_ERROR));

@@ -22,7 +22,7 @@ use weir_shared::{
 };
 
 #[derive(Debug, Default)]
-pub struct Objects(Mutex<States>);
+pub(crate) struct Objects(Mutex<States>);
 
 #[derive(Debug, Default)]
 struct States {
@@ -59,7 +59,7 @@ impl ConsumerState {
 }
 
 impl Objects {
-    pub fn set_stream(&self, address: &Address, status: &SuperStreamStatus) {
+    pub(crate) fn set_stream(&self, address: &Address, status: &SuperStreamStatus) {
         let state = StreamState {
             is_ready: condition::is_true(&status.conditions, READY),
             partitions: status.partitions.len(),
@@ -70,11 +70,16 @@ impl Objects {
         self.states().streams.insert(address.clone(), state);
     }
 
-    pub fn forget_stream(&self, address: &Address) {
+    pub(crate) fn forget_stream(&self, address: &Address) {
         self.states().streams.remove(address);
     }
 
-    pub fn set_consumer(&self, address: &Address, status: &SuperStreamConsumerStatus, progress: Assessment) {
+    pub(crate) fn set_consumer(
+        &self,
+        address: &Address,
+        status: &SuperStreamConsumerStatus,
+        progress: Assessment,
+    ) {
         let reason = |type_| Reason::find(&status.conditions, type_);
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
@@ -98,13 +103,13 @@ impl Objects {
     }
 
     /// For a consumer that could not be planned. The rest of what is known of it stands.
-    pub fn set_stalled(&self, address: &Address, conditions: &[Condition]) {
+    pub(crate) fn set_stalled(&self, address: &Address, conditions: &[Condition]) {
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
         (state.stalled_for, state.ready) = (Reason::find(conditions, STALLED), ready(conditions));
     }
 
-    pub fn forget_consumer(&self, address: &Address) {
+    pub(crate) fn forget_consumer(&self, address: &Address) {
         self.states().consumers.remove(address);
     }
 

@@ -12,7 +12,7 @@ use weir_shared::{
 };
 
 #[derive(Default, Deserialize)]
-pub struct Published {
+pub(crate) struct Published {
     components: Components,
 }
 
@@ -21,11 +21,11 @@ struct Components {
     schemas: HashMap<String, Value>,
 }
 
-pub fn name(kind: Kind) -> String {
+pub(crate) fn name(kind: Kind) -> String {
     format!("{}.{GROUP}", kind.plural())
 }
 
-pub async fn published(client: &Client) -> kube::Result<Published> {
+pub(crate) async fn published(client: &Client) -> kube::Result<Published> {
     let request = Request::get(format!("/openapi/v3/apis/{API_VERSION}")).body(Vec::new());
     match client.request(request.map_err(kube::Error::HttpError)?).await {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(Published::default()),
@@ -35,7 +35,7 @@ pub async fn published(client: &Client) -> kube::Result<Published> {
 
 impl Published {
     /// The fields and the choices that this version has, and the installed CRD has not. Nothing, without a CRD.
-    pub fn lacking(&self, kind: Kind) -> Option<Vec<String>> {
+    pub(crate) fn lacking(&self, kind: Kind) -> Option<Vec<String>> {
         let is_of_kind = |schema: &&Value| {
             let served = &schema["x-kubernetes-group-version-kind"][0];
             served["group"] == GROUP && served["kind"] == kind.name()

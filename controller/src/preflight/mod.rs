@@ -30,7 +30,7 @@ impl From<kube::Error> for Error {
     }
 }
 
-pub async fn run(client: &Client, options: &Options) -> Result<(), Error> {
+pub(crate) async fn run(client: &Client, options: &Options) -> Result<(), Error> {
     let serves_consumers = options.controllers.contains(&Controller::Consumers);
     let kinds: &[Kind] = if serves_consumers { &Kind::ALL } else { &[Kind::SuperStream] };
     let (published, denied) = tokio::try_join!(

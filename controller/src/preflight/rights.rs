@@ -39,7 +39,7 @@ const FOR_CONSUMERS: &[Rule] = &[
 ];
 
 /// Each as a verb and a resource, such as `patch pods`. No `namespaces` means all of them.
-pub async fn denied(
+pub(crate) async fn denied(
     client: &Client,
     serves_consumers: bool,
     namespaces: &[String],

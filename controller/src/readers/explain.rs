@@ -2,7 +2,7 @@
 
 use weir_broker::{TlsFault, stream::Error};
 
-pub fn explain(error: &Error) -> String {
+pub(crate) fn explain(error: &Error) -> String {
     let uri = "the Secret's streamUri, or the RabbitmqCluster's annotation weir.dev/stream-uri";
     let remedy = match error {
         Error::MalformedUri(_) | Error::NoListener | Error::NoTlsListener | Error::Ended(_) | Error::Fenced | Error::Refused(..) => {

@@ -9,6 +9,6 @@ const MIN_PAUSE: Duration = Duration::from_millis(250);
 const PAUSE_FOR_EACH_SECOND_OF_WORK: u32 = 4;
 
 /// Waits after a question that was put at `began`, but no longer than the poll's `interval`.
-pub async fn pause(began: Instant, interval: Duration) {
+pub(crate) async fn pause(began: Instant, interval: Duration) {
     sleep((began.elapsed() * PAUSE_FOR_EACH_SECOND_OF_WORK).max(MIN_PAUSE).min(interval)).await;
 }

@@ -23,7 +23,7 @@ const MAX_NUDGES: usize = 8;
 const MAX_PROOF_PEEKS: usize = 6;
 
 /// A consumer whose offsets are polled.
-pub struct Target {
+pub(crate) struct Target {
     pub object: Regarding,
     pub interest: Interest,
     /// Those of its pods.
@@ -33,12 +33,12 @@ pub struct Target {
     pub watch: Watch,
 }
 
-pub struct Polled {
+pub(crate) struct Polled {
     pub measures: Vec<Result<Measure, String>>,
     pub events: Vec<Event>,
 }
 
-pub async fn poll(
+pub(crate) async fn poll(
     probe: &mut Probe<'_>,
     target: &Target,
     tracks: &mut Vec<Track>,
@@ -72,14 +72,14 @@ pub async fn poll(
 }
 
 /// The partitions whose readers a release still waits for.
-pub fn unproven(target: &Target, tracks: &[Track]) -> Vec<usize> {
+pub(crate) fn unproven(target: &Target, tracks: &[Track]) -> Vec<usize> {
     let awaited =
         tracks.iter().enumerate().filter(|(index, track)| track.awaits_proof(*index, &target.watch));
     awaited.map(|(index, _)| index).collect()
 }
 
 /// Asks about the [`unproven`] partitions alone, and gives the figures of those that answered.
-pub async fn proofs(
+pub(crate) async fn proofs(
     probe: &mut Probe<'_>,
     target: &Target,
     tracks: &mut [Track],

@@ -36,7 +36,7 @@ const PEEKS_PER_SECOND: f64 = 25.0;
 
 type View = (Arc<Connection>, String);
 
-pub struct Meter {
+pub(crate) struct Meter {
     interval: Duration,
     /// It knows each SuperStream's broker.
     poller: Arc<Poller>,
@@ -63,11 +63,11 @@ struct Job {
 }
 
 impl Meter {
-    pub fn new(interval: Duration, poller: Arc<Poller>) -> Self {
+    pub(crate) fn new(interval: Duration, poller: Arc<Poller>) -> Self {
         Self { interval, poller, consumers: Mutex::default(), news: Notify::new() }
     }
 
-    pub fn set_target(&self, consumer: &Address, target: Option<Target>) {
+    pub(crate) fn set_target(&self, consumer: &Address, target: Option<Target>) {
         let mut consumers = self.consumers.lock();
         let Some(target) = target.map(Arc::new) else { return drop(consumers.remove(consumer)) };
         match consumers.get_mut(consumer).filter(|known| continues(&known.target, &target)) {
@@ -83,14 +83,14 @@ impl Meter {
     }
 
     /// What is known of a deleted consumer or super stream says nothing of its successor.
-    pub fn offsets(&self, consumer: &Address, uid: &str, topology: &Topology) -> Offsets {
+    pub(crate) fn offsets(&self, consumer: &Address, uid: &str, topology: &Topology) -> Offsets {
         let consumers = self.consumers.lock();
         let known = consumers.get(consumer).filter(|it| holds_for(&it.target, uid, topology));
         known.map(|it| it.offsets.clone()).unwrap_or_default()
     }
 
     /// Polls until it is dropped, calling `wake` for each consumer of which there is news.
-    pub async fn run(&self, recorder: &Recorder, wake: impl Fn(&Address)) {
+    pub(crate) async fn run(&self, recorder: &Recorder, wake: impl Fn(&Address)) {
         let mut ticks = tokio::time::interval(self.interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut polls, mut busy) = (FuturesUnordered::new(), HashSet::new());

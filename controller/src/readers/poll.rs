@@ -22,14 +22,14 @@ const PARTITIONS_SAMPLED: usize = 8;
 
 /// What one consumer wants to know.
 #[derive(Clone)]
-pub struct Interest {
+pub(crate) struct Interest {
     pub stream: Address,
     pub topology: Arc<Topology>,
     pub consumer_name: String,
 }
 
 impl Interest {
-    pub fn of(snapshot: &Snapshot) -> Option<Self> {
+    pub(crate) fn of(snapshot: &Snapshot) -> Option<Self> {
         let (consumer, topology) = (snapshot.spec.as_ref().ok()?, snapshot.topology.clone().ok()?);
         Some(Self {
             stream: consumer.stream.clone(),
@@ -40,7 +40,7 @@ impl Interest {
 }
 
 /// The subscriptions under the consumer's name on these partitions, as of now. The error is the remedy.
-pub async fn subscribers(
+pub(crate) async fn subscribers(
     broker: &Broker,
     interest: &Interest,
     partitions: &[String],
@@ -53,7 +53,7 @@ pub async fn subscribers(
 }
 
 /// One call, while every partition of interest shows its reader. The error is the remedy.
-pub async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Result<Vec<Row>, String> {
+pub(crate) async fn rows(broker: &Broker, vhost: &str, interests: &[Interest]) -> Result<Vec<Row>, String> {
     let partitions: HashSet<String> = interests.iter().flat_map(|it| it.topology.partitions()).collect();
     let is_wanted = |stream: &str| partitions.contains(stream);
     let mut rows = broker.stream_subscriptions(vhost, is_wanted).await.map_err(remedy)?;
@@ -94,10 +94,10 @@ fn remedy(error: Error) -> String {
 
 /// When each subscription was first seen, which tells an old pod's from its successor's.
 #[derive(Default)]
-pub struct History(Option<HashMap<String, (Timestamp, bool)>>);
+pub(crate) struct History(Option<HashMap<String, (Timestamp, bool)>>);
 
 impl History {
-    pub fn date(&mut self, rows: Vec<Row>, now: Timestamp) -> HashMap<String, Vec<Subscription>> {
+    pub(crate) fn date(&mut self, rows: Vec<Row>, now: Timestamp) -> HashMap<String, Vec<Subscription>> {
         let before = self.0.take();
         let (known, mut by_stream) = (self.0.insert(HashMap::new()), HashMap::<_, Vec<_>>::new());
         for Row { id, stream, name, peer, is_active, lag, has_filter } in rows {
@@ -121,7 +121,7 @@ impl History {
 }
 
 /// A warning if the consumer's name has no stored offset where other names have.
-pub async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Option<Event>, Error> {
+pub(crate) async fn check_offsets(broker: &Broker, interest: &Interest) -> Result<Option<Event>, Error> {
     let mut names = BTreeSet::new();
     for partition in interest.topology.partitions().take(PARTITIONS_SAMPLED) {
         names.extend(broker.names_with_offsets(&interest.topology.vhost, &partition).await?);

@@ -34,7 +34,7 @@ const OFFSET_ATTEMPTS: u8 = 5;
 /// One user's view of one vhost.
 type View = (Arc<Connection>, String);
 
-pub struct Poller {
+pub(crate) struct Poller {
     interval: Duration,
     state: Mutex<State>,
     news: Notify,
@@ -71,11 +71,11 @@ struct Job {
 }
 
 impl Poller {
-    pub fn new(interval: Duration) -> Self {
+    pub(crate) fn new(interval: Duration) -> Self {
         Self { interval, state: Mutex::default(), news: Notify::new() }
     }
 
-    pub fn set_source(&self, stream: &Address, source: Option<(Broker, String)>) {
+    pub(crate) fn set_source(&self, stream: &Address, source: Option<(Broker, String)>) {
         let mut state = self.state.lock();
         let previous = state.sources.remove(stream);
         if let Some(source) = source {
@@ -86,17 +86,17 @@ impl Poller {
         }
     }
 
-    pub fn source(&self, stream: &Address) -> Option<(Broker, String)> {
+    pub(crate) fn source(&self, stream: &Address) -> Option<(Broker, String)> {
         self.state.lock().sources.get(stream).cloned()
     }
 
-    pub fn set_interest(&self, consumer: &Address, interest: Interest) {
+    pub(crate) fn set_interest(&self, consumer: &Address, interest: Interest) {
         if self.state.lock().interests.insert(consumer.clone(), interest).is_none() {
             self.news.notify_one();
         }
     }
 
-    pub fn remove_interest(&self, consumer: &Address) {
+    pub(crate) fn remove_interest(&self, consumer: &Address) {
         let mut state = self.state.lock();
         state.interests.remove(consumer);
         state.newcomers.remove(consumer);
@@ -104,7 +104,7 @@ impl Poller {
     }
 
     /// Has the consumer's broker asked between the polls too, until that moment.
-    pub fn set_hurry(&self, consumer: &Address, until: Option<Timestamp>) {
+    pub(crate) fn set_hurry(&self, consumer: &Address, until: Option<Timestamp>) {
         let mut state = self.state.lock();
         let before = state.hurried.remove(consumer);
         state.hurried.extend(until.map(|until| (consumer.clone(), until)));
@@ -113,17 +113,17 @@ impl Poller {
         }
     }
 
-    pub fn is_hurried(&self, consumer: &Address) -> bool {
+    pub(crate) fn is_hurried(&self, consumer: &Address) -> bool {
         self.state.lock().is_hurried(consumer)
     }
 
     /// Has a new consumer's stored offsets checked, before its pods can store any.
-    pub fn check_offsets(&self, consumer: &Address, object: Regarding) {
+    pub(crate) fn check_offsets(&self, consumer: &Address, object: Regarding) {
         self.state.lock().newcomers.insert(consumer.clone(), (object, OFFSET_ATTEMPTS));
         self.news.notify_one();
     }
 
-    pub fn reading(&self, stream: &Address) -> Reading {
+    pub(crate) fn reading(&self, stream: &Address) -> Reading {
         let state = self.state.lock();
         let Some((broker, vhost)) = state.sources.get(stream) else { return Reading::Pending };
         state
@@ -134,7 +134,7 @@ impl Poller {
     }
 
     /// Polls until it is dropped, calling `wake` for each consumer whose reading has changed or gone stale.
-    pub async fn run(&self, recorder: &Recorder, wake: impl Fn(&Address)) {
+    pub(crate) async fn run(&self, recorder: &Recorder, wake: impl Fn(&Address)) {
         let mut ticks = tokio::time::interval_at(Instant::now(), self.interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut polls, mut checks) = (FuturesUnordered::new(), FuturesUnordered::new());

@@ -15,7 +15,7 @@ use weir_shared::reset::Target;
 
 const REPLICA_DELAY: Duration = Duration::from_millis(100);
 
-pub async fn resolve(
+pub(crate) async fn resolve(
     probe: &mut Probe<'_>,
     name: &str,
     streams: &[String],
@@ -49,7 +49,7 @@ pub async fn resolve(
 }
 
 /// The offsets come first, so that none seems to lie beyond an extent that is older than it.
-pub async fn positions(
+pub(crate) async fn positions(
     probe: &mut Probe<'_>,
     name: &str,
     streams: &[String],
@@ -69,7 +69,7 @@ fn start(peek: Peek) -> Start {
     }
 }
 
-pub fn chunk(header: stream::Chunk) -> Chunk {
+pub(crate) fn chunk(header: stream::Chunk) -> Chunk {
     Chunk {
         first: header.first_offset,
         last: header.first_offset.saturating_add(header.messages.saturating_sub(1).into()),

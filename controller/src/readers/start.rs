@@ -20,13 +20,13 @@ use super::{
 };
 
 #[derive(Default)]
-pub struct Started {
+pub(crate) struct Started {
     /// By the partition's name.
     pub obstacles: HashMap<String, StartObstacle>,
     pub events: Vec<Event>,
 }
 
-pub struct Starter<'a> {
+pub(crate) struct Starter<'a> {
     pub broker: &'a Broker,
     pub interest: &'a Interest,
     /// Those of the consumer's pods.
@@ -37,7 +37,7 @@ pub struct Starter<'a> {
 
 impl Starter<'_> {
     /// `due` gives the partitions on which the latest plan allows it. It is asked again just before the store.
-    pub async fn store(
+    pub(crate) async fn store(
         &self,
         probe: &mut Probe<'_>,
         due: impl Fn() -> Vec<String>,

@@ -18,7 +18,7 @@ use crate::{
     },
 };
 
-pub struct Apply<'a> {
+pub(crate) struct Apply<'a> {
     pub observer: &'a Observer,
     pub recorder: &'a Recorder,
     pub stored: &'a Stored<OffsetReset>,
@@ -27,7 +27,7 @@ pub struct Apply<'a> {
 }
 
 impl Apply<'_> {
-    pub async fn make(
+    pub(crate) async fn make(
         &self,
         step: &Step,
         last_store: &mut Option<Result<(), String>>,

@@ -30,14 +30,14 @@ use crate::{
 /// Nothing tells when a subscription ends or a store arrives, so the broker is asked again, soon at first.
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 
-pub struct Resets {
+pub(crate) struct Resets {
     consumers: Arc<Consumers>,
     recorder: Recorder,
     queue: Arc<WorkQueue>,
 }
 
 #[derive(Default)]
-pub struct State {
+pub(crate) struct State {
     backoff: Backoff,
     /// The reset that is storing, by its uid, and when this controller first saw that.
     storing: Option<(String, Instant)>,
@@ -54,18 +54,18 @@ impl State {
 }
 
 impl Resets {
-    pub fn new(consumers: Arc<Consumers>, recorder: Recorder) -> Self {
+    pub(crate) fn new(consumers: Arc<Consumers>, recorder: Recorder) -> Self {
         Self { consumers, recorder, queue: Arc::default() }
     }
 
-    pub fn wake_those_of(&self, consumer: &Address) {
+    pub(crate) fn wake_those_of(&self, consumer: &Address) {
         for reset in self.consumers.observer().caches.resets.by_index(consumer) {
             self.queue.wake(&Address::new(&consumer.namespace, &reset.name));
         }
     }
 
     /// Runs until it is dropped.
-    pub async fn run(self: Arc<Self>, metrics: Arc<Metrics>) {
+    pub(crate) async fn run(self: Arc<Self>, metrics: Arc<Metrics>) {
         let observer = self.consumers.observer();
         let watch = observer.caches.resets.watch(&observer.cluster, |address, old, new| {
             self.queue.wake(address);

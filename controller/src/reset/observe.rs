@@ -16,7 +16,7 @@ use crate::{
     runtime::errors::StepError,
 };
 
-pub async fn answer(
+pub(crate) async fn answer(
     observer: &Observer,
     consumer: &Address,
     question: Question,
@@ -59,13 +59,13 @@ pub async fn answer(
 }
 
 /// A consumer's broker, and its name there. Each error is the cause, with its remedy.
-pub struct Source {
+pub(crate) struct Source {
     broker: Broker,
     interest: Interest,
 }
 
 impl Source {
-    pub fn of(observer: &Observer, snapshot: Option<&Snapshot>) -> Result<Self, String> {
+    pub(crate) fn of(observer: &Observer, snapshot: Option<&Snapshot>) -> Result<Self, String> {
         let found = snapshot.and_then(Interest::of).and_then(|interest| {
             let (broker, _) = observer.poller.source(&interest.stream)?;
             Some(Self { broker, interest })
@@ -73,18 +73,18 @@ impl Source {
         found.ok_or_else(|| "the SuperStream has yet to reach its broker: see its status".to_owned())
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.interest.consumer_name
     }
 
-    pub async fn connect(&self) -> Result<Probe<'_>, String> {
+    pub(crate) async fn connect(&self) -> Result<Probe<'_>, String> {
         Probe::connect(&self.broker, &self.interest.topology.vhost)
             .await
             .map_err(|error| readers::explain(&error))
     }
 }
 
-pub async fn finish<T>(probe: Probe<'_>, result: Result<T, Error>) -> Result<T, String> {
+pub(crate) async fn finish<T>(probe: Probe<'_>, result: Result<T, Error>) -> Result<T, String> {
     let value = result.map_err(|error| readers::explain(&error))?;
     probe.close().await;
     Ok(value)

@@ -19,7 +19,7 @@ use super::{
 };
 
 /// A kind that lives in namespaces, and can be read.
-pub trait Namespaced:
+pub(crate) trait Namespaced:
     Resource<DynamicType = (), Scope = NamespaceResourceScope>
     + Clone
     + Debug
@@ -42,7 +42,7 @@ impl<K> Namespaced for K where
 }
 
 #[derive(Clone)]
-pub struct Cluster {
+pub(crate) struct Cluster {
     pub client: Client,
     pub fence: Fence,
     pub watch_health: Arc<Watches>,
@@ -51,7 +51,11 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn connect(config: kube::Config, namespaces: &[String], watches_down: Gauge) -> kube::Result<Self> {
+    pub(crate) fn connect(
+        config: kube::Config,
+        namespaces: &[String],
+        watches_down: Gauge,
+    ) -> kube::Result<Self> {
         let mut namespaces = namespaces.to_vec();
         namespaces.sort();
         namespaces.dedup();
@@ -61,18 +65,20 @@ impl Cluster {
         Ok(Self { client: client::connect(config, Some(guards))?, fence, watch_health, namespaces })
     }
 
-    pub fn watches(&self, namespace: &str) -> bool {
+    pub(crate) fn watches(&self, namespace: &str) -> bool {
         self.namespaces.is_empty() || self.namespaces.iter().any(|watched| watched == namespace)
     }
 
-    pub fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
+    pub(crate) fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
         &self,
         namespace: &str,
     ) -> Api<K> {
         Api::namespaced(self.client.clone(), namespace)
     }
 
-    pub fn watched_apis<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Vec<Api<K>> {
+    pub(crate) fn watched_apis<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
+        &self,
+    ) -> Vec<Api<K>> {
         match self.namespaces.as_slice() {
             [] => vec![Api::all(self.client.clone())],
             some => some.iter().map(|namespace| self.api(namespace)).collect(),
@@ -80,7 +86,7 @@ impl Cluster {
     }
 
     /// Replaces the status by compare-and-swap, and returns the object as it then is.
-    pub async fn write_status<K: Namespaced>(
+    pub(crate) async fn write_status<K: Namespaced>(
         &self,
         of: &ObjectMeta,
         status: &impl Serialize,
@@ -100,7 +106,7 @@ impl Cluster {
     }
 
     /// Adds or removes one finalizer by compare-and-swap, and returns the object as it then is.
-    pub async fn set_finalizer<K: Namespaced>(
+    pub(crate) async fn set_finalizer<K: Namespaced>(
         &self,
         of: &ObjectMeta,
         finalizer: &str,
@@ -114,7 +120,7 @@ impl Cluster {
     }
 
     /// Creates an object from its JSON text.
-    pub async fn create<K: Namespaced>(
+    pub(crate) async fn create<K: Namespaced>(
         &self,
         namespace: &str,
         params: &PostParams,
@@ -125,7 +131,7 @@ impl Cluster {
     }
 
     /// Deletes an object if it meets the preconditions. One that is already gone is no error.
-    pub async fn delete<K: Namespaced>(
+    pub(crate) async fn delete<K: Namespaced>(
         &self,
         namespace: &str,
         name: &str,

@@ -6,18 +6,18 @@ use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
 /// Holds nothing until the first failure, so that it can be part of a reconciler's default state.
 #[derive(Debug, Default)]
-pub struct Backoff(Option<ExponentialBackoff>);
+pub(crate) struct Backoff(Option<ExponentialBackoff>);
 
 impl Backoff {
     /// The wait after one more failure: about twice the last, from `first` up to `max`.
-    pub fn next(&mut self, first: Duration, max: Duration) -> Duration {
+    pub(crate) fn next(&mut self, first: Duration, max: Duration) -> Duration {
         // The jitter adds up to as much again.
         let doubling = ExponentialBuilder::new().with_min_delay(first).with_max_delay(max / 2);
         let waits = self.0.get_or_insert_with(|| doubling.with_jitter().without_max_times().build());
         waits.next().unwrap_or(max)
     }
 
-    pub fn reset(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.0 = None;
     }
 }

@@ -33,7 +33,7 @@ const MAX_RETRY: Duration = Duration::from_secs(20);
 const BACKOFF_RESET: Duration = Duration::from_secs(120);
 const MAX_UNREAD_MARKS: usize = 256;
 
-pub trait Cached: Sized {
+pub(crate) trait Cached: Sized {
     type Watched: Namespaced;
     /// Only the objects with this label are watched.
     const LABEL: Option<&'static str>;
@@ -56,7 +56,7 @@ pub trait Cached: Sized {
     fn index_keys(&self, own: &Address) -> Vec<Address>;
 }
 
-pub struct Cache<T> {
+pub(crate) struct Cache<T> {
     contents: Mutex<Contents<T>>,
     /// How many of the watches have yet to deliver their first list.
     unlisted: watch::Sender<usize>,
@@ -78,12 +78,12 @@ impl<T> Default for Cache<T> {
 }
 
 impl<T: Cached> Cache<T> {
-    pub fn get(&self, address: &Address) -> Option<Arc<T>> {
+    pub(crate) fn get(&self, address: &Address) -> Option<Arc<T>> {
         self.contents.lock().objects.get(address).cloned()
     }
 
     /// The object as the API server has it now, which is not stored. The cache only spares some parsing.
-    pub async fn read(&self, cluster: &Cluster, address: &Address) -> kube::Result<Option<Arc<T>>> {
+    pub(crate) async fn read(&self, cluster: &Cluster, address: &Address) -> kube::Result<Option<Arc<T>>> {
         let found = cluster.api(&address.namespace).get_opt(&address.name).await?;
         Ok(found.and_then(|object| self.parse(object)).map(Arc::new))
     }
@@ -95,24 +95,24 @@ impl<T: Cached> Cache<T> {
         }
     }
 
-    pub fn by_index(&self, key: &Address) -> Vec<Arc<T>> {
+    pub(crate) fn by_index(&self, key: &Address) -> Vec<Arc<T>> {
         let contents = self.contents.lock();
         let addresses = contents.index.get(key).into_iter().flatten();
         addresses.filter_map(|address| contents.objects.get(address).cloned()).collect()
     }
 
-    pub fn addresses(&self) -> Vec<Address> {
+    pub(crate) fn addresses(&self) -> Vec<Address> {
         self.contents.lock().objects.keys().cloned().collect()
     }
 
     /// Returns once the cache holds everything that existed when it began to watch.
-    pub async fn listed(&self) {
+    pub(crate) async fn listed(&self) {
         drop(self.unlisted.subscribe().wait_for(|unlisted| *unlisted == 0).await);
     }
 
     /// Tells whether the watch has brought an object with this mark, and so every change before it. It listens from
     /// this call on, and may never end.
-    pub fn marked(&self, mark: String) -> impl Future<Output = bool> + use<T> {
+    pub(crate) fn marked(&self, mark: String) -> impl Future<Output = bool> + use<T> {
         let mut marks = self.marks.subscribe();
         async move {
             while let Ok(seen) = marks.recv().await {
@@ -125,7 +125,7 @@ impl<T: Cached> Cache<T> {
     }
 
     /// Watches until it is dropped, calling `changed` with each object's address, old form and new form.
-    pub async fn watch(&self, cluster: &Cluster, changed: impl Fn(&Address, Option<&T>, Option<&T>)) {
+    pub(crate) async fn watch(&self, cluster: &Cluster, changed: impl Fn(&Address, Option<&T>, Option<&T>)) {
         let apis = cluster.watched_apis();
         self.unlisted.send_replace(apis.len());
         futures::future::join_all(

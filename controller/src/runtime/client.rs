@@ -21,7 +21,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_POOL_AGE: Duration = Duration::from_secs(10);
 
 /// What the reconcilers' calls are subject to.
-pub struct Guards {
+pub(crate) struct Guards {
     pub fence: Fence,
     pub watches: Arc<Watches>,
 }
@@ -40,7 +40,7 @@ impl From<NoReply> for kube::Error {
     }
 }
 
-pub fn connect(mut config: Config, guards: Option<Guards>) -> kube::Result<Client> {
+pub(crate) fn connect(mut config: Config, guards: Option<Guards>) -> kube::Result<Client> {
     config.read_timeout = Some(CALL_TIMEOUT);
     config.reset_reader_on_write = true;
     // A retry inside the client would get round the fence, and could repeat a creation. Each pass is retried whole.

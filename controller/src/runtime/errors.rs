@@ -7,10 +7,10 @@ use weir_planner::{
 use weir_shared::fault::root_cause;
 
 /// A failed call to the API server, with the step that made it.
-pub type StepError = weir_planner::execute::Error<kube::Error>;
+pub(crate) type StepError = weir_planner::execute::Error<kube::Error>;
 
 /// An error in one line: the API server's own words, or the root cause.
-pub fn describe(error: &kube::Error) -> String {
+pub(crate) fn describe(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => status.message.clone(),
         // The parser's own words would quote the object, which may be a Secret.
@@ -20,7 +20,7 @@ pub fn describe(error: &kube::Error) -> String {
 }
 
 /// Nothing, for a lost compare-and-swap.
-pub fn failure(error: &kube::Error) -> Option<Failure> {
+pub(crate) fn failure(error: &kube::Error) -> Option<Failure> {
     let kind = match error {
         kube::Error::Api(status) if status.is_conflict() => return None,
         kube::Error::Api(status) if status.code == 403 && lacks_a_right(&status.message) => {
@@ -45,7 +45,7 @@ fn lacks_a_right(message: &str) -> bool {
 }
 
 /// The API server's verdict on an object that Weir tried to write, if the error is one.
-pub fn refusal(error: &kube::Error) -> Option<Refusal> {
+pub(crate) fn refusal(error: &kube::Error) -> Option<Refusal> {
     if matches!(error, kube::Error::Api(status) if status.is_already_exists()) {
         return Some(Refusal::NameTaken);
     }

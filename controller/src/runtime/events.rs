@@ -30,7 +30,7 @@ const MAX_SERIES: usize = 4096;
 
 /// The object that an event is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Regarding {
+pub(crate) struct Regarding {
     pub kind: Kind,
     pub address: Address,
     pub uid: String,
@@ -40,14 +40,14 @@ pub struct Regarding {
 type Key = (Regarding, Event);
 
 #[derive(Clone)]
-pub struct Recorder {
+pub(crate) struct Recorder {
     queue: mpsc::Sender<(Key, Timestamp)>,
     dropped: Counter,
 }
 
 impl Recorder {
     /// Also gives the work of writing the events, which lasts as long as any recorder.
-    pub fn new(client: Client, dropped: Counter) -> (Self, impl Future<Output = ()>) {
+    pub(crate) fn new(client: Client, dropped: Counter) -> (Self, impl Future<Output = ()>) {
         let (queue, mut queued) = mpsc::channel(MAX_QUEUED);
         let recorder = Self { queue, dropped: dropped.clone() };
         let mut writer = Writer { client, series: HashMap::new() };
@@ -64,7 +64,7 @@ impl Recorder {
     }
 
     /// Logs the event at once, and writes it soon.
-    pub fn record(&self, regarding: &Regarding, event: Event) {
+    pub(crate) fn record(&self, regarding: &Regarding, event: Event) {
         let Regarding { kind, address: Address { namespace, name }, .. } = regarding;
         let (kind, reason, note) = (kind.name(), event.reason.as_ref(), &event.message);
         if event.is_warning {

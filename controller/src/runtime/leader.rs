@@ -42,7 +42,7 @@ pub enum Error {
     Taken,
 }
 
-pub struct Election {
+pub(crate) struct Election {
     api: Api<Lease>,
     name: String,
     identity: String,
@@ -60,7 +60,7 @@ struct Sighting {
 }
 
 impl Election {
-    pub fn new(client: kube::Client, fence: Fence, options: &Options) -> Self {
+    pub(crate) fn new(client: kube::Client, fence: Fence, options: &Options) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "weir".to_owned());
         Self {
             api: Api::namespaced(client, &options.lease_namespace),
@@ -72,7 +72,7 @@ impl Election {
         }
     }
 
-    pub async fn win(&mut self) -> Result<(), Error> {
+    pub(crate) async fn win(&mut self) -> Result<(), Error> {
         tracing::info!(identity = self.identity, "waiting to lead");
         let mut sighting = None;
         loop {
@@ -127,7 +127,7 @@ impl Election {
 
     /// Runs `work` for as long as the Lease can be renewed. It runs on `workers`, so that however long it computes,
     /// it delays no renewal. Dropping this future stops it.
-    pub async fn hold_during(
+    pub(crate) async fn hold_during(
         &mut self,
         work: impl Future<Output = ()> + Send + 'static,
         workers: &Handle,
@@ -207,7 +207,7 @@ impl Election {
     }
 
     /// Frees the Lease, if it is ours. If that fails, it expires.
-    pub async fn resign(&mut self) {
+    pub(crate) async fn resign(&mut self) {
         self.fence.set(None);
         let free = async {
             let mut lease = self.api.get(&self.name).await?;

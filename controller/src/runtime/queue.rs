@@ -23,14 +23,14 @@ use crate::metrics::Metrics;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const MAX_RETRY: Duration = Duration::from_secs(15);
 
-pub enum Next {
+pub(crate) enum Next {
     /// Again when woken, and at the latest after this long.
     Within(Duration),
     /// The object no longer exists.
     Never,
 }
 
-pub trait Reconciler: Send + Sync + 'static {
+pub(crate) trait Reconciler: Send + Sync + 'static {
     const NAME: &'static str;
     /// How many passes one namespace may have under way at once, if there is a limit.
     const MAX_PASSES: Option<usize>;
@@ -45,7 +45,7 @@ pub trait Reconciler: Send + Sync + 'static {
 }
 
 #[derive(Default)]
-pub struct WorkQueue {
+pub(crate) struct WorkQueue {
     workers: Mutex<Workers>,
     has_unstarted: Notify,
 }
@@ -58,7 +58,7 @@ struct Workers {
 
 impl WorkQueue {
     /// Has the object reconciled soon. Any number of calls during a pass cause one more pass.
-    pub fn wake(&self, address: &Address) {
+    pub(crate) fn wake(&self, address: &Address) {
         let mut workers = self.workers.lock();
         match workers.wakers.get(address) {
             Some(waker) => waker.notify_one(),
@@ -72,7 +72,7 @@ impl WorkQueue {
     }
 
     /// Runs the workers until it is dropped.
-    pub async fn run<R: Reconciler>(self: Arc<Self>, reconciler: Arc<R>, metrics: Arc<Metrics>) {
+    pub(crate) async fn run<R: Reconciler>(self: Arc<Self>, reconciler: Arc<R>, metrics: Arc<Metrics>) {
         let shared = Arc::new(Shared { reconciler, metrics, passes: R::MAX_PASSES.map(Shares::new) });
         let mut tasks = JoinSet::new();
         loop {

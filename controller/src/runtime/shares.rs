@@ -14,7 +14,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 /// This many namespaces must hang at once before another waits.
 const FIRST_PLACES: usize = 32;
 
-pub struct Shares {
+pub(crate) struct Shares {
     all: Places,
     max_each: usize,
     namespaces: Mutex<HashMap<String, Weak<Places>>>,
@@ -32,18 +32,18 @@ impl Places {
 }
 
 /// The place is free again when this is dropped.
-pub struct Place {
+pub(crate) struct Place {
     _permits: [Option<OwnedSemaphorePermit>; 2],
     _namespace: Arc<Places>,
 }
 
 impl Shares {
     /// One namespace may have `max_each` places, and all together twice that beyond their first.
-    pub fn new(max_each: usize) -> Self {
+    pub(crate) fn new(max_each: usize) -> Self {
         Self { all: Places::new(FIRST_PLACES, 2 * max_each), max_each, namespaces: Mutex::default() }
     }
 
-    pub async fn take(&self, namespace: &str) -> Place {
+    pub(crate) async fn take(&self, namespace: &str) -> Place {
         let own = self.places_of(namespace);
         let permits = tokio::select! {
             biased;

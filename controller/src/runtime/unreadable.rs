@@ -18,7 +18,7 @@ use super::{
 };
 
 /// Writes the report, unless it is there, and gives its conditions.
-pub async fn report<K: Namespaced>(
+pub(crate) async fn report<K: Namespaced>(
     cluster: &Cluster,
     metadata: &ObjectMeta,
     status: &Value,

@@ -16,7 +16,7 @@ use weir_shared::{condition::Why, reason::Reason};
 const TRANSIENT_TIMEOUT: Duration = Duration::from_secs(30);
 const PROBATION: Duration = Duration::from_secs(3);
 
-pub struct Watches {
+pub(crate) struct Watches {
     /// By the path of the watched collection.
     failing: Mutex<BTreeMap<String, Failing>>,
     /// How many watches each resource has: one for each namespace that was listed, or one for all.
@@ -26,7 +26,7 @@ pub struct Watches {
 }
 
 #[derive(Clone)]
-pub struct Watch {
+pub(crate) struct Watch {
     pub path: String,
     pub resource: String,
     /// Absent for a watch of all.
@@ -42,11 +42,11 @@ struct Failing {
 }
 
 impl Watches {
-    pub fn new(per_resource: usize, down: Gauge) -> Self {
+    pub(crate) fn new(per_resource: usize, down: Gauge) -> Self {
         Self { failing: Mutex::default(), per_resource, down, changes: watch::Sender::default() }
     }
 
-    pub fn note_failure(&self, watch: &Watch, Failure { kind, message }: Failure, now: Instant) {
+    pub(crate) fn note_failure(&self, watch: &Watch, Failure { kind, message }: Failure, now: Instant) {
         let mut all = self.failing.lock();
         let begun = || Failing { watch: watch.clone(), since: now, failed_at: now, why: None };
         let failing = all.entry(watch.path.clone()).or_insert_with(begun);
@@ -68,7 +68,7 @@ impl Watches {
     }
 
     /// A watch that has just begun may still break off at once, so it is back only when it has lasted a little.
-    pub async fn note_begun(self: Arc<Self>, path: String) {
+    pub(crate) async fn note_begun(self: Arc<Self>, path: String) {
         let began = Instant::now();
         sleep(PROBATION).await;
         self.end_probation(&path, began);
@@ -89,7 +89,7 @@ impl Watches {
     }
 
     /// Calls `changed` whenever a watch goes down or comes back, until it is dropped.
-    pub async fn follow(&self, changed: impl Fn()) {
+    pub(crate) async fn follow(&self, changed: impl Fn()) {
         let mut changes = self.changes.subscribe();
         while changes.changed().await.is_ok() {
             changed();
@@ -97,7 +97,7 @@ impl Watches {
     }
 
     /// Why a watch that covers `namespace` is down, if one is. `resource` narrows that to one resource.
-    pub fn obstacle(&self, namespace: &str, resource: Option<&str>) -> Option<Why> {
+    pub(crate) fn obstacle(&self, namespace: &str, resource: Option<&str>) -> Option<Why> {
         let concerns = |watch: &Watch| {
             watch.namespace.as_ref().is_none_or(|it| it == namespace)
                 && resource.is_none_or(|it| it == watch.resource)
@@ -111,7 +111,7 @@ impl Watches {
 
     /// Why some resource is watched nowhere. One namespace that took our rights along when it was deleted must
     /// not make the controller unready, which would block its upgrades.
-    pub fn blindness(&self) -> Option<String> {
+    pub(crate) fn blindness(&self) -> Option<String> {
         let all = self.failing.lock();
         let down =
             || all.values().filter_map(|failing| Some((&failing.watch.resource, failing.why.as_ref()?)));

@@ -14,7 +14,7 @@ const POLICY_BUDGET: Duration = Duration::from_secs(2);
 
 /// Streams are made and deleted several at a time. All else goes in order: while bindings are being made,
 /// clients must see a prefix of the partitions.
-pub async fn apply(broker: &Broker, topology: &Topology, writes: Vec<Write>) -> Result<(), Error> {
+pub(crate) async fn apply(broker: &Broker, topology: &Topology, writes: Vec<Write>) -> Result<(), Error> {
     let is_unordered =
         writes.iter().all(|write| matches!(write, Write::DeclareStream { .. } | Write::DeleteStream(_)));
     let width = if is_unordered { Broker::PARALLEL } else { 1 };
@@ -31,7 +31,11 @@ pub async fn apply(broker: &Broker, topology: &Topology, writes: Vec<Write>) -> 
 }
 
 /// Makes the first of these writes, for as long as its budget lasts.
-pub async fn apply_policies(broker: &Broker, topology: &Topology, writes: Vec<Write>) -> Result<(), Error> {
+pub(crate) async fn apply_policies(
+    broker: &Broker,
+    topology: &Topology,
+    writes: Vec<Write>,
+) -> Result<(), Error> {
     let began = Instant::now();
     for write in writes.into_iter().take_while(|_| began.elapsed() < POLICY_BUDGET) {
         make(broker, topology, write).await?;
@@ -39,7 +43,11 @@ pub async fn apply_policies(broker: &Broker, topology: &Topology, writes: Vec<Wr
     Ok(())
 }
 
-pub async fn reserve(broker: &Broker, topology: &Topology, streams: &[String]) -> Result<(), stream::Error> {
+pub(crate) async fn reserve(
+    broker: &Broker,
+    topology: &Topology,
+    streams: &[String],
+) -> Result<(), stream::Error> {
     let mut probe = stream::Probe::connect(broker, &topology.vhost).await?;
     probe.reserve(streams).await?;
     probe.close().await;

@@ -13,7 +13,7 @@ use crate::readers;
 
 const REPLICA_DELAY: Duration = Duration::from_millis(250);
 
-pub async fn publishers(broker: &Broker, topology: &Topology) -> Result<Publishers, Error> {
+pub(crate) async fn publishers(broker: &Broker, topology: &Topology) -> Result<Publishers, Error> {
     let partitions: HashSet<String> = topology.partitions().collect();
     match broker.publishers(&topology.vhost, |stream| partitions.contains(stream)).await {
         Ok(shown) => Ok(Publishers { shown, are_all_shown: broker.is_monitoring().await? }),
@@ -26,7 +26,7 @@ pub async fn publishers(broker: &Broker, topology: &Topology) -> Result<Publishe
 }
 
 /// The offset of each stream's last message. A replica can trail its leader, so this is the later of two looks.
-pub async fn last_offsets(
+pub(crate) async fn last_offsets(
     broker: &Broker,
     vhost: &str,
     streams: &[String],

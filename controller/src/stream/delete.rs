@@ -19,7 +19,7 @@ use super::{
 use crate::runtime::errors::StepError;
 
 /// Whether the resource has been let go.
-pub async fn delete(resource: &mut Resource<'_>) -> Result<bool, StepError> {
+pub(crate) async fn delete(resource: &mut Resource<'_>) -> Result<bool, StepError> {
     // The cache may not yet show a switch to retain, or that we have already let go.
     if !is_still_held(resource).await? {
         return Ok(true);

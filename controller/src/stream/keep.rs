@@ -31,13 +31,13 @@ use crate::{readers, runtime::errors::StepError};
 
 /// Kept from one pass to the next.
 #[derive(Default)]
-pub struct State {
+pub(crate) struct State {
     pub share: Option<Share>,
     hiccup_since: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Progress {
+pub(crate) enum Progress {
     /// There is nothing to do before the next resync.
     Settled,
     /// There are more policies to write, or more partitions to add.
@@ -45,7 +45,7 @@ pub enum Progress {
     Failed,
 }
 
-pub async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Result<Progress, StepError> {
+pub(crate) async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Result<Progress, StepError> {
     let hiccup_since = state.hiccup_since.take();
     let stream = match plan::parse(resource.object.subject()) {
         Ok(stream) => stream,

@@ -10,7 +10,7 @@ use weir_shared::{
 use crate::runtime::cache::Cached;
 
 /// A SuperStream, with what its consumers go by worked out once.
-pub struct KnownStream {
+pub(crate) struct KnownStream {
     pub object: Stored<SuperStream>,
     /// Absent if it cannot be read.
     pub status: Option<SuperStreamStatus>,
@@ -37,6 +37,6 @@ impl Cached for KnownStream {
 }
 
 /// Where a super stream is on its broker, as a key of the cache.
-pub fn place(topology: &Topology) -> Address {
+pub(crate) fn place(topology: &Topology) -> Address {
     Address::new(&topology.vhost, &topology.name)
 }

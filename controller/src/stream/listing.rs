@@ -14,7 +14,7 @@ type Names = Arc<HashSet<String>>;
 type View = (Arc<Connection>, String);
 
 #[derive(Default)]
-pub struct Listings(Mutex<HashMap<View, Weak<Vhost>>>);
+pub(crate) struct Listings(Mutex<HashMap<View, Weak<Vhost>>>);
 
 struct Vhost {
     view: View,
@@ -31,7 +31,7 @@ struct Listing {
 }
 
 /// One super stream's part in its vhost's listings, for as long as it is kept.
-pub struct Share {
+pub(crate) struct Share {
     vhost: Arc<Vhost>,
     names: Names,
     /// When the last listing that it used began, or else when it joined.
@@ -40,7 +40,7 @@ pub struct Share {
 
 impl Listings {
     /// The share for these names, which is `previous` if that still fits.
-    pub fn join(
+    pub(crate) fn join(
         &self,
         previous: Option<Share>,
         broker: &Broker,
@@ -67,7 +67,7 @@ impl Listings {
 
 impl Share {
     /// Its queues, from a listing that began after `since`.
-    pub async fn queues(&mut self, broker: &Broker, since: Instant) -> Result<Vec<Queue>, Error> {
+    pub(crate) async fn queues(&mut self, broker: &Broker, since: Instant) -> Result<Vec<Queue>, Error> {
         let mut latest = self.vhost.latest.lock().await;
         let serves =
             |it: &Listing| it.began > since && it.served.iter().any(|names| Arc::ptr_eq(names, &self.names));
@@ -81,7 +81,7 @@ impl Share {
     }
 
     /// Its queues, from a call of its own.
-    pub async fn queues_alone(&self, broker: &Broker) -> Result<Vec<Queue>, Error> {
+    pub(crate) async fn queues_alone(&self, broker: &Broker) -> Result<Vec<Queue>, Error> {
         broker.queues(&self.vhost.view.1, |name| self.names.contains(name)).await
     }
 }

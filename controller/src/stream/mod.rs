@@ -15,7 +15,7 @@ mod resource;
 use std::{sync::Arc, time::Duration};
 
 use keep::Progress;
-pub use known::KnownStream;
+pub(crate) use known::KnownStream;
 use resource::{Context, Resource};
 use weir_broker::{Call, Hooks, Pool};
 use weir_planner::execute::FailureStreak;
@@ -37,7 +37,7 @@ use crate::{
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 
-pub struct Streams {
+pub(crate) struct Streams {
     context: Context,
     resync: Duration,
 }
@@ -58,7 +58,7 @@ impl Hooks for BrokerHooks {
 }
 
 impl Streams {
-    pub fn new(
+    pub(crate) fn new(
         cluster: Cluster,
         recorder: Recorder,
         poller: Arc<Poller>,
@@ -80,12 +80,12 @@ impl Streams {
         }
     }
 
-    pub fn cache(&self) -> Arc<Cache<KnownStream>> {
+    pub(crate) fn cache(&self) -> Arc<Cache<KnownStream>> {
         self.context.cache.clone()
     }
 
     /// Runs until it is dropped, telling `changed` of every change to a SuperStream.
-    pub async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
+    pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
         let (Context { cache, cluster, metrics, .. }, queue) =
             (&self.context, Arc::new(WorkQueue::default()));
         let watch = cache.watch(cluster, |address, old, new| {

@@ -19,13 +19,13 @@ use super::{
 };
 
 /// The names that its partitions may have on the broker.
-pub fn possible_names(stream: &Stream) -> HashSet<String> {
+pub(crate) fn possible_names(stream: &Stream) -> HashSet<String> {
     let by_index = Topology { naming: PartitionNaming::Index, ..stream.topology.clone() };
     stream.topology.partitions().chain(by_index.partitions().filter(|_| stream.is_naming_open)).collect()
 }
 
 #[derive(Clone, Copy)]
-pub struct Observer<'a> {
+pub(crate) struct Observer<'a> {
     pub me: &'a Address,
     pub broker: &'a Broker,
     pub stream: &'a Stream,
@@ -34,7 +34,7 @@ pub struct Observer<'a> {
 
 impl Observer<'_> {
     /// Reads the queues from the vhost's listing, if that began after `since`. What `is_doubtful` is asked again.
-    pub async fn observe(
+    pub(crate) async fn observe(
         self,
         share: &mut Share,
         since: Instant,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::runtime::{api::Cluster, cache::Cache, errors::StepError};
 
-pub async fn read(
+pub(crate) async fn read(
     cluster: &Cluster,
     cache: &Cache<KnownStream>,
     me: &Address,

@@ -18,7 +18,7 @@ use crate::runtime::{
     unreadable,
 };
 
-pub async fn run(
+pub(crate) async fn run(
     mut resource: Resource<'_>,
     state: &mut State,
     failures: &mut FailureStreak,

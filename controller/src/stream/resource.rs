@@ -33,10 +33,10 @@ use crate::{
 const FINALIZER: &str = "weir.dev/delete-super-stream";
 /// The claim, the exchange, streams, reserving, bindings and policies take one each, and a repair two more. More means that
 /// something undoes our work.
-pub const MAX_ROUNDS: usize = 12;
+pub(crate) const MAX_ROUNDS: usize = 12;
 
 /// What the passes over all SuperStreams share.
-pub struct Context {
+pub(crate) struct Context {
     pub cache: Arc<Cache<KnownStream>>,
     pub cluster: Cluster,
     pub recorder: Recorder,
@@ -46,7 +46,7 @@ pub struct Context {
     pub metrics: Arc<Metrics>,
 }
 
-pub struct Resource<'a> {
+pub(crate) struct Resource<'a> {
     pub context: &'a Context,
     pub address: &'a Address,
     /// As of our latest read or write.
@@ -55,7 +55,7 @@ pub struct Resource<'a> {
 
 impl Resource<'_> {
     /// Reads the object again, and tells whether it is the same one.
-    pub async fn refresh(&mut self) -> Result<bool, StepError> {
+    pub(crate) async fn refresh(&mut self) -> Result<bool, StepError> {
         let fresh = self.api().get_opt(&self.address.name).await;
         let fresh = fresh.map_err(|error| StepError::new("read the SuperStream", error))?;
         let Some(fresh) = fresh.filter(|fresh| fresh.uid() == self.object.uid()) else { return Ok(false) };
@@ -63,7 +63,7 @@ impl Resource<'_> {
         Ok(true)
     }
 
-    pub async fn resolve(&self, stream: &Stream) -> Result<Broker, Unresolved> {
+    pub(crate) async fn resolve(&self, stream: &Stream) -> Result<Broker, Unresolved> {
         let Context { cluster, pool, poller, .. } = self.context;
         let resolved =
             weir_broker::resolve(&cluster.client, pool, &stream.broker, &self.address.namespace).await;
@@ -74,18 +74,18 @@ impl Resource<'_> {
     }
 
     /// Has its consumers' readers looked for on this broker.
-    pub fn set_source(&self, broker: &Broker, stream: &Stream) {
+    pub(crate) fn set_source(&self, broker: &Broker, stream: &Stream) {
         self.context.poller.set_source(self.address, Some((broker.clone(), stream.topology.vhost.clone())));
     }
 
-    pub fn compose(&self, outcome: &Outcome) -> Result<(SuperStreamStatus, Vec<Event>), StepError> {
+    pub(crate) fn compose(&self, outcome: &Outcome) -> Result<(SuperStreamStatus, Vec<Event>), StepError> {
         let (generation, watches) =
             (self.object.metadata.generation.unwrap_or(0), &self.context.cluster.watch_health);
         let obstacle = watches.obstacle(&self.address.namespace, Some(Kind::SuperStream.plural()));
         Ok(status::compose(&self.status()?, outcome, obstacle.as_ref(), generation, Timestamp::now()))
     }
 
-    pub async fn report(&mut self, outcome: &Outcome) -> Result<(), StepError> {
+    pub(crate) async fn report(&mut self, outcome: &Outcome) -> Result<(), StepError> {
         let (old, (new, events)) = (self.status()?, self.compose(outcome)?);
         self.context.metrics.objects.set_stream(self.address, &new);
         if new != old {
@@ -98,14 +98,14 @@ impl Resource<'_> {
         Ok(())
     }
 
-    pub async fn write_status(&mut self, status: &SuperStreamStatus) -> Result<(), StepError> {
+    pub(crate) async fn write_status(&mut self, status: &SuperStreamStatus) -> Result<(), StepError> {
         let written = self.context.cluster.write_status(&self.object.metadata, status).await;
         self.object = written.map_err(|error| StepError::new("write the status", error))?;
         Ok(())
     }
 
     /// Only `delete` has one, so under `retain` nothing can hold up a namespace's deletion.
-    pub async fn set_finalizer(&mut self, is_wanted: bool) -> Result<(), StepError> {
+    pub(crate) async fn set_finalizer(&mut self, is_wanted: bool) -> Result<(), StepError> {
         if self.has_finalizer() == is_wanted {
             return Ok(());
         }
@@ -117,7 +117,7 @@ impl Resource<'_> {
         Ok(())
     }
 
-    pub fn record(&self, events: impl IntoIterator<Item = Event>) {
+    pub(crate) fn record(&self, events: impl IntoIterator<Item = Event>) {
         let uid = self.object.uid().unwrap_or_default();
         let regarding = Regarding { kind: Kind::SuperStream, address: self.address.clone(), uid };
         for event in events {
@@ -125,19 +125,19 @@ impl Resource<'_> {
         }
     }
 
-    pub fn has_finalizer(&self) -> bool {
+    pub(crate) fn has_finalizer(&self) -> bool {
         self.object.finalizers().iter().any(|it| it == FINALIZER)
     }
 
-    pub fn restarted_on(&self) -> Option<&str> {
+    pub(crate) fn restarted_on(&self) -> Option<&str> {
         annotation(&self.object.metadata, PRODUCERS_RESTARTED_ANNOTATION)
     }
 
-    pub fn deletion_policy(&self) -> DeletionPolicy {
+    pub(crate) fn deletion_policy(&self) -> DeletionPolicy {
         stream::deletion_policy(self.object.subject())
     }
 
-    pub fn status(&self) -> Result<SuperStreamStatus, StepError> {
+    pub(crate) fn status(&self) -> Result<SuperStreamStatus, StepError> {
         let status = self.object.subject().read_status();
         status.map_err(|error| StepError::new("read the status", kube::Error::SerdeError(error)))
     }

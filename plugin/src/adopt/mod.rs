@@ -29,7 +29,7 @@ use crate::{
     text::{self, paragraph},
 };
 
-pub async fn run(cluster: &Cluster, options: &AdoptOptions) -> Result<()> {
+pub(crate) async fn run(cluster: &Cluster, options: &AdoptOptions) -> Result<()> {
     consent::check_obtainable(options.yes, options.dry_run)?;
     rights::check(cluster).await?;
     let takeover = Takeover { cluster, name: &options.stream, timeout: options.timeout };

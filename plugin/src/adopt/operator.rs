@@ -14,24 +14,24 @@ use weir_shared::{
     naming::{SUPER_STREAM_LABEL, partition_name},
 };
 
-pub const GROUP: &str = "rabbitmq.com";
-pub const CHILD_KINDS: [&str; 3] = ["Exchange", "Queue", "Binding"];
+pub(crate) const GROUP: &str = "rabbitmq.com";
+pub(crate) const CHILD_KINDS: [&str; 3] = ["Exchange", "Queue", "Binding"];
 const DEFAULT_PARTITIONS: u64 = 3;
 
-pub fn resource(kind: &str) -> ApiResource {
+pub(crate) fn resource(kind: &str) -> ApiResource {
     let version = if kind == "SuperStream" { "v1alpha1" } else { "v1beta1" };
     ApiResource::from_gvk(&GroupVersionKind::gvk(GROUP, version, kind))
 }
 
 #[derive(Debug)]
-pub struct Child {
+pub(crate) struct Child {
     pub kind: &'static str,
     pub object: DynamicObject,
 }
 
 impl Child {
     /// A Queue that is older than its SuperStream has the owner and not the label, so only the owner counts.
-    pub fn belongs_to(&self, super_stream: &str) -> bool {
+    pub(crate) fn belongs_to(&self, super_stream: &str) -> bool {
         self.object.owner_references().iter().any(|owner| {
             let group = owner.api_version.split('/').next();
             group == Some(GROUP) && owner.kind == "SuperStream" && owner.name == super_stream
@@ -39,17 +39,17 @@ impl Child {
     }
 
     /// The operator labels what it creates. So somebody else made this one, perhaps from a manifest of its own.
-    pub fn predates_owner(&self) -> bool {
+    pub(crate) fn predates_owner(&self) -> bool {
         !self.object.labels().contains_key(SUPER_STREAM_LABEL)
     }
 
-    pub fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         format!("{} {}", self.kind, self.object.name_any())
     }
 }
 
 /// The spec of Weir's SuperStream for the same super stream. The operator never read `spec.name`, so that is left out.
-pub fn weir_spec(theirs: &DynamicObject) -> Value {
+pub(crate) fn weir_spec(theirs: &DynamicObject) -> Value {
     let old = &theirs.data["spec"];
     let mut spec = json!({"adopt": true, "rabbitmqClusterReference": old["rabbitmqClusterReference"]});
     if let Some(reference) = spec["rabbitmqClusterReference"].as_object_mut() {
@@ -66,13 +66,13 @@ pub fn weir_spec(theirs: &DynamicObject) -> Value {
 }
 
 /// The streams on the broker that the children stand for.
-pub fn streams(children: &[Child]) -> BTreeSet<String> {
+pub(crate) fn streams(children: &[Child]) -> BTreeSet<String> {
     let queues = children.iter().filter(|child| child.kind == "Queue");
     queues.filter_map(|queue| Some(queue.object.data["spec"]["name"].as_str()?.to_owned())).collect()
 }
 
 /// Fails if somebody is deleting one of them.
-pub fn check_alive(theirs: &DynamicObject, children: &[Child]) -> Result<()> {
+pub(crate) fn check_alive(theirs: &DynamicObject, children: &[Child]) -> Result<()> {
     let mut objects = children.iter().map(|child| &child.object).chain([theirs]);
     if let Some(dying) = objects.find(|it| it.metadata.deletion_timestamp.is_some()) {
         bail!(
@@ -85,7 +85,7 @@ pub fn check_alive(theirs: &DynamicObject, children: &[Child]) -> Result<()> {
 }
 
 /// Fails unless the children are just those that `spec` calls for.
-pub fn check_complete(name: &str, spec: &Value, children: &[Child]) -> Result<()> {
+pub(crate) fn check_complete(name: &str, spec: &Value, children: &[Child]) -> Result<()> {
     let keys = match spec["routingKeys"].as_array() {
         Some(keys) => keys.len() as u64,
         None => spec["partitions"].as_u64().unwrap_or_default(),

@@ -8,19 +8,19 @@ use serde_json::{Value, json};
 use super::operator::GROUP;
 
 const API_GROUP: &str = "admissionregistration.k8s.io";
-pub const KINDS: [&str; 2] = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
+pub(crate) const KINDS: [&str; 2] = ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
 
-pub fn resource(kind: &str) -> ApiResource {
+pub(crate) fn resource(kind: &str) -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(API_GROUP, "v1", kind))
 }
 
 /// A namespace has no dot, so no two super streams get the same name.
-pub fn name(namespace: &str, super_stream: &str) -> String {
+pub(crate) fn name(namespace: &str, super_stream: &str) -> String {
     format!("weir-adopt.{namespace}.{super_stream}")
 }
 
 /// The policy and its binding. Both names are Kubernetes names, so neither needs escaping in CEL.
-pub fn objects(namespace: &str, super_stream: &str) -> [Value; 2] {
+pub(crate) fn objects(namespace: &str, super_stream: &str) -> [Value; 2] {
     let is_owned = format!(
         "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(owner, \
          owner.apiVersion.startsWith('{GROUP}/') && owner.kind == 'SuperStream' && owner.name == '{super_stream}')"

@@ -13,7 +13,7 @@ use weir_shared::stream::SuperStream;
 use super::{operator, policy};
 use crate::cluster::{Cluster, explain};
 
-pub async fn check(cluster: &Cluster) -> Result<()> {
+pub(crate) async fn check(cluster: &Cluster) -> Result<()> {
     let here = Some(&cluster.namespace);
     let mut needs = vec![
         (ApiResource::erase::<SuperStream>(&()), here, &["get", "create"][..]),

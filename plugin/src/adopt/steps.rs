@@ -26,7 +26,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// Each API server of a cluster loads a new policy by itself, once a second.
 const POLICY_SPREAD: Duration = Duration::from_secs(3);
 
-pub struct Takeover<'a> {
+pub(crate) struct Takeover<'a> {
     pub cluster: &'a Cluster,
     pub name: &'a str,
     /// For each wait.
@@ -42,27 +42,27 @@ impl Takeover<'_> {
         Api::all_with(self.cluster.client(), &policy::resource(kind))
     }
 
-    pub fn policy_name(&self) -> String {
+    pub(crate) fn policy_name(&self) -> String {
         policy::name(&self.cluster.namespace, self.name)
     }
 
-    pub async fn theirs(&self) -> Result<Option<DynamicObject>> {
+    pub(crate) async fn theirs(&self) -> Result<Option<DynamicObject>> {
         match self.operator_api("SuperStream").get(self.name).await {
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
             found => found.map(Some).map_err(explain),
         }
     }
 
-    pub async fn ours(&self) -> Result<Option<Stored<SuperStream>>> {
+    pub(crate) async fn ours(&self) -> Result<Option<Stored<SuperStream>>> {
         self.cluster.api().get_opt(self.name).await.map_err(explain)
     }
 
-    pub async fn has_policy(&self) -> Result<bool> {
+    pub(crate) async fn has_policy(&self) -> Result<bool> {
         let binding = self.policy_api(policy::KINDS[1]).get_opt(&self.policy_name()).await;
         Ok(binding.map_err(explain)?.is_some())
     }
 
-    pub async fn children(&self) -> Result<Vec<Child>> {
+    pub(crate) async fn children(&self) -> Result<Vec<Child>> {
         let mut children = Vec::new();
         for kind in CHILD_KINDS {
             let objects = crate::cluster::list(&self.operator_api(kind), "").await?;
@@ -72,7 +72,7 @@ impl Takeover<'_> {
         Ok(children)
     }
 
-    pub async fn create_ours(&self, spec: &Value, dry_run: bool) -> Result<()> {
+    pub(crate) async fn create_ours(&self, spec: &Value, dry_run: bool) -> Result<()> {
         let metadata = ObjectMeta { name: Some(self.name.to_owned()), ..ObjectMeta::default() };
         let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
         let stream = Stored::<SuperStream>::new(metadata, spec.clone());
@@ -80,7 +80,7 @@ impl Takeover<'_> {
     }
 
     /// Waits until Weir has found the operator's streams on the broker.
-    pub async fn await_adoption(&self, children: &[Child]) -> Result<()> {
+    pub(crate) async fn await_adoption(&self, children: &[Child]) -> Result<()> {
         let status = self.await_ready().await?;
         let ours = format!("Weir's SuperStream {}", self.name);
         let advice = format!("delete it with `kubectl delete sst {}`, which leaves the data", self.name);
@@ -94,7 +94,7 @@ impl Takeover<'_> {
         Ok(())
     }
 
-    pub async fn await_ready(&self) -> Result<SuperStreamStatus> {
+    pub(crate) async fn await_ready(&self) -> Result<SuperStreamStatus> {
         self.wait(async || {
             let (stream, status): (Stored<SuperStream>, SuperStreamStatus) =
                 self.cluster.read(self.name, "kubectl get sst").await?;
@@ -116,7 +116,7 @@ impl Takeover<'_> {
         .await
     }
 
-    pub async fn add_policy(&self, children: &[Child]) -> Result<()> {
+    pub(crate) async fn add_policy(&self, children: &[Child]) -> Result<()> {
         let name = self.policy_name();
         for (kind, object) in
             policy::KINDS.into_iter().zip(policy::objects(&self.cluster.namespace, self.name))
@@ -146,7 +146,7 @@ impl Takeover<'_> {
     }
 
     /// Returns once a fresh list shows no finalizer.
-    pub async fn remove_finalizers(&self) -> Result<()> {
+    pub(crate) async fn remove_finalizers(&self) -> Result<()> {
         self.wait(async || {
             let mut children = self.children().await?;
             children.retain(|child| !child.object.finalizers().is_empty());
@@ -166,13 +166,13 @@ impl Takeover<'_> {
         self.operator_api(child.kind).patch(&child.object.name_any(), &params, &patch).await.map(drop)
     }
 
-    pub async fn delete(&self, theirs: &DynamicObject) -> Result<()> {
+    pub(crate) async fn delete(&self, theirs: &DynamicObject) -> Result<()> {
         let params = DeleteParams::background()
             .preconditions(Preconditions { uid: theirs.uid(), resource_version: None });
         self.operator_api("SuperStream").delete(self.name, &params).await.map(drop).map_err(explain)
     }
 
-    pub async fn await_children_gone(&self) -> Result<()> {
+    pub(crate) async fn await_children_gone(&self) -> Result<()> {
         self.wait(async || Ok(pending_on(&self.children().await?, "Kubernetes has yet to delete"))).await
     }
 

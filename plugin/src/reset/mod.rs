@@ -31,7 +31,7 @@ const DRY_RUN_TIMEOUT: Duration = Duration::from_secs(90);
 const STORING_ALLOWANCE: Duration = Duration::from_secs(90);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-pub async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
+pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
     consent::check_obtainable(options.yes, options.dry_run)?;
     let name = &options.selection.name;
     let (consumer, _) = cluster.consumer(name).await?;

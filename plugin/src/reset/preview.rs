@@ -6,7 +6,7 @@ use weir_shared::{fault::counted, reset::Move};
 
 use crate::text::{paragraph, table};
 
-pub fn render(moves: &[Move], is_balanced: bool) -> String {
+pub(crate) fn render(moves: &[Move], is_balanced: bool) -> String {
     let offset = |offset: Option<i64>| offset.map_or("none".to_owned(), |it| it.to_string());
     let rows = moves.iter().map(|it| [it.routing_key.clone(), offset(it.from), offset(it.to), effect(it)]);
     let pods = match moves.len() {

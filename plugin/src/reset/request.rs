@@ -5,7 +5,7 @@ use weir_shared::reset::{ConsumerReferenceSpec, Move, OffsetResetSpec, Position,
 
 use crate::cli::ResetOptions;
 
-pub fn dry_run(ResetOptions { selection, to, .. }: &ResetOptions) -> OffsetResetSpec {
+pub(crate) fn dry_run(ResetOptions { selection, to, .. }: &ResetOptions) -> OffsetResetSpec {
     let position = to.to_first.then_some(Position::First).or(to.to_end.then_some(Position::End));
     OffsetResetSpec {
         consumer_reference: Some(ConsumerReferenceSpec { name: Some(selection.name.clone()) }),
@@ -24,7 +24,7 @@ pub fn dry_run(ResetOptions { selection, to, .. }: &ResetOptions) -> OffsetReset
 
 /// A skip becomes the offset that was shown. If the program got past its trouble meanwhile, a good message would be
 /// skipped otherwise.
-pub fn for_real(mut spec: OffsetResetSpec, shown: &[Move]) -> Result<OffsetResetSpec> {
+pub(crate) fn for_real(mut spec: OffsetResetSpec, shown: &[Move]) -> Result<OffsetResetSpec> {
     if let ([shown], Some(TargetSpec { skip: Some(_), .. })) = (shown, &spec.to) {
         spec.to =
             Some(TargetSpec { offset: shown.to.map(|to| to.saturating_add(1)), ..TargetSpec::default() });

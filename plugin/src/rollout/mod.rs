@@ -18,7 +18,7 @@ use crate::{
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-pub async fn run(cluster: &Cluster, command: &RolloutCommand) -> Result<()> {
+pub(crate) async fn run(cluster: &Cluster, command: &RolloutCommand) -> Result<()> {
     use RolloutCommand::{Pause, Promote, Restart, Resume, Status};
     let (Status { consumer: named, .. } | Restart(named) | Pause(named) | Resume(named) | Promote(named)) =
         command;

@@ -8,14 +8,14 @@ use weir_shared::{
 
 /// Each with what to tell the user.
 #[derive(Debug, PartialEq)]
-pub enum Stage {
+pub(crate) enum Stage {
     UnderWay(String),
     Stalled(String),
     Ended(String),
 }
 
 impl Stage {
-    pub fn of(status: &SuperStreamConsumerStatus, generation: Option<i64>) -> Self {
+    pub(crate) fn of(status: &SuperStreamConsumerStatus, generation: Option<i64>) -> Self {
         // The verdict on an older spec must neither pass nor fail a deploy.
         if status.observed_generation != generation {
             return Self::UnderWay("Weir has yet to see the newest spec".to_owned());

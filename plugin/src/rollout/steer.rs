@@ -8,13 +8,13 @@ use weir_shared::{consumer::SuperStreamConsumerStatus, naming::PROMOTE_ANNOTATIO
 /// The one that `kubectl rollout restart` sets, which GitOps tools know to leave alone.
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
-pub struct Edit {
+pub(crate) struct Edit {
     /// A merge patch of the consumer.
     pub patch: Value,
     pub outcome: String,
 }
 
-pub fn is_paused(spec: &Value) -> bool {
+pub(crate) fn is_paused(spec: &Value) -> bool {
     spec["updateStrategy"]["paused"] == true
 }
 
@@ -24,7 +24,7 @@ fn require_rolling(name: &str, spec: &Value) -> Result<()> {
     Ok(())
 }
 
-pub fn restart(name: &str, spec: &Value, now: Timestamp) -> Result<Edit> {
+pub(crate) fn restart(name: &str, spec: &Value, now: Timestamp) -> Result<Edit> {
     require_rolling(name, spec)?;
     ensure!(!is_paused(spec), "{name} is paused: run `kubectl weir rollout resume {name}` first");
     Ok(Edit {
@@ -33,7 +33,7 @@ pub fn restart(name: &str, spec: &Value, now: Timestamp) -> Result<Edit> {
     })
 }
 
-pub fn pause(name: &str, spec: &Value) -> Result<Edit> {
+pub(crate) fn pause(name: &str, spec: &Value) -> Result<Edit> {
     require_rolling(name, spec)?;
     Ok(Edit {
         patch: json!({"spec": {"updateStrategy": {"paused": true}}}),
@@ -41,14 +41,14 @@ pub fn pause(name: &str, spec: &Value) -> Result<Edit> {
     })
 }
 
-pub fn resume(name: &str) -> Edit {
+pub(crate) fn resume(name: &str) -> Edit {
     Edit {
         patch: json!({"spec": {"updateStrategy": {"paused": null}}}),
         outcome: format!("{name} is not paused."),
     }
 }
 
-pub fn promote(
+pub(crate) fn promote(
     name: &str,
     spec: &Value,
     status: &SuperStreamConsumerStatus,

@@ -6,13 +6,13 @@ use weir_shared::reason::Reason;
 use super::report::{NOT_SEEN, PodFacts, Report};
 
 #[derive(Debug, Serialize)]
-pub struct Advice {
+pub(crate) struct Advice {
     pub purpose: String,
     pub command: Vec<String>,
 }
 
 impl Advice {
-    pub fn new(purpose: &str, words: &[&str], namespace: &str, flags: &[String]) -> Self {
+    pub(crate) fn new(purpose: &str, words: &[&str], namespace: &str, flags: &[String]) -> Self {
         let place = ["-n", namespace].into_iter().chain(flags.iter().map(String::as_str));
         let words = ["kubectl"].into_iter().chain(words.iter().copied()).chain(place);
         Self { purpose: purpose.to_owned(), command: words.map(str::to_owned).collect() }
@@ -20,7 +20,7 @@ impl Advice {
 }
 
 /// Empty if there is nothing to do.
-pub fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
+pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
     let (name, stream) = (report.name.as_str(), report.stream.as_str());
     let here = |purpose: &str, words: &[&str]| Advice::new(purpose, words, &report.namespace, flags);
     let at_stream =

@@ -24,7 +24,7 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 /// With more, what is wrong would scroll off the screen.
 const MAX_ROWS: usize = 20;
 
-pub async fn run(cluster: &Cluster, options: &StatusOptions) -> Result<()> {
+pub(crate) async fn run(cluster: &Cluster, options: &StatusOptions) -> Result<()> {
     let (terminal, mut shown) = (console::Term::stdout(), None);
     let redraws = options.watch && options.output == Format::Text && terminal.is_term();
     loop {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::text::{age, command, or_dash, paragraph, printable, table};
 
-pub fn one(report: &Report, advice: &[Advice], max_rows: usize, now: Timestamp) -> String {
+pub(crate) fn one(report: &Report, advice: &[Advice], max_rows: usize, now: Timestamp) -> String {
     let mut screen = String::new();
     for problem in &report.problems {
         let lasted = problem.since.map(|since| format!(", for {}", age(since, now))).unwrap_or_default();
@@ -120,7 +120,7 @@ fn next(advice: &[Advice]) -> String {
     steps.collect()
 }
 
-pub fn all(reports: &[Report], namespace: &str, flags: &[String], now: Timestamp) -> String {
+pub(crate) fn all(reports: &[Report], namespace: &str, flags: &[String], now: Timestamp) -> String {
     if reports.is_empty() {
         return format!("Namespace {} has no SuperStreamConsumer.\n", printable(namespace));
     }

@@ -15,11 +15,11 @@ use weir_shared::{
 };
 
 /// In place of a reason, while status is of an older spec.
-pub const NOT_SEEN: &str = "NotSeen";
+pub(crate) const NOT_SEEN: &str = "NotSeen";
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub(crate) struct Report {
     pub name: String,
     pub namespace: String,
     pub stream: String,
@@ -44,7 +44,7 @@ pub struct Report {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Problem {
+pub(crate) struct Problem {
     pub reason: String,
     pub message: String,
     pub since: Option<Timestamp>,
@@ -52,7 +52,7 @@ pub struct Problem {
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Partition {
+pub(crate) struct Partition {
     pub routing_key: String,
     pub state: String,
     pub stored_offset: Option<i64>,
@@ -64,7 +64,7 @@ pub struct Partition {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct PodFacts {
+pub(crate) struct PodFacts {
     pub name: String,
     pub node: Option<String>,
     /// The tag of its first container's image.
@@ -73,7 +73,7 @@ pub struct PodFacts {
 }
 
 impl Report {
-    pub fn of(consumer: &Stored<SuperStreamConsumer>, pods: &[Stored<Pod>]) -> Self {
+    pub(crate) fn of(consumer: &Stored<SuperStreamConsumer>, pods: &[Stored<Pod>]) -> Self {
         let (spec, namespace) = (&consumer.spec, consumer.namespace().unwrap_or_default());
         let read = consumer.subject().read_status::<SuperStreamConsumerStatus>().ok();
         let problems = problems(read.as_ref(), consumer.metadata.generation);

@@ -41,7 +41,7 @@ impl Level {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Merged<'a> {
+pub(crate) enum Merged<'a> {
     Whole(&'a RawValue),
     Block(BTreeMap<String, Merged<'a>>),
     List(Vec<Merged<'a>>),
@@ -61,7 +61,7 @@ fn identity(item: &RawValue, key: &str) -> Option<String> {
 }
 
 /// Denies what a merge would need a directive for, or would lose.
-pub fn check_patch(patch: &RawValue, field: &str, findings: &mut Findings) {
+pub(crate) fn check_patch(patch: &RawValue, field: &str, findings: &mut Findings) {
     check(patch, Level::Pod, None, field, findings);
 }
 
@@ -102,7 +102,7 @@ fn check(raw: &RawValue, level: Level, key: Option<&str>, field: &str, findings:
 }
 
 /// `patch` must have passed [`check_patch`].
-pub fn merge<'a>(base: &'a RawValue, patch: &'a RawValue) -> Merged<'a> {
+pub(crate) fn merge<'a>(base: &'a RawValue, patch: &'a RawValue) -> Merged<'a> {
     merge_blocks(base, patch, Level::Pod)
 }
 

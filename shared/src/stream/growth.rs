@@ -25,7 +25,7 @@ pub(super) struct Change {
 }
 
 impl Change {
-    pub fn check(&self, findings: &mut Findings) {
+    pub(crate) fn check(&self, findings: &mut Findings) {
         // The stored spec may be ahead of the broker, and producers may have seen either count.
         let mut counts = [self.from].into_iter().chain(self.before.confirmed);
         let (to, is_ordered) = (self.to, self.growth == Growth::Ordered);
@@ -40,7 +40,7 @@ impl Change {
         findings.deny(self.field, message);
     }
 
-    pub fn warn(&self, findings: &mut Findings) {
+    pub(crate) fn warn(&self, findings: &mut Findings) {
         let Self { before, growth, from, to, field, reserves_first_offsets } = *self;
         if (before.growth, growth) == (Growth::Ordered, Growth::Unordered) {
             let message = "Unordered removes the barriers of every earlier growth: each partition that is held gets its pod \

@@ -40,7 +40,7 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub fn into_stream(self, spec: &SuperStreamSpec) -> Option<Stream> {
+    pub(crate) fn into_stream(self, spec: &SuperStreamSpec) -> Option<Stream> {
         Some(Stream {
             topology: Topology {
                 name: self.name?,

@@ -32,7 +32,7 @@ pub(super) struct Baseline {
 }
 
 impl Baseline {
-    pub fn confirmed(subject: Subject) -> Self {
+    pub(crate) fn confirmed(subject: Subject) -> Self {
         let Some(topology) = SuperStreamStatus::confirmed_in(subject.status) else {
             return Self::default();
         };
@@ -44,7 +44,7 @@ impl Baseline {
 
     /// The stored spec, except where it contradicts what the broker has confirmed: an edit that got in while
     /// the webhook was away must be revertible.
-    pub fn stored(subject: Subject, parts: Parts, spec: &SuperStreamSpec) -> Self {
+    pub(crate) fn stored(subject: Subject, parts: Parts, spec: &SuperStreamSpec) -> Self {
         let confirmed = Self::confirmed(subject);
         let growth = spec.growth.unwrap_or_default();
         let extends_confirmed = |keys: &Vec<String>| {

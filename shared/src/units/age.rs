@@ -17,7 +17,7 @@ pub struct Age {
 }
 
 impl Age {
-    pub const HOUR: Self = Self { seconds: 3600 };
+    pub(crate) const HOUR: Self = Self { seconds: 3600 };
 
     pub fn seconds(self) -> u64 {
         self.seconds

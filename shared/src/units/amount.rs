@@ -26,7 +26,7 @@ impl Amount {
         matches!(self, Self::Count(0) | Self::Percent(0))
     }
 
-    pub fn rounded_down(self, total: usize) -> usize {
+    pub(crate) fn rounded_down(self, total: usize) -> usize {
         match self {
             Self::Count(count) => count as usize,
             Self::Percent(percent) => total * percent as usize / 100,

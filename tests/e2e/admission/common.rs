@@ -3,6 +3,6 @@
 use crate::support::prelude::*;
 
 /// Gives kubectl a manifest in the test's namespace.
-pub async fn submit(t: &Scene, verb: &str, manifest: impl AsRef<[u8]>) -> Result<Output> {
+pub(crate) async fn submit(t: &Scene, verb: &str, manifest: impl AsRef<[u8]>) -> Result<Output> {
     kubectl(verb.split(' ')).args(["--namespace", t.namespace(), "--filename=-"]).attempt(manifest).await
 }

@@ -4,11 +4,11 @@ mod common;
 mod edits;
 mod rules;
 mod server;
-pub mod webhook;
+pub(crate) mod webhook;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [rules::cases(), edits::cases(), check::cases(), server::cases(), certificates::cases()]
         .into_iter()
         .flatten()

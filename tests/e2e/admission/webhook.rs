@@ -13,7 +13,7 @@ use crate::support::{
     prelude::*,
 };
 
-pub struct Webhook {
+pub(crate) struct Webhook {
     pub pki: Pki,
     pub port: u16,
     /// Makes a new connection for each request.
@@ -24,13 +24,13 @@ pub struct Webhook {
     probe_port: u16,
 }
 
-pub fn review(kind: Kind, spec: Value) -> Value {
+pub(crate) fn review(kind: Kind, spec: Value) -> Value {
     let kind_of = json!({"group": "weir.dev", "version": "v1alpha1", "kind": kind.1});
     let request = json!({"uid": "u-1", "kind": kind_of, "operation": "CREATE", "namespace": "ns", "object": kind.named("a", json!({"spec": spec}))});
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
 }
 
-pub fn good_review() -> Value {
+pub(crate) fn good_review() -> Value {
     review(
         CONSUMER,
         json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": simulated("app:1")}}),
@@ -38,14 +38,14 @@ pub fn good_review() -> Value {
 }
 
 impl Webhook {
-    pub async fn start(t: &Scene, flags: &[&str]) -> Result<Self> {
+    pub(crate) async fn start(t: &Scene, flags: &[&str]) -> Result<Self> {
         let webhook = Self::without_certificate(&t.lab.binaries.webhook, flags).await?;
         webhook.mount(&webhook.pki.issue(KeyFormat::Sec1, 30, "DNS:localhost").await?)?;
         eventually("the webhook", async || webhook.probe("/readyz").await).await?;
         Ok(webhook)
     }
 
-    pub async fn without_certificate(program: &std::path::Path, flags: &[&str]) -> Result<Self> {
+    pub(crate) async fn without_certificate(program: &std::path::Path, flags: &[&str]) -> Result<Self> {
         let (pki, folder, [port, probe_port]) = (Pki::new().await?, tempfile::tempdir()?, free_ports()?);
         for name in ["tls.crt", "tls.key"] {
             symlink(format!("..data/{name}"), folder.path().join(name))?;
@@ -64,7 +64,7 @@ impl Webhook {
     }
 
     /// Swaps in a new pair as the kubelet does.
-    pub fn mount(&self, leaf: &Leaf) -> Result<()> {
+    pub(crate) fn mount(&self, leaf: &Leaf) -> Result<()> {
         let (version, link) = (
             self.folder.path().join(format!("..{}", fastrand::u32(..))),
             self.folder.path().join("..data_tmp"),
@@ -76,29 +76,29 @@ impl Webhook {
         Ok(fs::rename(link, self.folder.path().join("..data"))?)
     }
 
-    pub fn post(&self, path: &str) -> reqwest::RequestBuilder {
+    pub(crate) fn post(&self, path: &str) -> reqwest::RequestBuilder {
         self.http.post(format!("https://127.0.0.1:{}{path}", self.port))
     }
 
     /// The `response` of its answer.
-    pub async fn ask(&self, path: &str, review: &Value) -> Result<Value> {
+    pub(crate) async fn ask(&self, path: &str, review: &Value) -> Result<Value> {
         Ok(self.post(path).json(review).send().await?.error_for_status()?.json::<Value>().await?["response"]
             .take())
     }
 
-    pub async fn probe(&self, path: &str) -> Result<String> {
+    pub(crate) async fn probe(&self, path: &str) -> Result<String> {
         fetch(&format!("http://127.0.0.1:{}{path}", self.probe_port)).await
     }
 
-    pub async fn metric(&self, words: &[&str]) -> Result<Option<f64>> {
+    pub(crate) async fn metric(&self, words: &[&str]) -> Result<Option<f64>> {
         Ok(sum(&self.probe("/metrics").await?, words))
     }
 
-    pub fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         self.processes.log("webhook")
     }
 
-    pub fn memory(&self, figure: &str) -> Result<f64> {
+    pub(crate) fn memory(&self, figure: &str) -> Result<f64> {
         weir_lab::process_facts::memory(self.processes.pid("webhook").unwrap(), figure)
     }
 }

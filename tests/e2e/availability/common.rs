@@ -4,12 +4,12 @@ use weir_lab::environment::simulator;
 
 use crate::support::prelude::*;
 
-pub fn balanced(replicas: usize) -> Value {
+pub(crate) fn balanced(replicas: usize) -> Value {
     json!({"assignment": "Balanced", "replicas": replicas})
 }
 
 /// Adds nodes of the test's own in three zones, and returns the part of a spec that uses them.
-pub async fn pool(t: &Scene, name: &str, nodes_per_zone: usize) -> Result<Value> {
+pub(crate) async fn pool(t: &Scene, name: &str, nodes_per_zone: usize) -> Result<Value> {
     for zone in ["a", "b", "c"] {
         for number in 1..=nodes_per_zone {
             simulator::add_node(&t.api, name, zone, number, true).await?;
@@ -18,7 +18,7 @@ pub async fn pool(t: &Scene, name: &str, nodes_per_zone: usize) -> Result<Value>
     Ok(json!({"consumerPodSpec": {"default": simulator::placement(name)}}))
 }
 
-pub async fn scale(t: &Scene, name: &str, replicas: usize) -> Result<Pods> {
+pub(crate) async fn scale(t: &Scene, name: &str, replicas: usize) -> Result<Pods> {
     kubectl([
         "scale",
         "--namespace",

@@ -5,6 +5,6 @@ mod scaling;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [scaling::cases(), budgets::cases(), owned::cases()].into_iter().flatten().collect()
 }

@@ -1,4 +1,4 @@
-pub mod common;
+pub(crate) mod common;
 mod groups;
 mod leader;
 mod marks;
@@ -9,7 +9,7 @@ mod releases;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     let modules = [
         messages::cases(),
         pods::cases(),

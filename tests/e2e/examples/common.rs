@@ -10,13 +10,13 @@ use weir_lab::{
 
 use crate::support::{prelude::*, programs::Program};
 
-pub const CAUGHT_UP: &str = "Advancing=True/CaughtUp";
+pub(crate) const CAUGHT_UP: &str = "Advancing=True/CaughtUp";
 /// The names of each example's manifests.
-pub const PER_PARTITION: &str = "per-partition";
-pub const BALANCED: &str = "balanced";
+pub(crate) const PER_PARTITION: &str = "per-partition";
+pub(crate) const BALANCED: &str = "balanced";
 
 /// The Secret that the examples' manifests name.
-pub async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
+pub(crate) async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
     let variables = json!({
         "RABBITMQ_HOST": broker.host,
         "RABBITMQ_STREAM_PORT": broker.stream_port.to_string(),
@@ -27,7 +27,7 @@ pub async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
 }
 
 /// The spec in an example's manifest, with these variables, and without the settings by which Weir would cover for it.
-pub fn spec(program: Program, assignment: &str, variables: &[(&str, &str)]) -> Result<Value> {
+pub(crate) fn spec(program: Program, assignment: &str, variables: &[(&str, &str)]) -> Result<Value> {
     let example = if program == Program::Spring { Program::Java } else { program };
     let manifest = std::fs::read_to_string(example.source().join(format!("manifests/{assignment}.yaml")))?;
     let mut spec = objects(&manifest)?[0]["spec"].take();
@@ -40,7 +40,7 @@ pub fn spec(program: Program, assignment: &str, variables: &[(&str, &str)]) -> R
 
 /// Releases `spec` to the consumer `app` while messages flow, from `first` on. Returns what the pods have printed, once
 /// that holds every message.
-pub async fn release_under_traffic(
+pub(crate) async fn release_under_traffic(
     t: &Scene,
     consumed: &Consumed,
     first: u64,

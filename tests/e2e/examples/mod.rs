@@ -6,7 +6,7 @@ mod spring;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [cluster::cases(), conformance::cases(), spring::cases(), skipping::cases()]
         .into_iter()
         .flatten()

@@ -9,7 +9,7 @@ mod unreadable;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     let modules = [
         connections::cases(),
         rights::cases(),

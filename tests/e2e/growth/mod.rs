@@ -5,6 +5,6 @@ mod order;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [order::cases(), barriers::cases(), faults::cases()].into_iter().flatten().collect()
 }

@@ -10,7 +10,7 @@ mod values;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [
         manual::cases(),
         manifests::cases(),

@@ -1,15 +1,15 @@
-pub mod common;
+pub(crate) mod common;
 mod healing;
 mod lag;
 mod logs;
 mod metrics;
-pub mod offsets;
+pub(crate) mod offsets;
 mod progress;
-pub mod readers;
+pub(crate) mod readers;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [
         readers::cases(),
         lag::cases(),

@@ -39,7 +39,7 @@ impl Hooks for ReadOnly {
 }
 
 /// The broker that this Secret leads to, once it has these further keys.
-pub async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
+pub(crate) async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
     t.api.patch(SECRET, secret, json!({"stringData": keys})).await?;
     let reference = BrokerReference::Secret(Address::new(t.namespace(), secret));
     let resolved =

@@ -114,7 +114,7 @@ async fn a_mistyped_consumer_name_draws_a_warning(t: &Scene) -> Result<()> {
 }
 
 /// A subscription from outside any pod, which lasts until it is closed.
-pub async fn subscribe(
+pub(crate) async fn subscribe(
     at: &Management,
     stream: &str,
     name: &str,

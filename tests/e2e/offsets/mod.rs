@@ -1,4 +1,4 @@
-pub mod common;
+pub(crate) mod common;
 mod faults;
 mod plugin;
 mod resets;
@@ -7,7 +7,7 @@ mod suspension;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [start::cases(), suspension::cases(), resets::cases(), faults::cases(), plugin::cases()]
         .into_iter()
         .flatten()

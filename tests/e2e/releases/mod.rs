@@ -1,9 +1,9 @@
 mod guards;
-pub mod pods;
+pub(crate) mod pods;
 mod progress;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     [progress::cases(), guards::cases(), pods::cases()].into_iter().flatten().collect()
 }

@@ -108,7 +108,7 @@ async fn a_hot_key_follows_each_image(t: &Scene) -> Result<()> {
 }
 
 /// Its storage class is named after the namespace.
-pub fn claim_template(t: &Scene) -> Value {
+pub(crate) fn claim_template(t: &Scene) -> Value {
     let spec = json!({"accessModes": ["ReadWriteOnce"], "storageClassName": t.namespace(), "resources": {"requests": {"storage": "1Mi"}}});
     json!({"metadata": {"name": "state"}, "spec": spec})
 }

@@ -10,7 +10,7 @@ use weir_lab::{
 use crate::support::{prelude::*, proxy::Proxy};
 
 /// The names of the vhost's queues, sorted.
-pub async fn queues(broker: &Management) -> Result<Vec<String>> {
+pub(crate) async fn queues(broker: &Management) -> Result<Vec<String>> {
     let mut names: Vec<String> =
         items(&broker.get(&["queues", "%"]).await?).iter().map(|it| text(it, "/name").to_owned()).collect();
     names.sort();
@@ -18,7 +18,7 @@ pub async fn queues(broker: &Management) -> Result<Vec<String>> {
 }
 
 /// Makes a super stream with RabbitMQ's own command.
-pub async fn add_super_stream(t: &Scene, vhost: &str, arguments: &[&str]) -> Result<()> {
+pub(crate) async fn add_super_stream(t: &Scene, vhost: &str, arguments: &[&str]) -> Result<()> {
     t.lab
         .broker
         .program(&t.lab.tools, "rabbitmq-streams")
@@ -30,7 +30,11 @@ pub async fn add_super_stream(t: &Scene, vhost: &str, arguments: &[&str]) -> Res
 }
 
 /// Asserts that the super stream holds the messages numbered from 0 to `count`.
-pub async fn assert_messages_kept(broker: &Management, super_stream: &str, count: usize) -> Result<()> {
+pub(crate) async fn assert_messages_kept(
+    broker: &Management,
+    super_stream: &str,
+    count: usize,
+) -> Result<()> {
     if broker.predates_client().await? {
         return eventually("the broker to count the messages", async || {
             let mut held = 0;
@@ -50,7 +54,7 @@ pub async fn assert_messages_kept(broker: &Management, super_stream: &str, count
 }
 
 /// The partitions in order, as a client is given them where one can connect.
-pub async fn listed(broker: &Management, super_stream: &str) -> Result<Vec<String>> {
+pub(crate) async fn listed(broker: &Management, super_stream: &str) -> Result<Vec<String>> {
     match broker.predates_client().await? {
         true => Ok(broker.bound(super_stream).await?.into_iter().map(|(partition, _)| partition).collect()),
         false => messages::partitions(broker, super_stream).await,
@@ -58,7 +62,7 @@ pub async fn listed(broker: &Management, super_stream: &str) -> Result<Vec<Strin
 }
 
 /// Publishes the messages numbered from 0 to `count`.
-pub async fn fill(broker: &Management, super_stream: &str, count: u64) -> Result<()> {
+pub(crate) async fn fill(broker: &Management, super_stream: &str, count: u64) -> Result<()> {
     if !broker.predates_client().await? {
         return messages::publish(broker, super_stream, 0..count).await;
     }
@@ -70,26 +74,26 @@ pub async fn fill(broker: &Management, super_stream: &str, count: u64) -> Result
 }
 
 /// Creates a connection Secret, and returns the part of a spec that refers to it.
-pub async fn secret(t: &Scene, name: &str, uri: &str, user: &str, password: &str) -> Result<Value> {
+pub(crate) async fn secret(t: &Scene, name: &str, uri: &str, user: &str, password: &str) -> Result<Value> {
     t.api.create(SECRET, name, connection_secret(uri, user, password)).await?;
     Ok(json!({"rabbitmqClusterReference": {"connectionSecret": {"name": name}}}))
 }
 
 /// The same for a user of the test's own, with these tags and every permission on `pattern`.
-pub async fn as_user(t: &Scene, tags: &str, pattern: &str) -> Result<Value> {
+pub(crate) async fn as_user(t: &Scene, tags: &str, pattern: &str) -> Result<Value> {
     t.broker.create_user(t.namespace(), tags, pattern).await?;
     secret(t, "user", &t.lab.broker.url(), t.namespace(), &format!("{}-secret", t.namespace())).await
 }
 
 /// The same for a proxy to the lab's broker, which only a local controller can reach.
-pub async fn proxied(t: &Scene, name: &str, fuse: Option<Fuse>) -> Result<(Proxy, Value)> {
+pub(crate) async fn proxied(t: &Scene, name: &str, fuse: Option<Fuse>) -> Result<(Proxy, Value)> {
     let proxy = Proxy::to(&t.lab.broker.url(), &[], fuse).await?;
     let reference = secret(t, name, &proxy.url, "guest", "guest").await?;
     Ok((proxy, reference))
 }
 
 /// A broker of a test's own, with TLS listeners. Its process is `broker`, or `broker-0` and so on in a cluster.
-pub struct OwnBroker {
+pub(crate) struct OwnBroker {
     pub broker: Broker,
     pub processes: Processes,
     pub authority: String,
@@ -99,12 +103,12 @@ pub struct OwnBroker {
 
 impl OwnBroker {
     /// Its certificate is for the lab's address, and for the Service `management-tls`.
-    pub async fn start(t: &Scene, nodes: u8, path_prefix: &str) -> Result<Self> {
+    pub(crate) async fn start(t: &Scene, nodes: u8, path_prefix: &str) -> Result<Self> {
         Self::start_with(t, nodes, path_prefix, |_| String::new()).await
     }
 
     /// `prepare` may change the broker before it starts, and gives lines to add to its configuration.
-    pub async fn start_with(
+    pub(crate) async fn start_with(
         t: &Scene,
         nodes: u8,
         path_prefix: &str,
@@ -125,19 +129,19 @@ impl OwnBroker {
     }
 
     /// Runs one of RabbitMQ's commands.
-    pub async fn run(&self, t: &Scene, program: &str, arguments: &[&str]) -> Result<String> {
+    pub(crate) async fn run(&self, t: &Scene, program: &str, arguments: &[&str]) -> Result<String> {
         self.broker.program(&t.lab.tools, program).args(arguments).run().await
     }
 }
 
 /// The Warning events about the object `name`.
-pub async fn warnings(t: &Scene, name: &str) -> Result<Vec<String>> {
+pub(crate) async fn warnings(t: &Scene, name: &str) -> Result<Vec<String>> {
     let events = t.api.list(EVENT, "").await?;
     let warnings = events.iter().filter(|it| it["involvedObject"]["name"] == name && it["type"] == "Warning");
     Ok(warnings.map(|it| format!("{}: {}", text(it, "/reason"), text(it, "/message"))).collect())
 }
 
 /// What Weir would declare a partition of `orders` with.
-pub fn marked_stream(t: &Scene) -> Value {
+pub(crate) fn marked_stream(t: &Scene) -> Value {
     json!({"durable": true, "arguments": {"x-queue-type": "stream", "x-weir-owner": format!("{}/orders", t.namespace())}})
 }

@@ -1,5 +1,5 @@
 mod clusters;
-pub mod common;
+pub(crate) mod common;
 mod deletion;
 mod health;
 mod operator;
@@ -14,7 +14,7 @@ mod troubles;
 
 use crate::support::harness::Case;
 
-pub fn cases() -> Vec<Case> {
+pub(crate) fn cases() -> Vec<Case> {
     let modules = [
         retention::cases(),
         takeover::cases(),

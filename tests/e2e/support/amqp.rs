@@ -57,7 +57,7 @@ impl Connection {
 }
 
 /// A subscription that lasts until the socket is dropped.
-pub async fn subscribe(at: &Management, stream: &str, tag: &str) -> Result<TcpStream> {
+pub(crate) async fn subscribe(at: &Management, stream: &str, tag: &str) -> Result<TcpStream> {
     let mut connection = Connection::open(at).await?;
     connection.call(1, [60, 10], &[&[0, 0, 0, 0, 0, 1, 0]]).await?;
     connection.call(1, [60, 20], &[&[0, 0], &short(stream), &short(tag), &[0], &NO_TABLE]).await?;
@@ -65,7 +65,7 @@ pub async fn subscribe(at: &Management, stream: &str, tag: &str) -> Result<TcpSt
 }
 
 /// Declares what Spring AMQP's `SuperStream` does, with the same types of argument.
-pub async fn declare_as_spring(at: &Management, name: &str, keys: &[&str]) -> Result<()> {
+pub(crate) async fn declare_as_spring(at: &Management, name: &str, keys: &[&str]) -> Result<()> {
     let (mut connection, durable) = (Connection::open(at).await?, [2]);
     let arguments = table("x-super-stream", b"t\x01");
     connection.call(1, [40, 10], &[&[0, 0], &short(name), &short("direct"), &durable, &arguments]).await?;

@@ -37,7 +37,7 @@ async fn call(socket: &mut TcpStream, type_: u8, body: Vec<u8>) -> Result<()> {
 }
 
 /// A subscription that lasts until the socket is dropped.
-pub async fn subscribe(at: &Management, stream: &str) -> Result<TcpStream> {
+pub(crate) async fn subscribe(at: &Management, stream: &str) -> Result<TcpStream> {
     let mut socket = TcpStream::connect((at.broker.host.as_str(), at.broker.amqp_port)).await?;
     socket.write_all(b"AMQP\x03\x01\0\0").await?;
     socket.read_exact(&mut [0; 8]).await?;

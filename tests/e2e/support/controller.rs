@@ -12,23 +12,23 @@ use weir_lab::environment::{
 
 use super::{prelude::*, proxy::Proxy};
 
-pub struct Controller {
+pub(crate) struct Controller {
     processes: Processes,
     name: String,
     metrics_port: u16,
 }
 
 impl Controller {
-    pub fn start(t: &Scene, flags: &[&str]) -> Result<Self> {
+    pub(crate) fn start(t: &Scene, flags: &[&str]) -> Result<Self> {
         Self::start_with(t, |command| command.args(flags))
     }
 
     /// Each has a Lease of its own, unless `adjust` names one.
-    pub fn start_with(t: &Scene, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Result<Self> {
+    pub(crate) fn start_with(t: &Scene, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Result<Self> {
         Self::start_program(t, &t.lab.binaries.controller, adjust)
     }
 
-    pub fn start_program(
+    pub(crate) fn start_program(
         t: &Scene,
         program: &Path,
         adjust: impl FnOnce(&mut Command) -> &mut Command,
@@ -50,36 +50,36 @@ impl Controller {
         Ok(Self { processes, name, metrics_port })
     }
 
-    pub async fn kill(&self) -> Result<()> {
+    pub(crate) async fn kill(&self) -> Result<()> {
         self.processes.kill(&self.name).await
     }
 
-    pub async fn terminate(&self) -> Result<()> {
+    pub(crate) async fn terminate(&self) -> Result<()> {
         self.processes.terminate(&self.name).await
     }
 
-    pub fn set_frozen(&self, is_frozen: bool) {
+    pub(crate) fn set_frozen(&self, is_frozen: bool) {
         self.processes.set_frozen(&self.name, is_frozen).unwrap();
     }
 
     /// The most memory that it has had, in MiB.
-    pub fn peak_memory(&self) -> Result<f64> {
+    pub(crate) fn peak_memory(&self) -> Result<f64> {
         weir_lab::process_facts::memory(self.processes.pid(&self.name).context("it has ended")?, "VmHWM")
     }
 
-    pub async fn is_ready(&self) -> bool {
+    pub(crate) async fn is_ready(&self) -> bool {
         fetch(&format!("http://127.0.0.1:{}/readyz", self.metrics_port)).await.is_ok()
     }
 
-    pub fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         self.processes.is_running(&self.name)
     }
 
-    pub fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         self.processes.log(&self.name)
     }
 
-    pub async fn logs(&self, words: &str) -> Result<()> {
+    pub(crate) async fn logs(&self, words: &str) -> Result<()> {
         eventually(&format!("the controller to log {words:?}"), async || {
             ensure!(self.log().contains(words), "its log is:\n{}", self.log());
             Ok(())
@@ -87,17 +87,17 @@ impl Controller {
         .await
     }
 
-    pub async fn metrics(&self) -> Result<String> {
+    pub(crate) async fn metrics(&self) -> Result<String> {
         fetch(&format!("http://127.0.0.1:{}/metrics", self.metrics_port)).await
     }
 
     /// The sum of the series whose lines hold all of `words`, if there are any.
-    pub async fn metric(&self, words: &[&str]) -> Result<Option<f64>> {
+    pub(crate) async fn metric(&self, words: &[&str]) -> Result<Option<f64>> {
         Ok(sum(&self.metrics().await?, words))
     }
 
     /// Waits until that sum is as expected.
-    pub async fn has_metric(&self, words: &[&str], expected: Option<f64>) -> Result<()> {
+    pub(crate) async fn has_metric(&self, words: &[&str], expected: Option<f64>) -> Result<()> {
         eventually(&words.join(" "), async || {
             let found = self.metric(words).await?;
             ensure!(found == expected, "it is {found:?}");
@@ -107,19 +107,19 @@ impl Controller {
     }
 }
 
-pub fn sum(metrics: &str, words: &[&str]) -> Option<f64> {
+pub(crate) fn sum(metrics: &str, words: &[&str]) -> Option<f64> {
     let lines =
         metrics.lines().filter(|line| !line.starts_with('#') && words.iter().all(|word| line.contains(word)));
     lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).reduce(|a, b| a + b)
 }
 
-pub async fn fetch(url: &str) -> Result<String> {
+pub(crate) async fn fetch(url: &str) -> Result<String> {
     let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
     Ok(http.get(url).send().await?.error_for_status()?.text().await?)
 }
 
 /// A proxy to the API server, and a kubeconfig that takes the controller through it.
-pub async fn through_proxy(t: &Scene, fuse: Option<Fuse>) -> Result<(Proxy, NamedTempFile)> {
+pub(crate) async fn through_proxy(t: &Scene, fuse: Option<Fuse>) -> Result<(Proxy, NamedTempFile)> {
     let direct: Value = serde_json::from_slice(&std::fs::read(t.lab.controller_kubeconfig())?)?;
     let proxy =
         Proxy::to(text(&direct, "/clusters/0/cluster/server"), &std::fs::read(t.lab.certificate().0)?, fuse)
@@ -129,7 +129,7 @@ pub async fn through_proxy(t: &Scene, fuse: Option<Fuse>) -> Result<(Proxy, Name
 }
 
 /// A kubeconfig that takes the controller to the API server by way of `url`.
-pub fn kubeconfig_for(t: &Scene, url: &str) -> Result<NamedTempFile> {
+pub(crate) fn kubeconfig_for(t: &Scene, url: &str) -> Result<NamedTempFile> {
     let direct: Value = serde_json::from_slice(&std::fs::read(t.lab.controller_kubeconfig())?)?;
     let kubeconfig = NamedTempFile::new()?;
     write_kubeconfig(&t.lab, kubeconfig.path(), url, text(&direct, "/users/0/user/token"))?;
@@ -138,7 +138,7 @@ pub fn kubeconfig_for(t: &Scene, url: &str) -> Result<NamedTempFile> {
 
 /// Runs `story` with a controller that is killed after every single write, before it hears the answer.
 /// `deaths` counts them.
-pub async fn dying_after_each_write(
+pub(crate) async fn dying_after_each_write(
     t: &Scene,
     fuse: &Fuse,
     deaths: &Cell<usize>,

@@ -18,7 +18,7 @@ const SIDE_BY_SIDE: usize = 6;
 
 /// Who else may be at work in the lab during a test. Tests run in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Company {
+pub(crate) enum Company {
     /// Other tests, and the installed controller.
     Shared,
     /// Other tests, each with a controller of its own.
@@ -49,7 +49,7 @@ impl Company {
     }
 }
 
-pub struct Case {
+pub(crate) struct Case {
     pub name: String,
     pub company: Company,
     /// `real` for real nodes, `promtool`, the name of a [`Program`], `examples` for those that can be built, or nothing.
@@ -86,7 +86,7 @@ impl Case {
 /// Lists a module's tests by their company. A mark such as `#[real]` says what a test needs.
 macro_rules! cases {
     ($($company:ident: [$($(#[$needs:ident])? $test:ident),* $(,)?]),* $(,)?) => {
-        pub fn cases() -> Vec<Case> {
+        pub(crate) fn cases() -> Vec<Case> {
             vec![$($(Case {
                 name: format!("{}::{}", module_path!().trim_start_matches("e2e::"), stringify!($test)),
                 company: $company,
@@ -98,7 +98,7 @@ macro_rules! cases {
 }
 pub(crate) use cases;
 
-pub fn run(mut cases: Vec<Case>) -> ExitCode {
+pub(crate) fn run(mut cases: Vec<Case>) -> ExitCode {
     weir_lab::choose_crypto();
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SIDE_BY_SIDE);

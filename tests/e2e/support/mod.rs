@@ -1,19 +1,19 @@
-pub mod amqp;
-pub mod amqp10;
-pub mod controller;
-pub mod harness;
-pub mod policy;
-pub mod programs;
-pub mod proxy;
-pub mod relay;
-pub mod topology_operator;
-pub mod user;
+pub(crate) mod amqp;
+pub(crate) mod amqp10;
+pub(crate) mod controller;
+pub(crate) mod harness;
+pub(crate) mod policy;
+pub(crate) mod programs;
+pub(crate) mod proxy;
+pub(crate) mod relay;
+pub(crate) mod topology_operator;
+pub(crate) mod user;
 
 /// What nearly every test needs.
-pub mod prelude {
-    pub use anyhow::{Context, Result, ensure};
-    pub use serde_json::{Value, json};
-    pub use weir_lab::{
+pub(crate) mod prelude {
+    pub(crate) use anyhow::{Context, Result, ensure};
+    pub(crate) use serde_json::{Value, json};
+    pub(crate) use weir_lab::{
         api::*,
         assert_holds, checkout,
         command::{Output, Run, command, kubectl},
@@ -25,5 +25,5 @@ pub mod prelude {
     };
 
     pub(crate) use super::harness::cases;
-    pub use super::harness::{Case, Company::*};
+    pub(crate) use super::harness::{Case, Company::*};
 }

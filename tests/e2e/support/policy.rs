@@ -16,7 +16,7 @@ use weir_webhook::{certificate::Certificate, server};
 
 use super::prelude::*;
 
-pub enum Ruling {
+pub(crate) enum Ruling {
     /// A JSON patch.
     Patch(Value),
     Fail,
@@ -25,13 +25,13 @@ pub enum Ruling {
 
 type Rule = fn(&Value) -> Ruling;
 
-pub struct Policy {
+pub(crate) struct Policy {
     reviews: Arc<AtomicUsize>,
 }
 
 impl Policy {
     /// Returns once `rule` decides on each new pod, and on each write of a budget or a Service.
-    pub async fn install(t: &Scene, rule: Rule) -> Result<Self> {
+    pub(crate) async fn install(t: &Scene, rule: Rule) -> Result<Self> {
         let reviews = Arc::new(AtomicUsize::new(0));
         let (listener, (chain, key)) =
             (tokio::net::TcpListener::bind("127.0.0.1:0").await?, t.lab.certificate());
@@ -58,11 +58,11 @@ impl Policy {
         Ok(Self { reviews })
     }
 
-    pub fn reviews(&self) -> usize {
+    pub(crate) fn reviews(&self) -> usize {
         self.reviews.load(Ordering::Relaxed)
     }
 
-    pub async fn remove(self, t: &Scene) -> Result<()> {
+    pub(crate) async fn remove(self, t: &Scene) -> Result<()> {
         t.api.cluster().delete(MUTATING, t.namespace()).await?;
         is_reached(t, false).await
     }

@@ -15,7 +15,7 @@ use weir_lab::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Program {
+pub(crate) enum Program {
     /// The lab's image has it.
     Rust,
     Go,
@@ -29,18 +29,18 @@ pub enum Program {
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr", "/lib", "/lib64", "/etc"];
 
 impl Program {
-    pub const EXAMPLES: [Self; 4] = [Self::Rust, Self::Go, Self::Java, Self::Python];
+    pub(crate) const EXAMPLES: [Self; 4] = [Self::Rust, Self::Go, Self::Java, Self::Python];
 
-    pub fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 
-    pub fn source(self) -> PathBuf {
+    pub(crate) fn source(self) -> PathBuf {
         checkout().join(if self == Self::Spring { "tests" } else { "examples" }).join(self.name())
     }
 
     /// The tool that builds it, if that is not on the `PATH`.
-    pub fn missing_tool(self) -> Option<&'static str> {
+    pub(crate) fn missing_tool(self) -> Option<&'static str> {
         let tool = match self {
             Self::Rust => return None,
             Self::Go => "go",
@@ -56,7 +56,7 @@ impl Program {
 
     /// Builds a copy of the source as its Dockerfile would, unless that has been done. This downloads, which cannot be
     /// done from inside the lab. Each tool keeps its downloads in its own cache.
-    pub async fn build(self) -> Result<()> {
+    pub(crate) async fn build(self) -> Result<()> {
         let script = match self {
             Self::Rust => return Ok(()),
             Self::Go => "CGO_ENABLED=0 go build -o consumer .",
@@ -86,7 +86,7 @@ impl Program {
     }
 
     /// Makes a pod spec's first container run this program.
-    pub fn install(self, pod: &mut Value) {
+    pub(crate) fn install(self, pod: &mut Value) {
         let folder = self.folder();
         // The JVM or the interpreter, in the folder `bin` of its home.
         let runtime = fs::canonicalize(folder.join("runtime")).ok();

@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 use weir_lab::fuse::Fuse;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Mode {
+pub(crate) enum Mode {
     #[default]
     Pass,
     Hang,
@@ -46,7 +46,7 @@ pub enum Mode {
 }
 
 #[derive(Clone)]
-pub struct Proxy {
+pub(crate) struct Proxy {
     pub url: String,
     upstream: String,
     http: reqwest::Client,
@@ -78,7 +78,7 @@ fn describe(request: &Request) -> String {
 
 impl Proxy {
     /// `authority` is the PEM certificate that an https upstream is trusted by.
-    pub async fn to(upstream: &str, authority: &[u8], fuse: Option<Fuse>) -> Result<Self> {
+    pub(crate) async fn to(upstream: &str, authority: &[u8], fuse: Option<Fuse>) -> Result<Self> {
         use axum::serve::ListenerExt;
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let http = reqwest::Client::builder()
@@ -102,28 +102,28 @@ impl Proxy {
         Ok(proxy)
     }
 
-    pub fn set(&self, mode: Mode) {
+    pub(crate) fn set(&self, mode: Mode) {
         self.set_for("", mode);
     }
 
-    pub fn set_for(&self, words: &'static str, mode: Mode) {
+    pub(crate) fn set_for(&self, words: &'static str, mode: Mode) {
         let mut seen = self.seen.lock();
         (seen.mode, seen.only) = (mode, words);
     }
 
-    pub fn calls(&self) -> Vec<String> {
+    pub(crate) fn calls(&self) -> Vec<String> {
         self.seen.lock().calls.clone()
     }
 
-    pub fn count(&self, words: &str) -> usize {
+    pub(crate) fn count(&self, words: &str) -> usize {
         self.calls().iter().filter(|call| call.contains(words)).count()
     }
 
-    pub fn max_at_once(&self) -> usize {
+    pub(crate) fn max_at_once(&self) -> usize {
         self.seen.lock().max_at_once
     }
 
-    pub fn connections(&self) -> usize {
+    pub(crate) fn connections(&self) -> usize {
         self.seen.lock().connections
     }
 

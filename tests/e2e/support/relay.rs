@@ -7,13 +7,13 @@ use tokio::{
     sync::watch,
 };
 
-pub struct Relay {
+pub(crate) struct Relay {
     pub address: String,
     silences: watch::Sender<()>,
 }
 
 impl Relay {
-    pub async fn to(upstream: &str) -> Result<Self> {
+    pub(crate) async fn to(upstream: &str) -> Result<Self> {
         let (listener, upstream) = (TcpListener::bind("127.0.0.1:0").await?, upstream.to_owned());
         let relay = Self { address: listener.local_addr()?.to_string(), silences: watch::Sender::default() };
         let silences = relay.silences.clone();
@@ -33,7 +33,7 @@ impl Relay {
     }
 
     /// The connections that are open stay so, and carry nothing more. New ones work.
-    pub fn silence_open_connections(&self) {
+    pub(crate) fn silence_open_connections(&self) {
         self.silences.send_replace(());
     }
 }

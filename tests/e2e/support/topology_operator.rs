@@ -9,14 +9,14 @@ use reqwest::Method;
 
 use super::prelude::*;
 
-pub const THEIRS: Kind = Kind("rabbitmq.com/v1alpha1", "SuperStream", "superstreams");
-pub const EXCHANGE: Kind = Kind("rabbitmq.com/v1beta1", "Exchange", "exchanges");
-pub const QUEUE: Kind = Kind("rabbitmq.com/v1beta1", "Queue", "queues");
-pub const BINDING: Kind = Kind("rabbitmq.com/v1beta1", "Binding", "bindings");
-pub const CHILDREN: [Kind; 3] = [EXCHANGE, QUEUE, BINDING];
+pub(crate) const THEIRS: Kind = Kind("rabbitmq.com/v1alpha1", "SuperStream", "superstreams");
+pub(crate) const EXCHANGE: Kind = Kind("rabbitmq.com/v1beta1", "Exchange", "exchanges");
+pub(crate) const QUEUE: Kind = Kind("rabbitmq.com/v1beta1", "Queue", "queues");
+pub(crate) const BINDING: Kind = Kind("rabbitmq.com/v1beta1", "Binding", "bindings");
+pub(crate) const CHILDREN: [Kind; 3] = [EXCHANGE, QUEUE, BINDING];
 
 /// Runs `story` while the operator serves the scene's namespace and vhost.
-pub async fn beside<T>(t: &Scene, story: impl Future<Output = Result<T>>) -> Result<T> {
+pub(crate) async fn beside<T>(t: &Scene, story: impl Future<Output = Result<T>>) -> Result<T> {
     for kind in [THEIRS, EXCHANGE, QUEUE, BINDING] {
         define(t, kind).await?;
     }
@@ -41,7 +41,7 @@ pub async fn beside<T>(t: &Scene, story: impl Future<Output = Result<T>>) -> Res
 }
 
 /// Gives the cluster a kind of somebody else's, with an open schema.
-pub async fn define(t: &Scene, kind: Kind) -> Result<()> {
+pub(crate) async fn define(t: &Scene, kind: Kind) -> Result<()> {
     let (group, version) = kind.0.split_once('/').context("no group")?;
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let version = json!({"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});

@@ -6,13 +6,13 @@ use weir_lab::environment::install::write_kubeconfig;
 
 use super::prelude::*;
 
-pub struct User<'a> {
+pub(crate) struct User<'a> {
     t: &'a Scene,
     kubeconfig: NamedTempFile,
 }
 
 impl<'a> User<'a> {
-    pub async fn with_role(t: &'a Scene, role: &str) -> Result<Self> {
+    pub(crate) async fn with_role(t: &'a Scene, role: &str) -> Result<Self> {
         let here = t.namespace();
         t.api.create(SERVICE_ACCOUNT, role, json!({})).await?;
         let binding = format!(
@@ -28,18 +28,18 @@ impl<'a> User<'a> {
         Ok(user)
     }
 
-    pub fn shell(&self, line: &str) -> Command {
+    pub(crate) fn shell(&self, line: &str) -> Command {
         let mut shell = command("sh", ["-c", line]);
         shell.env("KUBECONFIG", self.kubeconfig.path());
         shell
     }
 
-    pub fn weir(&self, words: &str) -> Command {
+    pub(crate) fn weir(&self, words: &str) -> Command {
         self.shell(&format!("exec kubectl weir {words} -n {}", self.t.namespace()))
     }
 
     /// Runs it on a terminal, and types `answer`.
-    pub async fn answering(&self, words: &str, answer: &str) -> Result<Output> {
+    pub(crate) async fn answering(&self, words: &str, answer: &str) -> Result<Output> {
         let line = format!(
             "script --quiet --return --command 'kubectl weir {words} -n {}' /dev/null",
             self.t.namespace()

@@ -4,4 +4,4 @@ mod since_v1;
 mod since_v2;
 mod takeover;
 
-pub use takeover::cases;
+pub(crate) use takeover::cases;

@@ -5,7 +5,7 @@ use crate::{
     support::prelude::*,
 };
 
-pub async fn finish_the_group(t: &Scene) -> Result<()> {
+pub(crate) async fn finish_the_group(t: &Scene) -> Result<()> {
     for name in ["halfway", "queued"] {
         t.promises.limit(name, Limits { slots: 3, max_unavailable: 1, is_grouped: true });
     }
@@ -24,7 +24,7 @@ pub async fn finish_the_group(t: &Scene) -> Result<()> {
 }
 
 /// Its revision holds an ampersand, which as first written kept the garbage collector from orphaning it.
-pub async fn a_consumer_can_be_orphaned(t: &Scene) -> Result<()> {
+pub(crate) async fn a_consumer_can_be_orphaned(t: &Scene) -> Result<()> {
     kubectl(["delete", "ssc", "finished", "--cascade=orphan", "--timeout=120s"])
         .args(["--namespace", t.namespace()])
         .run()
@@ -33,7 +33,7 @@ pub async fn a_consumer_can_be_orphaned(t: &Scene) -> Result<()> {
     Ok(())
 }
 
-pub async fn streams_keep_their_owners(t: &Scene) -> Result<()> {
+pub(crate) async fn streams_keep_their_owners(t: &Scene) -> Result<()> {
     t.stream("second", json!({"name": "legacy", "partitions": 2, "adopt": true})).await?;
     t.says(STREAM, "second", "Stalled=True/Conflict", &format!("SuperStream {}/legacy", t.namespace()))
         .await?;

@@ -8,10 +8,10 @@ use crate::{
 };
 
 /// The healthy pods that [`carry_on`] has Weir stop.
-pub const STOPS: [&str; 7] =
+pub(crate) const STOPS: [&str; 7] =
     ["canary-0", "canary-2", "paused-1", "paused-2", "configured-0", "configured-1", "configured-2"];
 
-pub async fn carry_on(t: &Scene) -> Result<()> {
+pub(crate) async fn carry_on(t: &Scene) -> Result<()> {
     the_reset_stores_the_rest(t).await?;
     the_canary_is_promoted(t).await?;
     the_pause_ends(t).await?;
@@ -23,7 +23,7 @@ pub async fn carry_on(t: &Scene) -> Result<()> {
 }
 
 /// Publishes a message beyond the end that the reset recorded. The reset must not skip it.
-pub async fn outrun_the_reset(t: &Scene) -> Result<()> {
+pub(crate) async fn outrun_the_reset(t: &Scene) -> Result<()> {
     assert_eq!(stored_offsets(t, "reserved-us").await?["resetting"], 5);
     t.publish("reserved-us", 1, 1).await
 }

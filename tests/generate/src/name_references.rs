@@ -84,7 +84,7 @@ const TARGETS: [Target; 9] = [
     },
 ];
 
-pub fn configuration() -> Value {
+pub(crate) fn configuration() -> Value {
     json!({"nameReference": Vec::from_iter(TARGETS.iter().map(Target::entry))})
 }
 

@@ -13,7 +13,7 @@ use crate::{
 use weir_lab::{api::POD, environment::install};
 
 /// Returns once Weir and the consumers have recovered from it.
-pub async fn deal(stage: &Stage, fault: Fault, rng: &mut Rng) -> Result<()> {
+pub(crate) async fn deal(stage: &Stage, fault: Fault, rng: &mut Rng) -> Result<()> {
     let is_fit = |consumer: &&str| fault != Fault::HangHandler || are_pods_told_apart(consumer);
     let fit = Vec::from_iter(CONSUMERS.into_iter().filter(is_fit));
     let (t, consumer) = (&stage.t, rng.choice(fit).context("there is no consumer")?);

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub enum Fault {
+pub(crate) enum Fault {
     GoodRelease,
     BadRelease,
     Canary,
@@ -29,7 +29,7 @@ pub enum Fault {
 }
 
 /// Weir's processes are left alive from this share of the run on, so that a leak has time to show.
-pub const UNDISTURBED_FROM: f64 = 0.6;
+pub(crate) const UNDISTURBED_FROM: f64 = 0.6;
 /// The shares of the run at which the partitions double. A stream cannot shrink, so growth is not left to chance.
 const GROWS_AT: [f64; 2] = [0.3, 0.75];
 
@@ -57,14 +57,14 @@ impl Fault {
     }
 
     /// Whether Weir may hold or heal pods for it, which the limits of a release do not bind.
-    pub fn may_stop_pods_outside_a_release(self) -> bool {
+    pub(crate) fn may_stop_pods_outside_a_release(self) -> bool {
         use Fault::*;
         self.needs_cluster()
             || matches!(self, RestartBroker | HangHandler | SilenceConsumer | SkipPoison | Replay | Grow)
     }
 }
 
-pub struct Deck {
+pub(crate) struct Deck {
     rng: Rng,
     cards: Vec<Fault>,
     /// Each fault comes once before any is drawn, the last of the list first. So a short run meets them all.
@@ -74,7 +74,7 @@ pub struct Deck {
 
 impl Deck {
     /// Of the `chosen` faults, or of all if none is chosen.
-    pub fn new(seed: u64, chosen: &[Fault], has_cluster: bool) -> Self {
+    pub(crate) fn new(seed: u64, chosen: &[Fault], has_cluster: bool) -> Self {
         let all = if chosen.is_empty() { clap::ValueEnum::value_variants() } else { chosen };
         let possible = all.iter().filter(|fault| has_cluster || !fault.needs_cluster());
         Self {
@@ -86,7 +86,7 @@ impl Deck {
     }
 
     /// The next fault, once `share` of the run has passed.
-    pub fn draw(&mut self, share: f64) -> Fault {
+    pub(crate) fn draw(&mut self, share: f64) -> Fault {
         if let [due, later @ ..] = self.growths_left
             && share >= *due
         {

@@ -18,7 +18,7 @@ use weir_lab::{
 const OLD_PUBLISHERS_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Both consumers get stuck on one message, and are moved past it. A skip that went too far shows at the end.
-pub async fn skip_poison(stage: &Stage) -> Result<()> {
+pub(crate) async fn skip_poison(stage: &Stage) -> Result<()> {
     let t = &stage.t;
     // A partition that an outage has left behind may be stuck too, and a skip there would pass over a good message.
     stage.caught_up().await?;
@@ -36,7 +36,7 @@ pub async fn skip_poison(stage: &Stage) -> Result<()> {
 }
 
 /// Has the messages of the last few seconds handled again, on every partition.
-pub async fn replay(stage: &Stage, consumer: &str) -> Result<()> {
+pub(crate) async fn replay(stage: &Stage, consumer: &str) -> Result<()> {
     let since = Timestamp::now();
     stage.flowing().await?;
     stage.flowing().await?;
@@ -63,7 +63,7 @@ async fn reset(t: &Scene, consumer: &str, spec: Value) -> Result<Value> {
 
 /// Doubles the partitions. The PerPartition consumer is behind on a parent, so only the barrier keeps its order. No
 /// barrier holds a Balanced consumer, so that one is drained first.
-pub async fn grow(stage: &Stage) -> Result<()> {
+pub(crate) async fn grow(stage: &Stage) -> Result<()> {
     let (t, count, [_, balanced]) = (&stage.t, 2 * stage.partitions.get(), &stage.logs);
     t.edit(CONSUMER, FIXED, json!({"suspendedRoutingKeys": ["0"]})).await?;
     t.gone(POD, &format!("{FIXED}-0")).await?;

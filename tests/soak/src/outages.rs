@@ -17,7 +17,7 @@ use weir_lab::{
 /// A partition that has been restarted lately waits longer for its next restart.
 const HEALING_TIMEOUT: Duration = Duration::from_secs(600);
 
-pub async fn evict(t: &Scene, pod: &Value) -> Result<()> {
+pub(crate) async fn evict(t: &Scene, pod: &Value) -> Result<()> {
     eventually("the budget to allow it", async || {
         t.evict(name(pod)).await?.then_some(()).context("it does not")
     })
@@ -26,26 +26,26 @@ pub async fn evict(t: &Scene, pod: &Value) -> Result<()> {
 }
 
 /// Kills a pod's container as running out of memory would.
-pub async fn kill(t: &Scene, pod: &Value) -> Result<()> {
+pub(crate) async fn kill(t: &Scene, pod: &Value) -> Result<()> {
     t.promises.excuse(pod);
     signal(pod, "KILL").await?;
     restarted(t, pod).await
 }
 
 /// The program stands still while its pod stays Ready and subscribed, so only Weir can end that.
-pub async fn hang(t: &Scene, pod: &Value) -> Result<()> {
+pub(crate) async fn hang(t: &Scene, pod: &Value) -> Result<()> {
     signal(pod, "STOP").await?;
     within(HEALING_TIMEOUT, "Weir to replace the hung pod", async || has_gone(t, pod).await).await
 }
 
-pub async fn leader(t: &Scene) -> Result<Value> {
+pub(crate) async fn leader(t: &Scene) -> Result<Value> {
     let system = t.api.within(install::NAMESPACE);
     let lease = system.get(LEASE, "weir-controller").await?;
     system.get(POD, text(&lease, "/spec/holderIdentity").split('_').next().unwrap_or_default()).await
 }
 
 /// The leader wakes while its successor is at work, and must then exit.
-pub async fn freeze_leader(t: &Scene) -> Result<()> {
+pub(crate) async fn freeze_leader(t: &Scene) -> Result<()> {
     let frozen = leader(t).await?;
     signal(&frozen, "STOP").await?;
     eventually("another replica to lead", async || {
@@ -58,7 +58,7 @@ pub async fn freeze_leader(t: &Scene) -> Result<()> {
 }
 
 /// Drops every packet of the connections that `pod` has open, until `meanwhile` has ended. New ones work.
-pub async fn silence(pod: &Value, meanwhile: impl Future<Output = Result<()>>) -> Result<()> {
+pub(crate) async fn silence(pod: &Value, meanwhile: impl Future<Output = Result<()>>) -> Result<()> {
     let address = text(pod, "/status/podIP");
     let sockets = command("ss", ["-Htn", "state", "established", "dst", address]).run().await?;
     let ports = sockets.lines().filter_map(|line| line.trim_end().rsplit(':').next());
@@ -82,7 +82,7 @@ pub async fn silence(pod: &Value, meanwhile: impl Future<Output = Result<()>>) -
 }
 
 /// Gives the first of `orders` to these parts of the lab, and the second after `span`.
-pub async fn interrupt(t: &Scene, parts: &[String], orders: [&str; 2], span: Duration) -> Result<()> {
+pub(crate) async fn interrupt(t: &Scene, parts: &[String], orders: [&str; 2], span: Duration) -> Result<()> {
     for part in parts {
         t.lab.order(orders[0], part).await?;
     }
@@ -94,7 +94,7 @@ pub async fn interrupt(t: &Scene, parts: &[String], orders: [&str; 2], span: Dur
 }
 
 /// Returns once the pod has a new container that is Ready, or Weir has replaced it.
-pub async fn restarted(t: &Scene, pod: &Value) -> Result<()> {
+pub(crate) async fn restarted(t: &Scene, pod: &Value) -> Result<()> {
     eventually("its container to be restarted", async || {
         let Some(now) = find(t, pod).await? else { return Ok(()) };
         ensure!(container(&now) != container(pod) && is_ready(&now), "its status is {}", now["status"]);

@@ -27,7 +27,7 @@ async fn apply(stage: &Stage, consumer: &str, program: Value, guards: &Value) ->
 }
 
 /// Begins a good release of both consumers.
-pub async fn good(stage: &Stage, waits_for_progress: bool) -> Result<()> {
+pub(crate) async fn good(stage: &Stage, waits_for_progress: bool) -> Result<()> {
     stage.version.update(|version| version + 1);
     for name in CONSUMERS {
         let guards = json!({"waitForProgress": waits_for_progress && are_pods_told_apart(name)});
@@ -37,7 +37,7 @@ pub async fn good(stage: &Stage, waits_for_progress: bool) -> Result<()> {
 }
 
 /// A release that never starts, during which an old pod is lost. That pod must come back as it was.
-pub async fn bad(stage: &Stage, consumer: &str) -> Result<()> {
+pub(crate) async fn bad(stage: &Stage, consumer: &str) -> Result<()> {
     let t = &stage.t;
     t.set_image(consumer, "localhost/unpullable:1").await?;
     t.says(CONSUMER, consumer, "Reconciling=True/Updating", "cannot pull image").await?;
@@ -50,7 +50,7 @@ pub async fn bad(stage: &Stage, consumer: &str) -> Result<()> {
 }
 
 /// A good release, which holds at one pod of `consumer` until it is promoted.
-pub async fn canary(stage: &Stage, consumer: &str) -> Result<()> {
+pub(crate) async fn canary(stage: &Stage, consumer: &str) -> Result<()> {
     let (t, before) = (&stage.t, stage.t.pods(consumer).await?);
     stage.version.update(|version| version + 1);
     apply(stage, consumer, stage.program(&[]), &json!({"canary": {"pods": 1}})).await?;
@@ -67,7 +67,7 @@ pub async fn canary(stage: &Stage, consumer: &str) -> Result<()> {
 }
 
 /// A release whose pods are Ready and handle nothing or, where that would not be noticed, keep exiting.
-pub async fn rollback(stage: &Stage, consumer: &str) -> Result<()> {
+pub(crate) async fn rollback(stage: &Stage, consumer: &str) -> Result<()> {
     let (t, before, waits) = (&stage.t, stage.t.pods(consumer).await?, are_pods_told_apart(consumer));
     // A pod that keeps exiting may be Ready for a moment, so it must serve the default probation.
     let guards = json!({
@@ -84,7 +84,7 @@ pub async fn rollback(stage: &Stage, consumer: &str) -> Result<()> {
 }
 
 /// The pods get another user, and the old one is then deleted.
-pub async fn rotate_secret(stage: &Stage) -> Result<()> {
+pub(crate) async fn rotate_secret(stage: &Stage) -> Result<()> {
     let (t, old_user) = (&stage.t, stage.user());
     let before = futures::future::try_join_all(CONSUMERS.map(|name| t.pods(name))).await?;
     stage.logins.update(|count| count + 1);

@@ -15,22 +15,22 @@ use weir_lab::{
     wait::eventually,
 };
 
-pub const FIXED: &str = "fixed";
-pub const BALANCED: &str = "balanced";
-pub const CONSUMERS: [&str; 2] = [FIXED, BALANCED];
+pub(crate) const FIXED: &str = "fixed";
+pub(crate) const BALANCED: &str = "balanced";
+pub(crate) const CONSUMERS: [&str; 2] = [FIXED, BALANCED];
 /// The message that no handler can handle. The flow never counts so far.
-pub const POISON: u64 = u64::MAX - 1;
+pub(crate) const POISON: u64 = u64::MAX - 1;
 /// The Secret that the pods log in with.
-pub const LOGIN: &str = "login";
+pub(crate) const LOGIN: &str = "login";
 const BALANCED_PODS: usize = 2;
 
 /// The lab's one address for a cluster hides the pods' own. A Balanced pod then takes minutes to count as a reader, and
 /// is never restarted for being stuck.
-pub fn are_pods_told_apart(consumer: &str) -> bool {
+pub(crate) fn are_pods_told_apart(consumer: &str) -> bool {
     consumer == FIXED
 }
 
-pub struct Stage {
+pub(crate) struct Stage {
     pub t: Scene,
     pub flow: Flow,
     /// In the order of [`CONSUMERS`].
@@ -43,7 +43,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub async fn set_up(lab: &Lab) -> Result<Self> {
+    pub(crate) async fn set_up(lab: &Lab) -> Result<Self> {
         let t = Scene::new(lab, "soak").await?;
         resync_consumers(&t).await?;
         let stage = Self {
@@ -76,19 +76,19 @@ impl Stage {
         Ok(stage)
     }
 
-    pub fn user(&self) -> String {
+    pub(crate) fn user(&self) -> String {
         format!("soak-{}", self.logins.get())
     }
 
     /// Makes the broker's user, and gives the fields of its Secret.
-    pub async fn create_login(&self) -> Result<Value> {
+    pub(crate) async fn create_login(&self) -> Result<Value> {
         let user = self.user();
         self.t.broker.create_user(&user, "", ".*").await?;
         Ok(json!({"stringData": {"RABBITMQ_USERNAME": user, "RABBITMQ_PASSWORD": format!("{user}-secret")}}))
     }
 
     /// The example consumer in its last good version. Like most clients, it skips the backlog where it has no offset.
-    pub fn program(&self, variables: &[(&str, &str)]) -> Value {
+    pub(crate) fn program(&self, variables: &[(&str, &str)]) -> Value {
         let (version, poison) = (self.version.get().to_string(), POISON.to_string());
         let usual = [("VERSION", &*version), ("FAIL_ON", &poison), ("START_AT_NEXT", "true")];
         let mut program = self.t.example(&[&usual, variables].concat());
@@ -102,7 +102,7 @@ impl Stage {
     }
 
     /// Has the watch on the promises hold every stop of a pod to the limits of a release, or to none.
-    pub fn set_limits(&self, are_binding: bool) {
+    pub(crate) fn set_limits(&self, are_binding: bool) {
         for (name, slots) in CONSUMERS.into_iter().zip([self.partitions.get(), BALANCED_PODS]) {
             match are_binding {
                 true => self.t.promises.limit(name, Limits { slots, max_unavailable: 1, is_grouped: true }),
@@ -112,7 +112,7 @@ impl Stage {
     }
 
     /// Returns once another hundred messages are confirmed.
-    pub async fn flowing(&self) -> Result<()> {
+    pub(crate) async fn flowing(&self) -> Result<()> {
         let goal = self.flow.count() + 100;
         eventually("messages to flow", async || {
             (self.flow.count() >= goal)
@@ -123,7 +123,7 @@ impl Stage {
     }
 
     /// Returns once both consumers have handled what is confirmed by now.
-    pub async fn caught_up(&self) -> Result<()> {
+    pub(crate) async fn caught_up(&self) -> Result<()> {
         let confirmed = self.flow.confirmed();
         for log in &self.logs {
             log.each_of(&confirmed).await?;
@@ -131,7 +131,7 @@ impl Stage {
         Ok(())
     }
 
-    pub async fn recovered(&self) -> Result<()> {
+    pub(crate) async fn recovered(&self) -> Result<()> {
         let t = &self.t;
         install::ready(&t.lab, &t.api).await?;
         for name in CONSUMERS {

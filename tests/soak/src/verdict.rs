@@ -8,10 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 use weir_lab::{consumed::Line, messages::customer};
 
 /// Up to this long, a wait is only the time that a message takes.
-pub const USUAL_WAIT: SignedDuration = SignedDuration::from_secs(1);
+pub(crate) const USUAL_WAIT: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Verdict {
+pub(crate) struct Verdict {
     /// How many messages were handled again.
     pub replays: usize,
     /// Each longer spell than [`USUAL_WAIT`] in which a confirmed message waited, and nothing of its partition was handled.
@@ -19,13 +19,13 @@ pub struct Verdict {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Spell {
+pub(crate) struct Spell {
     pub from: Timestamp,
     pub length: SignedDuration,
 }
 
 /// Fails unless every confirmed message was handled, and for the first time only after each earlier one of its key.
-pub fn judge(lines: &[Line], confirmed: &BTreeMap<u64, Timestamp>) -> Result<Verdict> {
+pub(crate) fn judge(lines: &[Line], confirmed: &BTreeMap<u64, Timestamp>) -> Result<Verdict> {
     let (mut verdict, mut handled) = (Verdict::default(), HashSet::new());
     let (mut latest_of_key, mut last_read_at) = (HashMap::new(), HashMap::new());
     for line in lines {

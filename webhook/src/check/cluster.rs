@@ -22,13 +22,13 @@ use crate::limits::check_bulk;
 
 static METADATA: LazyLock<Shape> = LazyLock::new(Shape::of::<ObjectMeta>);
 
-pub enum Verdict {
+pub(crate) enum Verdict {
     /// Not one of Weir's objects, though there may be something to say about it.
     Skipped(Findings),
     Judged(Findings),
 }
 
-pub struct Cluster<'a> {
+pub(crate) struct Cluster<'a> {
     default_namespace: &'a str,
     /// More than one version means that the previous manifests hold several environments.
     stored: HashMap<(Kind, Address), Vec<Value>>,
@@ -39,7 +39,7 @@ pub struct Cluster<'a> {
 }
 
 impl<'a> Cluster<'a> {
-    pub fn new(default_namespace: &'a str) -> Self {
+    pub(crate) fn new(default_namespace: &'a str) -> Self {
         Self {
             default_namespace,
             stored: HashMap::new(),
@@ -49,7 +49,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Takes `object` as already there, valid or not.
-    pub fn store(&mut self, object: &Value) {
+    pub(crate) fn store(&mut self, object: &Value) {
         if is_operators_stream(object) {
             self.pruned.insert(as_written(object));
         }
@@ -64,7 +64,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Takes `object` as one that is applied in this run, and that the others may refer to.
-    pub fn expect(&mut self, object: &Value) {
+    pub(crate) fn expect(&mut self, object: &Value) {
         if is_operators_stream(object) {
             self.pruned.remove(&as_written(object));
         }
@@ -74,7 +74,7 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    pub fn apply(&self, object: &Value) -> Verdict {
+    pub(crate) fn apply(&self, object: &Value) -> Verdict {
         let kind = match kind_of(object) {
             Ok(kind) => kind,
             Err(verdict) => return verdict,

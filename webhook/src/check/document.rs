@@ -13,14 +13,14 @@ use super::{
 /// Above the webhook's own limit, which has the better message, and below what the stack can hold.
 const MAX_DEPTH: usize = 100;
 
-pub struct Document {
+pub(crate) struct Document {
     /// With lists opened.
     pub objects: Vec<Node>,
     /// A slip that leaves the file readable, though hardly as it was meant.
     pub warning: Option<SyntaxError>,
 }
 
-pub fn read(bytes: &[u8]) -> Result<Document, SyntaxError> {
+pub(crate) fn read(bytes: &[u8]) -> Result<Document, SyntaxError> {
     // As kubectl: UTF-16 if a byte-order mark says so, and otherwise UTF-8 with bad bytes replaced.
     let text = quirks::separate_documents(&encoding_rs::UTF_8.decode(bytes).0);
     let warning = pasted::no_break_space(&text);

@@ -13,7 +13,7 @@ use super::{
     sources::{self, Source},
 };
 
-pub struct Revision {
+pub(crate) struct Revision {
     name: String,
     /// Unlike the name, this cannot be taken for a flag.
     id: String,
@@ -21,7 +21,7 @@ pub struct Revision {
 
 impl Revision {
     /// A path that exists is never taken for a revision.
-    pub fn named(name: &Path) -> Result<Option<Self>, Error> {
+    pub(crate) fn named(name: &Path) -> Result<Option<Self>, Error> {
         if sources::is_stdin(name) || name.exists() {
             return Ok(None);
         }
@@ -45,7 +45,7 @@ impl Revision {
 
     /// What the files under `paths` held then, and the manifests that have gone from their folders since. An object may
     /// have moved out of one of those. A file that is too large goes to `on_skip`.
-    pub fn sources(
+    pub(crate) fn sources(
         &self,
         paths: &[PathBuf],
         files: &[PathBuf],

@@ -8,13 +8,13 @@ use serde_saphyr::Spanned;
 use weir_shared::fault::{is_within, word};
 
 #[derive(Debug, PartialEq)]
-pub struct SyntaxError {
+pub(crate) struct SyntaxError {
     pub line: usize,
     pub message: String,
 }
 
 #[derive(Debug)]
-pub struct Node {
+pub(crate) struct Node {
     /// For a field's value, the line of its key.
     pub line: usize,
     /// Where in the text it is written, in bytes.
@@ -23,14 +23,14 @@ pub struct Node {
 }
 
 #[derive(Debug)]
-pub enum Content {
+pub(crate) enum Content {
     Scalar(Value),
     List(Vec<Node>),
     Map(BTreeMap<String, Node>),
 }
 
 impl Node {
-    pub fn to_json(&self) -> Value {
+    pub(crate) fn to_json(&self) -> Value {
         match &self.content {
             Content::Scalar(value) => value.clone(),
             Content::List(items) => items.iter().map(Self::to_json).collect(),
@@ -41,7 +41,7 @@ impl Node {
     }
 
     /// The line of `field`, or of the nearest thing around it that was written.
-    pub fn line_of(&self, field: &str) -> usize {
+    pub(crate) fn line_of(&self, field: &str) -> usize {
         self.descend(&format!(".{field}"))
     }
 

@@ -5,7 +5,7 @@ use super::node::SyntaxError;
 const NO_BREAK_SPACE: char = '\u{A0}';
 
 /// The first one that stands where YAML needs a space, or a line's end.
-pub fn no_break_space(text: &str) -> Option<SyntaxError> {
+pub(crate) fn no_break_space(text: &str) -> Option<SyntaxError> {
     let is_misplaced = |line: &str| {
         let line = line.trim_matches(' ');
         let is_key = |text: &str| !text.trim_start_matches("- ").contains([' ', '"', '\'']);
@@ -23,7 +23,7 @@ pub fn no_break_space(text: &str) -> Option<SyntaxError> {
 }
 
 /// An indented one may be part of a value, unless it is on the line that the parser gave up at.
-pub fn markdown_fence(text: &str, failed_at: usize) -> Option<SyntaxError> {
+pub(crate) fn markdown_fence(text: &str, failed_at: usize) -> Option<SyntaxError> {
     let failed = text.lines().nth(failed_at.saturating_sub(1));
     let is_fence = |line: &str| {
         line.starts_with("```") || (Some(line) == failed && line.trim_start().starts_with("```"))

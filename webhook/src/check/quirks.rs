@@ -6,7 +6,7 @@ use super::node::{Content, Node, SyntaxError};
 
 /// kubectl takes files that were joined with their byte-order marks, and JSON objects with no `---` between them. This
 /// makes YAML of both, and keeps each line's number.
-pub fn separate_documents(text: &str) -> String {
+pub(crate) fn separate_documents(text: &str) -> String {
     let mut separated = String::with_capacity(text.len());
     for line in text.split_inclusive('\n').map(|line| line.trim_start_matches('\u{FEFF}')) {
         if line.starts_with('{') && separated.trim_end().ends_with('}') {
@@ -18,7 +18,7 @@ pub fn separate_documents(text: &str) -> String {
 }
 
 /// Corrects the values that are not in quotes, by looking at how `text` has them.
-pub fn reread_unquoted(node: &mut Node, text: &str, is_in_flow: bool) -> Result<(), SyntaxError> {
+pub(crate) fn reread_unquoted(node: &mut Node, text: &str, is_in_flow: bool) -> Result<(), SyntaxError> {
     let written = text.get(node.offset..).unwrap_or_default();
     let is_flow = is_in_flow || written.starts_with(['[', '{']);
     match &mut node.content {

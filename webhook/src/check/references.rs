@@ -13,7 +13,7 @@ use weir_shared::{
 
 /// The objects that can be referred to.
 #[derive(Default)]
-pub struct Directory {
+pub(crate) struct Directory {
     /// With the routing keys of all its versions. Nothing, if one of them is invalid.
     streams: HashMap<Address, Option<Vec<String>>>,
     /// With its stream, if it is valid.
@@ -21,7 +21,7 @@ pub struct Directory {
 }
 
 impl Directory {
-    pub fn add(&mut self, kind: Kind, address: &Address, subject: Subject) {
+    pub(crate) fn add(&mut self, kind: Kind, address: &Address, subject: Subject) {
         match kind {
             Kind::SuperStream => {
                 let keys = self.streams.entry(address.clone()).or_insert(Some(Vec::new()));
@@ -35,7 +35,7 @@ impl Directory {
         }
     }
 
-    pub fn warnings(&self, kind: Kind, subject: Subject) -> Vec<Fault> {
+    pub(crate) fn warnings(&self, kind: Kind, subject: Subject) -> Vec<Fault> {
         match kind {
             Kind::SuperStream => Vec::new(),
             Kind::SuperStreamConsumer => {

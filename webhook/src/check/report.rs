@@ -77,7 +77,7 @@ impl Report {
     }
 
     /// Those that a change to the files can cure.
-    pub fn has_warnings(&self) -> bool {
+    pub(crate) fn has_warnings(&self) -> bool {
         self.is_empty() || self.findings.iter().any(|finding| finding.severity == "warning")
     }
 

@@ -12,24 +12,24 @@ use super::error::Error;
 /// A file of usual manifests takes about 16 times its size in memory while it is judged.
 const MAX_MIB: u64 = 16;
 
-pub struct Source {
+pub(crate) struct Source {
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
-pub fn is_stdin(path: &Path) -> bool {
+pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub fn is_manifest(path: &Path) -> bool {
+pub(crate) fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|it| ["yaml", "yml", "json"].iter().any(|known| it == *known))
 }
 
-pub fn is_hidden(name: &OsStr) -> bool {
+pub(crate) fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
-pub fn check_size(name: &str, bytes: u64) -> Result<(), Error> {
+pub(crate) fn check_size(name: &str, bytes: u64) -> Result<(), Error> {
     if bytes > MAX_MIB << 20 {
         return Err(Error::TooLarge { file: name.to_owned(), max_mib: MAX_MIB });
     }
@@ -37,7 +37,7 @@ pub fn check_size(name: &str, bytes: u64) -> Result<(), Error> {
 }
 
 /// These paths, with each folder replaced by the manifests in it.
-pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+pub(crate) fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for path in paths {
         if !is_stdin(path) && path.is_dir() {
@@ -49,7 +49,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-pub fn read(files: &[PathBuf]) -> Result<Vec<Source>, Error> {
+pub(crate) fn read(files: &[PathBuf]) -> Result<Vec<Source>, Error> {
     files.iter().map(|file| read_one(file)).collect()
 }
 

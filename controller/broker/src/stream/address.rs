@@ -16,7 +16,7 @@ use crate::{client::Broker, connection::StreamPort, tls};
 
 const LISTENER_MAX_AGE: Duration = Duration::from_secs(30);
 
-pub struct Address {
+pub(super) struct Address {
     host: String,
     /// Where the host is, if that is known without DNS.
     known_at: Option<IpAddr>,
@@ -25,7 +25,7 @@ pub struct Address {
 }
 
 impl Address {
-    pub async fn of(broker: &Broker) -> Result<Self, Error> {
+    pub(super) async fn of(broker: &Broker) -> Result<Self, Error> {
         let endpoint = &broker.connection.endpoint;
         let (management_host, is_tls) = (endpoint.url.host_str().unwrap_or_default(), endpoint.is_tls());
         let absent = || if is_tls { Error::NoTlsListener } else { Error::NoListener };
@@ -47,7 +47,7 @@ impl Address {
         })
     }
 
-    pub async fn dial(&self) -> Result<Box<dyn Socket>, Error> {
+    pub(super) async fn dial(&self) -> Result<Box<dyn Socket>, Error> {
         let failed = |error| Error::of_io(&error, &self.host);
         in_time(async {
             let socket = match self.known_at {

@@ -24,15 +24,15 @@ const STREAM_STATS: u16 = 28;
 const REPLY: u16 = 0x8000;
 const VERSION: u16 = 1;
 
-pub const OK: u16 = 1;
-pub const NO_OFFSET: u16 = 19;
+pub(super) const OK: u16 = 1;
+pub(super) const NO_OFFSET: u16 = 19;
 /// The type of offset that means the next message to be published.
 const NEXT: u16 = 3;
 /// One peek ends before the next begins, so all share this.
 const SUBSCRIPTION_ID: u8 = 0;
 
 /// The size and the key, which tell how much of the rest is needed.
-pub const HEAD_BYTES: usize = 6;
+pub(super) const HEAD_BYTES: usize = 6;
 /// Far above any reply to what Weir asks.
 const MAX_FRAME_BYTES: u32 = 64 << 10;
 /// The version, the subscription's id, and a chunk's header up to its first offset.
@@ -50,7 +50,7 @@ pub enum Start {
 }
 
 #[derive(Clone, Copy)]
-pub enum Request<'a> {
+pub(super) enum Request<'a> {
     PeerProperties,
     SaslHandshake,
     Authenticate {
@@ -87,7 +87,7 @@ pub enum Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn encode(self, correlation_id: u32, out: &mut Vec<u8>) {
+    pub(super) fn encode(self, correlation_id: u32, out: &mut Vec<u8>) {
         let mut fields = correlation_id.to_be_bytes().to_vec();
         let key = self.put_fields(&mut fields);
         put_frame(out, key, &fields);
@@ -167,7 +167,7 @@ impl Request<'_> {
 }
 
 /// It has no reply, even if the broker refuses it.
-pub fn encode_store(name: &str, stream: &str, offset: u64, out: &mut Vec<u8>) {
+pub(super) fn encode_store(name: &str, stream: &str, offset: u64, out: &mut Vec<u8>) {
     let mut fields = Vec::new();
     put_text(&mut fields, name);
     put_text(&mut fields, stream);
@@ -176,12 +176,12 @@ pub fn encode_store(name: &str, stream: &str, offset: u64, out: &mut Vec<u8>) {
 }
 
 /// The answer to the broker's Tune: its own frame size, and no heartbeats.
-pub fn encode_tune(frame_max: u32, out: &mut Vec<u8>) {
+pub(super) fn encode_tune(frame_max: u32, out: &mut Vec<u8>) {
     put_frame(out, TUNE, &[frame_max.to_be_bytes(), [0; 4]].concat());
 }
 
 /// The answer to the news that a subscription is now active, or no longer is.
-pub fn encode_update_answer(correlation_id: u32, out: &mut Vec<u8>) {
+pub(super) fn encode_update_answer(correlation_id: u32, out: &mut Vec<u8>) {
     put_frame(
         out,
         CONSUMER_UPDATE | REPLY,
@@ -220,7 +220,7 @@ pub struct Chunk {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Frame {
+pub(super) enum Frame {
     Reply {
         correlation_id: u32,
         code: u16,
@@ -241,7 +241,7 @@ pub enum Frame {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer {
+pub(super) enum Answer {
     Nothing,
     Offset(u64),
     /// Where the first chunk and the last committed one begin. Both are absent for an empty stream.
@@ -252,7 +252,7 @@ pub enum Answer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Head {
+pub(super) struct Head {
     key: u16,
     /// How many bytes [`Self::decode`] needs.
     pub needed: u32,
@@ -261,7 +261,7 @@ pub struct Head {
 }
 
 impl Head {
-    pub fn parse([a, b, c, d, e, f]: [u8; HEAD_BYTES]) -> Result<Self, Error> {
+    pub(super) fn parse([a, b, c, d, e, f]: [u8; HEAD_BYTES]) -> Result<Self, Error> {
         let (size, key) = (u32::from_be_bytes([a, b, c, d]), u16::from_be_bytes([e, f]));
         let rest = size.checked_sub(2).ok_or(Error::Garbled)?;
         let needed = match key {
@@ -272,7 +272,7 @@ impl Head {
         Ok(Self { key, needed, surplus: rest - needed })
     }
 
-    pub fn decode(self, mut bytes: &[u8]) -> Result<Frame, Error> {
+    pub(super) fn decode(self, mut bytes: &[u8]) -> Result<Frame, Error> {
         let fields = &mut bytes;
         let _version = fields.try_get_u16()?;
         Ok(match self.key {

@@ -31,7 +31,7 @@ pub struct Extent {
     pub last_committed: u64,
 }
 
-pub type Answers<T> = Result<Vec<Result<T, Refusal>>, Error>;
+pub(super) type Answers<T> = Result<Vec<Result<T, Refusal>>, Error>;
 
 /// The answers, unless one of the streams was refused.
 pub fn all_of<T>(

@@ -12,14 +12,14 @@ use super::{
     frame::{self, Answer, Chunk, Frame, HEAD_BYTES, Head, OK, Request},
 };
 
-pub const TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_OWED_BYTES: usize = 16 << 10;
 
-pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
 
-pub struct Session {
+pub(super) struct Session {
     reader: BufReader<ReadHalf<Box<dyn Socket>>>,
     writer: WriteHalf<Box<dyn Socket>>,
     correlation_id: u32,
@@ -28,25 +28,25 @@ pub struct Session {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reply {
+pub(super) struct Reply {
     pub code: u16,
     pub answer: Answer,
     /// The chunk that came between the last reply and this one.
     pub chunk: Option<Chunk>,
 }
 
-pub async fn in_time<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+pub(super) async fn in_time<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
     timeout(TIMEOUT, work).await.unwrap_or(Err(Error::TimedOut(TIMEOUT.as_secs())))
 }
 
 impl Session {
-    pub fn over(socket: Box<dyn Socket>) -> Self {
+    pub(super) fn over(socket: Box<dyn Socket>) -> Self {
         let (reader, writer) = io::split(socket);
         Self { reader: BufReader::new(reader), writer, correlation_id: 0, owed: Vec::new() }
     }
 
     /// The password is sent only once the peer has shown that it speaks this protocol.
-    pub async fn log_in(&mut self, username: &str, password: &str, vhost: &str) -> Result<(), Error> {
+    pub(super) async fn log_in(&mut self, username: &str, password: &str, vhost: &str) -> Result<(), Error> {
         self.expect(Request::PeerProperties, Error::Garbled).await?;
         self.expect(Request::SaslHandshake, Error::Garbled).await?;
         self.expect(Request::Authenticate { username, password }, Error::Unauthorized).await?;
@@ -65,12 +65,12 @@ impl Session {
     }
 
     /// Sends frames that have no reply.
-    pub async fn send(&mut self, frames: &[u8]) -> Result<(), Error> {
+    pub(super) async fn send(&mut self, frames: &[u8]) -> Result<(), Error> {
         in_time(write(&mut self.writer, frames)).await
     }
 
     /// A reply for each request, in order. After an error the session is of no further use.
-    pub async fn exchange(&mut self, requests: &[Request<'_>]) -> Result<Vec<Reply>, Error> {
+    pub(super) async fn exchange(&mut self, requests: &[Request<'_>]) -> Result<Vec<Reply>, Error> {
         let (mut bytes, mut ids) = (std::mem::take(&mut self.owed), Vec::new());
         for request in requests {
             self.correlation_id = self.correlation_id.wrapping_add(1);

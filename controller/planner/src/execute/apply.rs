@@ -21,7 +21,7 @@ use crate::{
 /// Half of a namespace's calls, so that one large consumer leaves room for the others.
 const MAX_WRITES_AT_ONCE: usize = 16;
 
-pub struct Applied<E> {
+pub(crate) struct Applied<E> {
     pub events: Vec<Event>,
     /// A refusal or a mutation may bring no event, so the pass that reports it must be asked for.
     pub needs_another_pass: bool,
@@ -31,7 +31,7 @@ pub struct Applied<E> {
 
 /// Only a failure to write the status ends the plan, as the stops rest on that record. After any other the
 /// rest is still written: a pod's replacement waits for no group and no budget.
-pub async fn apply<E: Environment>(
+pub(crate) async fn apply<E: Environment>(
     environment: &E,
     snapshot: &Snapshot,
     writes: &Writes<'_>,

@@ -16,7 +16,7 @@ use crate::{
 const PATIENCE: SignedDuration = SignedDuration::from_millis(100);
 
 #[derive(Default)]
-pub struct Expectations {
+pub(crate) struct Expectations {
     /// Absent while only a fresh read can tell.
     expected: Option<Expected>,
     /// The pods of the latest cached snapshot.
@@ -37,7 +37,7 @@ struct Expected {
 
 impl Expectations {
     /// Takes note of a snapshot, and tells whether it is a cached one that misses none of our pods.
-    pub fn observe(&mut self, snapshot: &Snapshot) -> bool {
+    pub(crate) fn observe(&mut self, snapshot: &Snapshot) -> bool {
         let revisions = Vec::from_iter(snapshot.revisions.iter().map(|revision| revision.name.clone()));
         match snapshot.freshness {
             Freshness::Fresh => {
@@ -64,7 +64,13 @@ impl Expectations {
     }
 
     /// `outcome` is absent if the write failed.
-    pub fn note(&mut self, snapshot: &Snapshot, write: Write, outcome: Option<&Outcome>, now: Timestamp) {
+    pub(crate) fn note(
+        &mut self,
+        snapshot: &Snapshot,
+        write: Write,
+        outcome: Option<&Outcome>,
+        now: Timestamp,
+    ) {
         self.written_at = now;
         match (write, outcome) {
             (Write::Start(_), Some(Outcome::Started(uid))) => {
@@ -82,12 +88,12 @@ impl Expectations {
     }
 
     /// Since the last fresh read.
-    pub fn has_started_a_pod(&self) -> bool {
+    pub(crate) fn has_started_a_pod(&self) -> bool {
         self.expected.as_ref().is_some_and(|expected| expected.has_started_a_pod)
     }
 
     /// Until when it is quicker to wait for the events of our own writes than to read.
-    pub fn awaited_until(&self, now: Timestamp) -> Option<Timestamp> {
+    pub(crate) fn awaited_until(&self, now: Timestamp) -> Option<Timestamp> {
         let is_behind = self.replaced.is_some()
             || !self.stopped.is_empty()
             || self.expected.as_ref().is_some_and(|expected| !expected.pods.is_empty());

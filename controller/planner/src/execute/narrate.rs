@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The write, in words that can follow "cannot".
-pub fn step(consumer: &str, write: Write) -> String {
+pub(crate) fn step(consumer: &str, write: Write) -> String {
     match write {
         Write::Adopt(pod) => format!("adopt pod {}", pod.name),
         Write::Queue(queue) => format!("write the queue of update group {}", word(&queue.group)),
@@ -35,7 +35,7 @@ pub fn step(consumer: &str, write: Write) -> String {
 }
 
 /// One line for a write that was made, with its cause. A status gets one for each condition that has turned.
-pub fn log(snapshot: &Snapshot, write: Write) {
+pub(crate) fn log(snapshot: &Snapshot, write: Write) {
     match write {
         Write::Adopt(pod) => tracing::info!(pod = pod.name, cause = "it had no owner", "adopted a pod"),
         Write::Queue(queue) => {
@@ -86,7 +86,7 @@ pub fn log(snapshot: &Snapshot, write: Write) {
     }
 }
 
-pub fn log_refusal(consumer: &str, write: Write, refusal: &Refusal) {
+pub(crate) fn log_refusal(consumer: &str, write: Write, refusal: &Refusal) {
     let cause = match refusal {
         Refusal::NameTaken => "another object has its name",
         Refusal::ClaimTaken(_) => "another's volume claim has the name of its own",
@@ -96,7 +96,7 @@ pub fn log_refusal(consumer: &str, write: Write, refusal: &Refusal) {
 }
 
 /// One event for each kind of thing done, however many pods it was done to.
-pub fn events(consumer: &str, made: &[Write]) -> Vec<Event> {
+pub(crate) fn events(consumer: &str, made: &[Write]) -> Vec<Event> {
     let (mut events, mut started, mut stopped) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for write in made {
         match write {

@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Debug, Default)]
-pub struct Owned {
+pub(crate) struct Owned {
     pub updates: Vec<OwnedUpdate>,
     /// Why one of the resources cannot be put right.
     pub refused: Option<Why>,
@@ -26,7 +26,7 @@ pub struct Owned {
 }
 
 /// What each resource should be. Without the number of partitions, the autoscaler is left as it is.
-pub fn wanted(
+pub(crate) fn wanted(
     name: &str,
     consumer: &Consumer,
     slots: usize,
@@ -48,7 +48,7 @@ pub fn wanted(
     wanted
 }
 
-pub fn plan(
+pub(crate) fn plan(
     name: &str,
     wanted: Vec<OwnedUpdate>,
     found: &BTreeMap<OwnedKind, Value>,
@@ -81,7 +81,7 @@ pub fn plan(
 }
 
 /// Only the fields that Weir sets are compared, as the API server adds others.
-pub fn is_right(wanted: Option<&Value>, found: Option<&Value>) -> bool {
+pub(crate) fn is_right(wanted: Option<&Value>, found: Option<&Value>) -> bool {
     match (wanted, found) {
         (Some(Value::Object(fields)), Some(found)) => {
             fields.iter().all(|(name, value)| found[name] == *value)

@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 /// Any other form of budget asks the pods' owner for its scale, which a PerPartition consumer lacks.
-pub fn budget(name: &str, budget: Budget, pods: usize) -> Value {
+pub(crate) fn budget(name: &str, budget: Budget, pods: usize) -> Value {
     json!({
         "minAvailable": budget.min_available(pods),
         "maxUnavailable": null,
@@ -18,7 +18,7 @@ pub fn budget(name: &str, budget: Budget, pods: usize) -> Value {
     })
 }
 
-pub fn autoscaler(name: &str, assignment: Assignment, partitions: usize) -> Option<Value> {
+pub(crate) fn autoscaler(name: &str, assignment: Assignment, partitions: usize) -> Option<Value> {
     let Assignment::Balanced { autoscaling: Some(autoscaling), .. } = assignment else { return None };
     let ScaleTarget::Resource { name: resource, utilization } = autoscaling.target else { return None };
     let target = json!({"type": "Utilization", "averageUtilization": utilization});
@@ -31,7 +31,7 @@ pub fn autoscaler(name: &str, assignment: Assignment, partitions: usize) -> Opti
     }))
 }
 
-pub fn service(name: &str, ports: &[Port]) -> Value {
+pub(crate) fn service(name: &str, ports: &[Port]) -> Value {
     json!({
         "type": "ClusterIP",
         "selector": {CONSUMER_LABEL: name},

@@ -111,7 +111,7 @@ pub(crate) struct Inputs<'a> {
 }
 
 impl Inputs<'_> {
-    pub fn assess(&self) -> Assessment {
+    pub(crate) fn assess(&self) -> Assessment {
         let count = self.topology.routing_keys.len();
         let measures = Vec::from_iter((0..count).map(|index| self.measure(index)));
         let remembered = &self.stored.partitions_with_offsets.0;

@@ -70,7 +70,7 @@ impl Load<'_> {
 
     /// What keeps the consumer from sleeping even while no message waits. With no stored offset, a client may skip the
     /// message that wakes it.
-    pub fn obstacle_to_sleep(self) -> Option<String> {
+    pub(crate) fn obstacle_to_sleep(self) -> Option<String> {
         let partitions = &self.progress.partitions;
         let lacking =
             partitions.iter().filter(|it| it.measure.is_none_or(|measure| measure.stored.is_none()));

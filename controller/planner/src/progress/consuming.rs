@@ -9,7 +9,7 @@ use weir_shared::{
 use super::partition::PartitionState;
 
 /// The `Consuming` condition. The error is why the broker cannot tell.
-pub fn consuming(partitions: &Result<Vec<PartitionState>, &str>) -> (Option<bool>, Why) {
+pub(crate) fn consuming(partitions: &Result<Vec<PartitionState>, &str>) -> (Option<bool>, Why) {
     let partitions = match partitions {
         Ok(partitions) => partitions,
         Err(remedy) => return (None, Why::new(Reason::StatsUnavailable, remedy)),

@@ -13,7 +13,7 @@ use crate::{objects::Pod, requeue::after};
 
 /// Ordered from the best. A pod has the worst of its partitions'.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub(crate) enum Verdict {
     #[default]
     Handling,
     /// The offsets cannot be read, or may not be the ones that the program goes by.
@@ -23,7 +23,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Finding {
+pub(crate) struct Finding {
     pub verdict: Verdict,
     pub has_backlog: bool,
     is_unmeasured: bool,
@@ -39,7 +39,7 @@ impl Finding {
     }
 }
 
-pub struct Evidence {
+pub(crate) struct Evidence {
     /// Of the partitions that each pod reads, by its number.
     own: HashMap<u32, Finding>,
     /// Of the partitions that no Balanced pod is known to read, which count for each.
@@ -48,7 +48,7 @@ pub struct Evidence {
     last_subscribed: Option<HashMap<u32, Timestamp>>,
 }
 
-pub struct Inputs<'a> {
+pub(crate) struct Inputs<'a> {
     pub offsets: &'a Offsets,
     pub tenures: &'a [Option<Tenure>],
     pub readers: &'a Readers<'a>,
@@ -60,7 +60,7 @@ pub struct Inputs<'a> {
 }
 
 impl Inputs<'_> {
-    pub fn weigh(&self) -> Evidence {
+    pub(crate) fn weigh(&self) -> Evidence {
         let measures = match self.offsets {
             Offsets::Taken(measures) => measures.as_slice(),
             Offsets::Off | Offsets::Pending | Offsets::Failed(_) => &[],
@@ -100,21 +100,21 @@ impl Inputs<'_> {
 
 impl Evidence {
     /// By the partitions that are known to be its own.
-    pub fn of(&self, pod: &Pod) -> Finding {
+    pub(crate) fn of(&self, pod: &Pod) -> Finding {
         self.own.get(&pod.number).copied().unwrap_or_default()
     }
 
     /// By every partition that may be its own.
-    pub fn at_worst(&self, pod: &Pod) -> Verdict {
+    pub(crate) fn at_worst(&self, pod: &Pod) -> Verdict {
         self.of(pod).and(self.unclaimed).verdict
     }
 
-    pub fn is_unmeasured(&self, pod: &Pod) -> bool {
+    pub(crate) fn is_unmeasured(&self, pod: &Pod) -> bool {
         self.of(pod).and(self.unclaimed).is_unmeasured
     }
 
     /// Until then a Balanced pod may yet be given partitions.
-    pub fn handover_ends(&self, pod: &Pod) -> Option<Timestamp> {
+    pub(crate) fn handover_ends(&self, pod: &Pod) -> Option<Timestamp> {
         let subscribed = self.last_subscribed.as_ref()?.get(&pod.number).copied();
         Some(after(subscribed.or(pod.ready_since)?, HANDOVER))
     }

@@ -22,7 +22,7 @@ const MAX_LISTED: usize = 100;
 const WRITE_INTERVAL: SignedDuration = SignedDuration::from_secs(30);
 
 /// Adds `Advancing`, `BacklogAtRisk` and the figures to `status`: new ones if they are due, and otherwise the stored.
-pub fn report(
+pub(crate) fn report(
     status: &mut Status,
     stored: &Status,
     found: &Assessment,
@@ -70,7 +70,7 @@ fn keep(status: &mut Status, stored: &Status) {
 }
 
 /// Under traffic a consumer goes between `CaughtUp` and `Advancing` at every poll, which is no turn.
-pub fn has_turned(old: &Status, new: &Status) -> bool {
+pub(crate) fn has_turned(old: &Status, new: &Status) -> bool {
     let is_turn = |it: &Condition| {
         it.type_ != ADVANCING || it.status != "True" || !condition::is_true(&old.conditions, ADVANCING)
     };

@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Health {
+pub(crate) enum Health {
     /// There is no pod, or it is not Ready.
     Down,
     /// Ready, but not yet for `minReadySeconds`.
@@ -35,26 +35,26 @@ pub enum Health {
 }
 
 impl Health {
-    pub fn is_unknown(self) -> bool {
+    pub(crate) fn is_unknown(self) -> bool {
         matches!(self, Self::ReadingUnknown | Self::ProgressUnknown)
     }
 
     /// Whether it is Ready, and known to do no work.
-    pub fn is_idle(self) -> bool {
+    pub(crate) fn is_idle(self) -> bool {
         matches!(self, Self::NotReading | Self::Stuck)
     }
 }
 
 /// The health of a consumer's live pods, by their numbers.
-pub struct PodHealth(HashMap<u32, Health>);
+pub(crate) struct PodHealth(HashMap<u32, Health>);
 
 impl PodHealth {
-    pub fn of(&self, pod: Option<&Pod>) -> Health {
+    pub(crate) fn of(&self, pod: Option<&Pod>) -> Health {
         pod.and_then(|pod| self.0.get(&pod.number)).copied().unwrap_or(Health::Down)
     }
 }
 
-pub fn assess(
+pub(crate) fn assess(
     pods: Pods,
     assignment: Assignment,
     strategy: &Strategy,

@@ -2,7 +2,7 @@
 //! that calls for.
 
 pub mod advancing;
-pub mod autoscale;
+pub(crate) mod autoscale;
 pub(crate) mod consuming;
 pub(crate) mod evidence;
 pub(crate) mod figures;

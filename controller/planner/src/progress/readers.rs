@@ -22,7 +22,7 @@ const DEAD_CLIENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(150);
 const ANONYMOUS: &str = "a partition is read over AMQP 1.0, for which the broker shows no name and no address, so Weir \
                          cannot tell whose reader it is: read over the stream protocol or AMQP 0-9-1 to be seen";
 
-pub struct Readers<'a> {
+pub(crate) struct Readers<'a> {
     /// This consumer's subscriptions on each partition, in order; or why the broker cannot tell.
     subscriptions: Result<Vec<(String, Vec<&'a Subscription>)>, &'a str>,
     position: HashMap<String, usize>,
@@ -35,7 +35,7 @@ pub struct Readers<'a> {
 
 /// Whether the broker shows a subscription from a pod. Ordered from the most certain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Subscribed {
+pub(crate) enum Subscribed {
     Yes,
     /// One subscription may be its own or a dead pod's. It is its own if it is still there at this moment.
     IfStillThere(Timestamp),
@@ -44,7 +44,7 @@ pub enum Subscribed {
 }
 
 impl<'a> Readers<'a> {
-    pub fn join(
+    pub(crate) fn join(
         reading: &'a Reading,
         pods: Pods<'a>,
         consumer_name: &str,
@@ -100,7 +100,7 @@ impl<'a> Readers<'a> {
 
     /// Whether `pod` has subscribed to its partition, or to any if it has none. A standby counts, as there
     /// may be more pods than partitions.
-    pub fn subscribed(&self, pod: &Pod, partition: Option<&str>) -> Subscribed {
+    pub(crate) fn subscribed(&self, pod: &Pod, partition: Option<&str>) -> Subscribed {
         let Ok(all) = &self.subscriptions else { return Subscribed::Unknown };
         let relevant = match partition {
             Some(partition) => self.position.get(partition).map_or(&all[..0], |at| &all[*at..=*at]),
@@ -124,13 +124,13 @@ impl<'a> Readers<'a> {
     }
 
     /// False only if the broker shows that the consumer has no subscription at all.
-    pub fn may_read(&self) -> bool {
+    pub(crate) fn may_read(&self) -> bool {
         let Ok(all) = &self.subscriptions else { return true };
         all.iter().any(|(_, subscriptions)| !subscriptions.is_empty())
     }
 
     /// An AMQP reader has no lag, and its tag is no name that offsets are stored under.
-    pub fn oddity(&self, consumer_name: &str) -> Option<Oddity> {
+    pub(crate) fn oddity(&self, consumer_name: &str) -> Option<Oddity> {
         let all = || self.subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions);
         let names = || all().filter(|it| it.lag.is_some()).filter_map(|it| it.name.as_deref());
         match names().min() {
@@ -142,7 +142,7 @@ impl<'a> Readers<'a> {
     }
 
     /// Who reads each partition, in order. Empty if the broker cannot tell.
-    pub fn each(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Reader> {
+    pub(crate) fn each(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Reader> {
         let reader = |(name, subscriptions): &(String, Vec<&Subscription>)| {
             let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen);
             let pod = assigned.get(name.as_str()).copied().or_else(|| self.subscriber(active?));
@@ -158,7 +158,7 @@ impl<'a> Readers<'a> {
     }
 
     /// The tenure of each partition's active reader, in order. Empty if the broker cannot tell.
-    pub fn tenures(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Option<Tenure>> {
+    pub(crate) fn tenures(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Option<Tenure>> {
         let tenure = |(name, subscriptions): &(String, Vec<&Subscription>)| {
             let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen)?;
             let pod = assigned.get(name.as_str()).copied().or_else(|| self.subscriber(active));
@@ -169,7 +169,7 @@ impl<'a> Readers<'a> {
     }
 
     /// When each pod that the broker shows by its address last subscribed, by the pod's number.
-    pub fn last_subscribed(&self) -> HashMap<u32, Timestamp> {
+    pub(crate) fn last_subscribed(&self) -> HashMap<u32, Timestamp> {
         let mut latest = HashMap::new();
         for subscription in self.subscriptions.iter().flatten().flat_map(|(_, subscriptions)| subscriptions) {
             if let Some(pod) = self.subscriber(subscription) {
@@ -191,7 +191,7 @@ impl<'a> Readers<'a> {
 
     /// The state of each partition, or why the broker cannot tell. `assigned` has the pod that should read
     /// each partition, where there is one.
-    pub fn partitions(&self, assigned: &HashMap<&str, &Pod>) -> Result<Vec<PartitionState>, &'a str> {
+    pub(crate) fn partitions(&self, assigned: &HashMap<&str, &Pod>) -> Result<Vec<PartitionState>, &'a str> {
         let state = |(name, subscriptions): &(String, Vec<&Subscription>)| {
             let active = || subscriptions.iter().filter(|subscription| subscription.is_active);
             let pod =

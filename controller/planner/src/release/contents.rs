@@ -8,7 +8,7 @@ use weir_shared::{
 use crate::snapshot::Snapshot;
 
 /// For `status.restartOn`. An object that cannot be read keeps its last digest, and so begins no release.
-pub fn review(snapshot: &Snapshot, consumer: &Consumer) -> Vec<SourceStatus> {
+pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer) -> Vec<SourceStatus> {
     let review = |source: &Source| {
         let (kind, name) = (source.kind.as_ref().to_owned(), source.name.clone());
         let stored = snapshot.status.restart_on.iter().find(|it| it.kind == kind && it.name == name);
@@ -23,7 +23,7 @@ pub fn review(snapshot: &Snapshot, consumer: &Consumer) -> Vec<SourceStatus> {
 }
 
 /// Empty if none has a digest.
-pub fn digest(sources: &[SourceStatus]) -> String {
+pub(crate) fn digest(sources: &[SourceStatus]) -> String {
     let mut digests = sources.iter().filter_map(|source| source.digest.as_ref()).peekable();
     if digests.peek().is_some() { digest::of_texts(digests) } else { String::new() }
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Debug, Default)]
-pub struct Gate {
+pub(crate) struct Gate {
     pub is_paused: bool,
     /// Absent once it is promoted, and where there is nothing to try.
     pub canary: Option<Flock>,
@@ -21,7 +21,7 @@ pub struct Gate {
 
 /// The slots of a canary.
 #[derive(Debug)]
-pub struct Flock {
+pub(crate) struct Flock {
     /// The numbers of those that are chosen, unless they are held.
     pub numbers: BTreeSet<u32>,
     /// How many more may be chosen, among any.
@@ -34,7 +34,7 @@ pub struct Flock {
 
 impl Gate {
     /// Also promotes the release, if its time has come or `promote` names it.
-    pub fn review(
+    pub(crate) fn review(
         record: &mut Record,
         consumer: &Consumer,
         layout: &Layout,
@@ -78,7 +78,7 @@ impl Gate {
         Self { is_paused, canary: Some(Flock { numbers, room, is_holding, ends_at }) }
     }
 
-    pub fn phase(&self) -> Phase {
+    pub(crate) fn phase(&self) -> Phase {
         match &self.canary {
             _ if self.is_paused => Phase::Paused,
             Some(flock) if flock.is_holding || self.lacks_canary() => Phase::CanaryHolding,
@@ -87,18 +87,18 @@ impl Gate {
     }
 
     /// Whether the canary names no slot that could have a pod.
-    pub fn lacks_canary(&self) -> bool {
+    pub(crate) fn lacks_canary(&self) -> bool {
         self.canary.as_ref().is_some_and(|flock| flock.room == 0 && flock.numbers.is_empty())
     }
 
     /// What an earlier release left broken would use up `maxUnavailable`, and the canary could never move.
-    pub fn is_obstructed_by(&self, slot: &Slot) -> bool {
+    pub(crate) fn is_obstructed_by(&self, slot: &Slot) -> bool {
         let is_broken = slot.health == Health::Down || slot.health.is_idle();
         is_broken && slot.can_return() && !self.is_paused && self.admits(slot) == Admission::Barred
     }
 
     /// On what terms the release may move `slot`. A pod that only needs renewing on its own spec always may.
-    pub fn admits(&self, slot: &Slot) -> Admission {
+    pub(crate) fn admits(&self, slot: &Slot) -> Admission {
         match &self.canary {
             _ if slot.runs(&slot.wanted) => Admission::Free,
             _ if self.is_paused => Admission::Barred,
@@ -117,7 +117,7 @@ impl Gate {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Admission {
+pub(crate) enum Admission {
     Free,
     /// While the canary has room.
     AsCanary,

@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// A consumer, and the queues as it sees them.
-pub struct Seat<'a> {
+pub(crate) struct Seat<'a> {
     pub me: Member,
     pub membership: &'a Membership,
 }
@@ -23,7 +23,7 @@ impl Seat<'_> {
 
 /// What a consumer needs of the queues.
 #[derive(Clone, Copy, Default)]
-pub struct Need {
+pub(crate) struct Need {
     /// It has Ready pods to stop.
     pub joins: bool,
     /// It keeps its place in its own group's queue.
@@ -35,7 +35,7 @@ pub struct Need {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Turn {
+pub(crate) enum Turn {
     /// It holds the turn, or needs none.
     Ours,
     /// It holds the turn once the queue is written, or is about to give up a former group's.
@@ -51,7 +51,7 @@ pub struct QueuePosition {
 }
 
 /// The turn as it is stored, and the queues to write.
-pub fn take_turn(seat: &Seat, need: Need) -> (Turn, Vec<Queue>) {
+pub(crate) fn take_turn(seat: &Seat, need: Need) -> (Turn, Vec<Queue>) {
     let Seat { me, membership: Membership { group, queues, departed } } = seat;
     let unstored = match group {
         Some(group) if !queues.iter().any(|queue| seat.is_own(queue)) => {
@@ -89,6 +89,6 @@ pub fn take_turn(seat: &Seat, need: Need) -> (Turn, Vec<Queue>) {
 }
 
 /// Whether the consumer holds the turn of a group that it has left.
-pub fn holds_former_turn(seat: &Seat) -> bool {
+pub(crate) fn holds_former_turn(seat: &Seat) -> bool {
     seat.membership.queues.iter().any(|queue| seat.holds(queue) && !seat.is_own(queue))
 }

@@ -8,7 +8,7 @@ use crate::{progress::health::Health, requeue::after, slots::slot::Slot};
 const MAX_HURRY: SignedDuration = SignedDuration::from_secs(30);
 
 /// Until when the broker is to be asked between the polls, for the sake of an open release's new pods.
-pub fn until(slots: &[Slot]) -> Option<Timestamp> {
+pub(crate) fn until(slots: &[Slot]) -> Option<Timestamp> {
     let is_awaited =
         |slot: &&Slot| matches!(slot.health, Health::NotReading | Health::NoProgress) && slot.is_current();
     let newest = slots.iter().filter(is_awaited).filter_map(|slot| slot.pod?.ready_since).max()?;

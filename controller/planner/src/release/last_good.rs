@@ -10,18 +10,18 @@ use crate::{
     slots::slot::{Layout, Slot},
 };
 
-pub fn of(revisions: &[Arc<Revision>]) -> Option<&Template> {
+pub(crate) fn of(revisions: &[Arc<Revision>]) -> Option<&Template> {
     revisions.last().map(|revision| &revision.template)
 }
 
 /// The names of all revisions but the newest.
-pub fn superseded(revisions: &[Arc<Revision>]) -> Vec<&str> {
+pub(crate) fn superseded(revisions: &[Arc<Revision>]) -> Vec<&str> {
     revisions.iter().rev().skip(1).map(|revision| revision.name.as_str()).collect()
 }
 
 /// The template, once every slot has proved it and it no longer `awaits_promotion`. Otherwise a copy of the
 /// last good one, if that needs one.
-pub fn to_save<'a>(
+pub(crate) fn to_save<'a>(
     revisions: &'a [Arc<Revision>],
     template: &'a Template,
     layout: &Layout,
@@ -40,7 +40,7 @@ pub fn to_save<'a>(
 }
 
 /// A copy of the last good spec, if the garbage collector could never orphan it as it is.
-pub fn to_free(revisions: &[Arc<Revision>]) -> Option<LastGood<'_>> {
+pub(crate) fn to_free(revisions: &[Arc<Revision>]) -> Option<LastGood<'_>> {
     copy_if(revisions, |last| !last.is_patchable && !last.owner_uid.is_empty())
 }
 

@@ -60,7 +60,7 @@ pub(crate) struct Inputs<'a> {
 
 impl Inputs<'_> {
     /// Brings the record up to date and finds the phase. Also gives the update groups' queues that must be written.
-    pub fn advance(&self, mut record: Record) -> (Release, Vec<Queue>, Requeue) {
+    pub(crate) fn advance(&self, mut record: Record) -> (Release, Vec<Queue>, Requeue) {
         let Self { consumer, layout, is_saved, now, .. } = *self;
         let (strategy, slots) = (&consumer.strategy, &layout.slots);
         record.review(strategy, layout, is_saved, consumer.is_guarded() && self.has_last_good, now);
@@ -150,33 +150,33 @@ impl Inputs<'_> {
 }
 
 impl Release {
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.phase != Phase::Complete
     }
 
-    pub fn has_moved(&self, slot: &Slot) -> bool {
+    pub(crate) fn has_moved(&self, slot: &Slot) -> bool {
         self.record.moved().contains(&slot.number)
     }
 
-    pub fn record_moves(&mut self, slots: &[&Slot]) {
+    pub(crate) fn record_moves(&mut self, slots: &[&Slot]) {
         self.record.add_moves(slots.iter().map(|slot| slot.number));
     }
 
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         self.record.id()
     }
 
-    pub fn rollback(&self) -> Option<&Rollback> {
+    pub(crate) fn rollback(&self) -> Option<&Rollback> {
         self.record.rollback()
     }
 
     /// No slot returns until a later pass has read this back.
-    pub fn roll_back(&mut self, cause: String, now: Timestamp) {
+    pub(crate) fn roll_back(&mut self, cause: String, now: Timestamp) {
         self.record.roll_back(cause, now);
     }
 
     /// What an empty slot starts on. One that the release did not empty goes back to the last good spec.
-    pub fn template_for<'s, 'a>(&self, slot: &'s Slot<'a>) -> (&'s PodTemplate<'a>, StartCause) {
+    pub(crate) fn template_for<'s, 'a>(&self, slot: &'s Slot<'a>) -> (&'s PodTemplate<'a>, StartCause) {
         match &slot.last_good {
             _ if !self.is_open() => (&slot.wanted, StartCause::Empty),
             _ if self.has_moved(slot) => (&slot.wanted, StartCause::Moved),
@@ -186,7 +186,7 @@ impl Release {
     }
 
     /// The release as status shows it.
-    pub fn progress(&self, consumer: &str, slots: &[Slot]) -> UpdateProgress {
+    pub(crate) fn progress(&self, consumer: &str, slots: &[Slot]) -> UpdateProgress {
         let in_flight =
             slots.iter().filter(|slot| self.is_open() && self.has_moved(slot) && !slot.is_proven());
         let names = in_flight.map(|slot| pod_name(consumer, slot.number));

@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub struct Record(UpdateProgress);
+pub(crate) struct Record(UpdateProgress);
 
 /// A hash of what the pods should be. It is stored, so it must never change between versions.
 fn id(template: &str, consumer: &Consumer, topology: &Topology, contents: &str) -> String {
@@ -30,7 +30,7 @@ fn id(template: &str, consumer: &Consumer, topology: &Topology, contents: &str) 
 }
 
 /// Whether two records differ in anything that a later decision rests on.
-pub fn differs(old: Option<&UpdateProgress>, new: Option<&UpdateProgress>) -> bool {
+pub(crate) fn differs(old: Option<&UpdateProgress>, new: Option<&UpdateProgress>) -> bool {
     let essence = |record: &UpdateProgress| {
         let timing = (record.update_ended_at.is_some(), record.last_progress_at.is_some());
         let canary = (record.canary_available_since.clone(), record.promoted_at.is_some());
@@ -41,7 +41,7 @@ pub fn differs(old: Option<&UpdateProgress>, new: Option<&UpdateProgress>) -> bo
 
 impl Record {
     /// The stored record if it is of this release, and otherwise a new one. `template` is the digest of the consumer's.
-    pub fn resume(
+    pub(crate) fn resume(
         stored: Option<&UpdateProgress>,
         consumer: &Consumer,
         template: &str,
@@ -77,62 +77,62 @@ impl Record {
         Self(record)
     }
 
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         &self.0.release
     }
 
-    pub fn stored(&self) -> UpdateProgress {
+    pub(crate) fn stored(&self) -> UpdateProgress {
         self.0.clone()
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.0.update_ended_at.is_none()
     }
 
-    pub fn moved(&self) -> &BTreeSet<u32> {
+    pub(crate) fn moved(&self) -> &BTreeSet<u32> {
         &self.0.moved.0
     }
 
-    pub fn add_moves(&mut self, numbers: impl IntoIterator<Item = u32>) {
+    pub(crate) fn add_moves(&mut self, numbers: impl IntoIterator<Item = u32>) {
         self.0.moved.0.extend(numbers);
     }
 
-    pub fn canary_since(&self) -> Option<Timestamp> {
+    pub(crate) fn canary_since(&self) -> Option<Timestamp> {
         self.0.canary_available_since.as_ref().map(|since| since.0)
     }
 
-    pub fn set_canary_since(&mut self, since: Option<Timestamp>) {
+    pub(crate) fn set_canary_since(&mut self, since: Option<Timestamp>) {
         self.0.canary_available_since = since.map(stamp);
     }
 
-    pub fn is_promoted(&self) -> bool {
+    pub(crate) fn is_promoted(&self) -> bool {
         self.0.promoted_at.is_some()
     }
 
-    pub fn promote(&mut self, now: Timestamp) {
+    pub(crate) fn promote(&mut self, now: Timestamp) {
         (self.0.promoted_at, self.0.canary_available_since) = (Some(stamp(now)), None);
         self.stop_deadline();
     }
 
-    pub fn rollback(&self) -> Option<&Rollback> {
+    pub(crate) fn rollback(&self) -> Option<&Rollback> {
         self.0.rolled_back.as_ref()
     }
 
     /// The way back is a release of its own, with its own moves and deadline.
-    pub fn roll_back(&mut self, cause: String, now: Timestamp) {
+    pub(crate) fn roll_back(&mut self, cause: String, now: Timestamp) {
         self.0.rolled_back = Some(Rollback { at: Some(stamp(now)), cause });
         (self.0.moved, self.0.most_available, self.0.canary_available_since) = Default::default();
         self.stop_deadline();
     }
 
     /// For when the last good spec is gone.
-    pub fn forget_rollback(&mut self) {
+    pub(crate) fn forget_rollback(&mut self) {
         self.0.rolled_back = None;
     }
 
     /// Brings the record in line with the slots, opening or ending the release as they require. A rolling
     /// release ends only once its spec `is_saved` as the last good one, or with no slot unless it `is_guarded`.
-    pub fn review(
+    pub(crate) fn review(
         &mut self,
         strategy: &Strategy,
         layout: &Layout,
@@ -190,30 +190,30 @@ impl Record {
     }
 
     /// When the release is overdue, if its deadline is running.
-    pub fn deadline(&self, strategy: &Strategy) -> Option<Timestamp> {
+    pub(crate) fn deadline(&self, strategy: &Strategy) -> Option<Timestamp> {
         self.0.last_progress_at.as_ref().map(|since| after(since.0, strategy.deadline))
     }
 
-    pub fn is_overdue(&self, strategy: &Strategy, now: Timestamp) -> bool {
+    pub(crate) fn is_overdue(&self, strategy: &Strategy, now: Timestamp) -> bool {
         let was_overdue =
             self.0.deadline_used_seconds.is_some_and(|used| used >= strategy.deadline.as_secs());
         self.is_open() && (was_overdue || self.deadline(strategy).is_some_and(|deadline| deadline <= now))
     }
 
     /// The deadline starts anew when it next runs.
-    pub fn stop_deadline(&mut self) {
+    pub(crate) fn stop_deadline(&mut self) {
         self.0.last_progress_at = None;
         self.0.deadline_used_seconds = None;
     }
 
     /// The deadline keeps the time that it has used.
-    pub fn pause_deadline(&mut self, now: Timestamp) {
+    pub(crate) fn pause_deadline(&mut self, now: Timestamp) {
         if let Some(since) = self.0.last_progress_at.take() {
             self.0.deadline_used_seconds = Some(now.duration_since(since.0).as_secs());
         }
     }
 
-    pub fn run_deadline(&mut self, now: Timestamp) {
+    pub(crate) fn run_deadline(&mut self, now: Timestamp) {
         if self.is_open() && self.0.last_progress_at.is_none() {
             let used = SignedDuration::from_secs(self.0.deadline_used_seconds.take().unwrap_or(0));
             self.0.last_progress_at = Some(stamp(now.checked_sub(used).unwrap_or(now)));

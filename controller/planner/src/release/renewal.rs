@@ -8,7 +8,7 @@ use weir_shared::consumer::Strategy;
 use super::{Release, phase::Phase, trial::Probation};
 use crate::{progress::health::Health, requeue::Requeue, slots::slot::Slot};
 
-pub fn choose<'s, 'a>(
+pub(crate) fn choose<'s, 'a>(
     slots: &'s [Slot<'a>],
     strategy: &Strategy,
     release: &Release,

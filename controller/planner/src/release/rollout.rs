@@ -23,7 +23,7 @@ use crate::{
 const DRY_RUN_INTERVAL: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Debug, Default)]
-pub struct Rollout<'s, 'a> {
+pub(crate) struct Rollout<'s, 'a> {
     pub moves: Vec<&'s Slot<'a>>,
     /// The slots whose pods are stopped to come back on the last good spec.
     pub renewals: Vec<&'s Slot<'a>>,
@@ -32,7 +32,7 @@ pub struct Rollout<'s, 'a> {
 }
 
 impl<'a> Rollout<'_, 'a> {
-    pub fn stops(&self, release: &Release) -> Vec<Stop<'a>> {
+    pub(crate) fn stops(&self, release: &Release) -> Vec<Stop<'a>> {
         let stop = |slot: &Slot<'a>, cause: fn(Change) -> StopCause| {
             let pod = slot.live_pod()?;
             let change = match outdated::explain(pod, &slot.wanted, slot.last_good.as_ref()) {
@@ -48,7 +48,7 @@ impl<'a> Rollout<'_, 'a> {
 
 /// No slot is moved unless the API server accepts the next pod of every chosen slot in a dry run. There are no
 /// `answers` if it cannot be asked.
-pub fn plan<'s, 'a>(
+pub(crate) fn plan<'s, 'a>(
     slots: &'s [Slot<'a>],
     strategy: &Strategy,
     release: &Release,

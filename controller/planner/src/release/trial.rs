@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Lowers the health of the slots that have yet to pass. There is `evidence` only under `waitForProgress`.
-pub fn judge(
+pub(crate) fn judge(
     slots: &mut [Slot],
     record: &Record,
     consumer: &Consumer,
@@ -73,14 +73,14 @@ fn of_outdated(slot: &Slot, pod: &Pod, evidence: &Evidence) -> Health {
 }
 
 /// The first pods of a release must stay Ready for a while. So must a later one, once it has restarted.
-pub struct Probation {
+pub(crate) struct Probation {
     length: SignedDuration,
     /// When the first of the pods passed, or will.
     first_passes_at: Option<Timestamp>,
 }
 
 impl Probation {
-    pub fn of<'p>(pods: impl Iterator<Item = &'p Pod>, strategy: &Strategy) -> Self {
+    pub(crate) fn of<'p>(pods: impl Iterator<Item = &'p Pod>, strategy: &Strategy) -> Self {
         let probation = Self { length: strategy.probation, first_passes_at: None };
         Self { first_passes_at: pods.filter_map(|pod| probation.passes_at(pod)).min(), ..probation }
     }
@@ -90,7 +90,7 @@ impl Probation {
         Some(after(pod.steady_since()?, self.length + SignedDuration::from_secs(1)))
     }
 
-    pub fn ends_at(&self, pod: &Pod) -> Option<Timestamp> {
+    pub(crate) fn ends_at(&self, pod: &Pod) -> Option<Timestamp> {
         let is_among_first = self.first_passes_at.is_none_or(|moment| pod.created_at < moment);
         self.passes_at(pod)
             .filter(|_| !self.length.is_zero() && (is_among_first || pod.restarted_at.is_some()))

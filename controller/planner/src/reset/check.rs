@@ -18,7 +18,7 @@ use crate::progress::seek::Miss;
 /// The time may come from another machine's clock.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
-pub fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
+pub(crate) fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
     // Pods that were stopped for a reset that can never see their subscriptions go would stay down until it expires.
     let asked = inputs.answers.subscribers.as_ref();
     if let Err(cause) = asked.ok_or_else(|| Step::Ask(Question::Subscribers(scope.partitions.clone())))? {
@@ -53,7 +53,7 @@ fn goes_before(other: &Object, ours: &Object) -> bool {
 }
 
 /// Only once the pods and the subscriptions are gone.
-pub fn record(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
+pub(crate) fn record(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
     let partitions = moves(inputs, reset, scope)?;
     let status = report::reconciling(inputs, &Why::new(Reason::Storing, "the offsets are being stored"));
     Ok(Step::Record(Box::new(OffsetResetStatus {

@@ -17,16 +17,16 @@ fn saying(inputs: &Inputs, types: &[&str], why: &Why) -> OffsetResetStatus {
     OffsetResetStatus { observed_generation, conditions: conditions.finish(), ..inputs.status.clone() }
 }
 
-pub fn reconciling(inputs: &Inputs, why: &Why) -> OffsetResetStatus {
+pub(crate) fn reconciling(inputs: &Inputs, why: &Why) -> OffsetResetStatus {
     saying(inputs, &[RECONCILING], why)
 }
 
-pub fn waiting(inputs: &Inputs, why: Why) -> Step {
+pub(crate) fn waiting(inputs: &Inputs, why: Why) -> Step {
     let status = reconciling(inputs, &why);
     if status == *inputs.status { Step::Wait } else { Step::Report(Box::new(status), None) }
 }
 
-pub fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Step {
+pub(crate) fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Step {
     let verb = if reason == Reason::DryRun { "would move" } else { "moved" };
     let message = match listed(&moves, |it| it.to.is_some()) {
         list if list.is_empty() => "there are no messages, and so no offset to store".to_owned(),
@@ -36,11 +36,11 @@ pub fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Step {
 }
 
 /// A failure before the record.
-pub fn refused(inputs: &Inputs, why: Why) -> Step {
+pub(crate) fn refused(inputs: &Inputs, why: Why) -> Step {
     failed(inputs, why, Vec::new())
 }
 
-pub fn failed(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
+pub(crate) fn failed(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
     let groups = [(Some(true), "stored"), (Some(false), "not stored"), (None, "perhaps stored")];
     let groups =
         groups.map(|(stored, words)| (words, listed(&moves, |it| it.to.is_some() && it.stored == stored)));
@@ -60,7 +60,7 @@ fn end(inputs: &Inputs, types: &[&str], why: &Why, partitions: Vec<Move>) -> Ste
     Step::Report(Box::new(status), event)
 }
 
-pub fn event(name: &str, status: &OffsetResetStatus) -> Option<Event> {
+pub(crate) fn event(name: &str, status: &OffsetResetStatus) -> Option<Event> {
     let ending = status.ending()?;
     Some(match ending.type_.as_str() {
         COMPLETE => Event::normal(Reason::OffsetsReset, format!("OffsetReset {name}: {}", ending.message)),
@@ -78,6 +78,6 @@ fn listed(moves: &[Move], is_listed: impl Fn(&Move) -> bool) -> String {
     )
 }
 
-pub fn offset(offset: Option<i64>) -> String {
+pub(crate) fn offset(offset: Option<i64>) -> String {
     offset.map_or("none".to_owned(), |offset| offset.to_string())
 }

@@ -13,7 +13,7 @@ use weir_shared::{
 use super::inputs::{Inputs, Question, Step};
 use crate::snapshot::Snapshot;
 
-pub struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     pub snapshot: &'a Snapshot,
     pub consumer: &'a Consumer,
     /// These three are in the same order.
@@ -22,14 +22,14 @@ pub struct Scope<'a> {
     pub partitions: Vec<String>,
 }
 
-pub enum Trouble {
+pub(crate) enum Trouble {
     Passing(Why),
     Final(Why),
 }
 
 impl<'a> Scope<'a> {
     /// Without `keys`, all partitions.
-    pub fn of(
+    pub(crate) fn of(
         inputs: &Inputs<'a>,
         reset: &Reset,
         keys: Option<&'a [String]>,

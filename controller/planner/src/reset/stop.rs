@@ -14,7 +14,7 @@ use super::{
 use crate::objects::Pod;
 
 /// The record is read before the pods, and the pods before the subscriptions. So no pod can start unseen between them.
-pub fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, Step> {
+pub(crate) fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, Step> {
     let record = scope.snapshot.status.offset_reset.as_ref().filter(|record| record.uid == inputs.reset.uid);
     if !record.is_some_and(|record| scope.positions.iter().all(|it| record.partitions.0.contains(it))) {
         return Ok(Some(Why::new(Reason::WaitingForPods, "the consumer has yet to hold the partitions")));

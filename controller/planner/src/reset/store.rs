@@ -18,7 +18,7 @@ use super::{
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// It is complete only when one look shows no pod, no subscription, and every offset.
-pub fn plan(inputs: &Inputs, reset: &Reset) -> Result<Step, Step> {
+pub(crate) fn plan(inputs: &Inputs, reset: &Reset) -> Result<Step, Step> {
     let recorded = &inputs.status.partitions;
     let keys = Vec::from_iter(recorded.iter().map(|it| it.routing_key.clone()));
     let scope = Scope::of(inputs, reset, Some(&keys))?.map_err(|trouble| match trouble {

@@ -17,7 +17,7 @@ use crate::{
 
 /// A terminating pod gives up its slot at once, unless the release stopped it: an update waits until its
 /// pod is gone.
-pub fn lay_out<'a>(
+pub(crate) fn lay_out<'a>(
     replicas: usize,
     wanted: &PodTemplate<'a>,
     last_good: Option<&PodTemplate<'a>>,

@@ -13,7 +13,7 @@ use weir_shared::{
 use crate::{progress::offsets::Offsets, snapshot::Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Wait {
+pub(crate) enum Wait {
     Producers,
     Parent {
         /// That of the nearest ancestor which does not wait itself.
@@ -26,7 +26,7 @@ pub enum Wait {
 
 /// Why a partition need not wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Passage {
+pub(crate) enum Passage {
     /// Status says so, or it has a pod.
     Earlier,
     InOrder,
@@ -38,19 +38,19 @@ pub enum Passage {
 
 /// Each partition that an ordered growth has added, by its position, is in one of these.
 #[derive(Debug, Default)]
-pub struct Barriers {
+pub(crate) struct Barriers {
     pub waiting: BTreeMap<u32, Wait>,
     pub passed: BTreeMap<u32, Passage>,
 }
 
 /// The number of partitions that `weir.dev/skip-barrier` lets through, if it names a growth.
-pub fn skipped(snapshot: &Snapshot) -> Option<u32> {
+pub(crate) fn skipped(snapshot: &Snapshot) -> Option<u32> {
     let mut counts = snapshot.stream.barriers.iter().map(|barrier| barrier.children().end);
     counts.find(|count| snapshot.skip_barrier == Some(count.to_string()))
 }
 
 impl Barriers {
-    pub fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topology) -> Self {
+    pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topology) -> Self {
         let (mut found, skipped) = (Self::default(), skipped(snapshot).unwrap_or(0));
         if snapshot.stream.barriers.is_empty() {
             return found;
@@ -106,12 +106,12 @@ impl Barriers {
 
     /// A partition that is to have no pod for another reason is released only when that ends. Its parent's offset may
     /// be moved back meanwhile.
-    pub fn put_off(&mut self, is_held: impl Fn(u32) -> bool) {
+    pub(crate) fn put_off(&mut self, is_held: impl Fn(u32) -> bool) {
         self.passed.retain(|position, passage| *passage == Passage::Earlier || !is_held(*position));
     }
 
     /// For `status.releasedPartitions`. No pod of these ever waits for the broker again.
-    pub fn released(&self) -> BTreeSet<u32> {
+    pub(crate) fn released(&self) -> BTreeSet<u32> {
         self.passed.keys().copied().collect()
     }
 }

@@ -71,11 +71,11 @@ pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topolo
 }
 
 impl Holds {
-    pub fn has(&self, hold: Hold) -> bool {
+    pub(crate) fn has(&self, hold: Hold) -> bool {
         self.partitions.values().any(|it| *it == hold)
     }
 
-    pub fn of_partition(&self, position: usize) -> Option<Hold> {
+    pub(crate) fn of_partition(&self, position: usize) -> Option<Hold> {
         self.partitions.get(&position.try_into().ok()?).copied()
     }
 
@@ -96,7 +96,7 @@ impl Holds {
         }
     }
 
-    pub fn set_aside(&self, layout: &mut Layout) {
+    pub(crate) fn set_aside(&self, layout: &mut Layout) {
         for slot in std::mem::take(&mut layout.slots) {
             let Some(hold) = self.of_slot(&slot) else {
                 layout.were_held.extend(self.was_held(&slot).then_some(slot.number));
@@ -110,7 +110,7 @@ impl Holds {
         layout.is_frozen = is_balanced && self.has(Hold::StartPosition);
     }
 
-    pub fn stops<'a>(&self, layout: &Layout<'a>) -> Vec<Stop<'a>> {
+    pub(crate) fn stops<'a>(&self, layout: &Layout<'a>) -> Vec<Stop<'a>> {
         let stop = |held: &Held<'a>| {
             let pod = held.slot.pod.filter(|pod| !pod.is_terminating())?;
             let is_due = match held.hold {

@@ -41,7 +41,7 @@ impl<'a> Wanted<'a, '_> {
     }
 
     /// How many of `slots` have a pod that runs `template`.
-    pub fn count_running(self, template: &'a Template, slots: &[Slot]) -> usize {
+    pub(crate) fn count_running(self, template: &'a Template, slots: &[Slot]) -> usize {
         let revisions = self.revisions(template);
         let of_all = revisions.for_balanced().filter(|_| self.assignment != Assignment::PerPartition);
         let runs = |slot: &&Slot| {

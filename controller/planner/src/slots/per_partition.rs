@@ -12,7 +12,7 @@ use crate::{
     snapshot::Pods,
 };
 
-pub fn lay_out<'a>(
+pub(crate) fn lay_out<'a>(
     partitions: usize,
     newest: &Revisions<'a>,
     last_good: Option<&Revisions<'a>>,

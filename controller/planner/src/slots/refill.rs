@@ -14,7 +14,7 @@ use crate::{
 const PAUSE_AFTER_REJECTION: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Debug, Default)]
-pub struct Refill<'a> {
+pub(crate) struct Refill<'a> {
     /// Finished pods that stand in the way of their successors.
     pub stops: Vec<Stop<'a>>,
     pub starts: Vec<Start<'a>>,
@@ -23,7 +23,7 @@ pub struct Refill<'a> {
 }
 
 /// A finished pod stays, with its logs, until its slot's back-off has passed.
-pub fn plan<'a>(
+pub(crate) fn plan<'a>(
     slots: &[Slot<'a>],
     release: &Release,
     backoff: &Backoff<u32>,
@@ -57,7 +57,7 @@ pub fn plan<'a>(
 }
 
 /// Why the last attempt to fill this slot failed, if it is empty.
-pub fn refusal<'b>(slot: &Slot, release: &Release, backoff: &'b Backoff<u32>) -> Option<&'b Refusal> {
+pub(crate) fn refusal<'b>(slot: &Slot, release: &Release, backoff: &'b Backoff<u32>) -> Option<&'b Refusal> {
     if slot.pod.is_some() || slot.blocker.is_some() {
         return None;
     }

@@ -28,7 +28,7 @@ fn in_flight(slots: &[Slot], since: Option<Timestamp>) -> usize {
     slots.iter().filter(|slot| !slot.is_available()).filter(is_renewed).count()
 }
 
-pub struct Healing<'a> {
+pub(crate) struct Healing<'a> {
     pub stops: Vec<Stop<'a>>,
     /// For `status.restartingSince`.
     pub since: Option<Timestamp>,
@@ -36,7 +36,7 @@ pub struct Healing<'a> {
 }
 
 /// No pod is restarted beside a release or a scale-in, which have limits of their own, or while the stream is in trouble.
-pub fn plan<'a>(
+pub(crate) fn plan<'a>(
     snapshot: &Snapshot,
     consumer: &Consumer,
     layout: &Layout<'a>,

@@ -14,7 +14,7 @@ use crate::{
 
 /// The numbers to remove so that `keep` remain. Crowding is counted anew after each removal, or a crowded
 /// zone would lose all its pods.
-pub fn choose<'a>(
+pub(crate) fn choose<'a>(
     occupants: &BTreeMap<u32, Option<&'a Pod>>,
     keep: usize,
     revision: &str,
@@ -60,7 +60,12 @@ fn node_of(pod: Option<&Pod>) -> Option<&str> {
 
 /// The surplus pods to stop now. Those that the broker shares partitions among leave one at a time: when a
 /// second leaves in the middle of the first's handover, the broker can end up with no active reader.
-pub fn pace<'a>(layout: &Layout<'a>, pods: Pods, may_read: bool, now: Timestamp) -> (Vec<Stop<'a>>, Requeue) {
+pub(crate) fn pace<'a>(
+    layout: &Layout<'a>,
+    pods: Pods,
+    may_read: bool,
+    now: Timestamp,
+) -> (Vec<Stop<'a>>, Requeue) {
     let hands_over = may_read && layout.slots.first().is_some_and(|slot| slot.partition().is_none());
     let (sharing, mut stops): (Vec<Stop>, Vec<Stop>) =
         layout.surplus.iter().cloned().partition(|stop| hands_over && stop.pod.is_ready());

@@ -8,7 +8,7 @@ use super::hold::Hold;
 use crate::{objects::Pod, plan::Stop, progress::health::Health};
 
 #[derive(Debug, Default)]
-pub struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     pub slots: Vec<Slot<'a>>,
     /// Pods that belong in no slot.
     pub surplus: Vec<Stop<'a>>,
@@ -21,7 +21,7 @@ pub struct Layout<'a> {
 }
 
 #[derive(Debug)]
-pub struct Held<'a> {
+pub(crate) struct Held<'a> {
     pub slot: Slot<'a>,
     pub hold: Hold,
     /// A held slot counts in no limit. So if the release has moved it, that stands only if the new spec had worked
@@ -32,7 +32,7 @@ pub struct Held<'a> {
 impl Layout<'_> {
     /// Whether the newest spec cannot be called good until a hold ends. A key may stay suspended for long, so it is
     /// waited for only if there is no other slot.
-    pub fn awaits_held(&self) -> bool {
+    pub(crate) fn awaits_held(&self) -> bool {
         let is_untried = |held: &Held| {
             held.hold != Hold::SuspendedKey
                 && held.slot.last_good.is_some()
@@ -42,18 +42,18 @@ impl Layout<'_> {
     }
 
     /// How many held slots still have a pod that has yet to prove the newest spec. The hold may end before it stops them.
-    pub fn unproven_in_hold(&self) -> usize {
+    pub(crate) fn unproven_in_hold(&self) -> usize {
         self.held.iter().filter(|held| held.slot.has_left_last_good() && !held.slot.is_available()).count()
     }
 
     /// Empty for a Balanced consumer, whose partitions the broker assigns.
-    pub fn pods_by_partition(&self) -> HashMap<&str, &Pod> {
+    pub(crate) fn pods_by_partition(&self) -> HashMap<&str, &Pod> {
         self.slots.iter().filter_map(|slot| slot.partition().zip(slot.pod)).collect()
     }
 }
 
 #[derive(Debug)]
-pub struct Slot<'a> {
+pub(crate) struct Slot<'a> {
     pub number: u32,
     pub wanted: PodTemplate<'a>,
     /// What the last good spec would run here, where that is something else.
@@ -71,7 +71,7 @@ pub struct Slot<'a> {
 
 impl<'a> Slot<'a> {
     /// An empty slot. `last_good` is what the last good spec would run here, if there is one.
-    pub fn new(number: u32, wanted: PodTemplate<'a>, last_good: Option<PodTemplate<'a>>) -> Self {
+    pub(crate) fn new(number: u32, wanted: PodTemplate<'a>, last_good: Option<PodTemplate<'a>>) -> Self {
         let wants_last_good = last_good.as_ref().is_some_and(|good| good.revision == wanted.revision);
         let last_good = last_good.filter(|_| !wants_last_good);
         Self {
@@ -86,44 +86,44 @@ impl<'a> Slot<'a> {
         }
     }
 
-    pub fn live_pod(&self) -> Option<&'a Pod> {
+    pub(crate) fn live_pod(&self) -> Option<&'a Pod> {
         self.pod.filter(|pod| pod.is_live())
     }
 
-    pub fn is_ready(&self) -> bool {
+    pub(crate) fn is_ready(&self) -> bool {
         self.pod.is_some_and(Pod::is_ready)
     }
 
-    pub fn is_available(&self) -> bool {
+    pub(crate) fn is_available(&self) -> bool {
         self.health == Health::Available
     }
 
-    pub fn is_current(&self) -> bool {
+    pub(crate) fn is_current(&self) -> bool {
         self.live_pod().is_some_and(|pod| pod.revision == self.wanted.revision)
     }
 
     /// Whether its pod runs the newest spec, and the last good one would run something else here.
-    pub fn has_left_last_good(&self) -> bool {
+    pub(crate) fn has_left_last_good(&self) -> bool {
         self.is_current() && self.last_good.is_some()
     }
 
     /// Whether the newest spec has shown here that it works.
-    pub fn is_proven(&self) -> bool {
+    pub(crate) fn is_proven(&self) -> bool {
         self.is_current() && self.is_available()
     }
 
     /// Whether its pod runs another revision, and nobody has stopped it yet.
-    pub fn is_outdated(&self) -> bool {
+    pub(crate) fn is_outdated(&self) -> bool {
         self.pod.is_some_and(|pod| !pod.is_terminating() && pod.revision != self.wanted.revision)
     }
 
     /// Whether a release has work here. Under guards, so has a spec that arrived by OnDelete and is not yet proved.
-    pub fn needs_release(&self, is_guarded: bool) -> bool {
+    pub(crate) fn needs_release(&self, is_guarded: bool) -> bool {
         self.is_outdated() || (is_guarded && self.last_good.is_some())
     }
 
     /// Whether its pod has the spec of `template`, though perhaps for other partitions or contents.
-    pub fn runs(&self, template: &PodTemplate) -> bool {
+    pub(crate) fn runs(&self, template: &PodTemplate) -> bool {
         self.pod.is_some_and(|pod| {
             pod.revision == template.revision
                 || pod.revision == template.revision_for(&pod.reads, &pod.contents)
@@ -131,28 +131,28 @@ impl<'a> Slot<'a> {
     }
 
     /// Whether its pod was made before the stream grew, or before a change to what `restartOn` lists.
-    pub fn is_stale(&self) -> bool {
+    pub(crate) fn is_stale(&self) -> bool {
         let differs = |pod: &Pod| pod.contents != self.wanted.contents || !pod.may_read(&self.wanted.reads);
         self.is_outdated() && self.pod.is_some_and(differs)
     }
 
     /// Whether its pod is just what the last good spec would run now.
-    pub fn is_on_last_good(&self) -> bool {
+    pub(crate) fn is_on_last_good(&self) -> bool {
         self.pod.zip(self.last_good.as_ref()).is_some_and(|(pod, good)| pod.revision == good.revision)
     }
 
     /// Whether its pod is outdated, and the last good spec would give it another.
-    pub fn can_return(&self) -> bool {
+    pub(crate) fn can_return(&self) -> bool {
         self.last_good.is_some() && self.is_outdated() && !self.is_on_last_good()
     }
 
     /// Whether the newest spec is untried here, and there is something to lose by it. Neither holds for a first start.
-    pub fn is_at_stake(&self) -> bool {
+    pub(crate) fn is_at_stake(&self) -> bool {
         !self.wants_last_good && (self.last_good.is_some() || (self.is_ready() && !self.runs(&self.wanted)))
     }
 
     /// Absent for a Balanced slot.
-    pub fn partition(&self) -> Option<&str> {
+    pub(crate) fn partition(&self) -> Option<&str> {
         self.wanted.routing_key.map(|_| self.wanted.reads.as_str())
     }
 }

@@ -22,7 +22,7 @@ use crate::{
 
 /// Each is a set of partitions' positions.
 #[derive(Debug, Default)]
-pub struct Starts {
+pub(crate) struct Starts {
     /// For `status.startedPartitions`. No pod of these ever waits for the broker again.
     pub settled: BTreeSet<u32>,
     pub waiting: BTreeSet<u32>,
@@ -32,7 +32,7 @@ pub struct Starts {
 
 impl Starts {
     /// `under_reset` has the partitions on which an OffsetReset may be storing.
-    pub fn review(
+    pub(crate) fn review(
         snapshot: &Snapshot,
         consumer: &Consumer,
         topology: &Topology,
@@ -67,7 +67,7 @@ impl Starts {
     }
 
     /// What the waiting partitions wait for.
-    pub fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why {
+    pub(crate) fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why {
         let names = names(topology, &self.waiting);
         let waits = format!("no pod starts on {names} until the start position is stored");
         let obstacle =

@@ -24,7 +24,12 @@ use crate::{
 
 /// What the partitions that only a barrier holds wait for. How far a parent has to go changes all the time, so that is
 /// left to the figures.
-pub fn awaited(snapshot: &Snapshot, consumer: &Consumer, topology: &Topology, holds: &Holds) -> Option<Why> {
+pub(crate) fn awaited(
+    snapshot: &Snapshot,
+    consumer: &Consumer,
+    topology: &Topology,
+    holds: &Holds,
+) -> Option<Why> {
     let (mut for_producers, mut by_parent) = (Vec::new(), BTreeMap::<_, Vec<u32>>::new());
     let held = holds
         .barriers
@@ -82,7 +87,7 @@ fn worth_skipping(snapshot: &Snapshot, consumer: &Consumer, barriers: &Barriers)
 }
 
 /// For a partition's row in status.
-pub fn awaited_parent(barriers: &Barriers, topology: &Topology, child: u32) -> Option<AwaitedParent> {
+pub(crate) fn awaited_parent(barriers: &Barriers, topology: &Topology, child: u32) -> Option<AwaitedParent> {
     let Wait::Parent { position, offset, remaining } = *barriers.waiting.get(&child)? else { return None };
     Some(AwaitedParent {
         partition: topology.partition(position as usize)?,
@@ -92,13 +97,13 @@ pub fn awaited_parent(barriers: &Barriers, topology: &Topology, child: u32) -> O
 }
 
 /// The webhook never sees an annotation, so status must tell of a mistyped one.
-pub fn stray_skip(snapshot: &Snapshot) -> Option<String> {
+pub(crate) fn stray_skip(snapshot: &Snapshot) -> Option<String> {
     let value = snapshot.skip_barrier.as_ref().filter(|_| barrier::skipped(snapshot).is_none())?;
     Some(format!("{SKIP_BARRIER_ANNOTATION} holds {}, which matches no growth", quote(value)))
 }
 
 /// Of the partitions that this pass releases.
-pub fn events(barriers: &Barriers, topology: &Topology) -> Vec<Event> {
+pub(crate) fn events(barriers: &Barriers, topology: &Topology) -> Vec<Event> {
     let mut by_passage = BTreeMap::<_, Vec<u32>>::new();
     for (position, passage) in &barriers.passed {
         by_passage.entry(*passage).or_default().push(*position);

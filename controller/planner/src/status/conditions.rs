@@ -21,7 +21,7 @@ use crate::{
 
 /// What each condition should say. `stalled` overrides `ready` and `reconciling`.
 #[derive(Debug)]
-pub struct Report {
+pub(crate) struct Report {
     pub ready: (bool, Why),
     pub reconciling: Option<Why>,
     pub stalled: Option<Why>,
@@ -31,13 +31,13 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(is_ready: bool, why: Why) -> Self {
+    pub(crate) fn new(is_ready: bool, why: Why) -> Self {
         Self { ready: (is_ready, why), reconciling: None, stalled: None, suspended: None, consuming: None }
     }
 }
 
 impl Situation<'_> {
-    pub fn report(&self, now: Timestamp) -> (Report, Requeue) {
+    pub(crate) fn report(&self, now: Timestamp) -> (Report, Requeue) {
         // A stuck pod stalls the consumer only if it keeps a slot from being filled.
         let in_the_way = self.slots().filter_map(|slot| slot.pod.or(slot.blocker));
         let (blocking, blocking_requeue) = stuck_terminating(in_the_way, now);

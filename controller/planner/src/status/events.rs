@@ -11,7 +11,7 @@ use weir_shared::{
 
 use super::remarks;
 
-pub fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Vec<Event> {
+pub(crate) fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Vec<Event> {
     let is_settled = condition::find(&new.conditions, RECONCILING).is_none();
     let is_stalled = condition::is_true(&new.conditions, STALLED);
     let event = |condition: &Condition| {

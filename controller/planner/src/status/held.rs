@@ -18,7 +18,12 @@ use crate::{
 };
 
 /// The hold that keeps the consumer from being Ready, if there is one. A suspended key is as the spec asks.
-pub fn awaited(snapshot: &Snapshot, topology: &Topology, starts: &Starts, holds: &Holds) -> Option<Why> {
+pub(crate) fn awaited(
+    snapshot: &Snapshot,
+    topology: &Topology,
+    starts: &Starts,
+    holds: &Holds,
+) -> Option<Why> {
     match holds::reset_record(snapshot) {
         Some(reset) if holds.has(Hold::Reset) => {
             let names = names(topology, &reset.partitions.0);
@@ -29,7 +34,7 @@ pub fn awaited(snapshot: &Snapshot, topology: &Topology, starts: &Starts, holds:
     }
 }
 
-pub fn suspended_keys(consumer: &Consumer, topology: &Topology) -> Option<String> {
+pub(crate) fn suspended_keys(consumer: &Consumer, topology: &Topology) -> Option<String> {
     let suspended = topology.routing_keys.iter().filter(|key| consumer.suspended_routing_keys.contains(*key));
     let keys = some_of(suspended.map(|key| word(key)));
     (!keys.is_empty()).then(|| format!("suspendedRoutingKeys {keys} has no pod"))

@@ -1,13 +1,13 @@
 //! Composes the status, and decides when it is written.
 
-pub mod barrier;
-pub mod conditions;
+pub(crate) mod barrier;
+pub(crate) mod conditions;
 mod events;
-pub mod held;
-pub mod pods;
-pub mod release;
+pub(crate) mod held;
+pub(crate) mod pods;
+pub(crate) mod release;
 mod remarks;
-pub mod situation;
+pub(crate) mod situation;
 
 use conditions::Report;
 use jiff::{SignedDuration, Timestamp};
@@ -32,13 +32,13 @@ use crate::{
 /// A thousand pods that turn Ready should not cost a thousand writes.
 const COUNTS_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 
-pub struct Counts {
+pub(crate) struct Counts {
     pub desired: usize,
     pub updated: usize,
 }
 
 /// The next status, without its figures.
-pub fn compose(
+pub(crate) fn compose(
     snapshot: &Snapshot,
     counts: Counts,
     report: &Report,
@@ -81,7 +81,7 @@ pub fn compose(
 }
 
 /// The stored status, saying no more than that the consumer is stalled. It needs no plan.
-pub fn only_stalled(snapshot: &Snapshot, why: &Why) -> SuperStreamConsumerStatus {
+pub(crate) fn only_stalled(snapshot: &Snapshot, why: &Why) -> SuperStreamConsumerStatus {
     let stored = &snapshot.status;
     let conditions = stalled(&stored.conditions, why, snapshot.generation, snapshot.now);
     summarised(SuperStreamConsumerStatus {
@@ -92,7 +92,7 @@ pub fn only_stalled(snapshot: &Snapshot, why: &Why) -> SuperStreamConsumerStatus
 }
 
 /// Where all is well, the summary is the reason that says most.
-pub fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatus {
+pub(crate) fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatus {
     let found = [READY, CONSUMING, ADVANCING].map(|type_| condition::find(&status.conditions, type_));
     let first = |holds: &str| found.into_iter().flatten().find(|it| it.status == holds);
     let [ready, _, advancing] = found;
@@ -102,13 +102,13 @@ pub fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatu
 }
 
 /// Whether two statuses differ in what later decisions about holds rest on.
-pub fn holds_differ(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> bool {
+pub(crate) fn holds_differ(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> bool {
     (&old.offset_reset, &old.held_partitions, &old.started_partitions, &old.released_partitions)
         != (&new.offset_reset, &new.held_partitions, &new.started_partitions, &new.released_partitions)
 }
 
 /// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.
-pub fn update(
+pub(crate) fn update(
     old: &SuperStreamConsumerStatus,
     new: &SuperStreamConsumerStatus,
     written_at: Option<Timestamp>,

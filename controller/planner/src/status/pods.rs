@@ -14,7 +14,7 @@ use crate::{
 const TERMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(15);
 
 /// Why a slot is not available, as the rest of a sentence that begins with its pod's name.
-pub fn trouble(slot: &Slot, strategy: &Strategy) -> String {
+pub(crate) fn trouble(slot: &Slot, strategy: &Strategy) -> String {
     let Some(pod) = slot.pod else {
         return match slot.blocker {
             Some(blocker) => format!("waits until {} is gone", blocker.name),
@@ -45,7 +45,10 @@ pub fn trouble(slot: &Slot, strategy: &Strategy) -> String {
     }
 }
 
-pub fn stuck_terminating<'p>(pods: impl Iterator<Item = &'p Pod>, now: Timestamp) -> (Option<Why>, Requeue) {
+pub(crate) fn stuck_terminating<'p>(
+    pods: impl Iterator<Item = &'p Pod>,
+    now: Timestamp,
+) -> (Option<Why>, Requeue) {
     let (mut stuck, mut requeue) = (Vec::new(), Requeue::Never);
     for pod in pods {
         match pod.terminating_until.map(|grace_ends| after(grace_ends, TERMINATION_TIMEOUT)) {

@@ -18,7 +18,7 @@ use crate::{
 
 const MAX_CAUSE_CHARS: usize = 700;
 
-pub fn stalled(it: &Situation) -> Option<Why> {
+pub(crate) fn stalled(it: &Situation) -> Option<Why> {
     let failed = it.release.has_failed.then(|| failure(it));
     if let Some(cause) = failed.as_ref().or(it.release.rollback().map(|rollback| &rollback.cause)) {
         let state = if it.release.is_open() { "the pods are returning to" } else { "every pod is back on" };
@@ -53,7 +53,7 @@ fn is_canary_blocked(it: &Situation) -> bool {
 }
 
 /// What a rollback is recorded with, as the pods that could tell will be gone.
-pub fn failure(it: &Situation) -> String {
+pub(crate) fn failure(it: &Situation) -> String {
     let trouble = match it.rejection.or(it.refused_start) {
         Some((number, Refusal::Rejected(message))) => {
             format!("the API server refuses {}: {message}", pod_name(it.name, *number))
@@ -65,7 +65,7 @@ pub fn failure(it: &Situation) -> String {
     shorten(&format!("When the release had made no progress for {seconds} s: {trouble}"), MAX_CAUSE_CHARS)
 }
 
-pub fn under_way(it: &Situation) -> Why {
+pub(crate) fn under_way(it: &Situation) -> Why {
     let (updated, total) = (it.slots().filter(|slot| slot.is_current()).count(), it.slots().len());
     let (count, name) = (format!("{updated} of {total} pods are updated"), it.name);
     let (reason, state) = match (&it.release.phase, &it.release.gate.canary) {
@@ -99,7 +99,7 @@ fn no_canary(canary: Option<&Canary>) -> String {
 }
 
 /// The slots that are not available, and why; those that the release has moved first.
-pub fn unavailable(it: &Situation) -> String {
+pub(crate) fn unavailable(it: &Situation) -> String {
     let is_known = |slot: &&Slot| !slot.is_available() && !slot.health.is_unknown();
     let has = |health| {
         it.slots().any(|slot| slot.health == health)

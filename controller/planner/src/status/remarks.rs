@@ -9,7 +9,7 @@ use weir_shared::{
 use super::{held, situation::Situation};
 
 /// `stuck` tells of the pods that are stuck terminating.
-pub fn all(it: &Situation, stuck: Option<String>) -> Vec<String> {
+pub(crate) fn all(it: &Situation, stuck: Option<String>) -> Vec<String> {
     let unmatched = |Fault { field, message }| {
         let short = ["spec.consumerPodSpec.", "spec.updateStrategy.", "spec."]
             .iter()
@@ -29,7 +29,7 @@ pub fn all(it: &Situation, stuck: Option<String>) -> Vec<String> {
     remarks
 }
 
-pub fn unreadable(SourceStatus { kind, name, problem, .. }: &SourceStatus) -> Option<String> {
+pub(crate) fn unreadable(SourceStatus { kind, name, problem, .. }: &SourceStatus) -> Option<String> {
     Some(format!("restartOn cannot read {kind} {name}, and restarts no pod for it: {}", problem.as_ref()?))
 }
 

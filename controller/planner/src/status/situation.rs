@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// What the earlier stages have found.
-pub struct Situation<'a> {
+pub(crate) struct Situation<'a> {
     pub name: &'a str,
     pub consumer: &'a Consumer,
     pub topology: &'a Topology,

@@ -31,19 +31,19 @@ use crate::{
     survey::Survey,
 };
 
-pub struct Fixture {
+pub(crate) struct Fixture {
     pub snapshot: Snapshot,
     pub state: ReconcileState,
     pub answers: Answers,
 }
 
 /// The moment this many seconds from now.
-pub fn at(seconds: i64) -> Timestamp {
+pub(crate) fn at(seconds: i64) -> Timestamp {
     Timestamp::UNIX_EPOCH + SignedDuration::from_secs(1_000_000 + seconds)
 }
 
 /// Adds a requeue time to an example's result, if there is one.
-pub fn with(result: impl Into<String>, requeue: Requeue) -> String {
+pub(crate) fn with(result: impl Into<String>, requeue: Requeue) -> String {
     match requeue {
         Requeue::Never => result.into(),
         Requeue::At(moment) => {
@@ -52,26 +52,26 @@ pub fn with(result: impl Into<String>, requeue: Requeue) -> String {
     }
 }
 
-pub fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(" ")
 }
 
 /// Runs a table of a name, an input and the result in words.
 #[track_caller]
-pub fn check<T, const N: usize>(stage: impl Fn(T) -> String, examples: [(&str, T, &str); N]) {
+pub(crate) fn check<T, const N: usize>(stage: impl Fn(T) -> String, examples: [(&str, T, &str); N]) {
     for (name, input, expected) in examples {
         assert_eq!(stage(input), expected, "{name}");
     }
 }
 
-pub fn template(image: &str) -> Template {
+pub(crate) fn template(image: &str) -> Template {
     Template {
         default: Some(Arc::new(json!({"containers": [{"name": "app", "image": image}]}))),
         ..Template::default()
     }
 }
 
-pub fn subscription(pod: u8, lag: u64) -> Subscription {
+pub(crate) fn subscription(pod: u8, lag: u64) -> Subscription {
     Subscription {
         name: Some("ns.app".to_owned()),
         peer: Some(IpAddr::from([10, 0, 0, pod])),
@@ -84,13 +84,13 @@ pub fn subscription(pod: u8, lag: u64) -> Subscription {
 }
 
 /// The offset 41 is stored, and this many messages have waited for a minute.
-pub fn behind(count: u64) -> Measure {
+pub(crate) fn behind(count: u64) -> Measure {
     let backlog =
         if count == 0 { Backlog::Empty } else { Backlog::Waiting { first: 42, count, written_at: at(-60) } };
     Measure { stored: Some(41), has_had_offset: true, backlog, ..Measure::default() }
 }
 
-pub fn stuck() -> Measure {
+pub(crate) fn stuck() -> Measure {
     Measure { is_stuck: true, ..behind(7) }
 }
 
@@ -99,7 +99,7 @@ pub fn stuck() -> Measure {
 /// A pod is written as its image, or `-` for none. It is Ready unless `:down`, `:terminating` or `:finished`
 /// follows. One that is `:fresh` became Ready two seconds ago, and one that is `:restarted` restarted then. A `:young`
 /// one was made then too. One that is `:foreign` is another's, and an `:orphan` is nobody's.
-pub fn app(fields: Value, pods: &str) -> Fixture {
+pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
     let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": template("new").default}});
     json_patch::merge(&mut spec, &fields);
     let subject = Subject { name: Some("app"), namespace: "ns", spec: &spec, status: &Value::Null };
@@ -147,15 +147,15 @@ pub fn app(fields: Value, pods: &str) -> Fixture {
     fixture
 }
 
-pub fn plain(pods: &str) -> Fixture {
+pub(crate) fn plain(pods: &str) -> Fixture {
     app(json!({}), pods)
 }
 
-pub fn strategy(fields: Value, pods: &str) -> Fixture {
+pub(crate) fn strategy(fields: Value, pods: &str) -> Fixture {
     app(json!({"updateStrategy": fields}), pods)
 }
 
-pub fn balanced(replicas: u32, pods: &str) -> Fixture {
+pub(crate) fn balanced(replicas: u32, pods: &str) -> Fixture {
     app(json!({"assignment": "Balanced", "replicas": replicas}), pods)
 }
 
@@ -203,22 +203,22 @@ impl Fixture {
         }
     }
 
-    pub fn and(mut self, change: impl FnOnce(&mut Self)) -> Self {
+    pub(crate) fn and(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
     }
 
-    pub fn later(self, seconds: i64) -> Self {
+    pub(crate) fn later(self, seconds: i64) -> Self {
         self.and(|it| it.snapshot.now = at(seconds))
     }
 
     /// The stream is made anew with these keys, after the pods started.
-    pub fn keys(self, keys: &[&str]) -> Self {
+    pub(crate) fn keys(self, keys: &[&str]) -> Self {
         self.and(|it| it.snapshot.topology = Ok(topology(keys)))
     }
 
     /// The release is recorded, has moved these slots, and last made progress 100 seconds ago.
-    pub fn moved(self, numbers: &[u32]) -> Self {
+    pub(crate) fn moved(self, numbers: &[u32]) -> Self {
         let contents = contents::digest(&contents::review(&self.snapshot, self.consumer()));
         let mut progress = UpdateProgress {
             most_available: Some(3),
@@ -238,16 +238,16 @@ impl Fixture {
         self.and(|it| it.snapshot.status.update_progress = Some(progress))
     }
 
-    pub fn revision(self, change: impl FnOnce(&mut Revision)) -> Self {
+    pub(crate) fn revision(self, change: impl FnOnce(&mut Revision)) -> Self {
         self.and(|it| change(Arc::make_mut(&mut it.snapshot.revisions[0])))
     }
 
     /// The newest spec is the last good one.
-    pub fn saved(self) -> Self {
+    pub(crate) fn saved(self) -> Self {
         self.revision(|revision| revision.template = template("new"))
     }
 
-    pub fn ended(self) -> Self {
+    pub(crate) fn ended(self) -> Self {
         self.moved(&[]).and(|it| {
             let progress = it.snapshot.status.update_progress.as_mut().unwrap();
             (progress.update_ended_at, progress.last_progress_at) = (Some(stamp(at(-100))), None);
@@ -255,7 +255,7 @@ impl Fixture {
     }
 
     /// The OffsetReset `r` asks for the partition of this key.
-    pub fn claimed(self, key: &str) -> Self {
+    pub(crate) fn claimed(self, key: &str) -> Self {
         let partitions = Claimed::Keys(vec![key.to_owned()]);
         self.and(|it| {
             it.snapshot.resets.push(Claim {
@@ -267,12 +267,12 @@ impl Fixture {
         })
     }
 
-    pub fn in_group(self, group: &str) -> Self {
+    pub(crate) fn in_group(self, group: &str) -> Self {
         self.and(|it| it.snapshot.membership.group = Some(group.to_owned()))
     }
 
     /// Each member's uid is its name.
-    pub fn queue(self, group: &str, members: &str) -> Self {
+    pub(crate) fn queue(self, group: &str, members: &str) -> Self {
         let members = members.split(' ').map(|name| Member { name: name.into(), uid: name.into() }).collect();
         self.and(|it| {
             it.snapshot.membership.queues.push(Queue { group: group.into(), members, version: None })
@@ -280,7 +280,10 @@ impl Fixture {
     }
 
     /// The broker shows these subscriptions, each on the partition of a key.
-    pub fn read_by(self, subscriptions: impl IntoIterator<Item = (&'static str, Subscription)>) -> Self {
+    pub(crate) fn read_by(
+        self,
+        subscriptions: impl IntoIterator<Item = (&'static str, Subscription)>,
+    ) -> Self {
         let mut by_stream = HashMap::<_, Vec<_>>::new();
         for (key, subscription) in subscriptions {
             by_stream.entry(format!("s-{key}")).or_default().push(subscription);
@@ -291,17 +294,17 @@ impl Fixture {
     }
 
     /// Each partition has one reader, this far behind.
-    pub fn lagging(self, [a, b, c]: [u64; 3]) -> Self {
+    pub(crate) fn lagging(self, [a, b, c]: [u64; 3]) -> Self {
         self.read_by([("a", subscription(0, a)), ("b", subscription(1, b)), ("c", subscription(2, c))])
     }
 
     /// The stored offsets say this of the three partitions.
-    pub fn measured(self, measures: [Measure; 3]) -> Self {
+    pub(crate) fn measured(self, measures: [Measure; 3]) -> Self {
         self.and(|it| it.snapshot.offsets = Offsets::Taken(Arc::new(measures.map(Ok).into())))
     }
 
     /// A start of `image` in this slot was tried this many times just now.
-    pub fn tried(self, number: u8, image: &str, times: usize, refusal: Option<Refusal>) -> Self {
+    pub(crate) fn tried(self, number: u8, image: &str, times: usize, refusal: Option<Refusal>) -> Self {
         let revision = self.pod(number, image).revision;
         self.and(|it| {
             (0..times).for_each(|_| it.state.starts.note(number.into(), &revision, at(0), refusal.clone()))
@@ -309,23 +312,23 @@ impl Fixture {
     }
 
     /// The status is as a pass ten minutes ago would have left it.
-    pub fn reported(self) -> Self {
+    pub(crate) fn reported(self) -> Self {
         let earlier = self.later(-600);
         let status = earlier.plan().status;
         earlier.later(0).and(|it| it.snapshot.status = status)
     }
 
-    pub fn consumer(&self) -> &Consumer {
+    pub(crate) fn consumer(&self) -> &Consumer {
         self.snapshot.spec.as_ref().unwrap()
     }
 
-    pub fn topology(&self) -> &Topology {
+    pub(crate) fn topology(&self) -> &Topology {
         self.snapshot.topology.as_ref().unwrap()
     }
 
     // The stages, each on the results of those before it.
 
-    pub fn readers(&self) -> Readers<'_> {
+    pub(crate) fn readers(&self) -> Readers<'_> {
         Readers::join(
             &self.snapshot.reading,
             self.snapshot.pods(),
@@ -336,26 +339,26 @@ impl Fixture {
         )
     }
 
-    pub fn health(&self) -> (PodHealth, Requeue) {
+    pub(crate) fn health(&self) -> (PodHealth, Requeue) {
         let Consumer { assignment, strategy, .. } = self.consumer();
         health::assess(self.snapshot.pods(), *assignment, strategy, &self.readers(), self.snapshot.now)
     }
 
-    pub fn survey(&self) -> Survey<'_> {
+    pub(crate) fn survey(&self) -> Survey<'_> {
         Survey::take(&self.snapshot, self.consumer(), self.topology(), &self.state.digests, &self.answers)
             .unwrap()
     }
 
-    pub fn layout(&self) -> Layout<'_> {
+    pub(crate) fn layout(&self) -> Layout<'_> {
         self.survey().layout
     }
 
-    pub fn release(&self) -> (Release, Vec<Queue>, Requeue) {
+    pub(crate) fn release(&self) -> (Release, Vec<Queue>, Requeue) {
         let survey = self.survey();
         survey.release(&self.snapshot, self.consumer()).advance(survey.record.clone())
     }
 
-    pub fn plan(&self) -> Plan<'_> {
+    pub(crate) fn plan(&self) -> Plan<'_> {
         match crate::plan(&self.snapshot, &self.state, &self.answers) {
             Decision::Act(plan) => *plan,
             Decision::Ask(question) => panic!("it asks: {question:?}"),

@@ -12,7 +12,7 @@ use weir_shared::{
 use crate::runtime::{api::Cluster, errors::refusal};
 
 /// Makes those of the pod's claims that are missing, or says why the pod must not start.
-pub async fn ensure(
+pub(crate) async fn ensure(
     cluster: &Cluster,
     snapshot: &Snapshot,
     start: &Start<'_>,

@@ -14,7 +14,7 @@ use crate::runtime::cache::Cached;
 /// With its spec left as text, as parsing all of a bulky one could take hundreds of MiB.
 #[derive(Clone, Debug, Deserialize, Resource)]
 #[resource(inherit = SuperStreamConsumer)]
-pub struct WatchedConsumer {
+pub(crate) struct WatchedConsumer {
     #[serde(deserialize_with = "lean_metadata")]
     metadata: ObjectMeta,
     spec: Option<Box<RawValue>>,
@@ -46,7 +46,7 @@ impl WatchedConsumer {
 }
 
 /// A SuperStreamConsumer, parsed once for each version of it.
-pub struct KnownConsumer {
+pub(crate) struct KnownConsumer {
     pub address: Address,
     pub metadata: ObjectMeta,
     pub spec: Result<Consumer, Vec<Fault>>,
@@ -57,15 +57,15 @@ pub struct KnownConsumer {
 }
 
 impl KnownConsumer {
-    pub fn stream(&self) -> Option<&Address> {
+    pub(crate) fn stream(&self) -> Option<&Address> {
         self.spec.as_ref().ok().map(|consumer| &consumer.stream)
     }
 
-    pub fn annotation(&self, key: &str) -> Option<String> {
+    pub(crate) fn annotation(&self, key: &str) -> Option<String> {
         annotation(&self.metadata, key).map(str::to_owned)
     }
 
-    pub fn name_on_stream(&self) -> Option<(&Address, &str)> {
+    pub(crate) fn name_on_stream(&self) -> Option<(&Address, &str)> {
         self.spec.as_ref().ok().map(|consumer| (&consumer.stream, consumer.consumer_name.as_str()))
     }
 }

@@ -1,10 +1,10 @@
 //! Each kind of object around a consumer: how it is read, and how it is written.
 
-pub mod claim;
-pub mod consumer;
-pub mod owned;
+pub(crate) mod claim;
+pub(crate) mod consumer;
+pub(crate) mod owned;
 mod ownership;
-pub mod pod;
-pub mod queue;
-pub mod reset;
-pub mod revision;
+pub(crate) mod pod;
+pub(crate) mod queue;
+pub(crate) mod reset;
+pub(crate) mod revision;

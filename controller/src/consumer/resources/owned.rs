@@ -24,14 +24,14 @@ use crate::runtime::{
 
 /// A budget, an autoscaler or a Service that some consumer owns.
 #[derive(PartialEq)]
-pub struct KnownOwned<K> {
+pub(crate) struct KnownOwned<K> {
     owner_uid: String,
     spec: Value,
     kind: PhantomData<K>,
 }
 
 impl<K> KnownOwned<K> {
-    pub fn spec_if_owned_by(&self, uid: &str) -> Option<Value> {
+    pub(crate) fn spec_if_owned_by(&self, uid: &str) -> Option<Value> {
         (self.owner_uid == uid).then(|| self.spec.clone())
     }
 }
@@ -54,7 +54,7 @@ impl<K: Namespaced> Cached for KnownOwned<K> {
 }
 
 /// Gives the spec as the API server stored it.
-pub async fn write(
+pub(crate) async fn write(
     cluster: &Cluster,
     snapshot: &Snapshot,
     update: &OwnedUpdate,

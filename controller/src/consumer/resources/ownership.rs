@@ -5,7 +5,7 @@ use kube::core::ObjectMeta;
 use weir_planner::{objects::Dependency, snapshot::Snapshot};
 use weir_shared::{admission::Kind, crd::API_VERSION, naming::CONSUMER_LABEL, object::Address};
 
-pub fn reference_to(name: &str, uid: &str) -> OwnerReference {
+pub(crate) fn reference_to(name: &str, uid: &str) -> OwnerReference {
     OwnerReference {
         api_version: API_VERSION.to_owned(),
         kind: Kind::SuperStreamConsumer.name().to_owned(),
@@ -15,13 +15,13 @@ pub fn reference_to(name: &str, uid: &str) -> OwnerReference {
     }
 }
 
-pub fn controlled_by(snapshot: &Snapshot) -> OwnerReference {
+pub(crate) fn controlled_by(snapshot: &Snapshot) -> OwnerReference {
     let owner = reference_to(&snapshot.address.name, &snapshot.uid);
     OwnerReference { controller: Some(true), block_owner_deletion: Some(true), ..owner }
 }
 
 /// The metadata of something that the consumer owns, and that goes with it.
-pub fn owned_metadata(snapshot: &Snapshot, name: String) -> ObjectMeta {
+pub(crate) fn owned_metadata(snapshot: &Snapshot, name: String) -> ObjectMeta {
     ObjectMeta {
         name: Some(name),
         namespace: Some(snapshot.address.namespace.clone()),
@@ -32,7 +32,7 @@ pub fn owned_metadata(snapshot: &Snapshot, name: String) -> ObjectMeta {
 }
 
 /// The consumer that controls an object. A label alone proves nothing: anyone can copy it.
-pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
+pub(crate) fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
     let is_consumer = |owner: &&OwnerReference| {
         owner.kind == Kind::SuperStreamConsumer.name() && owner.api_version.starts_with("weir.dev/")
     };
@@ -46,7 +46,7 @@ pub fn controller(metadata: &ObjectMeta) -> Option<&OwnerReference> {
 
 /// The name and the uid of the consumer that an object belongs to. An object that has the consumer's label and no
 /// controller at all is an orphan, and has an empty uid here.
-pub fn owner(metadata: &ObjectMeta) -> Option<(&str, &str)> {
+pub(crate) fn owner(metadata: &ObjectMeta) -> Option<(&str, &str)> {
     if let Some(owner) = controller(metadata) {
         return Some((&owner.name, &owner.uid));
     }
@@ -57,6 +57,6 @@ pub fn owner(metadata: &ObjectMeta) -> Option<(&str, &str)> {
 }
 
 /// The consumers that depend on the object at `address`.
-pub fn dependents(object: &impl Dependency, address: &Address) -> Vec<Address> {
+pub(crate) fn dependents(object: &impl Dependency, address: &Address) -> Vec<Address> {
     object.consumers().into_iter().map(|name| Address::new(&address.namespace, name)).collect()
 }

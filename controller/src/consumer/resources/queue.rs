@@ -22,7 +22,7 @@ const GROUP: &str = "weir.dev/update-group";
 /// `name/uid` of each member in order, separated by commas.
 const MEMBERS: &str = "weir.dev/queue";
 
-pub fn lease_name(group: &str) -> String {
+pub(crate) fn lease_name(group: &str) -> String {
     format!("weir-group-{}", digest::of_texts([group]))
 }
 
@@ -53,7 +53,7 @@ impl Cached for Queue {
     }
 }
 
-pub async fn write(cluster: &Cluster, namespace: &str, queue: &Queue) -> kube::Result<()> {
+pub(crate) async fn write(cluster: &Cluster, namespace: &str, queue: &Queue) -> kube::Result<()> {
     let name = lease_name(&queue.group);
     let Some(holder) = queue.members.first() else {
         let only = Preconditions { resource_version: queue.version.clone(), uid: None };

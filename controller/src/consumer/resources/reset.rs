@@ -11,9 +11,9 @@ use weir_shared::{
 use crate::runtime::cache::Cached;
 
 /// On a reset from its record until its end.
-pub const FINALIZER: &str = "weir.dev/finish-storing";
+pub(crate) const FINALIZER: &str = "weir.dev/finish-storing";
 
-pub fn read(stored: &Stored<OffsetReset>) -> Object {
+pub(crate) fn read(stored: &Stored<OffsetReset>) -> Object {
     Object {
         name: stored.name_any(),
         uid: stored.uid().unwrap_or_default(),

@@ -24,7 +24,7 @@ const ESCAPED_ANNOTATION: &str = "weir.dev/escaped";
 /// With its data left as text, as one that cannot be parsed would stop the watch of all.
 #[derive(Clone, Debug, Deserialize, Serialize, Resource)]
 #[resource(inherit = ControllerRevision)]
-pub struct StoredRevision {
+pub(crate) struct StoredRevision {
     #[serde(deserialize_with = "lean_metadata")]
     metadata: ObjectMeta,
     data: Option<Box<RawValue>>,
@@ -86,7 +86,7 @@ fn as_go_writes(template: &Template) -> serde_json::Result<Box<RawValue>> {
 }
 
 /// A revision's data cannot change, so each good spec gets a new one.
-pub async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGood<'_>) -> kube::Result<()> {
+pub(crate) async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGood<'_>) -> kube::Result<()> {
     let suffix = digest::of_texts([&snapshot.uid, &good.serial.to_string()]);
     let mut metadata = owned_metadata(snapshot, format!("{}-{suffix}", snapshot.address.name));
     metadata.annotations = Some([(ESCAPED_ANNOTATION.to_owned(), "true".to_owned())].into());

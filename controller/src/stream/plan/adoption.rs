@@ -17,7 +17,7 @@ use super::inputs::{Inputs, MarkOwner, Observed};
 
 /// The other resources that a mark or the last claim names. A claim outranks the marks, as it was stored while their
 /// maker was gone.
-pub fn named(me: &Address, observed: &Observed) -> BTreeSet<Address> {
+pub(crate) fn named(me: &Address, observed: &Observed) -> BTreeSet<Address> {
     if observed.claimant() == Some(me) {
         return BTreeSet::new();
     }
@@ -78,13 +78,13 @@ pub(super) fn nothing_to_adopt(Inputs { stream, status, observed, .. }: Inputs) 
     Some(Event::warning(Reason::NothingToAdopt, message))
 }
 
-pub fn mark(arguments: &Map<String, Value>) -> Option<Address> {
+pub(crate) fn mark(arguments: &Map<String, Value>) -> Option<Address> {
     let (namespace, name) = arguments.get(OWNER_ARGUMENT)?.as_str()?.split_once('/')?;
     (is_dns_label(namespace) && is_dns_subdomain(name)).then(|| Address::new(namespace, name))
 }
 
 /// The existing parts that lack `owner`'s mark, each with its kind.
-pub fn unmarked(owner: &Address, topology: &Topology, observed: &Observed) -> Vec<String> {
+pub(crate) fn unmarked(owner: &Address, topology: &Topology, observed: &Observed) -> Vec<String> {
     let is_foreign = |arguments| mark(arguments).as_ref() != Some(owner);
     let exchange = observed.exchange.iter().filter(|exchange| is_foreign(&exchange.arguments));
     let queues = topology

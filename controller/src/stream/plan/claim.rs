@@ -22,12 +22,12 @@ use super::{
 };
 
 /// No more are read.
-pub const MAX_CLAIMS: usize = 100;
+pub(crate) const MAX_CLAIMS: usize = 100;
 /// Leaves room for the rest within the broker's 255.
 const MAX_STEM_BYTES: usize = 220;
 
 #[derive(Debug, PartialEq)]
-pub enum Claim {
+pub(crate) enum Claim {
     /// This resource made every part.
     Needless,
     Held,
@@ -39,7 +39,7 @@ pub enum Claim {
 }
 
 impl Claim {
-    pub fn ownership(&self) -> Option<Ownership> {
+    pub(crate) fn ownership(&self) -> Option<Ownership> {
         match self {
             Self::Needless => Some(Ownership::Made),
             Self::Held => Some(Ownership::Claimed),
@@ -50,7 +50,7 @@ impl Claim {
 }
 
 /// It begins as a partition's name does, so that the same permissions cover it.
-pub fn name(super_stream: &str, index: usize) -> String {
+pub(crate) fn name(super_stream: &str, index: usize) -> String {
     match super_stream.floor_char_boundary(MAX_STEM_BYTES) {
         end if end == super_stream.len() => format!("{super_stream}-weir-claim-{index}"),
         end => format!("{}-weir-claim-{}-{index}", &super_stream[..end], digest::of_texts([super_stream])),
@@ -58,7 +58,7 @@ pub fn name(super_stream: &str, index: usize) -> String {
 }
 
 /// Whether a resource that adopts holds no claim, as it was confirmed before there were any, or may not store one.
-pub fn is_senior(status: &SuperStreamStatus) -> bool {
+pub(crate) fn is_senior(status: &SuperStreamStatus) -> bool {
     let has_lost = Reason::find(&status.conditions, READY) == Some(Reason::Conflict);
     !status.partitions.is_empty()
         && matches!(status.ownership, None | Some(Ownership::Unclaimed))

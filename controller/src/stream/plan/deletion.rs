@@ -15,14 +15,14 @@ use super::{adoption::unmarked, inputs::Observed, nodes::Census, write::Write};
 
 /// How a pass over a deletion ends.
 #[derive(Debug, PartialEq)]
-pub enum Deletion {
+pub(crate) enum Deletion {
     /// The finalizer stays.
     Waits(Why),
     /// The finalizer goes, whether or not the data has.
     Ends(Event),
 }
 
-pub enum Obstacle {
+pub(crate) enum Obstacle {
     InvalidSpec(Why),
     ReferenceGone(Why),
     /// The reference has changed, and leads to a broker without the confirmed partitions.
@@ -33,7 +33,7 @@ pub enum Obstacle {
 
 /// A deletion waits for what may come back. It does not wait for what is gone, or it would hold up the
 /// deletion of its namespace for good.
-pub fn meeting(obstacle: Obstacle) -> Deletion {
+pub(crate) fn meeting(obstacle: Obstacle) -> Deletion {
     match obstacle {
         Obstacle::InvalidSpec(why) | Obstacle::ReferenceGone(why) => skipped(&why.message),
         Obstacle::OtherBroker => {
@@ -48,7 +48,7 @@ pub fn meeting(obstacle: Obstacle) -> Deletion {
 ///
 /// The exchange goes first, with all its bindings, so that no client ever sees a shorter partition list.
 /// The policies go last, so that nothing grows without limit if the deletion is called off.
-pub fn next_round(
+pub(crate) fn next_round(
     owner: &Address,
     topology: &Topology,
     policy: DeletionPolicy,

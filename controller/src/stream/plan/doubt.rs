@@ -20,12 +20,12 @@ const MAX_LOOKS: u8 = 8;
 const HUNG_NODE_TIMEOUT: Duration = Duration::from_secs(120);
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 /// A broker that answers no call for this long is not down by just one node.
-pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(40);
+pub(crate) const SILENCE_TIMEOUT: Duration = Duration::from_secs(40);
 
-pub type Look = Result<Observed, Error>;
+pub(crate) type Look = Result<Observed, Error>;
 
 /// Whether a look says that something which status has confirmed is missing or down, or that the broker fails.
-pub fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
+pub(crate) fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
     let observed = match look {
         Ok(observed) => observed,
         Err(Error::TimedOut(_)) => return false,
@@ -42,7 +42,7 @@ pub fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
 }
 
 /// Whether a look could end a deletion, or hide something that forbids it.
-pub fn is_partial(look: &Look, status: &SuperStreamStatus) -> bool {
+pub(crate) fn is_partial(look: &Look, status: &SuperStreamStatus) -> bool {
     match look {
         Ok(observed) => lacks_a_part(observed, status),
         Err(error) => *error == Error::NotFound,
@@ -54,7 +54,7 @@ fn lacks_a_part(observed: &Observed, status: &SuperStreamStatus) -> bool {
 }
 
 /// A node without a majority may not know the vhost. That says no more than an empty one would.
-pub fn with_nodes(look: Look, nodes: Nodes) -> Look {
+pub(crate) fn with_nodes(look: Look, nodes: Nodes) -> Look {
     let empty = Observed { nodes: Some(nodes), ..Observed::default() };
     match look {
         Ok(observed) => Ok(Observed { nodes: empty.nodes, ..observed }),
@@ -68,17 +68,17 @@ pub(super) fn awaits_a_leader(queue: &Queue) -> bool {
 }
 
 /// Further looks that have all brought the same bad news.
-pub struct Inquiry {
+pub(crate) struct Inquiry {
     best: Look,
     looks: u8,
 }
 
 impl Inquiry {
-    pub fn after(first: Look) -> Self {
+    pub(crate) fn after(first: Look) -> Self {
         Self { best: first, looks: 0 }
     }
 
-    pub fn add(&mut self, look: Look) {
+    pub(crate) fn add(&mut self, look: Look) {
         self.looks += 1;
         // The node that sees the most others knows best.
         let weight = |look: &Look| Some(Census::of(look.as_ref().ok()?).running);
@@ -88,25 +88,25 @@ impl Inquiry {
     }
 
     /// That a node sees all the others settles nothing: one that has just rejoined may not have caught up.
-    pub fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self) -> bool {
         let nodes = self.best.as_ref().ok().and_then(|observed| observed.nodes.as_ref());
         self.looks >= MAX_LOOKS || nodes.is_some_and(|nodes| nodes.members.len() == 1)
     }
 
-    pub fn finding(self) -> Look {
+    pub(crate) fn finding(self) -> Look {
         self.best
     }
 }
 
 /// A trouble that may pass by itself.
 #[derive(Debug, PartialEq)]
-pub struct Hiccup {
+pub(crate) struct Hiccup {
     pub kind: HiccupKind,
     pub why: Why,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum HiccupKind {
+pub(crate) enum HiccupKind {
     /// A new partition has yet to run.
     Starting,
     /// A partition has most of its copies, but no leader.
@@ -120,7 +120,7 @@ pub enum HiccupKind {
 impl HiccupKind {
     /// `is_ready` tells whether status says so of the present spec, and `is_answering` whether the broker has
     /// answered any call within [`SILENCE_TIMEOUT`].
-    pub fn is_news(self, lasted: Duration, is_ready: bool, is_answering: bool) -> bool {
+    pub(crate) fn is_news(self, lasted: Duration, is_ready: bool, is_answering: bool) -> bool {
         let patience = match self {
             Self::Starting => START_TIMEOUT,
             Self::Timeout if is_ready && !is_answering => SILENCE_TIMEOUT,

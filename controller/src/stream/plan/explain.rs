@@ -10,7 +10,7 @@ use weir_shared::{
 
 const URI_ANNOTATION: &str = "the annotation rabbitmq.com/operator-connection-uri";
 
-pub fn failed_call(stream: &Stream, cluster: Option<ClusterFacts>, error: &Error) -> Why {
+pub(crate) fn failed_call(stream: &Stream, cluster: Option<ClusterFacts>, error: &Error) -> Why {
     let (broker, vhost, cluster) =
         (&stream.broker, quote(&stream.topology.vhost), cluster.unwrap_or_default());
     let (reason, message) = match error {
@@ -151,7 +151,7 @@ fn certificate_remedy(broker: &BrokerReference, cluster: ClusterFacts, fault: &T
     remedy.to_owned()
 }
 
-pub fn writes_vanish(stream: &Stream) -> Why {
+pub(crate) fn writes_vanish(stream: &Stream) -> Why {
     let message = format!(
         "the broker of {} accepts Weir's writes and does not show them: check its nodes. Weir keeps trying",
         stream.broker

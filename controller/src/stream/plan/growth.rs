@@ -114,7 +114,7 @@ fn marked(inputs: Inputs) -> Vec<Barrier> {
 }
 
 /// The status without its barriers, once `growth` is set back. That needs no broker.
-pub fn let_go(stream: &Stream, status: &SuperStreamStatus) -> Option<(SuperStreamStatus, Event)> {
+pub(crate) fn let_go(stream: &Stream, status: &SuperStreamStatus) -> Option<(SuperStreamStatus, Event)> {
     if stream.growth == Growth::Ordered || status.barriers.is_empty() {
         return None;
     }

@@ -20,7 +20,7 @@ use super::{
 /// RabbitMQ's own default is at least this, where there are as many nodes.
 const USUAL_REPLICAS: usize = 3;
 
-pub enum Cure {
+pub(crate) enum Cure {
     Wait(Hiccup),
     /// These streams never started, and so hold nothing.
     Delete(Vec<Write>),
@@ -31,7 +31,7 @@ fn down(observed: &Observed, names: impl Iterator<Item = String>) -> Vec<&Queue>
 }
 
 /// A confirmed partition holds messages, so Weir only reports it.
-pub fn confirmed_down(Inputs { stream, status, observed, .. }: Inputs) -> Option<Hiccup> {
+pub(crate) fn confirmed_down(Inputs { stream, status, observed, .. }: Inputs) -> Option<Hiccup> {
     let down = down(observed, status.partitions.iter().cloned());
     let why = explain(stream, &down, observed)?;
     let kind =
@@ -41,7 +41,7 @@ pub fn confirmed_down(Inputs { stream, status, observed, .. }: Inputs) -> Option
 
 /// Clients can publish to a stream that is not bound. So a new partition is made again only if it is certain never to
 /// have run. The confirmed ones, which do run, show that the node knows the members of its streams.
-pub fn new_ones_down(Inputs { me, stream, status, observed, .. }: Inputs) -> Option<Cure> {
+pub(crate) fn new_ones_down(Inputs { me, stream, status, observed, .. }: Inputs) -> Option<Cure> {
     let down = down(observed, stream.topology.partitions().skip(status.partitions.len()));
     let why = explain(stream, &down, observed)?;
     let all_nodes_run = Census::of(observed).running > 0 && Census::of(observed).stopped.is_empty();
@@ -75,7 +75,7 @@ fn explain(stream: &Stream, down: &[&Queue], observed: &Observed) -> Option<Why>
     Some(Why::new(Reason::PartitionDown, format!("{names} does not run on the broker: {remedy}")))
 }
 
-pub fn under_replicated(stream: &Stream, observed: &Observed) -> Option<Why> {
+pub(crate) fn under_replicated(stream: &Stream, observed: &Observed) -> Option<Why> {
     let asked_of = |queue: &Queue| {
         let declared =
             queue.arguments.get(CLUSTER_SIZE_ARGUMENT).and_then(|size| size.as_u64()?.try_into().ok());

@@ -10,7 +10,7 @@ use weir_shared::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Inputs<'a> {
+pub(crate) struct Inputs<'a> {
     pub me: &'a Address,
     pub stream: &'a Stream,
     pub status: &'a SuperStreamStatus,
@@ -24,7 +24,7 @@ pub struct Inputs<'a> {
 
 /// What the broker holds under a super stream's names.
 #[derive(Debug, Default)]
-pub struct Observed {
+pub(crate) struct Observed {
     pub exchange: Option<Exchange>,
     /// The queues that have a partition's name.
     pub queues: HashMap<String, Queue>,
@@ -45,20 +45,20 @@ pub struct Observed {
 }
 
 #[derive(Debug)]
-pub struct Publishers {
+pub(crate) struct Publishers {
     pub shown: Vec<Publisher>,
     pub are_all_shown: bool,
 }
 
 impl Observed {
-    pub fn claimant(&self) -> Option<&Address> {
+    pub(crate) fn claimant(&self) -> Option<&Address> {
         self.claims.last()?.as_ref()
     }
 }
 
 /// The other SuperStreams that may want the same super stream.
 #[derive(Debug, Default)]
-pub struct Others {
+pub(crate) struct Others {
     /// Those that a mark or the last claim names.
     pub named: BTreeMap<Address, MarkOwner>,
     /// Those that adopted one of this name in this vhost, on whatever broker, and hold no claim.
@@ -66,7 +66,7 @@ pub struct Others {
 }
 
 #[derive(Debug)]
-pub enum MarkOwner {
+pub(crate) enum MarkOwner {
     Gone,
     /// It may not be read, or its spec is invalid. It may well still want its parts.
     Unknown,
@@ -75,7 +75,7 @@ pub enum MarkOwner {
 
 /// Ordered from the oldest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Senior {
+pub(crate) struct Senior {
     pub created_at: Option<Timestamp>,
     pub address: Address,
     pub is_ready: bool,
@@ -85,7 +85,7 @@ pub struct Senior {
 
 /// What the earlier rounds of this pass have tried.
 #[derive(Debug, Default)]
-pub struct Attempts {
+pub(crate) struct Attempts {
     pub claim_refusal: Option<Error>,
     pub policy_error: Option<Error>,
     pub has_unbound: bool,

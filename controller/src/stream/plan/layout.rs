@@ -16,7 +16,7 @@ pub(super) const ORDER_ARGUMENT: &str = "x-stream-partition-order";
 
 /// Positions among the partitions.
 #[derive(Default)]
-pub struct Bound {
+pub(crate) struct Bound {
     pub once: HashSet<usize>,
     /// An application has bound these too. The broker takes its 32-bit order and Weir's 64-bit one for different
     /// arguments, keeps both bindings, and lists the partition twice.
@@ -24,7 +24,7 @@ pub struct Bound {
 }
 
 /// The stream with the naming that its bindings show, if its own is still open.
-pub fn as_found(stream: &Stream, bindings: &[Binding]) -> Stream {
+pub(crate) fn as_found(stream: &Stream, bindings: &[Binding]) -> Stream {
     let mut stream = stream.clone();
     if stream.is_naming_open {
         stream.topology.naming = naming_of(&stream.topology.name, bindings);

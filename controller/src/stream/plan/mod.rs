@@ -8,23 +8,23 @@
 //! delete:  the exchange ─► the streams ─► the policies
 //! ```
 
-pub mod adoption;
-pub mod claim;
-pub mod deletion;
-pub mod doubt;
-pub mod explain;
-pub mod growth;
+pub(crate) mod adoption;
+pub(crate) mod claim;
+pub(crate) mod deletion;
+pub(crate) mod doubt;
+pub(crate) mod explain;
+pub(crate) mod growth;
 mod health;
 mod inputs;
-pub mod layout;
+pub(crate) mod layout;
 mod nodes;
-pub mod operator_policies;
+pub(crate) mod operator_policies;
 mod policies;
-pub mod producers;
-pub mod reference;
-pub mod repair;
-pub mod retention;
-pub mod status;
+pub(crate) mod producers;
+pub(crate) mod reference;
+pub(crate) mod repair;
+pub(crate) mod retention;
+pub(crate) mod status;
 #[cfg(test)]
 mod tests;
 mod topology;
@@ -32,17 +32,17 @@ mod write;
 
 use claim::Claim;
 use doubt::Hiccup;
-pub use inputs::{Attempts, Inputs, MarkOwner, Observed, Others, Publishers, Senior};
-pub use policies::is_our_policy;
+pub(crate) use inputs::{Attempts, Inputs, MarkOwner, Observed, Others, Publishers, Senior};
+pub(crate) use policies::is_our_policy;
 use status::{Confirmation, Outcome};
 use weir_shared::{
     condition::Why, event::Event, fault::summarise, object::Subject, reason::Reason, stream::Stream,
 };
-pub use write::Write;
+pub(crate) use write::Write;
 
 /// The next thing to do for a SuperStream that is not being deleted.
 #[derive(Debug, PartialEq)]
-pub enum Round {
+pub(crate) enum Round {
     /// Plan again, knowing which nodes run.
     AskForNodes,
     /// Plan again, knowing this.
@@ -62,7 +62,7 @@ pub enum Round {
     Report(Outcome),
 }
 
-pub fn parse(subject: Subject) -> Result<Stream, Why> {
+pub(crate) fn parse(subject: Subject) -> Result<Stream, Why> {
     Stream::parse(subject).map_err(|faults| {
         let message =
             format!("nothing changes on the broker until the spec is corrected: {}", summarise(&faults));
@@ -70,7 +70,7 @@ pub fn parse(subject: Subject) -> Result<Stream, Why> {
     })
 }
 
-pub fn keep(inputs: Inputs) -> Round {
+pub(crate) fn keep(inputs: Inputs) -> Round {
     let wanted = inputs.stream.topology.routing_keys.len();
     let inputs = Inputs { stream: &growth::reachable(inputs), ..inputs };
     let (bound, claim) = match check_ownership(inputs) {

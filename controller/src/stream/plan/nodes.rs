@@ -13,13 +13,13 @@ use super::inputs::Observed;
 
 /// A broker that does not tell of its nodes counts as whole.
 #[derive(Default)]
-pub struct Census<'a> {
+pub(crate) struct Census<'a> {
     pub running: usize,
     pub stopped: BTreeSet<&'a String>,
 }
 
 impl<'a> Census<'a> {
-    pub fn of(observed: &'a Observed) -> Self {
+    pub(crate) fn of(observed: &'a Observed) -> Self {
         let Some(nodes) = observed.nodes.as_ref().filter(|nodes| !nodes.running.is_empty()) else {
             return Self::default();
         };
@@ -33,12 +33,12 @@ impl<'a> Census<'a> {
     }
 
     /// Such as `rabbit@a, rabbit@b`.
-    pub fn stopped_names(&self) -> String {
+    pub(crate) fn stopped_names(&self) -> String {
         some_of(self.stopped.iter().map(|node| node_name(node)))
     }
 
     /// A node without a majority cannot write, and may not know what the others have written.
-    pub fn lack_of_majority(&self) -> Option<Why> {
+    pub(crate) fn lack_of_majority(&self) -> Option<Why> {
         if self.stopped.is_empty() || self.running > self.stopped.len() {
             return None;
         }
@@ -50,7 +50,7 @@ impl<'a> Census<'a> {
     }
 }
 
-pub fn node_name(node: &str) -> String {
+pub(crate) fn node_name(node: &str) -> String {
     if node.len() <= 255 && node.chars().all(|c| c.is_ascii_alphanumeric() || "@-_.".contains(c)) {
         node.to_owned()
     } else {
@@ -60,7 +60,7 @@ pub fn node_name(node: &str) -> String {
 
 /// A stream that is declared without a majority may never start. One that is declared before all nodes have joined
 /// gets no copy on the others.
-pub fn obstacle(stream: &Stream, observed: &Observed) -> Option<Why> {
+pub(crate) fn obstacle(stream: &Stream, observed: &Observed) -> Option<Why> {
     let census = Census::of(observed);
     let lacks_streams = observed.queues.len() < stream.topology.routing_keys.len();
     let forming = observed.cluster.filter(|it| !it.are_all_ready && census.running.max(1) < it.replicas);

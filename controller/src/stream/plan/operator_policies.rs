@@ -16,12 +16,12 @@ fn is_untold(queue: &Queue) -> bool {
     queue.policy.is_some() && queue.effective_policy_definition.is_empty()
 }
 
-pub fn are_needed(observed: &Observed) -> bool {
+pub(crate) fn are_needed(observed: &Observed) -> bool {
     observed.queues.values().any(is_untold)
 }
 
 /// Adds to the queues what a newer broker would have shown of the size limit, the only one that these can lower.
-pub fn fill_in(observed: &mut Observed, mut policies: Vec<Policy>, wanted_bytes: Option<u64>) {
+pub(crate) fn fill_in(observed: &mut Observed, mut policies: Vec<Policy>, wanted_bytes: Option<u64>) {
     policies.retain(|policy| ["all", "queues", "streams"].contains(&policy.apply_to.as_str()));
     policies.sort_by_key(|policy| Reverse(policy.priority));
     let compile = |policy: &Policy| {

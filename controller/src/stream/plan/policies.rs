@@ -13,14 +13,14 @@ use super::write::Write;
 const PRIORITY: i64 = -1_000_000;
 /// The most that RabbitMQ takes from 4.2.8 and 4.3.2.
 const MAX_PATTERN_BYTES: usize = 1024;
-pub const MAX_AGE: &str = "max-age";
-pub const MAX_LENGTH_BYTES: &str = "max-length-bytes";
+pub(crate) const MAX_AGE: &str = "max-age";
+pub(crate) const MAX_LENGTH_BYTES: &str = "max-length-bytes";
 
 /// The writes that turn the policies that were found into those that are wanted.
 ///
 /// They go from the last policy to the first. Where the found ones have longer patterns, each partition is then in
 /// its new policy before it leaves its old one.
-pub fn writes(stream: &Stream, found: &[Policy]) -> Vec<Write> {
+pub(crate) fn writes(stream: &Stream, found: &[Policy]) -> Vec<Write> {
     let wanted = wanted(stream);
     let is_there = |wanted: &Policy| {
         let same_but_for_age_of_broker = Policy { apply_to: "queues".to_owned(), ..wanted.clone() };
@@ -31,7 +31,7 @@ pub fn writes(stream: &Stream, found: &[Policy]) -> Vec<Write> {
     puts.chain(surplus.map(|policy| Write::DeletePolicy(policy.name.clone()))).collect()
 }
 
-pub fn definition(retention: Retention) -> Map<String, Value> {
+pub(crate) fn definition(retention: Retention) -> Map<String, Value> {
     let age = retention.max_age.map(|age| (MAX_AGE.to_owned(), json!(age.to_string())));
     let size = retention.max_length_bytes.map(|bytes| (MAX_LENGTH_BYTES.to_owned(), json!(bytes)));
     age.into_iter().chain(size).collect()
@@ -66,7 +66,7 @@ fn prefix(super_stream: &str) -> String {
     format!("weir-{legible}-{}-", digest::of_texts([super_stream]))
 }
 
-pub fn is_our_policy(super_stream: &str, policy: &str) -> bool {
+pub(crate) fn is_our_policy(super_stream: &str, policy: &str) -> bool {
     policy.starts_with("weir-") && policy.starts_with(&prefix(super_stream))
 }
 

@@ -25,7 +25,7 @@ const MAX_UNDATED: SignedDuration = SignedDuration::from_secs(30);
 
 /// What must be found out first, as it costs calls.
 #[derive(Debug, PartialEq)]
-pub enum Question {
+pub(crate) enum Question {
     Publishers,
     /// Of these partitions.
     LastOffsets(Vec<String>),
@@ -33,7 +33,7 @@ pub enum Question {
 
 /// Where the super stream's growths stand.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Standing {
+pub(crate) struct Standing {
     pub barriers: Vec<Barrier>,
     /// For `Reconciling`.
     pub waits: Option<Why>,

@@ -8,7 +8,11 @@ use weir_shared::{
 use super::inputs::Observed;
 
 /// What to record in a status that was confirmed before references were recorded.
-pub fn inherited(stream: &Stream, status: &SuperStreamStatus, generation: Option<i64>) -> Option<String> {
+pub(crate) fn inherited(
+    stream: &Stream,
+    status: &SuperStreamStatus,
+    generation: Option<i64>,
+) -> Option<String> {
     if status.partitions.is_empty() || status.confirmed_through.is_some() {
         return None;
     }
@@ -17,11 +21,11 @@ pub fn inherited(stream: &Stream, status: &SuperStreamStatus, generation: Option
 }
 
 /// The reference through which the partitions were confirmed, if the spec now has another.
-pub fn former<'a>(stream: &Stream, status: &'a SuperStreamStatus) -> Option<&'a str> {
+pub(crate) fn former<'a>(stream: &Stream, status: &'a SuperStreamStatus) -> Option<&'a str> {
     status.confirmed_through.as_deref().filter(|former| *former != stream.broker.to_string())
 }
 
-pub fn check(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> Result<(), String> {
+pub(crate) fn check(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> Result<(), String> {
     let Some(former) = former(stream, status) else { return Ok(()) };
     let missing = status.partitions.iter().filter(|name| !observed.queues.contains_key(*name));
     match some_of(missing.map(|name| word(name))) {

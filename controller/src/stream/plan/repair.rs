@@ -40,7 +40,7 @@ pub(super) fn warning(status: &SuperStreamStatus, writes: &[Write]) -> Option<Wh
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Loss {
+pub(crate) struct Loss {
     /// It counts the loss, so that it is told once, and has no barrier on what is gone.
     pub status: SuperStreamStatus,
     /// Absent for a resource that was restored without its status.
@@ -48,7 +48,7 @@ pub struct Loss {
 }
 
 /// The partitions that were made again since status last counted.
-pub fn loss(
+pub(crate) fn loss(
     me: &Address,
     topology: &Topology,
     status: &SuperStreamStatus,

@@ -24,7 +24,7 @@ pub(super) struct Retention {
 
 /// Whether the policies are worth a call. One of Weir's may exist though it is in force nowhere, as another can
 /// hide it.
-pub fn needs_policies(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> bool {
+pub(crate) fn needs_policies(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> bool {
     // A user who may not read policies has made none.
     let had_retention =
         Reason::find(&status.conditions, RETENTION_APPLIED).is_some_and(|it| it != Reason::Unauthorized);

@@ -15,14 +15,14 @@ use weir_shared::{
 use super::producers::Standing;
 
 #[derive(Debug, PartialEq)]
-pub enum Outcome {
+pub(crate) enum Outcome {
     Ready(Confirmation),
     NotReady(Why),
 }
 
 /// A super stream that was read back whole, and runs.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Confirmation {
+pub(crate) struct Confirmation {
     pub topology: Topology,
     pub through: String,
     pub ownership: Option<Ownership>,
@@ -34,7 +34,7 @@ pub struct Confirmation {
 
 impl Outcome {
     /// Whether there is nothing to retry before the next resync.
-    pub fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self) -> bool {
         matches!(
             self,
             Self::Ready(Confirmation { ownership: Some(_), retention: None | Some((true, _)), growth, .. }) if !growth.is_polled
@@ -42,7 +42,7 @@ impl Outcome {
     }
 
     /// Whether the spec has more partitions, which can be added now.
-    pub fn is_growing(&self) -> bool {
+    pub(crate) fn is_growing(&self) -> bool {
         matches!(self, Self::Ready(it) if it.growth.waits.as_ref().is_some_and(|why| why.reason == Reason::Growing))
     }
 }
@@ -61,7 +61,7 @@ fn is_transient(reason: Reason) -> bool {
 }
 
 /// An `obstacle` is the controller's own. It stalls a super stream that is Ready, whose consumers carry on.
-pub fn compose(
+pub(crate) fn compose(
     old: &SuperStreamStatus,
     outcome: &Outcome,
     obstacle: Option<&Why>,

@@ -18,10 +18,10 @@ use super::{
     write::Write,
 };
 
-pub const CLUSTER_SIZE_ARGUMENT: &str = "x-initial-cluster-size";
+pub(crate) const CLUSTER_SIZE_ARGUMENT: &str = "x-initial-cluster-size";
 
 /// The exchange if it is missing, and otherwise the streams that are.
-pub fn declarations(inputs: Inputs) -> Vec<Write> {
+pub(crate) fn declarations(inputs: Inputs) -> Vec<Write> {
     let Inputs { me, stream, status, observed, .. } = inputs;
     if observed.exchange.is_none() {
         let arguments = json!({"x-super-stream": true, OWNER_ARGUMENT: me.to_string()});
@@ -73,7 +73,7 @@ fn sibling_arguments(Inputs { me, stream, observed, .. }: Inputs) -> Map<String,
 
 /// The streams that Weir has just made, which no producer finds until they are bound. One that has only lost its binding
 /// must not wait for the stream port.
-pub fn to_reserve(
+pub(crate) fn to_reserve(
     Inputs { me, stream, status, observed, attempts, .. }: Inputs,
     bound: &Bound,
 ) -> Vec<String> {
@@ -91,7 +91,7 @@ pub fn to_reserve(
     stream.topology.partitions().enumerate().filter(is_new).map(|(_, name)| name).collect()
 }
 
-pub fn bindings(topology: &Topology, bound: &Bound) -> Vec<Write> {
+pub(crate) fn bindings(topology: &Topology, bound: &Bound) -> Vec<Write> {
     let partitions = topology.partitions().zip(topology.routing_keys.iter().cloned()).enumerate();
     let write = |(order, (stream, key)): (usize, (String, String))| {
         let arguments = json!({ORDER_ARGUMENT: order});

@@ -7,7 +7,7 @@ use weir_broker::Policy;
 use weir_shared::fault::word;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Write {
+pub(crate) enum Write {
     DeclareExchange { arguments: Value },
     DeclareStream { name: String, arguments: Value },
     Bind { stream: String, key: String, arguments: Value },
@@ -21,7 +21,7 @@ pub enum Write {
 }
 
 impl Write {
-    pub fn cause(&self) -> &'static str {
+    pub(crate) fn cause(&self) -> &'static str {
         match self {
             Self::DeclareExchange { .. } | Self::DeclareStream { .. } | Self::Bind { .. } => {
                 "the broker lacks it"

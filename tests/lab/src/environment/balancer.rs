@@ -8,7 +8,7 @@ use tokio::{
 
 /// Passes each connection to the same port on the next of `backends`. One that refuses is skipped, as a dead pod leaves its
 /// Service. One that hangs is not.
-pub fn serve(host: &str, port: u16, mut backends: Vec<String>) -> Result<()> {
+pub(crate) fn serve(host: &str, port: u16, mut backends: Vec<String>) -> Result<()> {
     let listener = std::net::TcpListener::bind((host, port))?;
     listener.set_nonblocking(true)?;
     let listener = TcpListener::from_std(listener)?;

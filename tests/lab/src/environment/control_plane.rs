@@ -26,7 +26,7 @@ fn with_less_collection(mut program: Command) -> Command {
     program
 }
 
-pub async fn start_api_server(lab: &Lab, processes: &Processes) -> Result<Api> {
+pub(crate) async fn start_api_server(lab: &Lab, processes: &Processes) -> Result<Api> {
     let (host, port) = (lab.host(), lab.api_port);
     fs::create_dir("pki")?;
     words("openssl ecparam -name prime256v1 -genkey -noout -out pki/accounts.key").run().await?;
@@ -72,7 +72,7 @@ pub async fn api_server_ready(api: &Api) -> Result<()> {
 }
 
 /// The garbage collector looks for new kinds only twice a minute, so start this after installing the CRDs.
-pub fn start_controllers(processes: &Processes) -> Result<()> {
+pub(crate) fn start_controllers(processes: &Processes) -> Result<()> {
     let common = "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0";
     let unthrottled = "--kube-api-qps=5000 --kube-api-burst=5000";
     let manager = format!(

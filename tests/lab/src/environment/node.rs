@@ -15,9 +15,9 @@ use crate::{
     wait::eventually,
 };
 
-pub const ADDRESS: &str = "10.99.0.1";
-pub const NAME: &str = "node-a";
-pub const UNSHARE: [&str; 8] =
+pub(crate) const ADDRESS: &str = "10.99.0.1";
+pub(crate) const NAME: &str = "node-a";
+pub(crate) const UNSHARE: [&str; 8] =
     ["--pid", "--fork", "--kill-child", "--mount-proc", "--net", "--uts", "--propagation", "private"];
 /// Each program, and the Debian package that has it.
 const SYSTEM_PACKAGES: [(&str, &str); 4] = [
@@ -37,7 +37,7 @@ const KERNEL_SETTINGS: [(&str, &str); 6] = [
 ];
 
 /// Installs what a real node needs, or says why there cannot be one.
-pub async fn prepare_machine() -> Result<()> {
+pub(crate) async fn prepare_machine() -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "real ones need Linux");
     ensure!(rustix::process::geteuid().is_root(), "real ones need root");
     command("unshare", UNSHARE).arg("true").run().await.context("this machine allows no new namespaces")?;
@@ -80,7 +80,7 @@ fn is_welcome(packages: &str) -> Result<bool> {
 }
 
 /// Sets up the new namespaces, so that nothing below changes the machine.
-pub async fn isolate() -> Result<()> {
+pub(crate) async fn isolate() -> Result<()> {
     ensure!(
         rustix::process::getppid().is_some_and(|parent| parent.is_init()),
         "not in the lab's own namespaces"
@@ -116,7 +116,7 @@ pub async fn isolate() -> Result<()> {
     Ok(())
 }
 
-pub async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()> {
+pub(crate) async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()> {
     let folder = lab.folder.display();
     let plugins = lab.tools.node.as_ref().context("the node's tools are not installed")?.join("lib/cni");
     let configuration = format!(
@@ -166,7 +166,7 @@ pub async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()> {
     Ok(())
 }
 
-pub fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
+pub(crate) fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
     let configuration = json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
@@ -201,7 +201,7 @@ pub fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
 }
 
 /// Control groups outlive namespaces, so the containers' ids are noted for [`remove_cgroups`].
-pub fn note_containers() -> Result<()> {
+pub(crate) fn note_containers() -> Result<()> {
     let tasks =
         fs::read_dir("/run/containerd/io.containerd.runtime.v2.task/k8s.io").into_iter().flatten().flatten();
     Ok(fs::write(
@@ -210,7 +210,7 @@ pub fn note_containers() -> Result<()> {
     )?)
 }
 
-pub fn remove_cgroups(folder: &Path) -> Result<()> {
+pub(crate) fn remove_cgroups(folder: &Path) -> Result<()> {
     let root = Path::new("/sys/fs/cgroup");
     let hierarchies = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
     let containers = fs::read_to_string(folder.join("containers")).unwrap_or_default();

@@ -20,7 +20,7 @@ use crate::api::{Api, Kind, NAMESPACE, POD, SERVICE, is_ready};
 const VERSION: &str = "metrics.k8s.io/v1beta1";
 const API_SERVICE: Kind = Kind("apiregistration.k8s.io/v1", "APIService", "apiservices");
 
-pub async fn start(lab: &Lab, api: &Api) -> Result<()> {
+pub(crate) async fn start(lab: &Lab, api: &Api) -> Result<()> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let port = listener.local_addr()?.port();
     let pods = json!({"name": "pods", "singularName": "", "namespaced": true, "kind": "PodMetrics", "verbs": ["list"]});

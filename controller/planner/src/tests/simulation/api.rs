@@ -30,7 +30,7 @@ use crate::{
 const GRACE_PERIOD: SignedDuration = SignedDuration::from_secs(3);
 
 /// The world as one pass over one tenant sees it.
-pub struct Api {
+pub(crate) struct Api {
     pub world: Rc<RefCell<World>>,
     pub tenant: usize,
     /// The world's counter when the pass took its latest snapshot.
@@ -192,12 +192,12 @@ impl Environment for Api {
     }
 }
 
-pub fn refusal(image: &str) -> Option<Refusal> {
+pub(crate) fn refusal(image: &str) -> Option<Refusal> {
     image.starts_with("refused").then(|| Refusal::Rejected("refused".to_owned()))
 }
 
 /// Makes one of the writes that are due, if there is one.
-pub fn land_one(world: &mut World) -> bool {
+pub(crate) fn land_one(world: &mut World) -> bool {
     let due = (0..world.in_flight.len()).filter(|at| world.in_flight[*at].lands_at <= world.now);
     let Some(at) = world.rng.choice(Vec::from_iter(due)) else { return false };
     let request = world.in_flight.remove(at);

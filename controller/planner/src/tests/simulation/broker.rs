@@ -16,7 +16,7 @@ use crate::progress::{
 const STALE_AFTER: SignedDuration = SignedDuration::from_secs(8);
 
 /// Polls for one tenant, and tells whether that wakes it. `last_polled_at` is the time of the poll before.
-pub fn poll(world: &mut World, index: usize, last_polled_at: Timestamp) -> bool {
+pub(crate) fn poll(world: &mut World, index: usize, last_polled_at: Timestamp) -> bool {
     let (now, tenant) = (world.now, &world.tenants[index]);
     // In half the histories a silent broker gives an error. In the others it leaves the last reading to go stale.
     let reading = match (&tenant.reading, world.is_broker_silent) {
@@ -35,7 +35,7 @@ pub fn poll(world: &mut World, index: usize, last_polled_at: Timestamp) -> bool 
 }
 
 /// Polls one tenant's stored offsets through the real tracks, and tells whether that wakes it.
-pub fn measure(world: &mut World, index: usize) -> bool {
+pub(crate) fn measure(world: &mut World, index: usize) -> bool {
     let obstacles = store_starts(world, index);
     let (first_kept, last) = (world.growths.first_kept, world.last_message);
     let (now, tenant) = (world.now, &mut world.tenants[index]);
@@ -108,7 +108,7 @@ pub fn measure(world: &mut World, index: usize) -> bool {
 }
 
 /// Every message is a chunk of its own.
-pub fn seek(world: &World, stored: Option<u64>, target: Target) -> Found {
+pub(crate) fn seek(world: &World, stored: Option<u64>, target: Target) -> Found {
     let mut seek = Seek::new(target, Position { stored, extent: Some((0, world.last_message)) });
     while let Some(peek) = seek.next_peek() {
         let at = if let Peek::Offset(offset) = peek {

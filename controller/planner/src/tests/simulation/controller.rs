@@ -28,7 +28,7 @@ use crate::{
 
 const RETRY: SignedDuration = SignedDuration::from_secs(1);
 
-pub struct Controller {
+pub(crate) struct Controller {
     world: Rc<RefCell<World>>,
     /// One for each tenant.
     workers: Vec<Worker>,
@@ -68,13 +68,13 @@ impl Worker {
 }
 
 impl Controller {
-    pub fn new(world: World) -> Self {
+    pub(crate) fn new(world: World) -> Self {
         let mut it = Self { polled_at: world.now, world: Rc::new(RefCell::new(world)), workers: Vec::new() };
         it.restart();
         it
     }
 
-    pub fn world(&self) -> RefMut<'_, World> {
+    pub(crate) fn world(&self) -> RefMut<'_, World> {
         self.world.borrow_mut()
     }
 
@@ -90,7 +90,7 @@ impl Controller {
         }
     }
 
-    pub fn advance(&mut self, by: SignedDuration) {
+    pub(crate) fn advance(&mut self, by: SignedDuration) {
         self.world().now += by;
         self.look_around();
         self.check_sleepers();
@@ -109,7 +109,7 @@ impl Controller {
     }
 
     /// Takes some steps in a random order, and may crash between any two.
-    pub fn work_a_little(&mut self) {
+    pub(crate) fn work_a_little(&mut self) {
         self.look_around();
         let steps = self.world().rng.usize(..150);
         for _ in 0..steps {
@@ -135,7 +135,7 @@ impl Controller {
     }
 
     /// Works until only time or a kubelet can bring more to do.
-    pub fn work_until_idle(&mut self) {
+    pub(crate) fn work_until_idle(&mut self) {
         self.look_around();
         for _ in 0..30 {
             (0..KINDS).for_each(|kind| self.deliver(kind));
@@ -149,7 +149,7 @@ impl Controller {
         self.check_sleepers();
     }
 
-    pub fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         let world = self.world();
         !world.watches.is_current()
             || !world.in_flight.is_empty()
@@ -157,7 +157,7 @@ impl Controller {
             || self.workers.iter().any(|worker| worker.sleep(world.now).is_none())
     }
 
-    pub fn next_requeue(&self) -> Requeue {
+    pub(crate) fn next_requeue(&self) -> Requeue {
         let now = self.world().now;
         Requeue::earliest(self.workers.iter().filter_map(|worker| worker.sleep(now)).map(|sleep| sleep.until))
     }

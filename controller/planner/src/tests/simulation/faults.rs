@@ -11,7 +11,7 @@ use super::{
     world::{World, topology},
 };
 
-pub fn turn(world: &mut World) {
+pub(crate) fn turn(world: &mut World) {
     let rng = &mut world.rng.fork();
     match rng.u8(..20) {
         0..4 => edit(world, rng),
@@ -187,7 +187,7 @@ fn recreate(world: &mut World, index: usize, orphans: bool) {
 }
 
 /// A fix is applied, calls stop failing, and nobody deletes a pod.
-pub fn repair(world: &mut World) {
+pub(crate) fn repair(world: &mut World) {
     world.tell(format_args!("repair"));
     world.topology.get_or_insert_with(|| topology(vec!["0".to_owned()]));
     world.has_faults = false;

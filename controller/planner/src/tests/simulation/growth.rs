@@ -12,7 +12,7 @@ use super::{
 
 const MAX_PARTITIONS: usize = 8;
 
-pub fn turn(world: &mut World, rng: &mut Rng) {
+pub(crate) fn turn(world: &mut World, rng: &mut Rng) {
     let (count, index) =
         (world.topology.as_ref().map_or(0, |it| it.routing_keys.len()), rng.usize(..world.tenants.len()));
     let (is_open, is_holding) = (world.growths.waits_for_producers(), is_holding(world));
@@ -61,7 +61,7 @@ pub fn turn(world: &mut World, rng: &mut Rng) {
 }
 
 /// The producers have restarted, with a backlog behind them. Some parents count as empty.
-pub fn record(world: &mut World, rng: &mut Rng) {
+pub(crate) fn record(world: &mut World, rng: &mut Rng) {
     world.last_message += 5;
     let last = Vec::from_iter((0..MAX_PARTITIONS).map(|_| (rng.u8(..4) > 0).then_some(world.last_message)));
     let Growths { barriers, originals, .. } = &mut world.growths;
@@ -91,26 +91,31 @@ fn holds(world: &World, tenant: &Tenant) -> bool {
 }
 
 /// Counts something that happens to a consumer while a barrier holds one of its partitions.
-pub fn meet(world: &mut World, index: usize, happening: &'static str) {
+pub(crate) fn meet(world: &mut World, index: usize, happening: &'static str) {
     let does_meet = holds(world, &world.tenants[index]);
     world.tally.count(happening, does_meet);
 }
 
 /// A barrier may hold only a partition that it has never let go.
-pub fn may_hold(world: &World, tenant: &Tenant, status: &SuperStreamConsumerStatus, position: u32) -> bool {
+pub(crate) fn may_hold(
+    world: &World,
+    tenant: &Tenant,
+    status: &SuperStreamConsumerStatus,
+    position: u32,
+) -> bool {
     world.growths.has_added(position)
         && !tenant.is_balanced()
         && !status.released_partitions.0.contains(&position)
 }
 
-pub fn check_status(world: &World, index: usize, new: &SuperStreamConsumerStatus) -> Checked {
+pub(crate) fn check_status(world: &World, index: usize, new: &SuperStreamConsumerStatus) -> Checked {
     let is_child = |position: &&u32| world.growths.has_added(**position);
     let mut released = world.tenants[index].object.status.released_partitions.0.iter().filter(is_child);
     require(released.all(|it| new.released_partitions.0.contains(it)), "a partition was no longer released")
 }
 
 /// Promise 13.
-pub fn check_start(world: &mut World, index: usize, position: u32) -> Checked {
+pub(crate) fn check_start(world: &mut World, index: usize, position: u32) -> Checked {
     let (tenant, growths) = (&world.tenants[index], &world.growths);
     let parent_of = |child| growths.originals.iter().find_map(|it| Some((it, it.parent_of(child)?)));
     let is_first = !tenant.history.ever_read.contains(&format!("s-{position}"));

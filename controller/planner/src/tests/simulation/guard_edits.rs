@@ -4,11 +4,11 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 /// The other histories keep releases quick, so that more of them end.
-pub fn are_used(seed: u64) -> bool {
+pub(crate) fn are_used(seed: u64) -> bool {
     seed % 5 < 2
 }
 
-pub fn edit(is_balanced: bool, rng: &mut Rng) -> Value {
+pub(crate) fn edit(is_balanced: bool, rng: &mut Rng) -> Value {
     let (key, hold) = (rng.u8(..5).to_string(), rng.choice([None, None, Some(5), Some(30)]));
     let strategy = match rng.u8(..16) {
         0..=2 if !is_balanced => json!({"canary": {"routingKeys": [key], "pods": null, "holdSeconds": hold}}),

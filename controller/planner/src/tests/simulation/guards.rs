@@ -11,7 +11,7 @@ use super::{
     world::World,
 };
 
-pub fn turn(world: &mut World, rng: &mut Rng) {
+pub(crate) fn turn(world: &mut World, rng: &mut Rng) {
     let (index, id) = (rng.usize(..world.tenants.len()), world.next_id());
     world.disturb(index);
     match rng.u8(..8) {
@@ -45,24 +45,24 @@ pub fn turn(world: &mut World, rng: &mut Rng) {
 }
 
 /// Counts an event that finds the release held.
-pub fn meet(world: &mut World, index: usize, event: &'static str) {
+pub(crate) fn meet(world: &mut World, index: usize, event: &'static str) {
     if let Some(hold) = hold_of(world, index) {
         world.tally.meet(event, hold);
     }
 }
 
 /// The position among the [`HOLDS`] of what status says holds the release.
-pub fn hold_of(world: &World, index: usize) -> Option<usize> {
+pub(crate) fn hold_of(world: &World, index: usize) -> Option<usize> {
     let reason = Reason::find(&world.tenants[index].object.status.conditions, READY);
     HOLDS.iter().position(|hold| Some(*hold) == reason)
 }
 
-pub fn meet_all(world: &mut World, event: &'static str) {
+pub(crate) fn meet_all(world: &mut World, event: &'static str) {
     (0..world.tenants.len()).for_each(|index| meet(world, index, event));
 }
 
 /// Takes away whatever would wait for a person.
-pub fn lift(world: &mut World) {
+pub(crate) fn lift(world: &mut World) {
     for tenant in &mut world.tenants {
         let canary = tenant.object.written["updateStrategy"]["canary"].is_object();
         let canary = canary.then(|| json!({"pods": 1, "routingKeys": null, "holdSeconds": 5}));
@@ -74,7 +74,7 @@ pub fn lift(world: &mut World) {
 }
 
 /// Promotes each release whose status advises it, as its canary cannot move. Tells whether there was one.
-pub fn promote_the_blocked(world: &mut World) -> bool {
+pub(crate) fn promote_the_blocked(world: &mut World) -> bool {
     let is_blocked = |tenant: &&mut Tenant| {
         tenant.object.status.conditions.iter().any(|it| it.message.contains("pods outside its canary"))
     };

@@ -10,7 +10,7 @@ use super::{tenant::Tenant, world::World};
 const LATE_STORES: SignedDuration = SignedDuration::from_secs(6);
 
 /// Each pod takes its next step with the chance `pace`.
-pub fn step(world: &mut World, pace: f64) {
+pub(crate) fn step(world: &mut World, pace: f64) {
     let (now, id) = (world.now, world.next_id());
     let World { tenants, queues, rng, last_message, .. } = world;
     let is_alive = |uid: &String| tenants.iter().any(|tenant| tenant.object.uid == *uid);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use weir_shared::consumer::Consumer;
 
 #[derive(Default)]
-pub struct Ledger {
+pub(crate) struct Ledger {
     /// Present while a release that began under RollingRecreate has stayed so: the widest limit it has had,
     /// and the pods of it that can never become available.
     pub release: Option<(usize, BTreeSet<u32>)>,
@@ -31,13 +31,13 @@ impl Ledger {
     }
 
     /// After growth or new contents. A guarded release goes on from where it is.
-    pub fn note_renewal(&mut self, consumer: &Consumer) {
+    pub(crate) fn note_renewal(&mut self, consumer: &Consumer) {
         if !consumer.is_guarded() {
             self.begin_release(consumer);
         }
     }
 
-    pub fn note_edit(&mut self, before: &Consumer, after: &Consumer) {
+    pub(crate) fn note_edit(&mut self, before: &Consumer, after: &Consumer) {
         if before.template != after.template || !after.strategy.rolls() {
             self.begin_release(after);
         } else if after.strategy.wait_for_reader && !before.strategy.wait_for_reader {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use weir_shared::stream::Barrier;
 
 /// In the other histories the stream may be made anew, with other keys.
-pub fn is_used(seed: u64) -> bool {
+pub(crate) fn is_used(seed: u64) -> bool {
     seed % 11 < 4
 }
 
 #[derive(Default)]
-pub struct Growths {
+pub(crate) struct Growths {
     /// As the SuperStream's status has them.
     pub barriers: Arc<[Barrier]>,
     /// As they were first recorded, which a restored status has forgotten.
@@ -20,11 +20,11 @@ pub struct Growths {
 }
 
 impl Growths {
-    pub fn waits_for_producers(&self) -> bool {
+    pub(crate) fn waits_for_producers(&self) -> bool {
         self.barriers.iter().any(Barrier::is_open)
     }
 
-    pub fn has_added(&self, position: u32) -> bool {
+    pub(crate) fn has_added(&self, position: u32) -> bool {
         self.barriers.iter().any(|it| it.children().contains(&position))
     }
 }

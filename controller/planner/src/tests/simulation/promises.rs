@@ -27,7 +27,7 @@ use crate::{
     progress::{figures, offsets::Offsets, reading::Reading},
 };
 
-pub fn check(world: &mut World, request: &Request) {
+pub(crate) fn check(world: &mut World, request: &Request) {
     update_ledgers(world);
     let (index, (decided_at, read_at)) = (request.tenant, request.decided_at);
     if !request.is_awaited() || world.tenants[index].disturbed_at > read_at {
@@ -47,7 +47,7 @@ pub fn check(world: &mut World, request: &Request) {
     checked.unwrap_or_else(|broken| panic!("seed {}: {broken}: {:?}", world.seed, request.change));
 }
 
-pub fn update_ledgers(world: &mut World) {
+pub(crate) fn update_ledgers(world: &mut World) {
     let Some(topology) = &world.topology else { return };
     for tenant in &mut world.tenants {
         for (partition, stored) in &tenant.stored {
@@ -324,7 +324,7 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
     Ok(())
 }
 
-pub fn at_rest(world: &World) {
+pub(crate) fn at_rest(world: &World) {
     let (seed, topology) = (world.seed, world.topology.as_ref().unwrap());
     assert!(world.queues.is_empty(), "seed {seed}: a queue is left");
     for tenant in &world.tenants {

@@ -22,7 +22,7 @@ struct Case<'a> {
     decided_at: Timestamp,
 }
 
-pub fn check(World { tenants, topology, tally, .. }: &mut World, request: &Request) -> Checked {
+pub(crate) fn check(World { tenants, topology, tally, .. }: &mut World, request: &Request) -> Checked {
     let (tenant, decided_at) = (&tenants[request.tenant], request.decided_at.0);
     let Some(topology) = topology.as_deref().filter(|_| tenant.consumer().strategy.rolls()) else {
         return Ok(());

@@ -15,15 +15,15 @@ use crate::{
 };
 
 #[derive(Debug)]
-pub enum Failure {
+pub(crate) enum Failure {
     Conflict,
     NoAnswer,
     Forbidden,
 }
 
-pub type Reply = Result<Outcome, Failure>;
+pub(crate) type Reply = Result<Outcome, Failure>;
 
-pub struct Request {
+pub(crate) struct Request {
     pub tenant: usize,
     pub owner_uid: String,
     pub change: Change,
@@ -35,13 +35,13 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn is_awaited(&self) -> bool {
+    pub(crate) fn is_awaited(&self) -> bool {
         Rc::strong_count(&self.reply) > 1
     }
 }
 
 #[derive(Debug)]
-pub enum Change {
+pub(crate) enum Change {
     Adopt { uid: String },
     Queue(Queue),
     DeleteRevision(String),
@@ -54,7 +54,7 @@ pub enum Change {
 }
 
 impl Change {
-    pub fn of(write: Write, snapshot: &Snapshot, tenant: usize, id: u64) -> Self {
+    pub(crate) fn of(write: Write, snapshot: &Snapshot, tenant: usize, id: u64) -> Self {
         match write {
             Write::Adopt(pod) => Self::Adopt { uid: pod.uid.clone() },
             Write::Queue(queue) => Self::Queue(queue.clone()),

@@ -20,7 +20,7 @@ use crate::{
     snapshot::Freshness,
 };
 
-pub fn create(world: &mut World, index: usize, rng: &mut Rng) {
+pub(crate) fn create(world: &mut World, index: usize, rng: &mut Rng) {
     let targets = [Target::Offset(rng.u64(..9)), Target::Skip(1), Target::First, Target::End, Target::End];
     let target = rng.choice(targets).unwrap();
     let has_key = matches!(target, Target::Offset(_) | Target::Skip(_)) || rng.bool();
@@ -51,7 +51,7 @@ pub fn create(world: &mut World, index: usize, rng: &mut Rng) {
     });
 }
 
-pub fn delete(world: &mut World, index: usize, rng: &mut Rng) {
+pub(crate) fn delete(world: &mut World, index: usize, rng: &mut Rng) {
     let resets = &mut world.tenants[index].resets;
     let Some(reset) = rng.choice(resets.iter_mut()) else { return };
     Arc::make_mut(&mut reset.object).is_deleted = true;
@@ -59,7 +59,7 @@ pub fn delete(world: &mut World, index: usize, rng: &mut Rng) {
 }
 
 /// Decides the next step of one of a tenant's resets, or takes it. Tells whether anything has changed.
-pub fn work(world: &mut World, index: usize) -> bool {
+pub(crate) fn work(world: &mut World, index: usize) -> bool {
     let count = world.tenants[index].resets.len();
     let Some(at) = world.rng.choice(0..count) else { return false };
     let Some((step, decided_at)) = world.tenants[index].resets[at].decided.take() else {
@@ -187,7 +187,7 @@ fn has_all(tenant: &Tenant, status: &OffsetResetStatus) -> bool {
 }
 
 /// Whether a reset has recorded an offset for this partition, and has not ended.
-pub fn is_storing(tenant: &Tenant, partition: &str) -> bool {
+pub(crate) fn is_storing(tenant: &Tenant, partition: &str) -> bool {
     let open =
         tenant.resets.iter().filter(|it| !it.object.has_ended()).filter_map(|it| it.object.status.as_ref());
     open.flat_map(|status| &status.partitions).filter_map(target_of).any(|(it, _)| it == partition)

@@ -71,25 +71,25 @@ const EVENTS: [&str; 10] = [
     "silent broker",
     "suspension",
 ];
-pub const HOLDS: [Reason; 3] = [Reason::CanaryHolding, Reason::Paused, Reason::RolledBack];
+pub(crate) const HOLDS: [Reason; 3] = [Reason::CanaryHolding, Reason::Paused, Reason::RolledBack];
 
 /// By what happened, and by the position of the hold that it met, if that is counted.
 #[derive(Default)]
-pub struct Tally(BTreeMap<(&'static str, Option<usize>), usize>);
+pub(crate) struct Tally(BTreeMap<(&'static str, Option<usize>), usize>);
 
 impl Tally {
-    pub fn count(&mut self, happening: &'static str, did_happen: bool) {
+    pub(crate) fn count(&mut self, happening: &'static str, did_happen: bool) {
         assert!(HAPPENINGS.contains(&happening), "{happening} has no floor");
         *self.0.entry((happening, None)).or_default() += usize::from(did_happen);
     }
 
-    pub fn meet(&mut self, event: &'static str, hold: usize) {
+    pub(crate) fn meet(&mut self, event: &'static str, hold: usize) {
         assert!(EVENTS.contains(&event), "{event} has no floor");
         *self.0.entry((event, Some(hold))).or_default() += 1;
     }
 
     /// A meeting needs two things at once, so its floor is a twentieth.
-    pub fn assert_each_happened(&self, floor: usize) {
+    pub(crate) fn assert_each_happened(&self, floor: usize) {
         println!("{:?}", self.0);
         let times = |what, hold| self.0.get(&(what, hold)).copied().unwrap_or(0);
         for happening in HAPPENINGS {

@@ -30,7 +30,7 @@ use crate::{
     reset,
 };
 
-pub struct Tenant {
+pub(crate) struct Tenant {
     pub object: Arc<Object>,
     pub pods: Vec<Running>,
     /// The subscriptions of pods that are gone, which the broker has yet to notice.
@@ -53,7 +53,7 @@ pub struct Tenant {
 
 /// What has happened under its name, to earlier consumers too.
 #[derive(Default)]
-pub struct History {
+pub(crate) struct History {
     /// The partitions that a pod has read.
     pub ever_read: BTreeSet<String>,
     /// The highest offset that has been stored on each partition.
@@ -63,7 +63,7 @@ pub struct History {
 }
 
 /// An OffsetReset, with what the controller remembers of it.
-pub struct Resetting {
+pub(crate) struct Resetting {
     pub object: Arc<reset::Object>,
     /// The step that is on its way, with the world's counter when it was decided.
     pub decided: Option<(reset::Step, u64)>,
@@ -72,7 +72,7 @@ pub struct Resetting {
 
 /// The controller's poll of the stored offsets.
 #[derive(Default)]
-pub struct Meter {
+pub(crate) struct Meter {
     pub watch: Option<(Arc<Topology>, Watch)>,
     /// The world's counter when the snapshot behind the watch was taken.
     pub watched_at: u64,
@@ -86,14 +86,14 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn offsets_for(&self, topology: Option<&Arc<Topology>>) -> Offsets {
+    pub(crate) fn offsets_for(&self, topology: Option<&Arc<Topology>>) -> Offsets {
         if self.watch.as_ref().map(|it| &it.0) == topology { self.offsets.clone() } else { Offsets::Pending }
     }
 }
 
 /// The SuperStreamConsumer itself.
 #[derive(Clone)]
-pub struct Object {
+pub(crate) struct Object {
     pub name: String,
     pub uid: String,
     /// Changes with every write, as a resource version does.
@@ -116,7 +116,7 @@ impl PartialEq for Object {
 }
 
 #[derive(PartialEq)]
-pub struct Owned {
+pub(crate) struct Owned {
     pub consumer: String,
     pub owner_uid: String,
     pub kind: OwnedKind,
@@ -130,7 +130,7 @@ impl Dependency for Owned {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Running {
+pub(crate) struct Running {
     pub pod: Arc<Pod>,
     /// `good`, `crashing`, `mute`, `idle` or `refused`, a version, and whatever else sets its spec apart.
     pub image: String,
@@ -141,7 +141,7 @@ pub struct Running {
     pub is_hung: bool,
 }
 
-pub fn pod_spec(image: &str) -> Value {
+pub(crate) fn pod_spec(image: &str) -> Value {
     json!({"containers": [{"name": "app", "image": image}]})
 }
 
@@ -151,19 +151,19 @@ fn describe(spec: &Value, has_claims: bool) -> String {
     [text("image"), text("workingDir"), if has_claims { "+disk" } else { "" }].concat()
 }
 
-pub fn image_of(template: &PodTemplate) -> String {
+pub(crate) fn image_of(template: &PodTemplate) -> String {
     describe(template.spec, !template.claims.is_empty())
 }
 
 /// The image that `template` has for a routing key, or for a Balanced pod.
-pub fn image_for(template: &Template, key: Option<&str>) -> Option<String> {
+pub(crate) fn image_for(template: &Template, key: Option<&str>) -> Option<String> {
     let merged = key.and_then(|key| template.merged_specs.get(template.overridden.get(key)?));
     let own = merged.or(key.and_then(|key| template.per_routing_key.get(key)));
     own.or(template.default.as_ref()).map(|spec| describe(spec, !template.claims.is_empty()))
 }
 
 /// Each number keeps its address, so a new pod always has the old one's.
-pub fn address(tenant: usize, number: u32) -> IpAddr {
+pub(crate) fn address(tenant: usize, number: u32) -> IpAddr {
     IpAddr::from([10, 0, tenant as u8, number as u8])
 }
 
@@ -172,7 +172,7 @@ fn parse(name: &str, spec: &Value) -> Consumer {
 }
 
 impl Tenant {
-    pub fn new(name: &str, uid: u64, written: Value, group: Option<String>) -> Self {
+    pub(crate) fn new(name: &str, uid: u64, written: Value, group: Option<String>) -> Self {
         let object = Object {
             name: name.to_owned(),
             uid: uid.to_string(),
@@ -203,18 +203,18 @@ impl Tenant {
         }
     }
 
-    pub fn consumer(&self) -> &Consumer {
+    pub(crate) fn consumer(&self) -> &Consumer {
         &self.object.consumer
     }
 
     /// The object, for a write that gives it a new version.
-    pub fn write(&mut self) -> &mut Object {
+    pub(crate) fn write(&mut self) -> &mut Object {
         let object = Arc::make_mut(&mut self.object);
         object.version += 1;
         object
     }
 
-    pub fn edit(&mut self, patch: &Value) {
+    pub(crate) fn edit(&mut self, patch: &Value) {
         let object = self.write();
         json_patch::merge(Arc::make_mut(&mut object.written), patch);
         object.generation += 1;
@@ -222,22 +222,22 @@ impl Tenant {
         self.ledger.note_edit(&before, &self.object.consumer);
     }
 
-    pub fn is_balanced(&self) -> bool {
+    pub(crate) fn is_balanced(&self) -> bool {
         self.consumer().assignment != Assignment::PerPartition
     }
 
     /// Each write of the status is checked to hold only what there is a reason for.
-    pub fn is_held(&self, number: u32) -> bool {
+    pub(crate) fn is_held(&self, number: u32) -> bool {
         let held = &self.object.status.held_partitions.0;
         if self.is_balanced() { !held.is_empty() } else { held.contains(&number) }
     }
 
-    pub fn is_suspended(&self, number: u32, topology: &Topology) -> bool {
+    pub(crate) fn is_suspended(&self, number: u32, topology: &Topology) -> bool {
         self.key_of(number, topology).is_some_and(|key| self.consumer().suspended_routing_keys.contains(key))
     }
 
     /// Whether a reset asks for the pod of this key. With no key it is a Balanced pod, which every reset asks for.
-    pub fn is_claimed(&self, key: Option<&str>) -> bool {
+    pub(crate) fn is_claimed(&self, key: Option<&str>) -> bool {
         let mut claims = self.resets.iter().filter_map(|it| it.object.claim());
         claims.any(|claim| match (&claim.partitions, key) {
             (Claimed::Keys(keys), Some(key)) => keys.iter().any(|it| it == key),
@@ -245,7 +245,7 @@ impl Tenant {
         })
     }
 
-    pub fn is_subscribed(&self, partition: &String) -> bool {
+    pub(crate) fn is_subscribed(&self, partition: &String) -> bool {
         self.lingering
             .iter()
             .chain(&self.pods)
@@ -253,54 +253,54 @@ impl Tenant {
     }
 
     /// The controller cannot expect a pod whose start it had given up.
-    pub fn is_read(&self, partition: &String) -> bool {
+    pub(crate) fn is_read(&self, partition: &String) -> bool {
         let is_late = |it: &Running| self.ledger.late_pods.contains(&it.pod.uid);
         let subscribed = self.lingering.iter().filter(|it| it.subscribed_at.is_some());
         subscribed.chain(&self.pods).any(|it| it.partitions.contains(partition) && !is_late(it))
     }
 
     /// Those that are not held.
-    pub fn slots(&self, topology: &Topology) -> usize {
+    pub(crate) fn slots(&self, topology: &Topology) -> usize {
         (0..).take(self.all_slots(topology)).filter(|number| !self.is_held(*number)).count()
     }
 
-    pub fn all_slots(&self, topology: &Topology) -> usize {
+    pub(crate) fn all_slots(&self, topology: &Topology) -> usize {
         match self.consumer().assignment {
             Assignment::PerPartition => topology.routing_keys.len(),
             Assignment::Balanced { replicas, .. } => replicas as usize,
         }
     }
 
-    pub fn own_pods(&self) -> impl Iterator<Item = &Running> {
+    pub(crate) fn own_pods(&self) -> impl Iterator<Item = &Running> {
         self.pods.iter().filter(|running| running.pod.owner_uid == self.object.uid || running.pod.is_orphan())
     }
 
     /// The routing key of the pod with this number, unless the consumer is Balanced.
-    pub fn key_of<'t>(&self, number: u32, topology: &'t Topology) -> Option<&'t str> {
+    pub(crate) fn key_of<'t>(&self, number: u32, topology: &'t Topology) -> Option<&'t str> {
         topology.routing_keys.get(number as usize).filter(|_| !self.is_balanced()).map(String::as_str)
     }
 
-    pub fn last_good(&self) -> Option<&Template> {
+    pub(crate) fn last_good(&self) -> Option<&Template> {
         self.revisions.iter().max_by_key(|revision| revision.serial).map(|revision| &revision.template)
     }
 
     /// What status stores of the release, if that is guarded and of the newest spec.
-    pub fn record(&self) -> Option<&UpdateProgress> {
+    pub(crate) fn record(&self) -> Option<&UpdateProgress> {
         let stored = self.object.status.update_progress.as_ref();
         stored.filter(|it| !it.template.is_empty() && it.template == self.consumer().template.digest())
     }
 
-    pub fn is_rolled_back(&self) -> bool {
+    pub(crate) fn is_rolled_back(&self) -> bool {
         self.record().is_some_and(|it| it.rolled_back.is_some())
     }
 
     /// What the pods should run.
-    pub fn template(&self) -> &Template {
+    pub(crate) fn template(&self) -> &Template {
         self.last_good().filter(|_| self.is_rolled_back()).unwrap_or(&self.consumer().template)
     }
 
     /// Whether a pod has what it should read, and the Secret's last known contents.
-    pub fn is_fresh(&self, running: &Running, topology: &Topology) -> bool {
+    pub(crate) fn is_fresh(&self, running: &Running, topology: &Topology) -> bool {
         let partitions = match self.key_of(running.pod.number, topology) {
             Some(key) => vec![partition_name(&topology.name, key)],
             None => topology.partitions().collect(),
@@ -312,13 +312,13 @@ impl Tenant {
             && running.pod.contents == secret.map(|it| digest::of_texts([it])).unwrap_or_default()
     }
 
-    pub fn is_current(&self, running: &Running, topology: &Topology) -> bool {
+    pub(crate) fn is_current(&self, running: &Running, topology: &Topology) -> bool {
         let image = image_for(self.template(), self.key_of(running.pod.number, topology));
         image.as_ref() == Some(&running.image) && self.is_fresh(running, topology)
     }
 
     /// As on the broker, a partition's number chooses among its subscriptions.
-    pub fn active_reader(&self, partition: &String) -> Option<&Running> {
+    pub(crate) fn active_reader(&self, partition: &String) -> Option<&Running> {
         let all = self.lingering.iter().chain(&self.pods);
         let subscribed =
             Vec::from_iter(all.filter(|it| it.subscribed_at.is_some() && it.partitions.contains(partition)));
@@ -326,7 +326,7 @@ impl Tenant {
         Some(subscribed[position % subscribed.len()])
     }
 
-    pub fn is_whole(&self, topology: &Topology) -> bool {
+    pub(crate) fn is_whole(&self, topology: &Topology) -> bool {
         let working = self
             .own_pods()
             .filter(|it| it.pod.is_ready() && self.is_current(it, topology) && !self.is_held(it.pod.number));

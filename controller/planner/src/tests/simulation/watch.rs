@@ -12,7 +12,7 @@ use crate::{
 
 /// Every object of each kind, as the API server or the caches have them.
 #[derive(Clone, Default)]
-pub struct View {
+pub(crate) struct View {
     pub consumers: Vec<Arc<Object>>,
     pub streams: Vec<Arc<Topology>>,
     /// They come with the stream.
@@ -24,10 +24,10 @@ pub struct View {
     pub resets: Vec<Arc<reset::Object>>,
 }
 
-pub const KINDS: usize = 7;
+pub(crate) const KINDS: usize = 7;
 
 #[derive(Default)]
-pub struct Watches {
+pub(crate) struct Watches {
     pub cache: View,
     /// For each kind, in the order of a view's fields, the states that its watch has yet to deliver.
     pending: [VecDeque<Arc<View>>; KINDS],
@@ -36,11 +36,11 @@ pub struct Watches {
 
 impl Watches {
     /// As after a restart, when everything is listed.
-    pub fn listing(truth: View) -> Self {
+    pub(crate) fn listing(truth: View) -> Self {
         Self { cache: truth.clone(), pending: Default::default(), latest: Arc::new(truth) }
     }
 
-    pub fn publish(&mut self, truth: View) {
+    pub(crate) fn publish(&mut self, truth: View) {
         let old = std::mem::replace(&mut self.latest, Arc::new(truth));
         let new = &self.latest;
         let has_changed = [
@@ -57,12 +57,12 @@ impl Watches {
         }
     }
 
-    pub fn is_current(&self) -> bool {
+    pub(crate) fn is_current(&self) -> bool {
         self.pending.iter().all(VecDeque::is_empty)
     }
 
     /// Delivers the next change of one kind, and gives the names of the consumers that it wakes.
-    pub fn deliver(&mut self, kind: usize) -> Vec<String> {
+    pub(crate) fn deliver(&mut self, kind: usize) -> Vec<String> {
         let (Some(next), cache) = (self.pending[kind].pop_front(), &mut self.cache) else {
             return Vec::new();
         };

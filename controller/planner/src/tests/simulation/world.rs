@@ -22,9 +22,9 @@ use crate::{
     snapshot::{Freshness, Membership, Snapshot, StreamFacts},
 };
 
-pub const STABILIZATION_WINDOW: SignedDuration = SignedDuration::from_secs(20);
+pub(crate) const STABILIZATION_WINDOW: SignedDuration = SignedDuration::from_secs(20);
 
-pub struct World {
+pub(crate) struct World {
     pub seed: u64,
     pub rng: Rng,
     is_printed: bool,
@@ -48,12 +48,12 @@ pub struct World {
     pub tally: Tally,
 }
 
-pub fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
+pub(crate) fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
     Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys, naming: Default::default() })
 }
 
 impl World {
-    pub fn new(seed: u64) -> Self {
+    pub(crate) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let tenant = |(uid, name): (u64, &str)| {
             let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": pod_spec("good:0")}});
@@ -99,36 +99,36 @@ impl World {
         }
     }
 
-    pub fn tell(&self, what: std::fmt::Arguments) {
+    pub(crate) fn tell(&self, what: std::fmt::Arguments) {
         if self.is_printed {
             println!("{:>5} {what}", self.now.as_second());
         }
     }
 
     /// Also orders what happens within one second.
-    pub fn next_id(&mut self) -> u64 {
+    pub(crate) fn next_id(&mut self) -> u64 {
         self.counter += 1;
         self.counter
     }
 
-    pub fn disturb(&mut self, tenant: usize) {
+    pub(crate) fn disturb(&mut self, tenant: usize) {
         self.tenants[tenant].disturbed_at = self.next_id();
     }
 
-    pub fn disturb_all(&mut self) {
+    pub(crate) fn disturb_all(&mut self) {
         (0..self.tenants.len()).for_each(|tenant| self.disturb(tenant));
     }
 
-    pub fn pod_states(&self) -> Vec<Running> {
+    pub(crate) fn pod_states(&self) -> Vec<Running> {
         self.tenants.iter().flat_map(|tenant| tenant.pods.iter().chain(&tenant.lingering)).cloned().collect()
     }
 
-    pub fn statuses(&self) -> Vec<&SuperStreamConsumerStatus> {
+    pub(crate) fn statuses(&self) -> Vec<&SuperStreamConsumerStatus> {
         self.tenants.iter().map(|tenant| &tenant.object.status).collect()
     }
 
     /// Every object as the API server has it.
-    pub fn truth(&self) -> View {
+    pub(crate) fn truth(&self) -> View {
         let tenants = || self.tenants.iter();
         View {
             consumers: tenants().map(|tenant| tenant.object.clone()).collect(),
@@ -143,11 +143,11 @@ impl World {
     }
 
     /// Hands whatever has changed to the watches.
-    pub fn publish(&mut self) {
+    pub(crate) fn publish(&mut self) {
         self.watches.publish(self.truth());
     }
 
-    pub fn snapshot(&self, tenant: usize, view: &View, freshness: Freshness) -> Snapshot {
+    pub(crate) fn snapshot(&self, tenant: usize, view: &View, freshness: Freshness) -> Snapshot {
         let object = &view.consumers[tenant];
         let mut revisions: Vec<_> = view
             .revisions

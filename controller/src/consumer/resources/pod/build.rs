@@ -14,11 +14,11 @@ use weir_shared::{
 
 use crate::consumer::resources::ownership::owned_metadata;
 
-pub const PARTITION_VARIABLE: &str = "SUPER_STREAM_PARTITION";
+pub(crate) const PARTITION_VARIABLE: &str = "SUPER_STREAM_PARTITION";
 /// Without it, the cluster autoscaler keeps every node that runs a pod of a controller that it does not know.
 const SAFE_TO_EVICT_ANNOTATION: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
-pub fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
+pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
     let consumer = &snapshot.address.name;
     let topology = snapshot.topology.as_ref().ok();
     let super_stream = topology.map(|topology| topology.name.as_str());

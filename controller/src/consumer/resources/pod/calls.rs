@@ -16,16 +16,20 @@ use super::{build::build, read::WatchedPod};
 use crate::{consumer::resources::ownership::controlled_by, runtime::api::Cluster};
 
 /// Returns the new pod's uid.
-pub async fn create(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<String> {
+pub(crate) async fn create(
+    cluster: &Cluster,
+    snapshot: &Snapshot,
+    start: &Start<'_>,
+) -> kube::Result<String> {
     Ok(post(cluster, snapshot, to_text(build(snapshot, start))?, false).await?.uid.unwrap_or_default())
 }
 
-pub async fn dry_run(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<()> {
+pub(crate) async fn dry_run(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<()> {
     post(cluster, snapshot, to_text(build(snapshot, start))?, true).await.map(drop)
 }
 
 /// The labels that the pod would have. The API server shows them only in a dry run under a free name.
-pub async fn labels_as_admitted(
+pub(crate) async fn labels_as_admitted(
     cluster: &Cluster,
     snapshot: &Snapshot,
     start: &Start<'_>,
@@ -53,7 +57,7 @@ async fn post(
 }
 
 /// The uid in the patch keeps it from reaching a later pod of that name.
-pub async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::Result<()> {
+pub(crate) async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::Result<()> {
     let patch = json!({"metadata": {"uid": pod.uid, "ownerReferences": [controlled_by(snapshot)]}});
     let api = cluster.api::<WatchedPod>(&snapshot.address.namespace);
     match api.patch(&pod.name, &PatchParams::default(), &Patch::Strategic(patch)).await {
@@ -63,7 +67,7 @@ pub async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::R
 }
 
 /// Tells whether the pod now has the mark. A policy may refuse it, or take it away.
-pub async fn mark(cluster: &Cluster, namespace: &str, pod: &Pod, mark: &str) -> bool {
+pub(crate) async fn mark(cluster: &Cluster, namespace: &str, pod: &Pod, mark: &str) -> bool {
     let patch = json!({"metadata": {"uid": pod.uid, "annotations": {MARK_ANNOTATION: mark}}});
     let api = cluster.api::<WatchedPod>(namespace);
     let patched = api.patch(&pod.name, &PatchParams::default(), &Patch::Merge(patch)).await;

@@ -4,5 +4,5 @@ mod build;
 mod calls;
 mod read;
 
-pub use calls::{adopt, create, dry_run, labels_as_admitted, mark};
-pub use read::WatchedPod;
+pub(crate) use calls::{adopt, create, dry_run, labels_as_admitted, mark};
+pub(crate) use read::WatchedPod;

@@ -24,7 +24,7 @@ const MAX_TROUBLE_CHARS: usize = 150;
 
 #[derive(Clone, Debug, Deserialize, Resource)]
 #[resource(inherit = core::Pod)]
-pub struct WatchedPod {
+pub(crate) struct WatchedPod {
     #[serde(deserialize_with = "lean_metadata")]
     pub(super) metadata: ObjectMeta,
     #[serde(default)]

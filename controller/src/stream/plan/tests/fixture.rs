@@ -15,11 +15,11 @@ use crate::stream::plan::{
     status::{self, Outcome},
 };
 
-pub const NODES: [&str; 3] = ["rabbit@a", "rabbit@b", "rabbit@c"];
-pub const NOW: Timestamp = Timestamp::constant(1000, 0);
+pub(crate) const NODES: [&str; 3] = ["rabbit@a", "rabbit@b", "rabbit@c"];
+pub(crate) const NOW: Timestamp = Timestamp::constant(1000, 0);
 
 /// The SuperStream `ns/s`, with the keys `a` and `b`, and all that is known of it.
-pub struct Case {
+pub(crate) struct Case {
     pub me: Address,
     pub stream: Stream,
     pub status: SuperStreamStatus,
@@ -29,13 +29,13 @@ pub struct Case {
     pub restarted_on: Option<&'static str>,
 }
 
-pub fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
+pub(crate) fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
     let mut spec = json!({"routingKeys": ["a", "b"], "rabbitmqClusterReference": {"name": "r"}});
     json_patch::merge(&mut spec, &fields);
     parse(Subject { name: Some("s"), namespace: "ns", spec: &spec, status: &json!(status) }).unwrap()
 }
 
-pub fn empty() -> Case {
+pub(crate) fn empty() -> Case {
     let (status, broker, others, attempts) = Default::default();
     Case {
         me: Address::new("ns", "s"),
@@ -49,12 +49,12 @@ pub fn empty() -> Case {
     .running(3)
 }
 
-pub fn made_by(name: &str) -> Case {
+pub(crate) fn made_by(name: &str) -> Case {
     Case { broker: Case { me: Address::new("ns", name), ..empty() }.after_rounds(3).broker, ..empty() }
 }
 
 /// As Spring declares it: `s-0` and `s-1`, bound by these keys.
-pub fn declared_by_spring(keys: &[&str]) -> Case {
+pub(crate) fn declared_by_spring(keys: &[&str]) -> Case {
     let mut case = empty().with(Write::DeclareExchange { arguments: json!({}) });
     for (order, key) in keys.iter().enumerate() {
         let (name, arguments) = (format!("s-{order}"), json!({"x-queue-type": "stream", "x-max-age": "9D"}));
@@ -68,7 +68,7 @@ fn table(arguments: Value) -> Map<String, Value> {
     serde_json::from_value(arguments).unwrap()
 }
 
-pub fn take(broker: &mut Observed, write: Write) {
+pub(crate) fn take(broker: &mut Observed, write: Write) {
     match write {
         Write::DeclareExchange { arguments } => {
             broker.exchange =
@@ -109,7 +109,7 @@ pub fn take(broker: &mut Observed, write: Write) {
 }
 
 impl Case {
-    pub fn round(&self) -> Round {
+    pub(crate) fn round(&self) -> Round {
         let Self { me, status, broker: observed, others, attempts, .. } = self;
         let stream = &layout::as_found(&self.stream, &observed.bindings);
         keep(Inputs {
@@ -124,7 +124,7 @@ impl Case {
         })
     }
 
-    pub fn writes(&self) -> Vec<Write> {
+    pub(crate) fn writes(&self) -> Vec<Write> {
         match self.round() {
             Round::Build { writes, .. } | Round::SetRetention(writes, _) => writes,
             Round::Claim(write) => vec![write],
@@ -132,64 +132,64 @@ impl Case {
         }
     }
 
-    pub fn with(mut self, write: Write) -> Self {
+    pub(crate) fn with(mut self, write: Write) -> Self {
         take(&mut self.broker, write);
         self
     }
 
-    pub fn bound(self, stream: &str, key: &str, order: Value) -> Self {
+    pub(crate) fn bound(self, stream: &str, key: &str, order: Value) -> Self {
         let arguments = json!({"x-stream-partition-order": order});
         self.with(Write::Bind { stream: stream.into(), key: key.into(), arguments })
     }
 
-    pub fn after_rounds(self, rounds: usize) -> Self {
+    pub(crate) fn after_rounds(self, rounds: usize) -> Self {
         (0..rounds).fold(self, |case, _| {
             assert!(!case.writes().is_empty(), "there is nothing to build");
             case.writes().into_iter().fold(case, Self::with)
         })
     }
 
-    pub fn spec(self, fields: Value) -> Self {
+    pub(crate) fn spec(self, fields: Value) -> Self {
         Self { stream: stream(fields, &self.status), ..self }
     }
 
-    pub fn adopting(self) -> Self {
+    pub(crate) fn adopting(self) -> Self {
         self.spec(json!({"adopt": true}))
     }
 
-    pub fn confirmed(mut self) -> Self {
+    pub(crate) fn confirmed(mut self) -> Self {
         let Round::Report(ready @ Outcome::Ready(_)) = self.round() else { panic!("{:?}", self.round()) };
         self.status = status::compose(&self.status, &ready, None, 1, Timestamp::UNIX_EPOCH).0;
         self
     }
 
-    pub fn reported(mut self, reason: Reason) -> Self {
+    pub(crate) fn reported(mut self, reason: Reason) -> Self {
         let outcome = Outcome::NotReady(Why::new(reason, ""));
         self.status = status::compose(&self.status, &outcome, None, 1, Timestamp::UNIX_EPOCH).0;
         self
     }
 
     /// This many of the three nodes.
-    pub fn running(self, count: usize) -> Self {
+    pub(crate) fn running(self, count: usize) -> Self {
         let names = |count: usize| NODES[..count].iter().map(ToString::to_string).collect();
         self.edit(|case| case.broker.nodes = Some(Nodes { running: names(count), members: names(3) }))
     }
 
-    pub fn without_stream(self, name: &str) -> Self {
+    pub(crate) fn without_stream(self, name: &str) -> Self {
         self.with(Write::DeleteStream(name.into()))
     }
 
-    pub fn queue(self, name: &str, change: impl FnOnce(&mut Queue)) -> Self {
+    pub(crate) fn queue(self, name: &str, change: impl FnOnce(&mut Queue)) -> Self {
         self.edit(|case| change(case.broker.queues.get_mut(name).unwrap()))
     }
 
-    pub fn edit(mut self, change: impl FnOnce(&mut Self)) -> Self {
+    pub(crate) fn edit(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
     }
 }
 
-pub fn listed(writes: &[Write]) -> String {
+pub(crate) fn listed(writes: &[Write]) -> String {
     let mut words: Vec<String> = writes.iter().map(Write::to_string).collect();
     words.sort();
     words.join(", ")
@@ -197,7 +197,7 @@ pub fn listed(writes: &[Write]) -> String {
 
 /// What is expected may go on, after `: `, with words that the message must hold.
 #[track_caller]
-pub fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static str)>) {
+pub(crate) fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'static str)>) {
     for (name, case, expected) in examples {
         let (found, why) = match case.round() {
             Round::AskForNodes => ("ask for the nodes".to_owned(), None),
