@@ -18,7 +18,7 @@ cases! {
         it_stays_small_in_ordinary_use,
         it_drains_before_it_stops,
     ],
-    Alone: [#[real] restarting_its_deployment_fails_no_apply],
+    Alone: [#[slow] #[real] restarting_its_deployment_fails_no_apply],
 }
 
 async fn a_bad_request_gets_a_clear_refusal(t: &Scene) -> Result<()> {

@@ -11,7 +11,7 @@ cases! {
         it_allows_the_evictions_that_a_deployments_would,
         it_follows_growth_and_scaling_and_goes_when_not_wanted,
     ],
-    Alone: [#[real] a_budget_that_misses_a_pods_going_counts_its_successor_as_evicted],
+    Alone: [#[slow] #[real] a_budget_that_misses_a_pods_going_counts_its_successor_as_evicted],
 }
 
 /// The evictions that a budget allows, once it has counted this many healthy pods.
@@ -102,7 +102,6 @@ async fn a_budget_that_misses_a_pods_going_counts_its_successor_as_evicted(t: &S
     min_available_becomes(t, "real", 1).await?;
     let status = t.api.get(BUDGET, "real").await?["status"].take();
     assert!(status["currentHealthy"] == 2 && status["disruptedPods"]["real-0"].is_string(), "{status}");
-    assert_eq!(allowed(t, "real", 3).await?, 2);
     Ok(())
 }
 

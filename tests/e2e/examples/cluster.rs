@@ -13,7 +13,7 @@ use crate::{
 };
 
 cases! {
-    Shared: [#[examples] each_reads_through_one_address_and_again_after_a_rolling_restart],
+    Shared: [#[slow] #[examples] each_reads_through_one_address_and_again_after_a_rolling_restart],
 }
 
 async fn each_reads_through_one_address_and_again_after_a_rolling_restart(t: &Scene) -> Result<()> {

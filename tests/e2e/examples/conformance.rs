@@ -12,8 +12,8 @@ use crate::{
 
 /// Declares a test for each program and assignment.
 macro_rules! conformance {
-    ($($test:ident: $needs:ident, $program:ident, $assignment:ident;)*) => {
-        cases! { Shared: [$(#[$needs] $test),*] }
+    ($($(#[$mark:ident])* $test:ident: $program:ident, $assignment:ident;)*) => {
+        cases! { Shared: [$($(#[$mark])* $test),*] }
         $(async fn $test(t: &Scene) -> Result<()> {
             conforms(t, Program::$program, $assignment).await
         })*
@@ -21,14 +21,14 @@ macro_rules! conformance {
 }
 
 conformance! {
-    java_balanced: java, Java, BALANCED;
-    java_per_partition: java, Java, PER_PARTITION;
-    go_balanced: go, Go, BALANCED;
-    go_per_partition: go, Go, PER_PARTITION;
-    python_balanced: python, Python, BALANCED;
-    python_per_partition: python, Python, PER_PARTITION;
-    rust_balanced: rust, Rust, BALANCED;
-    rust_per_partition: rust, Rust, PER_PARTITION;
+    #[slow] #[java] java_balanced: Java, BALANCED;
+    #[slow] #[java] java_per_partition: Java, PER_PARTITION;
+    #[slow] #[go] go_balanced: Go, BALANCED;
+    #[slow] #[go] go_per_partition: Go, PER_PARTITION;
+    #[slow] #[python] python_balanced: Python, BALANCED;
+    #[slow] #[python] python_per_partition: Python, PER_PARTITION;
+    #[rust] rust_balanced: Rust, BALANCED;
+    #[rust] rust_per_partition: Rust, PER_PARTITION;
 }
 
 /// Slow pods need over two minutes for it, so all that follows happens in the middle of it.

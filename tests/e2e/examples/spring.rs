@@ -7,9 +7,9 @@ use crate::support::{prelude::*, programs::Program};
 
 cases! {
     Shared: [
-        #[spring] a_named_listener_loses_nothing_with_a_start_position,
-        #[spring] an_unnamed_listener_skips_the_backlog_and_is_reported,
-        #[spring] cloud_stream_starts_against_partitions_named_by_index,
+        #[slow] #[spring] a_named_listener_loses_nothing_with_a_start_position,
+        #[slow] #[spring] an_unnamed_listener_skips_the_backlog_and_is_reported,
+        #[slow] #[spring] cloud_stream_starts_against_partitions_named_by_index,
     ],
 }
 

@@ -14,11 +14,11 @@ use crate::{
 
 cases! {
     OwnController: [a_consumer_too_large_for_its_status_is_denied_or_reported],
-    PairWithOwnController: [the_webhook_judges_188000_nested_values_in_little_memory],
+    PairWithOwnController: [#[slow] the_webhook_judges_188000_nested_values_in_little_memory],
     AloneWithOwnController: [
-        a_consumer_of_139000_nested_values_runs_in_little_memory,
-        many_pods_of_one_large_spec_are_read_in_little_memory,
-        thousands_of_stalled_bodies_fit_the_webhooks_memory,
+        #[slow] a_consumer_of_139000_nested_values_runs_in_little_memory,
+        #[slow] many_pods_of_one_large_spec_are_read_in_little_memory,
+        #[slow] thousands_of_stalled_bodies_fit_the_webhooks_memory,
     ],
 }
 

@@ -13,7 +13,7 @@ use crate::{
 
 cases! {
     Shared: [
-        only_a_webhook_that_keeps_failing_stalls_a_consumer,
+        #[slow] only_a_webhook_that_keeps_failing_stalls_a_consumer,
         a_policy_that_drops_the_revision_label_is_reported_and_restarts_nothing,
         a_release_does_not_end_without_its_last_good_spec,
     ],

@@ -15,8 +15,8 @@ cases! {
         #[real] the_lab_installs_packages_only_with_consent,
     ],
     OwnController: [a_pilot_leaves_other_namespaces_alone],
-    PairWithOwnController: [cargo_install_gives_binaries_that_do_the_job],
-    Alone: [a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
+    PairWithOwnController: [#[slow] cargo_install_gives_binaries_that_do_the_job],
+    Alone: [#[slow] a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
 }
 
 async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Result<()> {
@@ -123,6 +123,19 @@ async fn a_pilot_leaves_other_namespaces_alone(t: &Scene) -> Result<()> {
     tokio::try_join!(second.clear(), outside.clear()).map(drop)
 }
 
+/// Only a resync notices new contents, so this passes only with the flags of an install.
+const RESTART_ON: &str = r#"
+kubectl create configmap fees --from-literal=eu=1
+kubectl patch ssc/invoicing --type=merge --patch='{"spec": {"restartOn": {"configMaps": ["fees"]}}}'
+kubectl wait ssc/invoicing --for=jsonpath='{.status.observedGeneration}'=3
+kubectl wait ssc/invoicing --for=condition=Ready --timeout=90s
+uid() { kubectl get pod invoicing-0 --ignore-not-found --output=jsonpath='{.metadata.uid}'; }
+first=$(uid)
+kubectl patch configmap fees --patch='{"data": {"eu": "2"}}'
+for _ in $(seq 120); do [ "$(uid)" = "$first" ] || exit 0; sleep 1; done
+echo "the pod was not restarted" >&2; exit 1
+"#;
+
 async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> Result<()> {
     let lab = |words: &[&str]| {
         let mut lab = command(&t.lab.binaries.lab, words);
@@ -156,7 +169,7 @@ async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> R
                 && story.contains("stopped invoicing-2 for the update"),
             "{story}"
         );
-        Ok(())
+        lab(&["exec", "--", "sh", "-ec", RESTART_ON]).run().await.map(drop)
     }
     .await;
     lab(&["down"]).run().await?;

@@ -9,9 +9,9 @@ use crate::{streams::common::assert_messages_kept, support::prelude::*};
 
 cases! {
     Reinstalling: [
-        #[real] the_chart_installs_upgrades_and_leaves_without_touching_a_consumer,
-        #[real] streams_only_has_no_consumers_and_no_right_on_pods,
-        #[real] under_outdated_definitions_it_names_what_they_lack_and_does_not_start,
+        #[slow] #[real] the_chart_installs_upgrades_and_leaves_without_touching_a_consumer,
+        #[slow] #[real] streams_only_has_no_consumers_and_no_right_on_pods,
+        #[slow] #[real] under_outdated_definitions_it_names_what_they_lack_and_does_not_start,
     ],
 }
 

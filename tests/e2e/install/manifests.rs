@@ -15,7 +15,7 @@ cases! {
         no_command_says_superstream,
         the_certificates_and_their_users_agree,
     ],
-    Alone: [#[real] every_example_is_applied_and_works],
+    Alone: [#[slow] #[real] every_example_is_applied_and_works],
 }
 
 async fn the_generated_files_match_the_types(_: &Scene) -> Result<()> {

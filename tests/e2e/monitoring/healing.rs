@@ -21,7 +21,7 @@ cases! {
         standbys_are_nudged_under_a_name_that_is_allowed,
         #[real] it_sleeps_when_caught_up_and_a_message_wakes_it,
     ],
-    PairWithOwnController: [a_standby_waits_a_minute_for_the_reader_on_a_lost_node],
+    PairWithOwnController: [#[slow] a_standby_waits_a_minute_for_the_reader_on_a_lost_node],
 }
 
 async fn a_hung_handler_is_stuck_and_is_restarted_when_asked(t: &Scene) -> Result<()> {

@@ -16,7 +16,7 @@ use crate::{
 
 cases! {
     Shared: [
-        a_store_that_is_silently_refused_fails_and_lists_what_was_stored,
+        #[slow] a_store_that_is_silently_refused_fails_and_lists_what_was_stored,
         a_broker_that_goes_down_half_way_gets_the_same_numbers_later,
         a_foreign_reader_is_named_and_waited_for,
         an_offset_that_moves_as_its_pod_stops_fails_a_skip,

@@ -21,7 +21,10 @@ cases! {
         a_suspended_consumer_is_reset_and_stays_so,
         a_reset_needs_a_name_that_is_the_consumers_own,
     ],
-    OwnController: [two_hundred_partitions_are_reset_in_a_few_calls, a_reset_wakes_a_sleeping_consumer],
+    OwnController: [
+        #[slow] two_hundred_partitions_are_reset_in_a_few_calls,
+        a_reset_wakes_a_sleeping_consumer,
+    ],
 }
 
 async fn a_poison_message_is_skipped_and_no_other(t: &Scene) -> Result<()> {

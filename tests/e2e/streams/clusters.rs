@@ -13,8 +13,8 @@ use crate::{
 
 cases! {
     PairWithOwnController: [
-        growth_while_two_nodes_are_dead_ends_with_partitions_that_run,
-        one_node_that_is_cut_off_or_hangs_is_no_news,
+        #[slow] growth_while_two_nodes_are_dead_ends_with_partitions_that_run,
+        #[slow] one_node_that_is_cut_off_or_hangs_is_no_news,
     ],
 }
 

@@ -16,7 +16,12 @@ use crate::{
 };
 
 cases! {
-    Shared: [for_a_wrong_address, for_a_certificate, for_the_brokers_settings, for_a_limit_and_a_vhost_named_as_a_route],
+    Shared: [
+        for_a_wrong_address,
+        for_a_certificate,
+        #[slow] for_the_brokers_settings,
+        for_a_limit_and_a_vhost_named_as_a_route,
+    ],
     OwnController: [for_a_proxy_that_decodes_the_path],
 }
 

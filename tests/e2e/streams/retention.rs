@@ -13,7 +13,7 @@ cases! {
         a_lower_limit_from_elsewhere_is_reported,
     ],
     OwnController: [growth_does_not_wait_for_the_policies],
-    PairWithOwnController: [it_holds_for_a_thousand_long_keys],
+    PairWithOwnController: [#[slow] it_holds_for_a_thousand_long_keys],
 }
 
 /// At each change of a policy, the broker matches every queue against every policy. With a thousand queues and

@@ -13,7 +13,7 @@ cases! {
         no_password_is_ever_shown,
         a_resync_takes_a_few_reads_whatever_the_partitions,
     ],
-    AloneWithOwnController: [vhosts_of_70000_queues_are_listed_once_in_little_memory],
+    AloneWithOwnController: [#[slow] vhosts_of_70000_queues_are_listed_once_in_little_memory],
 }
 
 async fn a_stream_without_a_broker_says_why_and_holds_up_no_other(t: &Scene) -> Result<()> {

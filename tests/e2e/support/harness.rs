@@ -1,4 +1,6 @@
 //! Runs the tests inside the lab, side by side where they can be.
+//!
+//! It runs the fast tier, or with `--slow` the slow one. A filter chooses from both.
 
 use std::{process::ExitCode, sync::Arc, time::Instant};
 
@@ -29,7 +31,7 @@ pub(crate) enum Company {
     AloneWithOwnController,
     /// Only the installed controller.
     Alone,
-    /// Nobody, once every other test has run.
+    /// Nobody, once every other test of the fast tier has run.
     AfterAll,
     /// Nobody, and the test may leave Weir uninstalled.
     Reinstalling,
@@ -52,19 +54,28 @@ impl Company {
 pub(crate) struct Case {
     pub name: String,
     pub company: Company,
-    /// `real` for real nodes, `promtool`, the name of a [`Program`], `examples` for those that can be built, or nothing.
-    pub needs: &'static str,
+    /// `slow` puts it in the slow tier. Any other mark says what it needs: `real` for real nodes, `promtool`, the name of
+    /// a [`Program`], or `examples` for those that can be built.
+    pub marks: &'static [&'static str],
     pub run: for<'a> fn(&'a Scene) -> LocalBoxFuture<'a, Result<()>>,
 }
 
 impl Case {
+    fn is_slow(&self) -> bool {
+        self.marks.contains(&"slow")
+    }
+
+    fn needs(&self) -> Option<&'static str> {
+        self.marks.iter().copied().find(|mark| *mark != "slow")
+    }
+
     fn programs(&self) -> Vec<Program> {
         let mut programs = Program::EXAMPLES.to_vec();
-        if self.needs == "examples" {
+        if self.needs() == Some("examples") {
             programs.retain(|program| program.missing_tool().is_none());
         } else {
             programs.push(Program::Spring);
-            programs.retain(|program| program.name() == self.needs);
+            programs.retain(|program| self.needs() == Some(&program.name()));
         }
         programs
     }
@@ -75,22 +86,22 @@ impl Case {
     }
 
     fn can_run(&self, nodes: Nodes) -> bool {
-        match self.needs {
-            "" => true,
-            "promtool" => environment::tools::promtool().is_some(),
+        match self.needs() {
+            None => true,
+            Some("promtool") => environment::tools::promtool().is_some(),
             _ => nodes == Nodes::Real && self.missing_tool().is_none(),
         }
     }
 }
 
-/// Lists a module's tests by their company. A mark such as `#[real]` says what a test needs.
+/// Lists a module's tests by their company. Each may have [`Case::marks`], such as `#[real]`.
 macro_rules! cases {
-    ($($company:ident: [$($(#[$needs:ident])? $test:ident),* $(,)?]),* $(,)?) => {
+    ($($company:ident: [$($(#[$mark:ident])* $test:ident),* $(,)?]),* $(,)?) => {
         pub(crate) fn cases() -> Vec<Case> {
             vec![$($(Case {
                 name: format!("{}::{}", module_path!().trim_start_matches("e2e::"), stringify!($test)),
                 company: $company,
-                needs: stringify!($($needs)?),
+                marks: &[$(stringify!($mark)),*],
                 run: |scene| Box::pin($test(scene)),
             }),*),*]
         }
@@ -100,10 +111,15 @@ pub(crate) use cases;
 
 pub(crate) fn run(mut cases: Vec<Case>) -> ExitCode {
     weir_lab::choose_crypto();
-    let mut arguments = Arguments::from_args();
+    let (slow_flags, arguments): (Vec<_>, Vec<_>) = std::env::args().partition(|word| word == "--slow");
+    let mut arguments = Arguments::from_iter(arguments);
     arguments.test_threads.get_or_insert(SIDE_BY_SIDE);
     cases.sort_by_key(|case| case.company);
-    let total = cases.len();
+    let fast_total = cases.iter().filter(|case| !case.is_slow()).count();
+    let wants_slow = !slow_flags.is_empty();
+    if wants_slow || arguments.filter.is_none() {
+        cases.retain(|case| case.is_slow() == wants_slow);
+    }
     // A filter may list several parts of names, with commas between.
     if let Some(filter) = arguments.filter.take_if(|filter| filter.contains(',')) {
         cases.retain(|case| filter.split(',').any(|part| case.name.contains(part)));
@@ -121,7 +137,7 @@ pub(crate) fn run(mut cases: Vec<Case>) -> ExitCode {
     if arguments.list || chosen.is_empty() {
         return libtest_mimic::run(&arguments, names().collect()).exit_code();
     }
-    let is_whole_run = chosen.len() == total;
+    let is_whole_run = chosen.iter().filter(|case| !case.is_slow()).count() == fast_total;
     let nodes =
         std::env::var("WEIR_LAB_NODES").ok().map(|nodes| clap::ValueEnum::from_str(&nodes, true).unwrap());
     if Lab::current().is_none()

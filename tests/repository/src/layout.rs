@@ -46,7 +46,7 @@ fn a_cycle_is_found_however_it_is_written() {
     let parent = ("a", "mod b; pub use b::B;");
     assert_eq!(cycles_in([("", ""), parent, ("a::b", "use super::A;")]), ["a, a::b"]);
     assert_eq!(
-        cycles_in([("", "fn f() { a::g() }"), parent, ("a::b", "use weir_lab::{f};")]),
+        cycles_in([("", "fn f() { a::g() }"), parent, ("a::b", "use crate::{f};")]),
         ["crate, a, a::b"]
     );
     assert!(cycles_in([("", "mod a;"), parent, ("a::b", "mod tests { use super::*; }")]).is_empty());

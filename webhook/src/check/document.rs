@@ -29,7 +29,8 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Document, SyntaxError> {
         Err(error) => {
             let error = explain(&error);
             let space = warning.filter(|space| space.line <= error.line);
-            return Err(pasted::markdown_fence(&text, error.line).or(space).unwrap_or(error));
+            let slip = pasted::control_character(&text).or(pasted::markdown_fence(&text, error.line));
+            return Err(slip.or(space).unwrap_or(error));
         }
     };
     let mut objects = Vec::new();

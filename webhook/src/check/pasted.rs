@@ -31,6 +31,12 @@ pub(crate) fn markdown_fence(text: &str, failed_at: usize) -> Option<SyntaxError
     first(text, is_fence, "a Markdown fence: keep only what is between the ``` lines")
 }
 
+/// What UTF-16 without its byte-order mark looks like, and colours that were copied from a terminal.
+pub(crate) fn control_character(text: &str) -> Option<SyntaxError> {
+    let has_one = |line: &str| line.contains(|c: char| c.is_ascii_control() && !"\t\r".contains(c));
+    first(text, has_one, "a control character: save the file as UTF-8 text")
+}
+
 fn first(text: &str, is_at_fault: impl Fn(&str) -> bool, message: &str) -> Option<SyntaxError> {
     Some(SyntaxError { line: 1 + text.lines().position(is_at_fault)?, message: message.to_owned() })
 }

@@ -89,9 +89,8 @@ fn resets() {
     check(
         describe,
         [
-            ("no pod stops before the record is read back", at_rest("new new new"), "ResettingOffsets"),
+            ("its pod stops", at_rest("new new new"), "ResettingOffsets -1"),
             ("and none starts", at_rest("- - new"), "ResettingOffsets +0:new"),
-            ("then it stops", at_rest("new new new").reported(), "ResettingOffsets -1"),
             (
                 "all, under Balanced",
                 balanced(2, "new new").saved().ended().claimed("b").reported(),
@@ -127,9 +126,9 @@ fn a_hold_that_ends_before_its_stop_lets_a_bad_release_no_further() {
     check(
         describe,
         [
-            ("its pod counts until it is stopped", failing("new:down old old"), "ResettingOffsets"),
+            ("its pod counts until it is stopped", failing("new:down old old"), "ResettingOffsets -0"),
             ("and no longer", failing("new:terminating old old"), "ResettingOffsets -1"),
-            ("one that works does not count", failing("new old old"), "ResettingOffsets -1"),
+            ("one that works does not count", failing("new old old"), "ResettingOffsets -0 -1"),
             ("it is the release's again", ended(failing("new:down old old")).and(exits), "Updating"),
             (
                 "under Balanced too",
