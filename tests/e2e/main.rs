@@ -18,19 +18,20 @@ mod support;
 mod upgrade;
 
 fn main() -> std::process::ExitCode {
+    // Those with the longest tests come first, so that no core idles at the end.
     let cases = [
         examples::cases(),
-        admission::cases(),
+        install::cases(),
+        monitoring::cases(),
+        releases::cases(),
+        upgrade::cases(),
+        faults::cases(),
+        growth::cases(),
         streams::cases(),
         consumers::cases(),
-        releases::cases(),
         availability::cases(),
-        monitoring::cases(),
+        admission::cases(),
         offsets::cases(),
-        growth::cases(),
-        faults::cases(),
-        upgrade::cases(),
-        install::cases(),
     ];
     support::harness::run(cases.into_iter().flatten().collect())
 }

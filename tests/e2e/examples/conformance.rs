@@ -27,8 +27,8 @@ conformance! {
     #[slow] #[go] go_per_partition: Go, PER_PARTITION;
     #[slow] #[python] python_balanced: Python, BALANCED;
     #[slow] #[python] python_per_partition: Python, PER_PARTITION;
-    #[rust] rust_balanced: Rust, BALANCED;
-    #[rust] rust_per_partition: Rust, PER_PARTITION;
+    #[slow] #[rust] rust_balanced: Rust, BALANCED;
+    #[slow] #[rust] rust_per_partition: Rust, PER_PARTITION;
 }
 
 /// Slow pods need over two minutes for it, so all that follows happens in the middle of it.

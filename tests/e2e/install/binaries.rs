@@ -9,7 +9,7 @@ use crate::{
 
 cases! {
     Shared: [
-        #[real] the_demo_gets_past_its_poison_message,
+        #[slow] #[real] the_demo_gets_past_its_poison_message,
         every_flag_has_a_variable_and_a_mistake_gets_one_line,
         #[real] both_programs_listen_on_ipv6_and_ipv4,
         #[real] the_lab_installs_packages_only_with_consent,

@@ -9,7 +9,7 @@ use super::common::empty_default_vhost;
 use crate::support::prelude::*;
 
 cases! {
-    Shared: [the_readme_shows_what_admission_says, #[real] the_tutorial_goes_as_it_says],
+    Shared: [the_readme_shows_what_admission_says, #[slow] #[real] the_tutorial_goes_as_it_says],
     Alone: [#[real] the_readmes_example_works_and_comes_back_from_a_backup],
 }
 

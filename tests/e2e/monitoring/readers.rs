@@ -128,6 +128,14 @@ async fn readers_are_matched_by_name_and_counted(t: &Scene) -> Result<()> {
     t.running("app", json!({"consumerName": "ours"})).await?;
     let _others =
         (subscribe(&t.broker, "orders-0", "ours").await?, subscribe(&t.broker, "orders-1", "theirs").await?);
+    // The broker names a subscription's connection up to five seconds late, and Weir dates the subscription from then.
+    eventually("the connections' names", async || {
+        let rows = t.broker.get(&["stream", "consumers", "%"]).await?;
+        let named = items(&rows).iter().filter(|row| row["connection_details"]["name"].is_string());
+        ensure!(named.count() == 2, "{rows}");
+        Ok(())
+    })
+    .await?;
     t.says(CONSUMER, "app", "Consuming=False/NoReader", "nobody reads orders-1 (pod app-1):").await?;
     let _first = subscribe(&t.broker, "orders-1", "ours").await?;
     t.says(CONSUMER, "app", CONSUMING, "").await?;

@@ -22,7 +22,7 @@ pub async fn within<T>(
     loop {
         match attempt().await {
             Err(_) if began.elapsed() < timeout => {
-                sleep((began.elapsed() / 8).clamp(Duration::from_millis(20), Duration::from_millis(400)))
+                sleep((began.elapsed() / 4).clamp(Duration::from_millis(40), Duration::from_millis(500)))
                     .await;
             }
             outcome => return outcome.with_context(|| format!("waited {timeout:?} for {what}")),

@@ -15,7 +15,10 @@ use super::{
     control_plane, handle::Lab, install, node, nodes::Nodes, processes::Processes, request::Purpose,
     resource_metrics, simulator,
 };
-use crate::pki::{KeyFormat, Pki};
+use crate::{
+    command::{Run, kubectl},
+    pki::{KeyFormat, Pki},
+};
 
 pub async fn run(folder: &Path) -> Result<()> {
     let lab = Lab::load(folder)?;
@@ -64,6 +67,8 @@ async fn bring_up(lab: &Lab, processes: &Processes) -> Result<()> {
         api.within("default").get(crate::api::SERVICE_ACCOUNT, "default").await
     })
     .await?;
+    // kubectl has cached the kinds from before the install, and would not know a short name such as `ssc`.
+    kubectl(["api-resources"]).attempt("").await?;
     Ok(fs::write("ready", "")?)
 }
 
