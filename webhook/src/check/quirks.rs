@@ -35,6 +35,9 @@ pub(crate) fn reread_unquoted(node: &mut Node, text: &str, is_in_flow: bool) -> 
             if value == ".inf" && written.starts_with(|c: char| c.is_ascii_digit()) {
                 *value =
                     written.chars().take_while(|c| c.is_ascii_alphanumeric() || "+._".contains(*c)).collect();
+            } else if [".inf", "-.inf", ".nan"].contains(&value.as_str()) {
+                let message = format!("{value} is a number that JSON lacks: put it in quotes");
+                return Err(SyntaxError { line: node.line, message });
             }
             Ok(())
         }

@@ -100,6 +100,7 @@ async fn what_cannot_be_read_is_named() -> Result<()> {
         (format!("a0: &a0 x\n{tower}"), "levels deep"),
         (format!("a: {}{}", "[".repeat(200), "]".repeat(200)), "levels deep"),
         ("a: 1\n\0".to_owned(), "<stdin>:2: error: a control character"),
+        ("a: 1\nb: .inf".to_owned(), "<stdin>:2: error: .inf is a number that JSON lacks"),
         ("name: {{ .Values.name }}".to_owned(), "render it first"),
     ];
     for (text, words) in files {
