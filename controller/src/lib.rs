@@ -5,8 +5,8 @@
 pub mod cli;
 mod consumer;
 mod metrics;
+mod monitor;
 mod preflight;
-mod readers;
 mod reset;
 mod runtime;
 mod service;

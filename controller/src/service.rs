@@ -14,8 +14,8 @@ use crate::{
     cli::{Controller, LogFormat, Options},
     consumer::Consumers,
     metrics::Metrics,
+    monitor::Monitors,
     preflight,
-    readers::Poller,
     reset::Resets,
     runtime::{
         api::Cluster,
@@ -102,11 +102,11 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
 
 /// Runs the reconcilers. Dropping this future stops them all.
 async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: Arc<Metrics>) {
-    let poller = Arc::new(Poller::new(options.poll_interval));
+    let monitors = Arc::new(Monitors::new(options.poll_interval));
     let streams = Arc::new(Streams::new(
         cluster.clone(),
         recorder.clone(),
-        poller.clone(),
+        monitors.clone(),
         metrics.clone(),
         options.resync,
     ));
@@ -115,7 +115,7 @@ async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: A
             cluster,
             recorder.clone(),
             streams.cache(),
-            poller,
+            monitors,
             metrics.clone(),
             &options,
         ));

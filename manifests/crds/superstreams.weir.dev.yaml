@@ -256,6 +256,12 @@ spec:
                 description: The Secret or the RabbitmqCluster through which they were last confirmed.
                 nullable: true
                 type: string
+              markedPartitions:
+                description: >-
+                  The positions of the partitions that bear a SuperStream's mark, as ranges. One
+                  that loses it was made anew.
+                nullable: true
+                type: string
               name:
                 description: The super stream's name on the broker.
                 nullable: true

@@ -27,7 +27,9 @@ pub const PRODUCERS_RESTARTED_ANNOTATION: &str = "weir.dev/producers-restarted";
 pub const SKIP_BARRIER_ANNOTATION: &str = "weir.dev/skip-barrier";
 pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-namespaces";
 pub const OFFSETS_ALLOWED_ANNOTATION: &str = "weir.dev/offsets-allowed-namespaces";
-/// Weir stores under this name to use up the first two offsets of a stream.
+/// Each name that Weir stores under for its own ends begins so.
+pub const OWN_NAMES: &str = "weir.dev/";
+/// Weir stores under this name to use up the first two offsets of a stream, and to see whether a node can commit.
 pub const RESERVING_NAME: &str = "weir.dev/reserved";
 /// The argument that marks an exchange or a stream as made by a SuperStream.
 pub const OWNER_ARGUMENT: &str = "x-weir-owner";

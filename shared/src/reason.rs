@@ -84,18 +84,22 @@ pub enum Reason {
     // A consumer's Advancing and BacklogAtRisk.
     Advancing,
     CaughtUp,
+    FallingBehind,
     Filtered,
     MessagesLost,
     NameMismatch,
     NearRetention,
     NoStoredOffset,
+    NotMoving,
     StreamPortUnreachable,
     Stuck,
+    Unmeasured,
 
     // A consumer's events that go with no condition.
     BarrierPassed,
     OffsetMovedAtStop,
     OffsetResetFailed,
+    OffsetRewound,
     PodRestarted,
     ReaderNudged,
     PodExited,

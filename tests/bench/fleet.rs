@@ -7,6 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use weir_lab::{
     api::{CONSUMER, POD, SECRET, merged},
+    messages,
     process_facts::{memory, processor_time},
     scene::{Scene, simulated},
     wait::eventually,
@@ -31,17 +32,7 @@ pub(crate) async fn run(bench: &Bench) -> Result<()> {
     for consumer in t.api.list(CONSUMER, "").await? {
         t.ready(CONSUMER, weir_lab::api::name(&consumer)).await?;
     }
-    eventually("the last figures to be written", async || {
-        let writes = t.writes()?.len();
-        tokio::time::sleep(FIGURES_DELAY).await;
-        ensure!(t.writes()?.len() == writes, "the controller still writes");
-        Ok(())
-    })
-    .await?;
-    let (writes, used) = (t.writes()?.len(), processor_time(pid)?);
-    tokio::time::sleep(REST).await;
-    let share = 100.0 * (processor_time(pid)? - used) / REST.as_secs_f64();
-    println!("at rest: {share:.2}% of a core, and {} writes", t.writes()?.len() - writes);
+    println!("at rest with 5000 pods: {}", rest(&t, pid).await?);
 
     let before = memory(pid, "VmRSS")?;
     let unscheduled = json!({"spec": merged(simulated("foreign"), &json!({"schedulerName": "none"}))});
@@ -55,6 +46,46 @@ pub(crate) async fn run(bench: &Bench) -> Result<()> {
     stream::iter(0..5000).map(create).buffer_unordered(8).try_collect::<()>().await?;
     println!("with 5000 foreign pods and Secrets: from {before:.1} to {:.1} MiB", memory(pid, "VmRSS")?);
     Ok(())
+}
+
+/// 500 consumers of one stream, each of which has a pod and has handled every message.
+pub(crate) async fn at_rest(bench: &Bench) -> Result<()> {
+    let pid = bench.restart_controller().await?;
+    let t = Scene::new(&bench.lab, "rest").await?;
+    t.orders(json!({})).await?;
+    let (client, names) =
+        (messages::client(&t.broker).await?, Vec::from_iter((0..500).map(|it| format!("c{it}"))));
+    for partition in ["orders-0", "orders-1", "orders-2"] {
+        t.publish(partition, 10, 1).await?;
+        for name in &names {
+            client.store_offset(name, partition, 9).await?;
+        }
+    }
+    client.close().await?;
+    for name in &names {
+        t.consumer(name, json!({"consumerName": name, "assignment": "Balanced", "replicas": 1})).await?;
+    }
+    for name in &names {
+        t.ready(CONSUMER, name).await?;
+        t.says(CONSUMER, name, "Advancing=True/CaughtUp", "").await?;
+    }
+    println!("500 consumers that are caught up: {}", rest(&t, pid).await?);
+    remove(&t).await
+}
+
+/// What the controller uses once it has nothing more to write.
+async fn rest(t: &Scene, pid: u32) -> Result<String> {
+    eventually("the last figures to be written", async || {
+        let writes = t.writes()?.len();
+        tokio::time::sleep(FIGURES_DELAY).await;
+        ensure!(t.writes()?.len() == writes, "the controller still writes");
+        Ok(())
+    })
+    .await?;
+    let (writes, used) = (t.writes()?.len(), processor_time(pid)?);
+    tokio::time::sleep(REST).await;
+    let share = 100.0 * (processor_time(pid)? - used) / REST.as_secs_f64();
+    Ok(format!("{share:.2}% of a core, and {} writes", t.writes()?.len() - writes))
 }
 
 /// Has a new controller bring this many consumers to Ready, and returns it with its process id.

@@ -25,7 +25,7 @@ use weir_lab::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 13] = [
+const PARTS: [&str; 15] = [
     "admission",
     "broker",
     "thousand",
@@ -38,6 +38,8 @@ const PARTS: [&str; 13] = [
     "reaction",
     "handovers",
     "reset",
+    "resets",
+    "rest",
     "fleet",
 ];
 
@@ -75,6 +77,8 @@ fn main() -> Result<ExitCode> {
                 "reaction" => progress::reaction(&bench).await?,
                 "handovers" => progress::handovers(&bench).await?,
                 "reset" => reset::run(&bench).await?,
+                "resets" => reset::in_line(&bench).await?,
+                "rest" => fleet::at_rest(&bench).await?,
                 _ => fleet::run(&bench).await?,
             }
         }

@@ -65,5 +65,6 @@ fn stand_in() -> Router {
         )
         .route("/api/exchanges/{vhost}/s/bindings/source", get(Json(json!([binding]))))
         .route("/api/stream/{vhost}/s-0/tracking", get(Json(json!({"offsets": {}}))))
+        .route("/api/stream/connections/{vhost}", get(Json(json!([]))))
         .route("/api/stream/consumers/{vhost}", get(readers))
 }

@@ -27,6 +27,13 @@ tests:
       - {series: 'weir_partition_readers{namespace="n",consumer="c",partition="shared"}', values: 2x30}
       - {series: 'weir_consumer_no_stored_offset{namespace="n",consumer="c"}', values: 1x30}
       - {series: 'weir_consumer_no_stored_offset{namespace="n",consumer="new"}', values: 1 1 0x30}
+      # Its reason changes, which must not restart the wait.
+      - {series: 'weir_consumer_progress_unknown{namespace="n",consumer="c",reason="StreamPortUnreachable"}', values: 1x3 stale}
+      - {series: 'weir_consumer_progress_unknown{namespace="n",consumer="c",reason="Unmeasured"}', values: _x3 1x30}
+      - {series: 'weir_consumer_progress_unknown{namespace="n",consumer="new",reason="NoStoredOffset"}', values: 1x30}
+      - {series: 'weir_consumer_progress_unknown{namespace="n",consumer="seen",reason="Unmeasured"}', values: 1 1 stale}
+      - {series: 'weir_partition_falling_behind{namespace="n",consumer="c",partition="slow"}', values: 1x30}
+      - {series: 'weir_partition_falling_behind{namespace="n",consumer="seen",partition="burst"}', values: 1 1 0x30}
       # A liveness probe restarts its pod every third minute.
       - {series: 'weir_consumer_ready{namespace="n",consumer="c",reason="PodsReady"}', values: 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale 1 1 stale}
       - {series: 'weir_consumer_ready{namespace="n",consumer="c",reason="PodsNotReady"}', values: _ _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _ 0 stale _}
@@ -46,6 +53,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, namespace: "n", consumer: c, partition: dead}
             exp_annotations: {summary: Nobody reads dead for n/c.}
+      - alertname: WeirProgressIsUnknown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", consumer: c}
+            exp_annotations: {summary: Weir cannot tell whether n/c handles its messages.}
+      - alertname: WeirConsumerIsFallingBehind
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", consumer: c}
+            exp_annotations: {summary: The messages of n/c wait longer and longer.}
       - alertname: WeirLagIsGrowing
         eval_time: 20m
         exp_alerts:
@@ -95,7 +112,7 @@ tests:
         eval_time: 2m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: "n", consumer: c, partition: dropped}
-            exp_annotations: {summary: "Retention has dropped messages of dropped that n/c had not handled."}
+            exp_annotations: {summary: "Messages of dropped that n/c had not handled are gone."}
       - alertname: WeirBacklogNearRetention
         eval_time: 6m
         exp_alerts:

@@ -101,11 +101,6 @@ impl Broker {
     /// How many calls it is worth making at once.
     pub const PARALLEL: usize = MAX_CALLS;
 
-    /// Whether it has lately answered any call, so that one which is still open only waits for its turn.
-    pub fn is_answering(&self) -> bool {
-        self.has_answered_within(CALL_TIMEOUT)
-    }
-
     pub fn has_answered_within(&self, span: Duration) -> bool {
         self.line.has_answered_within(span)
     }

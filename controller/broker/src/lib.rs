@@ -27,5 +27,4 @@ pub use nodes::Nodes;
 pub use publishers::Publisher;
 pub use reqwest::StatusCode;
 pub use resolve::resolve;
-pub use subscriptions::Row;
 pub use topology::{Binding, Exchange, Policy, Queue};

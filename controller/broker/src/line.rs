@@ -19,8 +19,8 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct Line {
     http: Mutex<reqwest::Client>,
     calls: Semaphore,
-    /// A stream port that hangs must hold up no call to the management API.
-    pub probes: Semaphore,
+    /// Limits the logins at the stream port. One that hangs must hold up no call to the management API.
+    pub logins: Semaphore,
     /// The port of the broker's stream listener, if it has one, with when that was asked.
     pub stream_listener: tokio::sync::Mutex<Option<(Instant, Option<u16>)>>,
     answered_at: Mutex<Option<Instant>>,
@@ -31,7 +31,7 @@ impl Line {
         Ok(Self {
             http: Mutex::new(http_client(endpoint)?),
             calls: Semaphore::new(MAX_CALLS),
-            probes: Semaphore::new(MAX_CALLS),
+            logins: Semaphore::new(MAX_CALLS),
             stream_listener: Default::default(),
             answered_at: Mutex::default(),
         })

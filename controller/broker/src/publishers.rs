@@ -52,15 +52,19 @@ impl Broker {
         if users.is_empty() {
             return Ok(Vec::new());
         }
-        let publishes = |it: &ListedConnection| users.contains_key(it.name.as_str());
-        let connections = self.list(&["stream", "connections", vhost], "", CALL_TIMEOUT, publishes).await?;
-        let times: HashMap<String, i64> =
-            connections.into_iter().filter_map(|it| Some((it.name, it.connected_at?))).collect();
+        let times = self.connection_times(vhost).await?;
         let publisher = |(connection, user): (&str, &str)| Publisher {
             connected_at_millis: times.get(connection).copied(),
             connection: connection.to_owned(),
             user: user.to_owned(),
         };
         Ok(users.into_iter().map(publisher).collect())
+    }
+
+    /// When each connection to the stream port was made, by its name: in milliseconds, by the broker's clock.
+    pub async fn connection_times(&self, vhost: &str) -> Result<HashMap<String, i64>, Error> {
+        let all = |_: &ListedConnection| true;
+        let connections = self.list(&["stream", "connections", vhost], "", CALL_TIMEOUT, all).await?;
+        Ok(connections.into_iter().filter_map(|it| Some((it.name, it.connected_at?))).collect())
     }
 }

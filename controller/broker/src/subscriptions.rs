@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use weir_shared::partition::Row;
 
 use crate::{
     client::{Broker, CALL_TIMEOUT},
@@ -13,19 +14,6 @@ use crate::{
 
 /// Marks a subscription of Weir's own. The broker lists it as an active reader, which it is not.
 pub(crate) const OWN_PROPERTY: &str = "weir.dev/probe";
-
-/// One subscription, over either protocol.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row {
-    /// The same for as long as the subscription lasts.
-    pub id: String,
-    pub stream: String,
-    pub name: Option<String>,
-    pub peer: Option<IpAddr>,
-    pub is_active: bool,
-    pub lag: Option<u64>,
-    pub has_filter: bool,
-}
 
 #[derive(Deserialize)]
 struct Listed {
@@ -54,7 +42,8 @@ impl Listed {
             |name: &str| self.connection_details.get(name).and_then(Value::as_str).unwrap_or_default();
         let name = self.properties.get("name").unwrap_or(&self.subscription_id);
         Row {
-            id: format!("{} {}", detail("name"), self.subscription_id),
+            connection: Some(detail("name").to_owned()).filter(|name| !name.is_empty()),
+            id: self.subscription_id.to_string(),
             name: name.as_str().map(str::to_owned),
             peer: detail("peer_host").parse().ok().map(|peer: IpAddr| peer.to_canonical()),
             is_active: self.active.unwrap_or(true) || self.activity_status.as_deref() == Some("up"),

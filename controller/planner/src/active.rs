@@ -11,9 +11,10 @@ use weir_shared::{
 
 use crate::{
     assess::{self, assess},
+    monitor::view::Subscriptions,
     owned,
     plan::{Answers, Plan, Question, Writes},
-    progress::{advancing::Duty, autoscale, consuming::consuming, figures, reading::Reading},
+    progress::{advancing::Duty, autoscale, consuming::consuming, figures},
     release::{
         hurry, last_good, record,
         rollout::{self, Rollout},
@@ -61,7 +62,7 @@ pub(crate) fn plan<'a>(
     let known =
         assess::Reading { partitions: &partitions, each, tenures, oddity, holds: &holds, starts: &starts };
     let (mut progress, watch) = assess(snapshot, consumer, topology, duty, known);
-    progress.is_pending |= reported.is_some();
+    progress.is_pending |= reported.is_some() && progress.partitions.iter().all(|it| it.obstacle.is_none());
 
     // What to do about the pods.
     let dry_runs = (!state.has_no_dry_run).then_some(answers);
@@ -83,11 +84,7 @@ pub(crate) fn plan<'a>(
     let wanted = owned::wanted(name, consumer, slots.len(), pods, Some(partition_count));
     let (owned, owned_requeue) =
         owned::plan(name, wanted, &snapshot.owned, &state.owned, &state.mutated, now);
-    let load = autoscale::Load {
-        progress: &progress,
-        has_opted_in: may_sleep || consumer.progress.is_some_and(|it| it.is_written),
-        has_release: !is_saved,
-    };
+    let load = autoscale::Load { progress: &progress, has_release: !is_saved };
     let (scaling, scaling_requeue) =
         autoscale::plan(assignment, load, state.stabilization, snapshot.stabilization_window, now);
 
@@ -184,7 +181,7 @@ pub(crate) fn plan<'a>(
 /// A new leader has yet to ask the broker. Until it has, what the last one reported stands.
 fn reported_consuming(snapshot: &Snapshot) -> Option<(Option<bool>, Why)> {
     let reported = condition::find(&snapshot.status.conditions, CONSUMING)
-        .filter(|_| snapshot.reading == Reading::Pending)?;
+        .filter(|_| snapshot.view.subscriptions == Subscriptions::Pending)?;
     let holds = (reported.status != "Unknown").then(|| reported.status == "True");
     Some((holds, Why { reason: Reason::of(reported)?, message: reported.message.clone() }))
 }

@@ -1,12 +1,19 @@
 //! The part of the pipeline that judges the stored offsets, which a suspended consumer shares with an active one.
 
-use weir_shared::{consumer::Consumer, stream::Topology};
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use weir_shared::{
+    consumer::{Consumer, Standstill},
+    stream::Topology,
+};
 
 use crate::{
+    monitor::target::{Reader, Tenure, Watch},
     progress::{
-        advancing::{Assessment, Duty, Inputs, Oddity},
-        offsets::{Reader, Tenure, Watch},
+        advancing::{Assessment, Duty, Inputs},
         partition::PartitionState,
+        words::Oddity,
     },
     slots::{holds::Holds, start::Starts},
     snapshot::Snapshot,
@@ -30,11 +37,9 @@ pub(crate) fn assess(
     duty: Duty,
     reading: Reading,
 ) -> (Assessment, Option<Watch>) {
-    let Snapshot { status: stored, offsets, now, .. } = snapshot;
     let Reading { partitions: read, each, tenures, oddity, holds, starts } = reading;
-    let held = &holds.partitions;
-    let mut found =
-        Inputs { consumer, topology, stored, offsets, read, oddity, held, duty, now: *now }.assess();
+    let (held, unstarted) = (&holds.partitions, &starts.waiting);
+    let mut found = Inputs { snapshot, consumer, topology, read, oddity, held, unstarted, duty }.assess();
     for (position, partition) in (0..).zip(&mut found.partitions) {
         partition.waits_for = awaited_parent(&holds.barriers, topology, position);
     }
@@ -47,8 +52,20 @@ pub(crate) fn assess(
         retention: snapshot.stream.retention,
         readers: (0..topology.routing_keys.len()).map(reader).collect(),
         tenures,
-        had_offsets: stored.partitions_with_offsets.0.clone(),
+        has_stored: found.has_stored == Some(true),
+        had_offsets: found.with_offsets.clone(),
+        standstills: by_position(&found.standstills, topology),
+        under_reset: holds.under_reset.clone(),
         starts: starts.due.clone(),
     });
     (found, watch)
+}
+
+fn by_position(standstills: &[Standstill], topology: &Topology) -> BTreeMap<u32, (Option<u64>, Timestamp)> {
+    let placed = |record: &Standstill| {
+        let position = topology.routing_keys.iter().position(|key| *key == record.routing_key)?;
+        let offset = record.stored_offset.and_then(|offset| offset.try_into().ok());
+        Some((position.try_into().ok()?, (offset, record.since.as_ref()?.0)))
+    };
+    standstills.iter().filter_map(placed).collect()
 }

@@ -14,16 +14,20 @@
 //!                       available exist    work     phase      stop now             scale
 //! ```
 //!
-//! Beside `readers`, [`progress::advancing`] judges the stored offsets, which healing, scaling and status rest on.
+//! What the broker says comes from the [`monitor`], as a view in the snapshot. Beside `readers`, [`progress::advancing`]
+//! judges the stored offsets in it, which healing, scaling and status rest on.
 //! Each stage is a function of just the parts that it needs. A stage whose answer will change with time alone
 //! also returns a [`Requeue`], and the plan takes the earliest.
 
 mod active;
 mod assess;
+pub mod broker;
 mod digests;
 pub mod execute;
 mod freshness;
 mod inactive;
+mod migrate;
+pub mod monitor;
 pub mod objects;
 mod owned;
 pub mod plan;

@@ -1,27 +1,28 @@
 //! Everything that the planner can decide.
 
-use std::{collections::HashMap, fmt};
+use std::{collections::HashMap, fmt, sync::Arc};
 
 use jiff::Timestamp;
 use serde_json::Value;
 use weir_shared::{
     consumer::{PodTemplate, SuperStreamConsumerStatus, Template},
     event::Event,
+    reason::Reason,
 };
 
 use crate::{
+    monitor::target::{Target, Watch},
     objects::{OwnedKind, Pod, Queue},
     progress::{
         advancing::Assessment,
         autoscale::{Scale, StabilizationWindow},
         heal::Ailment,
-        offsets::Watch,
         partition::PartitionState,
     },
     release::phase::Phase,
     requeue::Requeue,
     slots::{hold::Hold, outdated::Change},
-    snapshot::Freshness,
+    snapshot::{Freshness, Snapshot},
     state::Refusal,
 };
 
@@ -65,6 +66,28 @@ pub struct Plan<'a> {
     pub hurry_until: Option<Timestamp>,
     pub stabilization: Option<StabilizationWindow>,
     pub requeue: Requeue,
+}
+
+impl Plan<'_> {
+    /// What the monitor is to follow for the consumer of `snapshot`, if anything.
+    pub fn target(&self, snapshot: &Snapshot) -> Option<Target> {
+        let may_store =
+            !snapshot.is_suspended || self.watch.as_ref().is_some_and(|watch| !watch.starts.is_empty());
+        let own_pods = snapshot.pods.iter().filter(|pod| pod.owner_uid == snapshot.uid);
+        Some(Target {
+            subject: Arc::new(snapshot.subject().filter(|_| !snapshot.is_terminating)?),
+            lists_readers: !snapshot.is_suspended,
+            is_new: may_store && snapshot.status.update_progress.is_none(),
+            hurry_until: self.hurry_until,
+            addresses: own_pods.flat_map(|pod| pod.addresses.iter().copied()).collect(),
+            name_refusal: snapshot
+                .stream
+                .name_obstacle
+                .clone()
+                .filter(|why| why.reason == Reason::NameNotAllowed),
+            watch: self.watch.clone(),
+        })
+    }
 }
 
 /// The writes of a plan, which are made in the order of these fields. The controller may die after any.
@@ -138,6 +161,7 @@ pub enum Write<'a> {
     Stop(&'a Stop<'a>),
     Start(&'a Start<'a>),
     Owned(&'a OwnedUpdate),
+    /// By compare-and-swap, so that it overwrites no edit.
     Scale(&'a Scale),
 }
 

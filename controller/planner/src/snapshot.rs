@@ -17,8 +17,12 @@ use weir_shared::{
 };
 
 use crate::{
+    migrate,
+    monitor::{
+        target::Subject,
+        view::{Figures, Origin, View},
+    },
     objects::{Claim, Member, OwnedKind, Pod, Queue, Revision},
-    progress::{offsets::Offsets, reading::Reading},
 };
 
 #[derive(Clone, Debug)]
@@ -52,8 +56,8 @@ pub struct Snapshot {
     pub sources: BTreeMap<Source, Result<String, String>>,
     /// The specs of the budget, the autoscaler and the Service, where this consumer owns one.
     pub owned: BTreeMap<OwnedKind, Value>,
-    pub reading: Reading,
-    pub offsets: Offsets,
+    /// What the broker has last said.
+    pub view: View,
     pub stream: StreamFacts,
     /// How long lag must stay low before pods are taken away.
     pub stabilization_window: SignedDuration,
@@ -66,10 +70,29 @@ impl Snapshot {
         Pods { all: &self.pods, owner_uid: &self.uid }
     }
 
-    /// Whether the consumer name has had a stored offset on the partition, by status or by the latest poll.
-    pub(crate) fn has_had_offset(&self, position: u32) -> bool {
+    /// Whether the consumer name has a stored offset on the partition, by status or by the latest poll.
+    pub(crate) fn has_offset(&self, position: u32) -> bool {
         self.status.partitions_with_offsets.0.contains(&position)
-            || self.offsets.measure(position).is_some_and(|it| it.has_had_offset)
+            || self.view.figures(position).latest().is_some_and(|measure| measure.stored.is_some())
+    }
+
+    /// Whether the program has been seen to store, by status or by the latest poll.
+    pub(crate) fn has_stored(&self, consumer: &Consumer) -> bool {
+        let mut measures = self.view.partitions.iter().filter_map(Figures::latest);
+        migrate::has_stored(&self.status, consumer)
+            || measures.any(|measure| measure.origin == Origin::Program)
+    }
+
+    /// What the monitor knows it by. Nothing, unless it has a valid spec and partitions.
+    pub fn subject(&self) -> Option<Subject> {
+        let consumer = self.spec.as_ref().ok()?;
+        Some(Subject {
+            consumer: self.address.clone(),
+            uid: self.uid.clone(),
+            name: consumer.consumer_name.clone(),
+            stream: consumer.stream.clone(),
+            topology: self.topology.clone().ok()?,
+        })
     }
 
     pub(crate) fn as_member(&self) -> Member {

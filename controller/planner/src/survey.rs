@@ -7,8 +7,9 @@ use weir_shared::{
 
 use crate::{
     digests::KnownDigests,
+    monitor::target::Tenure,
     plan::{Answers, Question},
-    progress::{evidence, health, offsets::Tenure, readers::Readers},
+    progress::{evidence, health, readers::Readers},
     release::{self, contents, group::Seat, last_good, record::Record, trial},
     requeue::Requeue,
     slots::{
@@ -53,7 +54,7 @@ impl<'a> Survey<'a> {
         let (now, pods, strategy) = (snapshot.now, snapshot.pods(), &consumer.strategy);
         let namesakes = &snapshot.stream.namesakes;
         let readers =
-            Readers::join(&snapshot.reading, pods, &consumer.consumer_name, namesakes, topology, now);
+            Readers::join(&snapshot.view.subscriptions, pods, &consumer.consumer_name, namesakes, topology);
         let (health, health_requeue) = health::assess(pods, consumer.assignment, strategy, &readers, now);
 
         let sources = contents::review(snapshot, consumer);
@@ -83,13 +84,14 @@ impl<'a> Survey<'a> {
             progress.map(|_| readers.tenures(&layout.pods_by_partition(), is_balanced)).unwrap_or_default();
         let evidence = progress.map(|progress| {
             evidence::Inputs {
-                offsets: &snapshot.offsets,
+                view: &snapshot.view,
                 tenures: &tenures,
                 readers: &readers,
                 partitions: topology.routing_keys.len(),
                 tolerance: progress.tolerance,
                 is_balanced,
-                is_odd: readers.oddity(&consumer.consumer_name).is_some(),
+                is_doubtful: readers.oddity(&consumer.consumer_name).is_some()
+                    || !snapshot.has_stored(consumer),
             }
             .weigh()
         });

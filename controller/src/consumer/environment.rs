@@ -10,14 +10,11 @@ use weir_planner::{
     snapshot::Snapshot,
     state::Refusal,
 };
-use weir_shared::{
-    admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address, reason::Reason,
-};
+use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
 use super::{dry_run, observe::Observer, shortcut::Shortcut, write};
 use crate::{
     metrics::Metrics,
-    readers::{Interest, Target},
     runtime::{
         errors::failure,
         events::{Recorder, Regarding},
@@ -32,29 +29,9 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn forget(&self, consumer: &Address) {
-        self.observer.poller.remove_interest(consumer);
-        self.observer.meter.set_target(consumer, None);
+        self.observer.monitors.follow(consumer, None);
         self.observer.sources.forget(consumer);
         self.metrics.objects.forget_consumer(consumer);
-    }
-
-    fn target(&self, snapshot: &Snapshot, plan: &Plan) -> Option<Target> {
-        Some(Target {
-            object: regarding(snapshot),
-            interest: Interest::of(snapshot)?,
-            addresses: snapshot
-                .pods
-                .iter()
-                .filter(|pod| pod.owner_uid == snapshot.uid)
-                .flat_map(|pod| pod.addresses.clone())
-                .collect(),
-            name_refusal: snapshot
-                .stream
-                .name_obstacle
-                .clone()
-                .filter(|why| why.reason == Reason::NameNotAllowed),
-            watch: plan.watch.clone()?,
-        })
     }
 }
 
@@ -90,29 +67,19 @@ impl Environment for Live {
     }
 
     async fn write(&self, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
-        let outcome = write::make(&self.observer.cluster, snapshot, write).await?;
-        let is_first_release = snapshot.status.update_progress.is_none()
-            && matches!(write, Write::Status(update) if update.status.update_progress.is_some());
-        // With startFrom the name may have an offset by now, so the meter checks before it stores that.
-        if is_first_release && snapshot.spec.as_ref().is_ok_and(|consumer| !consumer.starts_from_first) {
-            self.observer.poller.check_offsets(&snapshot.address, regarding(snapshot));
-        }
-        Ok(outcome)
+        write::make(&self.observer.cluster, snapshot, write).await
     }
 
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
-        let (address, poller) = (&snapshot.address, &self.observer.poller);
-        self.metrics.objects.set_consumer(address, &plan.status, plan.progress.clone());
-        poller.set_hurry(address, plan.hurry_until);
-        self.observer.meter.set_target(address, self.target(snapshot, plan));
-        match Interest::of(snapshot).filter(|_| !snapshot.is_suspended) {
-            Some(interest) => poller.set_interest(address, interest),
-            None => poller.remove_interest(address),
-        }
+        self.metrics.objects.set_consumer(&snapshot.address, &plan.status, plan.progress.clone());
+        self.observer.monitors.follow(&snapshot.address, plan.target(snapshot));
     }
 
     fn publish_status(&self, snapshot: &Snapshot, status: &SuperStreamConsumerStatus) {
         self.metrics.objects.set_stalled(&snapshot.address, &status.conditions);
+        if status.measured_at.is_none() {
+            self.metrics.objects.withdraw_figures(&snapshot.address);
+        }
     }
 
     fn record(&self, snapshot: &Snapshot, events: Vec<Event>) {

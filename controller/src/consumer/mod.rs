@@ -26,7 +26,7 @@ use weir_shared::object::Address;
 use crate::{
     cli::Options,
     metrics::Metrics,
-    readers::{Meter, Poller},
+    monitor::Monitors,
     runtime::{
         api::Cluster,
         cache::Cache,
@@ -49,21 +49,14 @@ impl Consumers {
         cluster: Cluster,
         recorder: Recorder,
         streams: Arc<Cache<KnownStream>>,
-        poller: Arc<Poller>,
+        monitors: Arc<Monitors>,
         metrics: Arc<Metrics>,
         options: &Options,
     ) -> Self {
         let caches = Caches { streams, ..Caches::default() };
-        let meter = Meter::new(options.poll_interval, poller.clone());
         let resync = options.consumer_resync.unwrap_or(options.resync);
-        let observer = Observer {
-            cluster,
-            caches,
-            poller,
-            meter,
-            sources: Sources::new(resync),
-            options: options.clone(),
-        };
+        let observer =
+            Observer { cluster, caches, monitors, sources: Sources::new(resync), options: options.clone() };
         Self { live: Live { observer, recorder, metrics }, queue: Arc::default(), resync }
     }
 
@@ -83,8 +76,7 @@ impl Consumers {
 
     /// Runs until it is dropped, telling `changed` of each consumer that has changed, or whose pods have.
     pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
-        let Live { observer: Observer { cluster, caches, poller, meter, .. }, recorder, metrics } =
-            &self.live;
+        let Live { observer: Observer { cluster, caches, monitors, .. }, recorder, metrics } = &self.live;
         let queue = &self.queue;
         let work = async {
             // A pass over half-filled caches would report pods as missing that are there.
@@ -96,8 +88,10 @@ impl Consumers {
         tokio::join!(
             work,
             health,
-            poller.run(recorder, wake),
-            meter.run(recorder, wake),
+            monitors.run(recorder, {
+                let queue = queue.clone();
+                move |consumer| queue.wake(consumer)
+            }),
             caches.watch(cluster, |consumer| {
                 wake(consumer);
                 changed(consumer);
@@ -119,6 +113,7 @@ impl Reconciler for Consumers {
                 let conditions =
                     unreadable::report::<WatchedConsumer>(&observer.cluster, &known.metadata, status).await?;
                 metrics.objects.set_stalled(address, &conditions);
+                metrics.objects.withdraw_figures(address);
                 return Ok(Next::Within(self.resync));
             }
             observer.sources.refresh(&observer.cluster, &known).await;

@@ -11,8 +11,8 @@ use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
 use serde_json::json;
 use weir_planner::{
+    monitor::view::View,
     objects::{Claim, Claimed, OwnedKind, Pod, Queue, Revision},
-    progress::{offsets::Offsets, reading::Reading},
     snapshot::{Freshness, Membership, Snapshot},
 };
 use weir_shared::{
@@ -31,7 +31,7 @@ use super::{
 };
 use crate::{
     cli::Options,
-    readers::{Meter, Poller},
+    monitor::Monitors,
     runtime::{api::Cluster, cache::Cached},
     stream::KnownStream,
 };
@@ -42,8 +42,7 @@ const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 pub(crate) struct Observer {
     pub cluster: Cluster,
     pub caches: Caches,
-    pub poller: Arc<Poller>,
-    pub meter: Meter,
+    pub monitors: Arc<Monitors>,
     pub(super) sources: Sources,
     pub options: Options,
 }
@@ -252,10 +251,7 @@ impl Observer {
             ),
             (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
-        let (trouble, topology) =
-            (facts::trouble(stream.as_deref()), facts::topology(&self.cluster, known, stream.as_deref()));
-        let offsets = topology.as_ref().map(|it| self.meter.offsets(&address, &uid, it)).unwrap_or_default();
-        Some(Snapshot {
+        let mut snapshot = Snapshot {
             now: Timestamp::now(),
             freshness,
             generation: known.metadata.generation.unwrap_or(0),
@@ -266,19 +262,12 @@ impl Observer {
             version: known.metadata.resource_version.clone().unwrap_or_default(),
             spec: known.spec.clone(),
             status: known.status.as_ref().ok()?.clone(),
-            topology,
+            topology: facts::topology(&self.cluster, known, stream.as_deref()),
             pods,
             revisions,
             membership: Membership { group: self.group(known), queues, departed },
             owned: owned.into_iter().filter_map(|(kind, spec)| Some((kind, spec?))).collect(),
-            reading: match (known.stream().map(|it| self.poller.reading(it)).unwrap_or_default(), &trouble) {
-                (Reading::Pending, Some(trouble)) => Reading::Failed(trouble.clone()),
-                (reading, _) => reading,
-            },
-            offsets: match (offsets, &trouble) {
-                (Offsets::Pending, Some(trouble)) => Offsets::Failed(trouble.clone()),
-                (offsets, _) => offsets,
-            },
+            view: View::default(),
             stream: facts::gather(&self.caches, known, stream.as_deref()),
             resets,
             promote: known.annotation(PROMOTE_ANNOTATION),
@@ -289,6 +278,14 @@ impl Observer {
             obstacle: self.cluster.watch_health.obstacle(&address.namespace, None),
             address,
             uid,
-        })
+        };
+        if let Some(subject) = snapshot.subject() {
+            let view = self.monitors.view(&subject, snapshot.now);
+            snapshot.view = match facts::trouble(stream.as_deref()) {
+                Some(trouble) => view.blaming(&trouble, subject.topology.routing_keys.len()),
+                None => view,
+            };
+        }
+        Some(snapshot)
     }
 }

@@ -54,7 +54,7 @@ pub(crate) async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_
             cluster.write_status::<WatchedConsumer>(&metadata, &update.status).await?;
         }
         Write::Scale(scale) => {
-            let patch = json!({"metadata": {"uid": snapshot.uid}, "spec": {"replicas": scale.replicas}});
+            let patch = json!({"metadata": {"resourceVersion": snapshot.version}, "spec": {"replicas": scale.replicas}});
             let api = cluster.api::<WatchedConsumer>(namespace);
             api.patch_scale(name, &PatchParams::default(), &Patch::Merge(patch)).await?;
         }

@@ -9,9 +9,12 @@ use std::{
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
-use weir_planner::progress::{
-    advancing::{Assessment, Duty, Partition},
-    offsets::Backlog,
+use weir_planner::{
+    monitor::view::{Backlog, Pace},
+    progress::{
+        advancing::{Assessment, Duty},
+        partition::Partition,
+    },
 };
 use weir_shared::{
     condition::{self, CONSUMING, Condition, READY, RECONCILING, RETENTION_APPLIED, STALLED, SUSPENDED},
@@ -84,10 +87,10 @@ impl Objects {
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
         let mut losses = std::mem::take(&mut state.losses);
-        for (name, measure) in progress.partitions.iter().filter_map(|it| Some((&it.name, it.measure?))) {
-            let (was_lost, count) = losses.entry(name.clone()).or_default();
-            *count += u64::from(measure.is_lost && !*was_lost);
-            *was_lost = measure.is_lost;
+        for (partition, has_lost) in progress.partitions.iter().filter_map(|it| Some((it, has_lost(it)?))) {
+            let (had_lost, count) = losses.entry(partition.name.clone()).or_default();
+            *count += u64::from(has_lost && !*had_lost);
+            *had_lost = has_lost;
         }
         *state = ConsumerState {
             ready: ready(&status.conditions),
@@ -109,6 +112,14 @@ impl Objects {
         (state.stalled_for, state.ready) = (Reason::find(conditions, STALLED), ready(conditions));
     }
 
+    /// For one that has not been planned for so long that its figures may no longer be true.
+    pub(crate) fn withdraw_figures(&self, address: &Address) {
+        if let Some(state) = self.states().consumers.get_mut(address) {
+            state.progress.partitions.clear();
+            state.progress.unknown_for = Some(Reason::Unmeasured);
+        }
+    }
+
     pub(crate) fn forget_consumer(&self, address: &Address) {
         self.states().consumers.remove(address);
     }
@@ -122,12 +133,17 @@ fn ready(conditions: &[Condition]) -> Option<(bool, Reason)> {
     Some((condition::is_true(conditions, READY), Reason::find(conditions, READY)?))
 }
 
+/// Status remembers a loss, so that is known even where nothing can be measured.
+fn has_lost(partition: &Partition) -> Option<bool> {
+    (partition.has_lost || partition.is_near_retention.is_some()).then_some(partition.has_lost)
+}
+
 type Labels<'a> = Vec<(&'static str, &'a str)>;
 
 type Figure = fn(&Partition, Duty) -> Option<i64>;
 
 /// Users' alerts rest on the first two, so those are absent where nobody should read.
-const PARTITION_GAUGES: [(&str, &str, Figure); 7] = [
+const PARTITION_GAUGES: [(&str, &str, Figure); 8] = [
     ("weir_partition_readers", "Active readers.", |it, _| it.readers?.try_into().ok()),
     ("weir_partition_lag", "Messages that wait; absent when unknown.", |it, duty| {
         it.lag.filter(|_| duty == Duty::Reading && !it.is_held())?.try_into().ok()
@@ -137,19 +153,22 @@ const PARTITION_GAUGES: [(&str, &str, Figure); 7] = [
         Some(it.oldest_unhandled_at().map_or(0, |at| Timestamp::now().duration_since(at).as_secs()))
     }),
     ("weir_partition_stored_offset", "The last offset that the consumer name has stored.", |it, _| {
-        it.measure?.stored?.try_into().ok()
+        it.stored?.try_into().ok()
     }),
     ("weir_partition_stuck", "Whether messages wait and the stored offset stands still.", |it, _| {
         Some((it.is_stuck() || it.measure?.backlog == Backlog::BeyondTheEnd).into())
     }),
-    ("weir_partition_near_retention", "Whether retention will soon drop unhandled messages.", |it, _| {
-        Some(it.measure?.is_near_retention.into())
-    }),
     (
-        "weir_partition_lost",
-        "Whether retention has dropped unhandled messages since the last store.",
-        |it, _| Some(it.measure?.is_lost.into()),
+        "weir_partition_falling_behind",
+        "Whether the oldest unhandled message keeps growing older.",
+        |it, _| Some((it.measure?.pace == Pace::FallingBehind).into()),
     ),
+    ("weir_partition_near_retention", "Whether retention will soon drop unhandled messages.", |it, _| {
+        Some(it.is_near_retention?.into())
+    }),
+    ("weir_partition_lost", "Whether unhandled messages were lost within the last day.", |it, _| {
+        Some(has_lost(it)?.into())
+    }),
 ];
 
 impl Collector for Objects {
@@ -194,6 +213,15 @@ impl Collector for Objects {
             Some((labels(address, "consumer", Some(("reason", state.stalled_for.as_ref()?.as_ref()))), 1))
         });
         gauge("weir_consumer_stalled", "Present while the consumer needs a person.", &mut stalled)?;
+        let mut unknown = states.consumers.iter().filter_map(|(address, state)| {
+            let reason = state.progress.unknown_for.as_ref()?;
+            Some((labels(address, "consumer", Some(("reason", reason.as_ref()))), 1))
+        });
+        gauge(
+            "weir_consumer_progress_unknown",
+            "Present while Weir cannot tell whether some partition's messages are handled.",
+            &mut unknown,
+        )?;
         let mut blind = consumers().map(|(labels, state)| (labels, state.is_blind.into()));
         gauge("weir_consumer_stats_unavailable", "Whether the broker cannot tell who reads.", &mut blind)?;
         let mut ready = states.consumers.iter().filter_map(|(address, state)| {
@@ -222,7 +250,7 @@ impl Collector for Objects {
             gauge(name, help, &mut series)?;
         }
 
-        let help = "Times that retention has dropped unhandled messages.";
+        let help = "Times that unhandled messages have begun to be lost.";
         let mut losses =
             encoder.encode_descriptor("weir_partition_losses", help, None, MetricType::Counter)?;
         for (address, state) in &states.consumers {

@@ -1,7 +1,10 @@
 //! Takes a reset's step.
 
 use kube::{ResourceExt, core::ObjectMeta};
-use weir_planner::{reset::Step, snapshot::Snapshot};
+use weir_planner::{
+    reset::{self, Step},
+    snapshot::Snapshot,
+};
 use weir_shared::{
     admission::Kind,
     event::Event,
@@ -9,7 +12,7 @@ use weir_shared::{
     reset::{OffsetReset, OffsetResetStatus},
 };
 
-use super::observe::{Source, finish};
+use super::observe::Source;
 use crate::{
     consumer::{Observer, stored_reset::FINALIZER},
     runtime::{
@@ -67,10 +70,7 @@ impl Apply<'_> {
     }
 
     async fn store(&self, offsets: &[(String, u64)]) -> Result<(), String> {
-        let source = Source::of(self.observer, self.snapshot.as_ref())?;
-        let mut probe = source.connect().await?;
-        let stored = probe.store(source.name(), offsets).await;
-        finish(probe, stored).await.map(drop)
+        reset::store(Source::of(self.observer, self.snapshot.as_ref()).get(), offsets).await
     }
 
     async fn write_status(&self, of: &ObjectMeta, status: &OffsetResetStatus) -> Result<(), StepError> {

@@ -59,7 +59,7 @@ impl Resets {
     }
 
     pub(crate) fn wake_those_of(&self, consumer: &Address) {
-        for reset in self.consumers.observer().caches.resets.by_index(consumer) {
+        for reset in reset::not_waiting(&self.consumers.observer().caches.resets.by_index(consumer)) {
             self.queue.wake(&Address::new(&consumer.namespace, &reset.name));
         }
     }
@@ -69,7 +69,8 @@ impl Resets {
         let observer = self.consumers.observer();
         let watch = observer.caches.resets.watch(&observer.cluster, |address, old, new| {
             self.queue.wake(address);
-            if old.map(Object::claim) != new.map(Object::claim) {
+            let standing = |reset: &Object| (reset.claim(), reset.has_ended());
+            if old.map(standing) != new.map(standing) {
                 for consumer in old.into_iter().chain(new).filter_map(Object::consumer) {
                     let consumer = Address::new(&address.namespace, consumer);
                     self.consumers.wake(&consumer);
@@ -93,8 +94,10 @@ impl Reconciler for Resets {
 
     async fn reconcile(&self, address: &Address, state: &mut State) -> Result<Next, StepError> {
         let observer = self.consumers.observer();
-        if observer.caches.resets.get(address).is_none() {
-            return Ok(Next::Never);
+        let Some(cached) = observer.caches.resets.get(address) else { return Ok(Next::Never) };
+        let consumer = Address::new(&address.namespace, cached.consumer().unwrap_or_default());
+        if waits_for_its_turn(&cached, &observer.caches.resets.by_index(&consumer)) {
+            return Ok(Next::Within(observer.options.poll_interval));
         }
         let api = observer.cluster.api::<Stored<OffsetReset>>(&address.namespace);
         let stored =
@@ -109,8 +112,7 @@ impl Reconciler for Resets {
         let tried_for = state.tried_for(&object.uid, status.storing_since.is_some());
 
         let consumer = Address::new(&address.namespace, object.consumer().unwrap_or_default());
-        let others =
-            Vec::from_iter(observer.caches.resets.by_index(&consumer).into_iter().map(Arc::unwrap_or_clone));
+        let others = observer.caches.resets.by_index(&consumer);
         let mut answers = Answers::default();
         let step = loop {
             let now = Timestamp::now();
@@ -128,6 +130,7 @@ impl Reconciler for Resets {
             }
         };
         let snapshot = answers.consumer.flatten();
+        let is_first_store = state.last_store.is_none();
         apply::Apply { observer, recorder: &self.recorder, stored: &stored, consumer: &consumer, snapshot }
             .make(&step, &mut state.last_store)
             .await?;
@@ -135,8 +138,17 @@ impl Reconciler for Resets {
             state.backoff.reset();
         }
         Ok(match step {
+            Step::Store(_) if is_first_store => Next::Within(Duration::ZERO),
             Step::Rest | Step::Release(_) => Next::Never,
             _ => Next::Within(state.backoff.next(FIRST_RETRY, observer.options.poll_interval)),
         })
     }
+}
+
+/// Whether its status says so already. The cache can tell that, and spares a long line its calls.
+fn waits_for_its_turn(reset: &Object, others: &[Arc<Object>]) -> bool {
+    let Some(status) = &reset.status else { return false };
+    let (now, answers) = (Timestamp::now(), &Answers::default());
+    let inputs = Inputs { now, reset, status, others, answers, tried_for: Duration::ZERO, last_store: None };
+    reset::plan(&inputs) == Step::Wait
 }

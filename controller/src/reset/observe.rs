@@ -1,20 +1,12 @@
 //! Answers the questions of a reset's plan.
 
-use weir_broker::{
-    Broker,
-    stream::{Error, Probe, all_of},
-};
 use weir_planner::{
-    reset::{Answers, Question},
+    reset::{self, Answers, Question},
     snapshot::Snapshot,
 };
 use weir_shared::object::Address;
 
-use crate::{
-    consumer::Observer,
-    readers::{self, Interest},
-    runtime::errors::StepError,
-};
+use crate::{consumer::Observer, monitor::Vhost, runtime::errors::StepError};
 
 pub(crate) async fn answer(
     observer: &Observer,
@@ -22,70 +14,31 @@ pub(crate) async fn answer(
     question: Question,
     answers: &mut Answers,
 ) -> Result<(), StepError> {
-    let source = Source::of(observer, answers.consumer.as_ref().and_then(Option::as_ref));
     match question {
         Question::Consumer => {
             let read = observer.read(consumer, None).await;
             answers.consumer =
                 Some(read.map_err(|error| StepError::new("read the consumer and its pods", error))?);
         }
-        Question::Subscribers(partitions) => {
-            let asked = async {
-                let Source { broker, interest } = source?;
-                readers::subscribers(&broker, &interest, &partitions).await
-            };
-            answers.subscribers = Some(asked.await);
-        }
-        Question::Targets(partitions, target) => {
-            let asked = async {
-                let source = source?;
-                let mut probe = source.connect().await?;
-                let resolved = readers::resolve(&mut probe, source.name(), &partitions, target).await;
-                finish(probe, resolved.and_then(|resolved| all_of(&partitions, resolved))).await
-            };
-            answers.targets = Some(asked.await);
-        }
-        Question::Offsets(partitions) => {
-            let asked = async {
-                let source = source?;
-                let mut probe = source.connect().await?;
-                let offsets = probe.stored_offsets(source.name(), &partitions).await;
-                finish(probe, offsets.and_then(|offsets| all_of(&partitions, offsets))).await
-            };
-            answers.offsets = Some(asked.await);
+        Question::Broker(question, partitions) => {
+            let source = Source::of(observer, answers.consumer.as_ref().and_then(Option::as_ref));
+            reset::ask(source.get(), question, &partitions, answers).await;
         }
     }
     Ok(())
 }
 
-/// A consumer's broker, and its name there. Each error is the cause, with its remedy.
-pub(crate) struct Source {
-    broker: Broker,
-    interest: Interest,
-}
+/// A consumer's vhost, and its name there.
+pub(crate) struct Source(Option<(Vhost, String)>);
 
 impl Source {
-    pub(crate) fn of(observer: &Observer, snapshot: Option<&Snapshot>) -> Result<Self, String> {
-        let found = snapshot.and_then(Interest::of).and_then(|interest| {
-            let (broker, _) = observer.poller.source(&interest.stream)?;
-            Some(Self { broker, interest })
-        });
+    pub(crate) fn of(observer: &Observer, snapshot: Option<&Snapshot>) -> Self {
+        let subject = snapshot.and_then(Snapshot::subject);
+        Self(subject.and_then(|subject| Some((observer.monitors.source(&subject.stream)?, subject.name))))
+    }
+
+    pub(crate) fn get(&self) -> Result<(&Vhost, &str), String> {
+        let found = self.0.as_ref().map(|(vhost, name)| (vhost, name.as_str()));
         found.ok_or_else(|| "the SuperStream has yet to reach its broker: see its status".to_owned())
     }
-
-    pub(crate) fn name(&self) -> &str {
-        &self.interest.consumer_name
-    }
-
-    pub(crate) async fn connect(&self) -> Result<Probe<'_>, String> {
-        Probe::connect(&self.broker, &self.interest.topology.vhost)
-            .await
-            .map_err(|error| readers::explain(&error))
-    }
-}
-
-pub(crate) async fn finish<T>(probe: Probe<'_>, result: Result<T, Error>) -> Result<T, String> {
-    let value = result.map_err(|error| readers::explain(&error))?;
-    probe.close().await;
-    Ok(value)
 }

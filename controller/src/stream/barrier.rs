@@ -1,17 +1,13 @@
 //! Asks the broker what a barrier is recorded from.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
-use weir_broker::{
-    Broker, Error, StatusCode,
-    stream::{self, Probe, Start, all_of},
-};
+use weir_broker::{Broker, Error, StatusCode};
+use weir_planner::broker::offsets;
 use weir_shared::stream::Topology;
 
 use super::plan::Publishers;
-use crate::readers;
-
-const REPLICA_DELAY: Duration = Duration::from_millis(250);
+use crate::monitor::Vhost;
 
 pub(crate) async fn publishers(broker: &Broker, topology: &Topology) -> Result<Publishers, Error> {
     let partitions: HashSet<String> = topology.partitions().collect();
@@ -25,23 +21,12 @@ pub(crate) async fn publishers(broker: &Broker, topology: &Topology) -> Result<P
     }
 }
 
-/// The offset of each stream's last message. A replica can trail its leader, so this is the later of two looks.
+/// The offset of each stream's last message, by the majority's word. The error is the remedy.
 pub(crate) async fn last_offsets(
     broker: &Broker,
     vhost: &str,
     streams: &[String],
-) -> Result<Vec<Option<u64>>, stream::Error> {
-    let first = look(broker, vhost, streams).await?;
-    tokio::time::sleep(REPLICA_DELAY).await;
-    let second = look(broker, vhost, streams).await?;
-    Ok(first.into_iter().zip(second).map(|(first, second)| first.max(second)).collect())
-}
-
-/// The stream's extent will not do: it may end in a stored offset, which no reader reaches.
-async fn look(broker: &Broker, vhost: &str, streams: &[String]) -> Result<Vec<Option<u64>>, stream::Error> {
-    let mut probe = Probe::connect(broker, vhost).await?;
-    let peeks = Vec::from_iter(streams.iter().map(|stream| (stream.as_str(), Start::Last)));
-    let chunks = probe.peek(&peeks).await?;
-    probe.close().await;
-    Ok(all_of(streams, chunks)?.into_iter().map(|header| Some(readers::chunk(header?).last)).collect())
+) -> Result<Vec<Option<u64>>, String> {
+    let streams = Vec::from_iter(streams.iter().map(String::as_str));
+    offsets::last_messages(&Vhost::new(broker, vhost), &streams).await
 }

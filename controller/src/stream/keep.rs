@@ -27,7 +27,7 @@ use super::{
     },
     resource::{MAX_ROUNDS, Resource},
 };
-use crate::{readers, runtime::errors::StepError};
+use crate::{monitor, runtime::errors::StepError};
 
 /// Kept from one pass to the next.
 #[derive(Default)]
@@ -156,7 +156,7 @@ impl Pass<'_, '_> {
         };
         let (me, context) = (self.resource.address, self.resource.context);
         let stream = &layout::as_found(self.stream, &observed.bindings);
-        if let Some(loss) = repair::loss(me, &stream.topology, &self.resource.status()?, &observed) {
+        if let Some(loss) = repair::loss(me, stream, &self.resource.status()?, &observed) {
             self.announce(loss).await?;
         }
         let status = &self.resource.status()?;
@@ -182,7 +182,7 @@ impl Pass<'_, '_> {
                 }
                 Round::AskForBarrier(Question::LastOffsets(streams)) => {
                     let found = barrier::last_offsets(self.broker, &stream.topology.vhost, &streams).await;
-                    observed.last_offsets = Some(found.map_err(|error| readers::explain(&error)));
+                    observed.last_offsets = Some(found);
                 }
                 round => return Ok(round),
             }
@@ -211,7 +211,7 @@ impl Pass<'_, '_> {
                 let reserved = reserve(self.broker, topology, &streams).await;
                 self.attempts.has_reserved = true;
                 return Ok(reserved.err().map(|error| {
-                    let message = format!("no new partition is bound until its first offsets are reserved, or reserveFirstOffsets is removed: {}", readers::explain(&error));
+                    let message = format!("no new partition is bound until its first offsets are reserved, or reserveFirstOffsets is removed: {}", monitor::explain::stream_port(&error));
                     Ending::Hiccup(Hiccup { kind: HiccupKind::Lasting, why: Why::new(Reason::StreamPortUnreachable, message) })
                 }));
             }

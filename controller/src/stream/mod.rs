@@ -23,7 +23,7 @@ use weir_shared::object::Address;
 
 use crate::{
     metrics::Metrics,
-    readers::Poller,
+    monitor::Monitors,
     runtime::{
         api::Cluster,
         backoff::Backoff,
@@ -61,7 +61,7 @@ impl Streams {
     pub(crate) fn new(
         cluster: Cluster,
         recorder: Recorder,
-        poller: Arc<Poller>,
+        monitors: Arc<Monitors>,
         metrics: Arc<Metrics>,
         resync: Duration,
     ) -> Self {
@@ -73,7 +73,7 @@ impl Streams {
                 recorder,
                 pool,
                 listings: Default::default(),
-                poller,
+                monitors,
                 metrics,
             },
             resync,
@@ -121,7 +121,7 @@ impl Reconciler for Streams {
         (state, backoff, failures): &mut Self::State,
     ) -> Result<Next, StepError> {
         let Some(known) = self.context.cache.get(address) else {
-            self.context.poller.set_source(address, None);
+            self.context.monitors.set_source(address, None);
             self.context.metrics.objects.forget_stream(address);
             return Ok(Next::Never);
         };

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     metrics::Metrics,
-    readers::Poller,
+    monitor::{Monitors, Vhost},
     runtime::{
         api::Cluster,
         cache::Cache,
@@ -42,7 +42,7 @@ pub(crate) struct Context {
     pub recorder: Recorder,
     pub pool: Pool,
     pub listings: Listings,
-    pub poller: Arc<Poller>,
+    pub monitors: Arc<Monitors>,
     pub metrics: Arc<Metrics>,
 }
 
@@ -64,18 +64,18 @@ impl Resource<'_> {
     }
 
     pub(crate) async fn resolve(&self, stream: &Stream) -> Result<Broker, Unresolved> {
-        let Context { cluster, pool, poller, .. } = self.context;
+        let Context { cluster, pool, monitors, .. } = self.context;
         let resolved =
             weir_broker::resolve(&cluster.client, pool, &stream.broker, &self.address.namespace).await;
         if let Err(Unresolved::Gone(_) | Unresolved::Unusable(_)) = resolved {
-            poller.set_source(self.address, None);
+            monitors.set_source(self.address, None);
         }
         resolved
     }
 
-    /// Has its consumers' readers looked for on this broker.
+    /// Has its consumers monitored on this broker.
     pub(crate) fn set_source(&self, broker: &Broker, stream: &Stream) {
-        self.context.poller.set_source(self.address, Some((broker.clone(), stream.topology.vhost.clone())));
+        self.context.monitors.set_source(self.address, Some(Vhost::new(broker, &stream.topology.vhost)));
     }
 
     pub(crate) fn compose(&self, outcome: &Outcome) -> Result<(SuperStreamStatus, Vec<Event>), StepError> {

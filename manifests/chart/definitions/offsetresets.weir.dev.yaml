@@ -169,6 +169,12 @@ spec:
                   consumer stops its pods.
                 nullable: true
                 type: string
+              firstVersion:
+                description: >-
+                  Its resourceVersion when the controller first saw it, which orders the resets
+                  that were created in one second.
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: >-
@@ -183,6 +189,11 @@ spec:
                   properties:
                     from:
                       description: The stored offset before the reset. Absent if there was none.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    messages:
+                      description: How many messages the move skips or repeats, where that is known exactly.
                       format: int64
                       nullable: true
                       type: integer

@@ -511,6 +511,12 @@ spec:
                 description: The number of pods there should be.
                 format: int32
                 type: integer
+              hasStored:
+                description: >-
+                  Whether Weir has seen the program store an offset. A start position and an
+                  OffsetReset do not count.
+                nullable: true
+                type: boolean
               heldPartitions:
                 description: |-
                   The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start
@@ -518,11 +524,32 @@ spec:
                 type: string
               lag:
                 description: |-
-                  Messages after the stored offsets, summed over the partitions. While Advancing is Unknown or absent, messages
+                  Messages after the stored offsets, summed over the partitions. Where those say nothing of the program, messages
                   not yet delivered. Absent when it is unknown for any partition.
                 format: int64
                 nullable: true
                 type: integer
+              losses:
+                description: The losses of the last day.
+                items:
+                  properties:
+                    cause:
+                      default: Retention
+                      description: Retention dropped unhandled messages, or the partition was made anew.
+                      enum:
+                      - Retention
+                      - Recreated
+                      type: string
+                    partitions:
+                      description: The positions of the partitions, as ranges.
+                      type: string
+                    until:
+                      description: "When MessagesLost ends for them: at the first full hour that is a day after the loss."
+                      format: date-time
+                      nullable: true
+                      type: string
+                  type: object
+                type: array
               measuredAt:
                 description: When these figures were taken. They are written again only when they change.
                 format: date-time
@@ -585,13 +612,21 @@ spec:
                       description: The pod that reads it, or should.
                       nullable: true
                       type: string
+                    remedy:
+                      description: >-
+                        The OffsetReset that may get it going, while it is stuck and that reset would
+                        be accepted.
+                      enum:
+                      - Skip
+                      - ToFirst
+                      type: string
                     routingKey:
                       description: The partition's key.
                       type: string
                     state:
                       description: >-
-                        CaughtUp, Advancing, Stuck, NoReader, SeveralReaders, Suspended, Held or
-                        Unknown.
+                        CaughtUp, Advancing, FallingBehind, NotMoving, Stuck, NoReader, SeveralReaders,
+                        Suspended, Held or Unknown.
                       type: string
                     storedOffset:
                       description: The last offset that the consumer name has stored.
@@ -620,8 +655,8 @@ spec:
                 type: array
               partitionsWithOffsets:
                 description: |-
-                  The positions of the partitions on which the consumer name has had a stored offset, as ranges. The broker
-                  deletes a stored offset along with the messages around it.
+                  The positions of the partitions on which the consumer name has a stored offset, as ranges. One that vanishes
+                  tells of a loss.
                 type: string
               readyReplicas:
                 default: 0
@@ -669,6 +704,31 @@ spec:
                 description: The label selector of the pods.
                 nullable: true
                 type: string
+              standstills:
+                description: Up to 100 partitions whose stored offsets stand still while messages wait.
+                items:
+                  properties:
+                    othersMoved:
+                      default: false
+                      description: >-
+                        Whether another pod has moved its offset since. If none has, the cause may be
+                        shared.
+                      type: boolean
+                    routingKey:
+                      description: The partition's key.
+                      type: string
+                    since:
+                      description: Since when, leaving out any time in which the broker could not be asked.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    storedOffset:
+                      description: The offset that stands still. Absent if none is stored.
+                      format: int64
+                      nullable: true
+                      type: integer
+                  type: object
+                type: array
               startedPartitions:
                 description: >-
                   The positions of the partitions for which startFrom has nothing more to do, as

@@ -28,7 +28,7 @@ spec:
           labels: {severity: critical}
           annotations:
             runbook: docs/runbooks.md#weirmessageswerelost
-            summary: "Retention has dropped messages of {{ $labels.partition }} that {{ $labels.namespace }}/{{ $labels.consumer }} had not handled."
+            summary: "Messages of {{ $labels.partition }} that {{ $labels.namespace }}/{{ $labels.consumer }} had not handled are gone."
         - alert: WeirBacklogNearRetention
           expr: max by (namespace, consumer, partition) (weir_partition_near_retention) == 1
           for: 5m
@@ -36,6 +36,21 @@ spec:
           annotations:
             runbook: docs/runbooks.md#weirbacklognearretention
             summary: "Retention will soon drop messages of {{ $labels.partition }} that {{ $labels.namespace }}/{{ $labels.consumer }} has not handled."
+        # While this fires, the three alerts above may not. A consumer that has yet to store has an alert of its own.
+        - alert: WeirProgressIsUnknown
+          expr: max by (namespace, consumer) (weir_consumer_progress_unknown{reason!="NoStoredOffset"}) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            runbook: docs/runbooks.md#weirprogressisunknown
+            summary: Weir cannot tell whether {{ $labels.namespace }}/{{ $labels.consumer }} handles its messages.
+        - alert: WeirConsumerIsFallingBehind
+          expr: max by (namespace, consumer) (weir_partition_falling_behind) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            runbook: docs/runbooks.md#weirconsumerisfallingbehind
+            summary: "The messages of {{ $labels.namespace }}/{{ $labels.consumer }} wait longer and longer."
         - alert: WeirPartitionHasSeveralReaders
           expr: max by (namespace, consumer, partition) (weir_partition_readers) > 1
           for: 5m

@@ -15,6 +15,7 @@ use kube::{
 };
 use weir_shared::{
     condition::COMPLETE,
+    consumer::SuperStreamConsumerStatus,
     object::Stored,
     reset::{OffsetReset, OffsetResetSpec, OffsetResetStatus},
 };
@@ -41,7 +42,9 @@ pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()>
     let shown = wait(cluster, &created, DRY_RUN_TIMEOUT).await;
     cluster.api::<OffsetReset>().delete(&created, &DeleteParams::default()).await.map_err(explain)?;
     let shown = shown?;
-    text::print(&preview::render(&shown.partitions, consumer.spec["assignment"] == "Balanced"))?;
+    let status: SuperStreamConsumerStatus = consumer.subject().read_status().unwrap_or_default();
+    let is_balanced = consumer.spec["assignment"] == "Balanced";
+    text::print(&preview::render(&shown.partitions, &status.standstills, is_balanced))?;
     let spec = request::for_real(trial, &shown.partitions)?;
     if options.dry_run {
         return Ok(());

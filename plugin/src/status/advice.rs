@@ -1,9 +1,9 @@
 //! The commands that help with the worst of a consumer's problems.
 
 use serde::Serialize;
-use weir_shared::reason::Reason;
+use weir_shared::{consumer::Remedy, reason::Reason};
 
-use super::report::{NOT_SEEN, PodFacts, Report};
+use super::report::{NOT_SEEN, Partition, PodFacts, Report};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Advice {
@@ -40,25 +40,32 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         let is_resting = report.is_suspended || !report.suspended_routing_keys.is_empty();
         return Vec::from_iter(is_resting.then(|| here("To start the suspended pods again:", &words)));
     };
+    let stuck = report.partitions.iter().find(|it| it.remedy.is_some()).or(first("Stuck"));
     let advice = match (
         problem.reason.parse().ok(),
-        first("Stuck"),
+        stuck,
         &report.offset_reset,
         report.troubled_pods.first(),
     ) {
-        (Some(Reason::Stuck), Some(stuck), ..) => {
+        (Some(Reason::Stuck), Some(stuck @ Partition { remedy: Some(remedy), .. }), ..) => {
             let look = stuck.pod.iter().map(|pod| logs("Find the message that it cannot handle:", pod));
-            let purpose = "If that is the first unhandled one, skip it. For a later one, give --to-offset its offset plus one:";
             let key = format!("--key={}", stuck.routing_key);
-            let cure = match stuck.stored_offset {
-                Some(_) => here(purpose, &["weir", "reset-offsets", name, &key, "--skip=1"]),
-                None => here(
+            let cure = match remedy {
+                Remedy::Skip => here(
+                    "If that is the first unhandled one, skip it. For a later one, give --to-offset its offset plus one:",
+                    &["weir", "reset-offsets", name, &key, "--skip=1"],
+                ),
+                Remedy::ToFirst => here(
                     "It has stored no offset. If it started at `next`, give it the backlog:",
                     &["weir", "reset-offsets", name, &key, "--to-first"],
                 ),
             };
             return look.chain([cure]).collect();
         }
+        (Some(Reason::Stuck | Reason::NotMoving), ..) => stuck
+            .or(first("NotMoving"))
+            .and_then(|it| it.pod.as_ref())
+            .map(|pod| logs("See what the handler waits for, or fails on:", pod)),
         (Some(Reason::ResettingOffsets), _, Some(reset), _) => {
             Some(here("See what the reset waits for:", &["describe", "offsetreset", reset]))
         }
@@ -80,6 +87,9 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         }
         (Some(Reason::RolledBack), ..) => {
             Some(here("Correct the pod spec, or revert it:", &["edit", "ssc", name]))
+        }
+        (Some(Reason::MessagesLost), ..) if !report.has_lost_to_retention => {
+            Some(at_stream("Look at the SuperStream:", "describe"))
         }
         (Some(Reason::NearRetention | Reason::MessagesLost), ..) => {
             Some(at_stream("Raise spec.retention:", "edit"))

@@ -20,8 +20,10 @@ pub(crate) fn one(report: &Report, advice: &[Advice], max_rows: usize, now: Time
         screen += &format!("{}\n{}", style(heading.trim_end()).red().bold(), paragraph(&problem.message, 2));
     }
     if report.problems.is_empty() {
-        let heading = paragraph(&format!("{}: nothing is wrong", or_dash(report.summary.as_ref())), 0);
-        screen += &format!("{}\n", style(heading.trim_end()).green().bold());
+        let verdict = report.caveat.as_deref().unwrap_or("nothing is wrong");
+        let heading = paragraph(&format!("{}: {verdict}", or_dash(report.summary.as_ref())), 0);
+        let heading = style(heading.trim_end()).bold();
+        screen += &format!("{}\n", if report.caveat.is_none() { heading.green() } else { heading });
     }
     screen += &format!("\n{}", facts(report, now));
     if !report.partitions.is_empty() {
@@ -61,7 +63,7 @@ fn facts(report: &Report, now: Timestamp) -> String {
 /// Lower is worse.
 fn severity(partition: &Partition) -> u8 {
     match partition.state.as_str() {
-        "Stuck" | "NoReader" | "SeveralReaders" => 0,
+        "Stuck" | "NoReader" | "SeveralReaders" | "NotMoving" | "FallingBehind" => 0,
         "Held" | "Suspended" | "Unknown" => 1,
         _ => 2,
     }

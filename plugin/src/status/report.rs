@@ -8,8 +8,10 @@ use kube::ResourceExt;
 use serde::Serialize;
 use serde_json::Value;
 use weir_shared::{
-    condition::{self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, READY, RECONCILING, STALLED},
-    consumer::{AwaitedParent, SuperStreamConsumer, SuperStreamConsumerStatus, UpdateProgress},
+    condition::{self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, READY, RECONCILING, STALLED},
+    consumer::{
+        AwaitedParent, LossCause, Remedy, SuperStreamConsumer, SuperStreamConsumerStatus, UpdateProgress,
+    },
     object::Stored,
     reason::Reason,
 };
@@ -27,6 +29,11 @@ pub(crate) struct Report {
     pub summary: Option<String>,
     /// The worst first.
     pub problems: Vec<Problem>,
+    /// What stands in the place of "nothing is wrong", where there is no problem and yet that is not known.
+    #[serde(skip)]
+    pub caveat: Option<String>,
+    #[serde(skip)]
+    pub has_lost_to_retention: bool,
     pub is_suspended: bool,
     pub suspended_routing_keys: Vec<String>,
     pub offset_reset: Option<String>,
@@ -61,6 +68,8 @@ pub(crate) struct Partition {
     pub pod: Option<PodFacts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<AwaitedParent>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -78,6 +87,7 @@ impl Report {
         let read = consumer.subject().read_status::<SuperStreamConsumerStatus>().ok();
         let problems = problems(read.as_ref(), consumer.metadata.generation);
         let status = read.unwrap_or_default();
+        let caveat = caveat(&status);
         let by_name = HashMap::<_, _>::from_iter(pods.iter().map(|pod| (pod.name_any(), pod)));
         let pod = |name: String| {
             by_name.get(&name).map_or(PodFacts { name, ..PodFacts::default() }, |pod| facts(pod))
@@ -90,6 +100,7 @@ impl Report {
             oldest_unhandled_at: row.oldest_unhandled_at.map(|time| time.0),
             pod: row.pod.map(pod),
             waits_for: row.waits_for,
+            remedy: row.remedy,
         });
         let reference = |field: &str| text(&spec["superStreamReference"][field]).filter(|it| !it.is_empty());
         Self {
@@ -99,6 +110,8 @@ impl Report {
             namespace,
             summary: problems.first().map(|it| it.reason.clone()).or(status.summary),
             problems,
+            caveat,
+            has_lost_to_retention: status.losses.iter().any(|loss| loss.cause == LossCause::Retention),
             is_suspended: spec["suspend"] == true,
             suspended_routing_keys: items(&spec["suspendedRoutingKeys"]).filter_map(text).collect(),
             offset_reset: status.offset_reset.map(|record| record.name),
@@ -134,6 +147,7 @@ fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>)
         (BACKLOG_AT_RISK, "True"),
         (READY, "False"),
         (CONSUMING, "False"),
+        (ADVANCING, "True"),
         (RECONCILING, "True"),
         (CONSUMING, "Unknown"),
         (ADVANCING, "Unknown"),
@@ -143,13 +157,14 @@ fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>)
         let Some(found) = condition::find(&status.conditions, type_).filter(|it| it.status == bad) else {
             continue;
         };
-        // Whatever else Reconciling says shows in Ready.
-        let is_problem = type_ != RECONCILING || Reason::of(found).is_some_and(Reason::is_of_barrier);
+        let is_problem = match (type_, Reason::of(found)) {
+            (ADVANCING, Some(Reason::CaughtUp | Reason::Advancing)) => false,
+            // Whatever else Reconciling says shows in Ready.
+            (RECONCILING, reason) => reason.is_some_and(Reason::is_of_barrier),
+            _ => true,
+        };
         if is_problem && problems.iter().all(|it| it.reason != found.reason) {
-            problems.push(Problem {
-                since: Some(found.last_transition_time.0),
-                ..own(&found.reason, &found.message)
-            });
+            problems.push(Problem { since: since(found, status), ..own(&found.reason, &found.message) });
         }
     }
     // A release that waits on purpose must not hide what its canary does wrong.
@@ -161,6 +176,28 @@ fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>)
         ));
     }
     problems
+}
+
+/// `Advancing` stays True as it slows down, so its own time does not tell.
+fn since(condition: &Condition, status: &SuperStreamConsumerStatus) -> Option<Timestamp> {
+    match Reason::of(condition) {
+        Some(Reason::NotMoving) => {
+            status.standstills.iter().filter_map(|it| Some(it.since.as_ref()?.0)).min()
+        }
+        Some(Reason::FallingBehind) => None,
+        _ => Some(condition.last_transition_time.0),
+    }
+}
+
+/// Only stored offsets show that nothing is wrong.
+fn caveat(status: &SuperStreamConsumerStatus) -> Option<String> {
+    let Some(advancing) = condition::find(&status.conditions, ADVANCING) else {
+        return Some("whether messages are handled is not measured".to_owned());
+    };
+    let is_well = matches!(Reason::of(advancing), Some(Reason::CaughtUp | Reason::Advancing))
+        && status.summary.as_ref() == Some(&advancing.reason)
+        && status.has_stored != Some(false);
+    (!is_well).then(|| advancing.message.clone())
 }
 
 fn facts(pod: &Stored<Pod>) -> PodFacts {

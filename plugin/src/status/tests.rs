@@ -18,6 +18,11 @@ fn row(key: &str, pod: &str, state: &str, lag: u64) -> Value {
     json!({"routingKey": key, "pod": pod, "state": state, "storedOffset": 41, "lag": lag, "oldestUnhandledAt": oldest})
 }
 
+fn to_skip(mut row: Value) -> Value {
+    row["remedy"] = json!("Skip");
+    row
+}
+
 fn pod(name: &str, node: &str, image: &str, is_ready: bool) -> Value {
     let ready = json!({"type": "Ready", "status": if is_ready { "True" } else { "False" }});
     json!({
@@ -37,6 +42,7 @@ fn report(fields: Value, pods: Option<Value>) -> Report {
             "summary": "CaughtUp", "lag": 0, "measuredAt": "2030-01-05T03:19:40Z",
             "updateProgress": {"release": "af6a43255a1d5674", "updateEndedAt": "2030-01-04T03:00:00Z"},
             "partitions": [row("eu", "invoicing-0", "CaughtUp", 0), row("us", "invoicing-1", "CaughtUp", 0)],
+            "conditions": [condition("Advancing=True/CaughtUp", "every partition is caught up")],
         },
     });
     json_patch::merge(&mut consumer, &fields);
@@ -48,8 +54,8 @@ fn report(fields: Value, pods: Option<Value>) -> Report {
 
 fn stuck() -> Report {
     let message = "a handler hangs or fails; or the program has not stored its last offset: pod invoicing-0 is stuck on \
-                   orders-eu at or after offset 42, which is 7m 51s old";
-    let rows = [row("eu", "invoicing-0", "Stuck", 1200), row("us", "invoicing-1", "CaughtUp", 0)];
+                   orders-eu at or after offset 42, written at 2030-01-05T03:12:09Z. Other pods have moved on since";
+    let rows = [to_skip(row("eu", "invoicing-0", "Stuck", 1200)), row("us", "invoicing-1", "CaughtUp", 0)];
     let conditions = [condition("Advancing=False/Stuck", message)];
     let status = json!({"lag": 1200, "oldestUnhandledAt": "2030-01-05T03:12:09Z", "partitions": rows, "conditions": conditions});
     report(json!({"status": status}), None)
@@ -70,6 +76,38 @@ fn healthy() {
 #[test]
 fn a_stuck_partition() {
     insta::assert_snapshot!(screen(&stuck(), &[]));
+}
+
+#[test]
+fn an_outage_is_offered_no_skip() {
+    let with = |written: &str, state| {
+        let rows = [row("eu", "invoicing-0", state, 1200), row("us", "invoicing-1", state, 900)];
+        let standstills = json!([{"routingKey": "eu", "since": "2030-01-05T03:19:20Z"}]);
+        let status = json!({"partitions": rows, "standstills": standstills, "conditions": [condition(written, "why")]});
+        screen(&report(json!({"status": status}), None), &[])
+    };
+    let screens = [with("Advancing=True/NotMoving", "NotMoving"), with("Advancing=False/Stuck", "Stuck")];
+    insta::assert_snapshot!(screens.join("-----\n"));
+}
+
+#[test]
+fn nothing_is_wrong_only_if_that_is_known() {
+    let heading = |summary: &str, conditions: &[&str], has_stored: bool| {
+        let conditions = Vec::from_iter(conditions.iter().map(|it| condition(it, "why")));
+        let status = json!({"summary": summary, "conditions": conditions, "hasStored": has_stored});
+        screen(&report(json!({"status": status}), None), &[]).lines().next().unwrap().to_owned()
+    };
+    let caught_up = "Advancing=True/CaughtUp";
+    assert_eq!(heading("Advancing", &["Advancing=True/Advancing"], true), "Advancing: nothing is wrong");
+    assert_eq!(heading("CaughtUp", &[caught_up], false), "CaughtUp: why");
+    assert_eq!(heading("Suspended", &[caught_up], true), "Suspended: why");
+    assert_eq!(heading("PodsReady", &[], true), "PodsReady: whether messages are handled is not measured");
+    assert_eq!(heading("FallingBehind", &["Advancing=True/FallingBehind"], true), "FallingBehind");
+    assert_eq!(heading("Unmeasured", &["Advancing=Unknown/Unmeasured"], true), "Unmeasured, for 3m");
+    assert_eq!(
+        heading("CaughtUp", &[caught_up, "BacklogAtRisk=True/MessagesLost"], true),
+        "MessagesLost, for 3m"
+    );
 }
 
 #[test]
@@ -121,7 +159,7 @@ fn a_release_that_waits_or_was_rolled_back() {
 #[test]
 fn a_suspended_key() {
     let rows = json!([{"routingKey": "eu", "state": "Suspended", "lag": 5}, row("us", "invoicing-1", "CaughtUp", 0)]);
-    let fields = json!({"spec": {"suspendedRoutingKeys": ["eu"]}, "status": {"partitions": rows, "lag": 5, "summary": "Advancing"}});
+    let fields = json!({"spec": {"suspendedRoutingKeys": ["eu"]}, "status": {"partitions": rows, "lag": 5, "summary": "Advancing", "conditions": [condition("Advancing=True/Advancing", "")]}});
     insta::assert_snapshot!(screen(&report(fields, None), &[]));
 }
 
@@ -181,7 +219,7 @@ fn no_text_from_the_cluster_reaches_the_terminal_as_a_control_character() {
     let status = json!({
         "summary": evil,
         "updateProgress": {"release": evil},
-        "partitions": [row(evil, evil, "Stuck", 1), row("k", "p", evil, 1)],
+        "partitions": [to_skip(row(evil, evil, "Stuck", 1)), row("k", "p", evil, 1)],
         "conditions": [condition("Advancing=False/Stuck", evil), {"type": "Ready", "status": "False", "reason": evil, "message": "", "lastTransitionTime": "2030-01-05T03:17:00Z"}],
     });
     let fields = json!({"spec": {"superStreamReference": {"name": evil}}, "status": status});

@@ -13,8 +13,6 @@ pub struct Progress {
     pub stuck_after: SignedDuration,
     pub tolerance: u64,
     pub restart: Restart,
-    /// Whether the spec has a `progress` block.
-    pub is_written: bool,
 }
 
 /// Nothing, if it is turned off.
@@ -34,7 +32,6 @@ pub(super) fn progress(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
             stuck_after: SignedDuration::from_secs(seconds.unwrap_or(DEFAULT_STUCK_AFTER_SECONDS).into()),
             tolerance: tolerance.unwrap_or(0),
             restart,
-            is_written: spec.progress.is_some(),
         });
     }
     let conflict = "needs the stored offsets, which progress.enabled: false keeps Weir from reading: remove one of the two";

@@ -1,10 +1,9 @@
-use std::{borrow::Cow, collections::BTreeSet};
-
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::condition::Condition;
+pub use crate::numbers::Numbers;
 
 /// The state of the pods, of their release, and of their reading.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -30,7 +29,7 @@ pub struct SuperStreamConsumerStatus {
     /// The reason of the worst of Ready, Consuming and Advancing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
-    /// Messages after the stored offsets, summed over the partitions. While Advancing is Unknown or absent, messages
+    /// Messages after the stored offsets, summed over the partitions. Where those say nothing of the program, messages
     /// not yet delivered. Absent when it is unknown for any partition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lag: Option<i64>,
@@ -50,10 +49,19 @@ pub struct SuperStreamConsumerStatus {
     /// How many partitions that list leaves out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub omitted_partitions: Option<i32>,
-    /// The positions of the partitions on which the consumer name has had a stored offset, as ranges. The broker
-    /// deletes a stored offset along with the messages around it.
+    /// Up to 100 partitions whose stored offsets stand still while messages wait.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub standstills: Vec<Standstill>,
+    /// Whether Weir has seen the program store an offset. A start position and an OffsetReset do not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub has_stored: Option<bool>,
+    /// The positions of the partitions on which the consumer name has a stored offset, as ranges. One that vanishes
+    /// tells of a loss.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub partitions_with_offsets: Numbers,
+    /// The losses of the last day.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<LossRecord>,
     /// The positions of the partitions for which startFrom has nothing more to do, as ranges.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub started_partitions: Numbers,
@@ -188,7 +196,7 @@ pub struct PartitionStatus {
     /// The pod that reads it, or should.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod: Option<String>,
-    /// CaughtUp, Advancing, Stuck, NoReader, SeveralReaders, Suspended, Held or Unknown.
+    /// CaughtUp, Advancing, FallingBehind, NotMoving, Stuck, NoReader, SeveralReaders, Suspended, Held or Unknown.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub state: String,
     /// The last offset that the consumer name has stored.
@@ -203,6 +211,51 @@ pub struct PartitionStatus {
     /// What it waits for, while it is held at a barrier that has been recorded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<AwaitedParent>,
+    /// The OffsetReset that may get it going, while it is stuck and that reset would be accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Remedy {
+    Skip,
+    ToFirst,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Standstill {
+    /// The partition's key.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub routing_key: String,
+    /// The offset that stands still. Absent if none is stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored_offset: Option<i64>,
+    /// Since when, leaving out any time in which the broker could not be asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Time>,
+    /// Whether another pod has moved its offset since. If none has, the cause may be shared.
+    pub others_moved: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct LossRecord {
+    /// The positions of the partitions, as ranges.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub partitions: Numbers,
+    /// Retention dropped unhandled messages, or the partition was made anew.
+    pub cause: LossCause,
+    /// When MessagesLost ends for them: at the first full hour that is a day after the loss.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+pub enum LossCause {
+    #[default]
+    Retention,
+    Recreated,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -216,61 +269,4 @@ pub struct AwaitedParent {
     /// How many offsets lie between the stored one and that. Absent when unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remaining: Option<i64>,
-}
-
-/// Pod numbers, stored as ranges so that a status stays small however many pods there are.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(from = "String", into = "String")]
-pub struct Numbers(pub BTreeSet<u32>);
-
-impl Numbers {
-    /// Far above any number that Weir gives; it bounds what a status edited by hand can make us allocate.
-    const MAX: u32 = 65_535;
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl From<String> for Numbers {
-    fn from(text: String) -> Self {
-        let ranges = text.split(',').filter_map(|range| {
-            let (first, last) = range.split_once('-').unwrap_or((range, range));
-            Some(first.parse().ok()?..=last.parse::<u32>().ok()?.min(Self::MAX))
-        });
-        Self(ranges.flatten().take(Self::MAX as usize).collect())
-    }
-}
-
-impl From<Numbers> for String {
-    fn from(numbers: Numbers) -> Self {
-        let numbers = Vec::from_iter(numbers.0);
-        let ranges = numbers.chunk_by(|a, b| b - a == 1).map(|run| match run {
-            [first, .., last] => format!("{first}-{last}"),
-            alone => alone.iter().map(u32::to_string).collect(),
-        });
-        ranges.collect::<Vec<_>>().join(",")
-    }
-}
-
-impl JsonSchema for Numbers {
-    fn schema_name() -> Cow<'static, str> {
-        "Numbers".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string"})
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_are_stored_as_ranges() {
-        let numbers = Numbers((0..1000).chain([1002, 1004, 1005]).collect());
-        assert_eq!(String::from(numbers.clone()), "0-999,1002,1004-1005");
-        assert_eq!(Numbers::from("0-999,1002,1004-1005".to_owned()), numbers);
-    }
 }

@@ -11,6 +11,9 @@ pub struct OffsetResetStatus {
     /// The generation of the spec that this status describes; -1 until the controller has seen it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
+    /// Its resourceVersion when the controller first saw it, which orders the resets that were created in one second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_version: Option<String>,
     /// The UID of the consumer for which the target was checked. Once it is set, the consumer stops its pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub consumer_uid: Option<String>,
@@ -37,6 +40,9 @@ pub struct Move {
     /// The offset to store, which is the one before the next message to handle. Absent if there is none to store.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<i64>,
+    /// How many messages the move skips or repeats, where that is known exactly.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub messages: Option<i64>,
     /// Whether the broker was last seen to have it. Absent until the reset ends, and if that is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored: Option<bool>,

@@ -6,7 +6,7 @@ use super::{
     barrier::Barrier,
     topology::{PartitionNaming, Topology},
 };
-use crate::condition::Condition;
+use crate::{condition::Condition, numbers::Numbers};
 
 /// What the broker has confirmed.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -37,6 +37,9 @@ pub struct SuperStreamStatus {
     /// may not store the claim.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ownership: Option<Ownership>,
+    /// The positions of the partitions that bear a SuperStream's mark, as ranges. One that loses it was made anew.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marked_partitions: Option<Numbers>,
     /// How often partitions had vanished from the broker and were made again, empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recreations: Option<i32>,

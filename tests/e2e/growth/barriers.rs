@@ -84,12 +84,13 @@ async fn a_second_growth_waits_and_an_empty_parent_passes_its_wait_on(t: &Scene)
     t.says(STREAM, "orders", FOR_PRODUCERS, "producers-restarted to 4").await?;
     assert_holds(editor.weir("finish-growth orders --partitions=2").run().await?, "is finished already");
     t.publish("orders-0", 5, 1).await?;
-    assert_eq!(finish(t, 4).await?, json!([[9], [14, -1]]));
+    let last = messages::offset_after_reading(&t.broker, "orders-0", 15).await?;
+    assert_eq!(finish(t, 4).await?, json!([[9], [last, -1]]));
     t.says(CONSUMER, "app", FOR_PARENT, "orders-1, orders-3 until orders-0 has stored offset 9").await?;
     has_pods(t, "app", &[0]).await?;
     t.store("ours", "orders-0", [9]).await?;
     has_pods(t, "app", &[0, 1, 3]).await?;
-    t.store("ours", "orders-0", [14]).await?;
+    t.store("ours", "orders-0", [last]).await?;
     has_pods(t, "app", &[0, 1, 2, 3]).await.map(drop)
 }
 

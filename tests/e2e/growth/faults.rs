@@ -28,22 +28,23 @@ async fn restored_without_their_status_both_kinds_keep_the_order(t: &Scene) -> R
     t.publish("orders-0", 5, 1).await?;
     t.publish("orders-1", 3, 1).await?;
     grow(t, 4).await?;
-    assert_eq!(finish(t, 4).await?, json!([[9], [15, 2]]));
+    let last = messages::offset_after_reading(&t.broker, "orders-0", 15).await?;
+    assert_eq!(finish(t, 4).await?, json!([[9], [last, 2]]));
 
     t.api.delete(STREAM, "orders").await?;
     t.gone(STREAM, "orders").await?;
     t.orders(json!({"partitions": 4, "growth": "Ordered"})).await?;
     t.says(CONSUMER, "app", FOR_PRODUCERS, "no pod starts on orders-2, orders-3 until").await?;
     t.successor(&t.delete_pod("app-1").await?).await?;
-    assert_eq!(finish(t, 4).await?, json!([[15], [15, 2]]));
+    assert_eq!(finish(t, 4).await?, json!([[last], [last, 2]]));
 
     t.api.delete(CONSUMER, "app").await?;
     t.pods_when("app", Pods::is_empty).await?;
     t.consumer("app", ours()).await?;
-    t.says(CONSUMER, "app", FOR_PARENT, "orders-1, orders-2, orders-3 until orders-0 has stored offset 15")
-        .await?;
+    let waits = format!("orders-1, orders-2, orders-3 until orders-0 has stored offset {last}");
+    t.says(CONSUMER, "app", FOR_PARENT, &waits).await?;
     has_pods(t, "app", &[0]).await?;
-    t.store("ours", "orders-0", [15]).await?;
+    t.store("ours", "orders-0", [last]).await?;
     has_pods(t, "app", &[0, 1, 2]).await.map(drop)
 }
 

@@ -1,5 +1,5 @@
 mod barriers;
-mod common;
+pub(crate) mod common;
 mod faults;
 mod order;
 

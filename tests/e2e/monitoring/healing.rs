@@ -19,6 +19,7 @@ cases! {
         an_unread_partitions_pod_is_restarted_when_asked,
         an_offset_that_is_stored_as_a_pod_stops_is_no_advance,
         standbys_are_nudged_under_a_name_that_is_allowed,
+        #[slow] members_that_do_not_step_down_delay_no_neighbours_figures,
         #[real] it_sleeps_when_caught_up_and_a_message_wakes_it,
     ],
     PairWithOwnController: [#[slow] a_standby_waits_a_minute_for_the_reader_on_a_lost_node],
@@ -39,7 +40,9 @@ async fn a_hung_handler_is_stuck_and_is_restarted_when_asked(t: &Scene) -> Resul
     t.says(CONSUMER, "app", "Advancing=False/Stuck", "pod app-0 is stuck on orders-0 at or after offset 42")
         .await?;
     let status = t.when(CONSUMER, "app", |it| it["status"]["summary"] == "Stuck").await?["status"].take();
-    assert_eq!((&status["lag"], t.pods("app").await?), (&json!(4901), pods.clone()));
+    // The store counts as a message, unless the broker has written so few chunks that each is looked into.
+    assert!(matches!(status["lag"].as_u64(), Some(4900 | 4901)), "{status}");
+    assert_eq!(t.pods("app").await?, pods);
 
     t.edit(CONSUMER, "app", json!({"progress": {"restart": "WhenStuck"}})).await?;
     t.announces("app", "Warning/PodRestarted", "stopped app-0, as orders-0 is stuck").await?;
@@ -80,8 +83,8 @@ async fn an_offset_that_is_stored_as_a_pod_stops_is_no_advance(t: &Scene) -> Res
     Ok(())
 }
 
-/// A single active consumer of `orders-3`, which answers the order to step down only once `gate` is open.
-async fn member(t: &Scene, gate: watch::Receiver<bool>) -> Result<Consumer> {
+/// A single active consumer, which answers the order to step down only once `gate` is open.
+async fn member(t: &Scene, partition: &str, gate: watch::Receiver<bool>) -> Result<Consumer> {
     let on_update = move |is_active: u8, _| {
         let mut gate = gate.clone();
         async move { drop(gate.wait_for(|is_open| *is_open || is_active != 0).await) }
@@ -90,7 +93,7 @@ async fn member(t: &Scene, gate: watch::Receiver<bool>) -> Result<Consumer> {
     let builder =
         messages::connect(&t.broker).await?.consumer().name("ours").enable_single_active_consumer(true);
     let properties = HashMap::from([("super-stream".to_owned(), "orders".to_owned())]);
-    Ok(builder.properties(properties).consumer_update(on_update).build("orders-3").await?)
+    Ok(builder.properties(properties).consumer_update(on_update).build(partition).await?)
 }
 
 async fn members_are(t: &Scene, count: usize, active: usize) -> Result<()> {
@@ -104,6 +107,27 @@ async fn members_are(t: &Scene, count: usize, active: usize) -> Result<()> {
         Ok(())
     })
     .await
+}
+
+async fn members_that_do_not_step_down_delay_no_neighbours_figures(t: &Scene) -> Result<()> {
+    let controller = Controller::start(t, &[])?;
+    t.orders(json!({"partitions": 16})).await?;
+    t.publish("orders-0", 100, 1).await?;
+    t.running("hung", json!({"consumerName": "ours", "assignment": "Balanced", "replicas": 2})).await?;
+    t.consumer("neighbour", json!({"consumerName": "theirs", "suspend": true})).await?;
+    let (_shut, gate) = watch::channel(false);
+    let mut members = Vec::new();
+    for partition in (0..2).flat_map(|_| 0..16) {
+        members.push(member(t, &format!("orders-{partition}"), gate.clone()).await?);
+    }
+    t.announces("hung", "Warning/ReaderNudged", "a nudge did not help").await?;
+    // Each of the other nudges takes six seconds, so figures that waited for them would come after them all.
+    for offset in 0..3 {
+        t.store("theirs", "orders-0", [offset]).await?;
+        controller.has_metric(&["weir_partition_stored_offset{", "neighbour"], Some(offset as f64)).await?;
+    }
+    assert!(t.occurrences("hung", "ReaderNudged").await? < 5);
+    Ok(())
 }
 
 async fn standbys_are_nudged_under_a_name_that_is_allowed(t: &Scene) -> Result<()> {
@@ -121,7 +145,7 @@ async fn standbys_are_nudged_under_a_name_that_is_allowed(t: &Scene) -> Result<(
     let (open, gate) = watch::channel(false);
     let mut members = Vec::new();
     for active in [1, 0, 0] {
-        members.push(member(t, gate.clone()).await?);
+        members.push(member(t, "orders-3", gate.clone()).await?);
         members_are(t, members.len(), active).await?;
     }
     open.send(true)?;
@@ -193,7 +217,7 @@ async fn it_sleeps_when_caught_up_and_a_message_wakes_it(t: &Scene) -> Result<()
         CONSUMER,
         "app",
         "Ready=True/PodsReady",
-        "it stays awake, as no stored offset is known on orders-0, orders-1",
+        "it stays awake, as its program has yet to store an offset",
     )
     .await?;
     for count in [20, 21] {

@@ -99,6 +99,8 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
         controller.has_metric(&[&series.replace("NS", t.namespace())], Some(value)).await?;
     }
     assert_eq!(controller.metric(&["weir_partition_lag", "orders-c"]).await?, Some(0.0));
+    t.consumer("new", json!({"suspend": true})).await?;
+    controller.has_metric(&["weir_consumer_progress_unknown{", "NoStoredOffset"], Some(1.0)).await?;
 
     let scraped = controller.metrics().await? + &webhook.probe("/metrics").await?;
     let samples: String =
@@ -112,6 +114,7 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
     }
 
     t.api.delete(CONSUMER, "app").await?;
+    t.api.delete(CONSUMER, "new").await?;
     t.api.delete(STREAM, "orders").await?;
     controller.has_metric(&["namespace="], None).await
 }

@@ -7,13 +7,13 @@ use jiff::Timestamp;
 use rabbitmq_stream_client::types::OffsetSpecification;
 use weir_broker::{
     Broker, Call, Hooks, Pool, TlsFault,
-    stream::{self, Error, Probe, Refusal, Start},
+    stream::{Error, Probe},
 };
-use weir_planner::progress::{
-    offsets::Watch,
-    track::{Chunk, Position, Track, choose_peeks},
+use weir_shared::{
+    object::Address,
+    partition::{Peek, Refusal},
+    stream::BrokerReference,
 };
-use weir_shared::{consumer::Progress, object::Address, stream::BrokerReference};
 
 use crate::{
     streams::common::{as_user, secret},
@@ -58,14 +58,13 @@ struct Model {
 
 async fn a_probe_agrees_with_a_model_of_random_publishes_and_stores(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 1})).await?;
-    let streams = ["orders-0".to_owned()];
+    let streams = ["orders-0"];
     let (client, broker) = (messages::client(&t.broker).await?, broker_of(t, "broker", json!({})).await?);
     let mut probe = Probe::connect(&broker, &t.broker.vhost).await?;
     assert_eq!(probe.extents(&streams).await?, [Ok(None)]);
-    assert_eq!(probe.peek(&[("orders-0", Start::First)]).await?, [Ok(None)]);
+    assert_eq!(probe.peek(&[("orders-0", Peek::Offset(0))]).await?, [Ok(None)]);
 
     let (rng, mut model, mut times_caught_up) = (&mut Rng::with_seed(1), Model::default(), 0);
-    let mut track = Track::default();
     for step in 0..60 {
         let name = rng.choice(["ours", "theirs"]).unwrap();
         if model.messages.is_empty() || rng.u8(..3) == 0 {
@@ -83,78 +82,33 @@ async fn a_probe_agrees_with_a_model_of_random_publishes_and_stores(t: &Scene) -
             // The broker does not answer a store.
             eventually("the store", async || {
                 let extent = probe.extents(&streams).await?[0]?.context("it is empty")?;
-                ensure!((extent.first, extent.last_committed) == (0, model.next_offset - 1), "{extent:?}");
+                let end = model.next_offset - 1;
+                ensure!((extent.first, extent.committed, extent.last) == (0, end, end), "{extent:?}");
                 Ok(())
             })
             .await?;
+            let store = probe.peek(&[("orders-0", Peek::AnyChunk(model.next_offset - 1))]).await?[0]?;
+            assert_eq!(store.map(|chunk| chunk.last), Some(model.next_offset - 1), "step {step}");
         }
 
-        let stored = probe.stored_offsets("ours", &streams).await?[0]?;
+        let stored = probe.offsets(&[("ours", "orders-0")]).await?[0]?;
         assert_eq!(stored, model.stored.get("ours").copied(), "step {step}");
         let next = stored.map_or(0, |stored| stored + 1);
-        let peeked = probe.peek(&[("orders-0", Start::Offset(next)), ("orders-0", Start::Last)]).await?;
+        let peeked = probe.peek(&[("orders-0", Peek::Offset(next)), ("orders-0", Peek::Last)]).await?;
         match (model.messages.iter().find(|(offset, _)| *offset >= next), peeked[0]?) {
             (None, None) => times_caught_up += 1,
             (Some((offset, span)), Some(chunk)) => {
-                assert_eq!(chunk.first_offset.max(next), *offset, "step {step}");
-                assert!(span.contains(&chunk.written_at_millis), "step {step}: {chunk:?}");
+                assert_eq!(chunk.first.max(next), *offset, "step {step}");
+                assert!(span.contains(&chunk.written_at.as_millisecond()), "step {step}: {chunk:?}");
             }
             (expected, found) => panic!("step {step}: {expected:?} is not {found:?}"),
         }
-        assert_lag_is_within_its_error(&mut probe, &model, &mut track).await?;
-        let last = peeked[1]?.map(|chunk| chunk.first_offset + u64::from(chunk.messages) - 1);
+        let last = peeked[1]?.map(|chunk| chunk.last);
         assert_eq!(last, model.messages.last().map(|(offset, _)| *offset), "step {step}");
     }
     assert!((5..55).contains(&times_caught_up), "{times_caught_up}");
     probe.close().await;
     Ok(client.close().await?)
-}
-
-/// The count may be too high by the stores, and too low by the last chunk, which has at most 8 messages.
-async fn assert_lag_is_within_its_error(
-    probe: &mut Probe<'_>,
-    model: &Model,
-    track: &mut Track,
-) -> Result<()> {
-    let (stored, extent) =
-        (model.stored.get("ours").copied(), probe.extents(&["orders-0".to_owned()]).await?[0]?);
-    track.observe(Position { stored, extent: extent.map(|it| (it.first, it.last_committed)) });
-    for (_, offset) in choose_peeks(std::slice::from_ref(track), 1) {
-        let chunk = probe.peek(&[("orders-0", Start::Offset(offset))]).await?[0]?;
-        let last = |it: stream::Chunk| it.first_offset + u64::from(it.messages) - 1;
-        track.note_peek(
-            chunk.map(|it| Chunk { first: it.first_offset, last: last(it), written_at: Timestamp::now() }),
-            Timestamp::now(),
-        );
-    }
-    let progress = Progress {
-        stuck_after: jiff::SignedDuration::MAX,
-        tolerance: 0,
-        restart: Default::default(),
-        is_written: false,
-    };
-    track.judge(
-        0,
-        &Watch {
-            tenures: Vec::new(),
-            progress,
-            retention: Default::default(),
-            readers: Vec::new(),
-            had_offsets: [].into(),
-            starts: [].into(),
-        },
-        Timestamp::now(),
-    );
-    let unhandled = model.messages.iter().filter(|(offset, _)| Some(*offset) > stored).count() as u64;
-    let (count, stores) = (
-        track.measure().backlog.count().context("unknown")?,
-        model.next_offset - model.messages.len() as u64,
-    );
-    assert!(
-        (count == 0) == (unhandled == 0) && count + 8 > unhandled && count <= unhandled + stores,
-        "{count}, {unhandled}"
-    );
-    Ok(())
 }
 
 async fn a_probe_says_why_it_cannot_ask(t: &Scene) -> Result<()> {
@@ -187,13 +141,12 @@ async fn a_probe_says_why_it_cannot_ask(t: &Scene) -> Result<()> {
     assert_eq!(failure(json!({"password": "wrong"}), vhost).await?, Some(Error::Unauthorized));
 
     as_user(t, "monitoring", "^orders-[09]$").await?;
-    let (broker, streams) =
-        (broker_of(t, "user", json!({})).await?, ["orders-1", "orders-9", "orders-0"].map(String::from));
+    let (broker, streams) = (broker_of(t, "user", json!({})).await?, ["orders-1", "orders-9", "orders-0"]);
     let mut probe = Probe::connect(&broker, vhost).await?;
-    let peeks = streams.each_ref().map(|stream| (stream.as_str(), Start::First));
+    let peeks = streams.map(|stream| (stream, Peek::Offset(0)));
     assert_eq!(probe.peek(&peeks).await?, [Err(Refusal::Forbidden), Err(Refusal::Missing), Ok(None)]);
     assert_eq!(
-        probe.stored_offsets("ours", &streams).await?,
+        probe.offsets(&streams.map(|stream| ("ours", stream))).await?,
         [Err(Refusal::Forbidden), Err(Refusal::Missing), Ok(None)]
     );
     Ok(())

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use futures::StreamExt;
 
-use super::{common::impatient, readers::subscribe};
+use super::{
+    common::{CAUGHT_UP, STUCK, impatient, one_partition},
+    readers::subscribe,
+};
 use crate::support::{amqp, controller::Controller, prelude::*};
 
 cases! {
@@ -14,21 +17,10 @@ cases! {
         a_hold_between_two_polls_ends_a_stuck_spell,
         offsets_that_say_nothing_leave_it_unknown,
         #[real] pods_that_subscribe_under_another_name_are_reported,
-        a_loss_while_no_controller_runs_is_told,
+        a_loss_while_no_controller_runs_is_told_and_outlasts_the_next_store,
         a_backlog_near_its_age_limit_is_told,
         a_stream_port_that_hangs_delays_no_other_broker,
     ],
-}
-
-const CAUGHT_UP: &str = "Advancing=True/CaughtUp";
-const STUCK: &str = "Advancing=False/Stuck";
-
-/// The consumer `app` of one partition, which has this many messages and this stored offset.
-async fn one_partition(t: &Scene, messages: usize, stored: u64, progress: Value) -> Result<()> {
-    t.orders(json!({"partitions": 1})).await?;
-    t.publish("orders-0", messages, 1).await?;
-    t.store("ours", "orders-0", [stored]).await?;
-    t.running("app", impatient(progress)).await.map(drop)
 }
 
 async fn lag_counts_from_the_stored_offset_also_while_suspended(t: &Scene) -> Result<()> {
@@ -144,7 +136,7 @@ async fn pods_that_subscribe_under_another_name_are_reported(t: &Scene) -> Resul
         .map(drop)
 }
 
-async fn a_loss_while_no_controller_runs_is_told(t: &Scene) -> Result<()> {
+async fn a_loss_while_no_controller_runs_is_told_and_outlasts_the_next_store(t: &Scene) -> Result<()> {
     let first = Controller::start(t, &[])?;
     t.orders(
         json!({"partitions": 1, "maxSegmentSizeBytes": 10_000, "retention": {"maxLengthBytes": 50_000}}),
@@ -170,7 +162,12 @@ async fn a_loss_while_no_controller_runs_is_told(t: &Scene) -> Result<()> {
     // It has handled the oldest message that is left, and no more.
     let reader = &mut subscribe(&t.broker, "orders-0", "reader").await?;
     t.store("ours", "orders-0", [reader.next().await.context("no message")??.offset()]).await?;
-    t.when(CONSUMER, "app", |it| condition(it, "BacklogAtRisk")["reason"] != "MessagesLost").await.map(drop)
+    t.when(CONSUMER, "app", |it| it["status"]["partitionsWithOffsets"] == "0").await?;
+    second.kill().await?;
+    let third = Controller::start(t, &[])?;
+    third.has_metric(&["weir_partition_stuck{"], Some(0.0)).await?;
+    assert_eq!(third.metric(&["weir_partition_lost{"]).await?, Some(1.0));
+    t.says(CONSUMER, "app", "BacklogAtRisk=True/MessagesLost", "").await.map(drop)
 }
 
 async fn a_backlog_near_its_age_limit_is_told(t: &Scene) -> Result<()> {
@@ -181,7 +178,7 @@ async fn a_backlog_near_its_age_limit_is_told(t: &Scene) -> Result<()> {
 }
 
 async fn a_stream_port_that_hangs_delays_no_other_broker(t: &Scene) -> Result<()> {
-    let _controller = Controller::start(t, &[])?;
+    let controller = Controller::start(t, &[])?;
     let silent = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     let reference =
         crate::streams::common::secret(t, "silent", &t.lab.broker.url(), "guest", "guest").await?;
@@ -194,5 +191,8 @@ async fn a_stream_port_that_hangs_delays_no_other_broker(t: &Scene) -> Result<()
     one_partition(t, 1, 0, json!({})).await?;
     t.says(CONSUMER, "app", CAUGHT_UP, "").await?;
     t.says(CONSUMER, "blind", "Advancing=Unknown/StreamPortUnreachable", "no answer within 10 s").await?;
+    controller
+        .has_metric(&["weir_consumer_progress_unknown{", "blind", "StreamPortUnreachable"], Some(1.0))
+        .await?;
     t.ready(CONSUMER, "blind").await.map(drop)
 }

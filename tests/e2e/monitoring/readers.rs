@@ -79,15 +79,13 @@ async fn without_the_monitoring_tag_nothing_is_guessed(t: &Scene) -> Result<()> 
     .await?;
     t.says(CONSUMER, "app", "Consuming=Unknown/StatsUnavailable", "give the user the monitoring tag").await?;
     t.says(CONSUMER, "app", "Reconciling=True/Updating", "waitForReader is waiting for the broker").await?;
-    // The stored offsets need no tag. Without a `progress` block, scaling also needs the broker's own figure.
-    let consumer = t.when(CONSUMER, "app", |it| it["status"]["lag"].as_i64() > Some(10_000)).await?;
-    assert_eq!(consumer["spec"]["replicas"], 1);
-    assert_eq!(t.pods("app").await?, before);
+    // The stored offsets need no tag, and neither does scaling on them.
+    t.when(CONSUMER, "app", |it| it["status"]["lag"].as_i64() > Some(10_000) && it["spec"]["replicas"] == 2)
+        .await?;
+    assert_eq!(uid(&t.api.get(POD, "app-0").await?), uid(&before["app-0"]));
 
     t.broker.create_user(t.namespace(), "monitoring", ".*").await?;
-    t.when(CONSUMER, "app", |it| it["spec"]["replicas"] == 2 && it["status"]["updatedReplicas"] != 0)
-        .await
-        .map(drop)
+    t.pods_when("app", |pods| pods.values().all(|pod| uid(pod) != uid(&before["app-0"]))).await.map(drop)
 }
 
 async fn a_mistyped_consumer_name_draws_a_warning(t: &Scene) -> Result<()> {
@@ -128,14 +126,6 @@ async fn readers_are_matched_by_name_and_counted(t: &Scene) -> Result<()> {
     t.running("app", json!({"consumerName": "ours"})).await?;
     let _others =
         (subscribe(&t.broker, "orders-0", "ours").await?, subscribe(&t.broker, "orders-1", "theirs").await?);
-    // The broker names a subscription's connection up to five seconds late, and Weir dates the subscription from then.
-    eventually("the connections' names", async || {
-        let rows = t.broker.get(&["stream", "consumers", "%"]).await?;
-        let named = items(&rows).iter().filter(|row| row["connection_details"]["name"].is_string());
-        ensure!(named.count() == 2, "{rows}");
-        Ok(())
-    })
-    .await?;
     t.says(CONSUMER, "app", "Consuming=False/NoReader", "nobody reads orders-1 (pod app-1):").await?;
     let _first = subscribe(&t.broker, "orders-1", "ours").await?;
     t.says(CONSUMER, "app", CONSUMING, "").await?;

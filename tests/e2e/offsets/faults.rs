@@ -4,7 +4,7 @@ use weir_lab::stream_port::{Mode, StreamPort};
 
 use std::cell::Cell;
 
-use super::common::{COMPLETE, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
+use super::common::{COMPLETE, backlog, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
 use crate::{
     consumers::common::renewed,
     monitoring::readers::subscribe,
@@ -23,6 +23,7 @@ cases! {
         a_pod_that_is_evicted_just_before_the_hold_gets_no_successor,
         a_reset_that_is_deleted_lets_the_pods_go_and_finishes_what_it_recorded,
         a_reset_of_a_consumer_that_is_deleted_stores_nothing,
+        resets_run_in_the_order_of_their_creation_and_wait_at_no_cost,
     ],
     OwnController: [a_controller_that_dies_after_each_write_and_each_store_ends_the_same],
 }
@@ -183,5 +184,22 @@ async fn a_reset_of_a_consumer_that_is_deleted_stores_nothing(t: &Scene) -> Resu
     set_slow(t, "app-0", false).await?;
     t.running("app", json!({"consumerName": "ours"})).await?;
     assert_eq!(stored(t, &["eu"]).await?, json!([41]));
+    Ok(())
+}
+
+async fn resets_run_in_the_order_of_their_creation_and_wait_at_no_cost(t: &Scene) -> Result<()> {
+    const COUNT: usize = 15;
+    backlog(t).await?;
+    t.consumer("app", json!({"consumerName": "ours", "suspend": true})).await?;
+    t.ready(CONSUMER, "app").await?;
+    // Their names run against their age, and each fails unless the one before it came just before.
+    for number in 0..COUNT {
+        let spec = merged(eu_to(json!({"offset": 43 + number})), &json!({"expectedFrom": 41 + number}));
+        reset(t, &format!("r{:02}", COUNT - number), spec).await?;
+    }
+    t.says(RESET, "r01", COMPLETE, &format!("to {}", 41 + COUNT)).await?;
+    let reads_of_last =
+        t.requests()?.into_iter().filter(|it| it["verb"] == "get" && it["objectRef"]["name"] == "r01");
+    assert!(reads_of_last.count() < 25, "the last in line was read at the others' steps");
     Ok(())
 }

@@ -12,14 +12,14 @@ use crate::{
 
 cases! {
     Shared: [
-        status_ends_with_the_command_that_cures_a_stuck_partition,
+        status_offers_a_skip_for_a_poison_message_and_none_in_an_outage,
         reset_offsets_changes_nothing_unless_it_is_told_to,
         suspend_and_resume_show_in_a_watch,
         a_mistake_gets_one_line,
     ],
 }
 
-async fn status_ends_with_the_command_that_cures_a_stuck_partition(t: &Scene) -> Result<()> {
+async fn status_offers_a_skip_for_a_poison_message_and_none_in_an_outage(t: &Scene) -> Result<()> {
     backlog(t).await?;
     t.running("app", impatient(json!({}))).await?;
     let readers =
@@ -29,6 +29,13 @@ async fn status_ends_with_the_command_that_cures_a_stuck_partition(t: &Scene) ->
     })
     .await?;
     let (viewer, editor) = (User::with_role(t, "view").await?, User::with_role(t, "edit").await?);
+    let outage = viewer.weir("status app").run().await?.replace("\n  ", " ");
+    assert!(outage.contains("the cause may be shared") && !outage.contains("reset-offsets"), "{outage}");
+    let preview = editor.weir("reset-offsets app --key eu --skip 1 --dry-run").run().await?;
+    assert_holds(preview, "No other pod has moved its offset since eu stopped");
+
+    t.store("ours", "orders-us", [101]).await?;
+    t.says(CONSUMER, "app", "Advancing=False/Stuck", "Other pods have moved on since").await?;
     let screen = viewer.weir("status app").run().await?;
     assert!(screen.starts_with("Stuck, for ") && !screen.contains('\u{1b}'), "{screen}");
     assert!(screen.lines().all(|line| line.chars().count() <= 100), "{screen}");
@@ -48,7 +55,7 @@ async fn status_ends_with_the_command_that_cures_a_stuck_partition(t: &Scene) ->
     let cure = format!("{} --yes", screen.rsplit(":\n").next().unwrap_or_default().trim());
     assert_holds(viewer.shell(&cure).attempt("").await?.stderr, "cannot create resource \"offsetresets\"");
     let output = editor.shell(&cure).run().await?;
-    assert_holds(&output, "skips about 1 message");
+    assert!(output.contains("skips 1 message") && !output.contains("may be shared"), "{output}");
     assert_holds(&output, "Complete: moved the stored offset of eu from 41 to 42.");
     let submitted = Vec::from_iter(
         t.api.list(RESET, "").await?.iter().map(|it| json!([it["spec"]["to"], it["spec"]["expectedFrom"]])),
@@ -61,10 +68,7 @@ async fn reset_offsets_changes_nothing_unless_it_is_told_to(t: &Scene) -> Result
     let (pods, user) = (idle_consumer(t).await?, User::with_role(t, "edit").await?);
     let unasked = user.weir("reset-offsets app --to-end").attempt("y\n").await?;
     assert!(unasked.code == Some(1) && unasked.stderr.contains("there is no terminal"), "{unasked:?}");
-    assert_holds(
-        user.weir("reset-offsets app --to-first --dry-run").run().await?,
-        "repeats about 40 messages",
-    );
+    assert_holds(user.weir("reset-offsets app --to-first --dry-run").run().await?, "repeats 40 messages");
     let declined = user.answering("reset-offsets app --to-end", "n\n").await?;
     assert!(declined.code == Some(1) && declined.stdout.contains("nothing was changed"), "{declined:?}");
     let beyond = user.weir("reset-offsets app --key eu --to-offset 5000 --yes").attempt("").await?;

@@ -130,7 +130,10 @@ async fn a_skip_counts_messages_across_chunks_and_other_names_stores(t: &Scene) 
     t.running("app", json!({"consumerName": "ours"})).await?;
     reset(t, "skip", eu_to(json!({"skip": 7}))).await?;
     let status = t.says(RESET, "skip", COMPLETE, "").await?["status"].take();
-    assert_eq!(status["partitions"], json!([{"routingKey": "eu", "from": 2, "to": 15, "stored": true}]));
+    assert_eq!(
+        status["partitions"],
+        json!([{"routingKey": "eu", "from": 2, "to": 15, "messages": 7, "stored": true}])
+    );
     assert_eq!(stored(t, &["eu"]).await?, json!([15]));
     Ok(())
 }

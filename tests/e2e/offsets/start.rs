@@ -72,16 +72,20 @@ async fn a_balanced_program_that_starts_at_next_misses_nothing_asleep_or_in_grow
     t.orders(json!({"partitions": 1, "reserveFirstOffsets": true})).await?;
     let scaled = json!({"assignment": "Balanced", "autoscaling": {"targetLag": 1000, "minReplicas": 0}});
     t.consumer("app", merged(at_next(t), &scaled)).await?;
-    t.says(CONSUMER, "app", "Ready=True/Idle", "").await?;
-    t.pods_when("app", Pods::is_empty).await?;
-    messages::publish(&t.broker, "orders", 0..1).await?;
-    consumed.all_of(1).await?;
+    t.says(CONSUMER, "app", "Advancing=True/CaughtUp", "has never held a message").await?;
+    t.says(CONSUMER, "app", "Ready=True/PodsReady", "stays awake, as its program has yet to store").await?;
+    for number in 0..2 {
+        messages::publish(&t.broker, "orders", number..number + 1).await?;
+        consumed.all_of(number + 1).await?;
+        t.says(CONSUMER, "app", "Ready=True/Idle", "").await?;
+        t.pods_when("app", Pods::is_empty).await?;
+    }
 
     t.edit(CONSUMER, "app", json!({"autoscaling": {"minReplicas": 1}})).await?;
     t.settled("app").await?;
     t.edit(STREAM, "orders", json!({"partitions": 3})).await?;
     t.when(STREAM, "orders", |it| it["status"]["partitionCount"] == 3).await?;
-    messages::publish(&t.broker, "orders", 1..40).await?;
+    messages::publish(&t.broker, "orders", 2..40).await?;
     consumed.all_of(40).await.map(drop)
 }
 
@@ -144,7 +148,7 @@ async fn a_producer_that_races_the_reserving_loses_nothing(t: &Scene) -> Result<
 
 async fn only_what_is_new_waits_for_a_stream_port_that_is_down(t: &Scene) -> Result<()> {
     let (_controller, port) = (Controller::start(t, &[])?, StreamPort::interpose(t, None).await?);
-    port.set(Mode::DownAt("orders-1"));
+    port.set(Mode::Down);
     t.stream("orders", json!({"partitions": 2, "reserveFirstOffsets": true})).await?;
     t.says(STREAM, "orders", "Ready=False/StreamPortUnreachable", "until its first offsets are reserved")
         .await?;
@@ -161,6 +165,5 @@ async fn only_what_is_new_waits_for_a_stream_port_that_is_down(t: &Scene) -> Res
     assert_eq!(stored(t, &["0", "1"]).await?, json!([1, 1]));
 
     port.set(Mode::Down);
-    t.says(CONSUMER, "app", "Advancing=Unknown/StreamPortUnreachable", "").await?;
     t.successor(&t.delete_pod("app-0").await?).await.map(drop)
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use weir_broker::stream::{Extent, Probe, Start};
+use weir_broker::stream::Probe;
 use weir_lab::management::{self, Management};
+use weir_shared::partition::{Extent, Peek, Refusal};
 
 use super::common::{OwnBroker, assert_messages_kept, fill, marked_stream, queues, secret, warnings};
 use crate::{
@@ -77,7 +78,7 @@ async fn a_probe_finds_each_partitions_only_copy(
     cluster: &OwnBroker,
     first: &Management,
 ) -> Result<()> {
-    let streams = ["only-0", "only-1", "only-2"].map(String::from);
+    let streams = ["only-0", "only-1", "only-2"];
     for (stream, node) in streams.iter().zip(&cluster.broker.nodes) {
         let arguments = json!({"x-queue-type": "stream", "x-initial-cluster-size": 1, "x-queue-leader-locator": "client-local"});
         let node = Management::new(node, &first.vhost)?;
@@ -86,11 +87,17 @@ async fn a_probe_finds_each_partitions_only_copy(
     }
     // Each copy is on another node, so the port that Weir finds by itself must lead to all three.
     let broker = broker_of(t, "guest", json!({})).await?;
-    let mut probe = Probe::connect(&broker, &first.vhost).await?;
-    let chunks = probe.peek(&streams.each_ref().map(|stream| (stream.as_str(), Start::First))).await?;
-    assert!(chunks.iter().all(|chunk| matches!(chunk, Ok(Some(_)))), "{chunks:?}");
-    assert_eq!(probe.extents(&streams).await?, [Ok(Some(Extent { first: 0, last_committed: 0 })); 3]);
-    probe.close().await;
+    let mut found = Vec::new();
+    for _ in &streams {
+        let mut probe = Probe::connect(&broker, &first.vhost).await?;
+        let chunks = probe.peek(&streams.map(|stream| (stream, Peek::Offset(0)))).await?;
+        assert_eq!(chunks.iter().filter(|chunk| **chunk == Err(Refusal::NoReplica)).count(), 2, "{chunks:?}");
+        found.extend(chunks.iter().position(|chunk| matches!(chunk, Ok(Some(_)))));
+        assert_eq!(probe.extents(&streams).await?, [Ok(Some(Extent { first: 0, committed: 0, last: 0 })); 3]);
+        probe.close().await;
+    }
+    found.sort();
+    assert_eq!(found, [0, 1, 2]);
     for stream in &streams {
         first.delete(&["queues", "%", stream]).await?;
     }

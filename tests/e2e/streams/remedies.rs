@@ -120,7 +120,7 @@ async fn for_a_client_certificate(t: &Scene, own: &OwnBroker) -> Result<()> {
     // Without a stream URI, the broker's TLS listener is found.
     let broker = broker_of(t, "mutual", json!({"tls.crt": read(leaf.chain)?, "streamUri": ""})).await?;
     t.ready(STREAM, "mutual").await?;
-    assert_eq!(Probe::connect(&broker, "/").await?.extents(&["mutual-0".to_owned()]).await?, [Ok(None)]);
+    assert_eq!(Probe::connect(&broker, "/").await?.extents(&["mutual-0"]).await?, [Ok(None)]);
     Ok(())
 }
 

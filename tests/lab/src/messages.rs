@@ -161,3 +161,13 @@ pub async fn read(
     }
     Ok(found)
 }
+
+/// Where the last of a stream's first `count` messages lies. Stores take up offsets too, so it cannot be reckoned.
+pub async fn offset_after_reading(at: &Management, stream: &str, count: usize) -> Result<u64> {
+    let consumer = connect(at).await?.consumer().offset(OffsetSpecification::First).build(stream).await?;
+    let handle = consumer.handle();
+    let last = timeout(TIMEOUT, consumer.skip(count - 1).next()).await.ok().flatten();
+    let offset = last.with_context(|| format!("found fewer than {count} messages"))??.offset();
+    handle.close().await?;
+    Ok(offset)
+}

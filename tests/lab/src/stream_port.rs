@@ -1,20 +1,22 @@
-//! Stands between the controller and the broker's stream port, to do to its stores what the broker cannot be made to.
+//! Stands between the controller and the broker's stream port, to do what the broker cannot be made to.
 
 use std::io;
 
 use anyhow::{Context, Result};
 use serde_json::json;
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
     sync::watch,
 };
+use weir_shared::naming::OWN_NAMES;
 
 use crate::{api::SECRET, fuse::Fuse, scene::Scene, wait::eventually};
 
 const STORE_OFFSET: [u8; 2] = [0, 10];
+const COMMITTED: &[u8] = b"committed_chunk_id";
 
-/// A mode that names a stream is for the stores on that stream alone.
+/// A mode that names a stream is for the stores on that stream alone. Only `Delay` is for those under Weir's own names.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
     #[default]
@@ -27,13 +29,17 @@ pub enum Mode {
     Drop(&'static str),
     /// Holds the store until the mode changes.
     Delay(&'static str),
+    /// Says of every stream that no chunk is committed, as a node does just after an election.
+    Elected,
 }
 
 #[derive(Clone)]
 pub struct StreamPort {
     mode: watch::Sender<Mode>,
-    /// How many stores have come.
+    /// How many stores have come, of those that the mode is for.
     stores: watch::Sender<usize>,
+    /// How many replies have been changed.
+    changed: watch::Sender<usize>,
     fuse: Option<Fuse>,
 }
 
@@ -46,7 +52,8 @@ impl StreamPort {
         );
         let uri = format!("rabbitmq-stream://{}", listener.local_addr()?);
         t.api.patch(SECRET, "broker", json!({"stringData": {"streamUri": uri}})).await?;
-        let port = Self { mode: Default::default(), stores: Default::default(), fuse };
+        let port =
+            Self { mode: Default::default(), stores: Default::default(), changed: Default::default(), fuse };
         let serving = port.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
@@ -69,30 +76,51 @@ impl StreamPort {
             .await
     }
 
+    pub async fn has_changed_replies(&self, count: usize) -> Result<()> {
+        eventually("a reply", async || {
+            (*self.changed.borrow() >= count).then_some(()).context("there are fewer")
+        })
+        .await
+    }
+
     async fn relay(self, mut client: TcpStream, upstream: (String, u16)) -> io::Result<()> {
         let mut broker = TcpStream::connect(upstream).await?;
         client.set_nodelay(true).and(broker.set_nodelay(true))?;
-        let ((requests, mut to_client), (mut replies, mut to_broker)) = (client.split(), broker.split());
-        let mut requests = BufReader::new(requests);
+        let ((requests, mut to_client), (replies, mut to_broker)) = (client.split(), broker.split());
+        let (mut requests, mut replies) = (BufReader::new(requests), BufReader::new(replies));
         let forward = async {
-            while *self.mode.borrow() != Mode::Down {
-                let size = requests.read_u32().await?;
-                let mut frame = vec![0; size as usize];
-                requests.read_exact(&mut frame).await?;
-                let is_store = frame.starts_with(&STORE_OFFSET);
-                if !is_store || self.admits(&frame).await {
-                    to_broker.write_all(&[&size.to_be_bytes()[..], &frame].concat()).await?;
+            loop {
+                let frame = read_frame(&mut requests).await?;
+                let mode = *self.mode.borrow();
+                let is_store = frame[4..].starts_with(&STORE_OFFSET)
+                    && (matches!(mode, Mode::Delay(_)) || !frame[10..].starts_with(OWN_NAMES.as_bytes()));
+                if mode != Mode::Down && (!is_store || self.admits(&frame).await) {
+                    to_broker.write_all(&frame).await?;
                 }
                 if let Some(fuse) = self.fuse.as_ref().filter(|_| is_store) {
                     fuse.blow();
-                    break;
+                    return Ok(());
+                }
+                if *self.mode.borrow() == Mode::Down {
+                    return Ok(());
                 }
             }
-            Ok(())
+        };
+        let back = async {
+            loop {
+                let mut frame = read_frame(&mut replies).await?;
+                if *self.mode.borrow() == Mode::Elected
+                    && let Some(at) = frame.windows(COMMITTED.len()).position(|name| name == COMMITTED)
+                {
+                    frame[at + COMMITTED.len()..][..8].copy_from_slice(&(-1_i64).to_be_bytes());
+                    self.changed.send_modify(|count| *count += 1);
+                }
+                to_client.write_all(&frame).await?;
+            }
         };
         tokio::select! {
             ended = forward => ended,
-            ended = tokio::io::copy(&mut replies, &mut to_client) => ended.map(drop),
+            ended = back => ended,
         }
     }
 
@@ -111,4 +139,13 @@ impl StreamPort {
         }
         *self.mode.borrow() != Mode::Down && self.fuse.as_ref().is_none_or(Fuse::claim)
     }
+}
+
+/// One frame, with its size in front.
+pub async fn read_frame(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<Vec<u8>> {
+    let size = reader.read_u32().await?;
+    let mut frame = size.to_be_bytes().to_vec();
+    frame.resize(4 + size as usize, 0);
+    reader.read_exact(&mut frame[4..]).await?;
+    Ok(frame)
 }

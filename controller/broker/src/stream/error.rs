@@ -2,6 +2,8 @@
 
 use std::io;
 
+use weir_shared::partition::Refusal;
+
 use crate::error::{self as management, TlsFault, cause};
 
 /// No partition can be asked about.
@@ -36,16 +38,18 @@ pub enum Error {
     Garbled,
     #[error("it refuses the user's password")]
     Unauthorized,
-    #[error("it refuses the user access to the vhost")]
+    #[error("it does not offer the mechanism PLAIN, by which Weir logs in")]
+    NoPlain,
+    #[error("it lets the user in only from the broker's own host")]
+    LoopbackOnly,
+    #[error(
+        "it does not open the vhost: the user has no access, the vhost is down, or a connection limit is reached"
+    )]
     VhostRefused,
     #[error("it ends the connection with code {0}; reading offsets needs RabbitMQ 3.11")]
     Ended(u16),
     #[error("this replica no longer leads")]
     Fenced,
-    #[error(
-        "it silently refuses to store an offset; before RabbitMQ 3.13, the user needs write permission for that"
-    )]
-    NotStored,
     #[error("{0} cannot be asked: {1}")]
     Refused(String, Refusal),
 }
@@ -57,30 +61,6 @@ impl Error {
             Some(tls) => Self::Tls(TlsFault::of(tls, host.to_owned())),
             None if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => Self::Closed,
             None => Self::Unreachable(error.to_string()),
-        }
-    }
-}
-
-/// The broker's answer about one partition, which says nothing of the others.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    #[error("it does not exist")]
-    Missing,
-    #[error("it is down, or the node that answers has no copy of it")]
-    Unavailable,
-    #[error("the user lacks read permission on it")]
-    Forbidden,
-    #[error("the broker answers with code {0}")]
-    Other(u16),
-}
-
-impl Refusal {
-    pub(super) fn of(code: u16) -> Self {
-        match code {
-            2 => Self::Missing,
-            6 => Self::Unavailable,
-            16 => Self::Forbidden,
-            other => Self::Other(other),
         }
     }
 }

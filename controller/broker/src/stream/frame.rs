@@ -4,6 +4,8 @@
 //! set, then the request's correlation id and a code. The broker's source has the details, in `PROTOCOL.adoc`.
 
 use bytes::{Buf, BufMut, TryGetError};
+use jiff::Timestamp;
+use weir_shared::partition::{Chunk, Peek};
 
 use super::error::Error;
 use crate::subscriptions::OWN_PROPERTY;
@@ -25,6 +27,11 @@ const REPLY: u16 = 0x8000;
 const VERSION: u16 = 1;
 
 pub(super) const OK: u16 = 1;
+pub(super) const NO_SUCH_STREAM: u16 = 2;
+pub(super) const NOT_AVAILABLE: u16 = 6;
+pub(super) const NO_SUCH_MECHANISM: u16 = 7;
+pub(super) const LOOPBACK_ONLY: u16 = 11;
+pub(super) const ACCESS_REFUSED: u16 = 16;
 pub(super) const NO_OFFSET: u16 = 19;
 /// The type of offset that means the next message to be published.
 const NEXT: u16 = 3;
@@ -37,17 +44,6 @@ pub(super) const HEAD_BYTES: usize = 6;
 const MAX_FRAME_BYTES: u32 = 64 << 10;
 /// The version, the subscription's id, and a chunk's header up to its first offset.
 const DELIVERY_BYTES: u32 = 35;
-
-/// Where a peek looks.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Start {
-    First,
-    /// The broker walks back over every stored offset that follows the last message, which can take seconds.
-    Last,
-    Offset(u64),
-    /// In milliseconds since 1970.
-    Time(i64),
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Request<'a> {
@@ -70,7 +66,7 @@ pub(super) enum Request<'a> {
     /// With credit for one chunk, and no name.
     Subscribe {
         stream: &'a str,
-        start: Start,
+        peek: Peek,
     },
     Unsubscribe,
     /// Joins a group of single active consumers, with no credit, so that no message is ever delivered.
@@ -120,23 +116,26 @@ impl Request<'_> {
                 put_text(out, stream);
                 STREAM_STATS
             }
-            Self::Subscribe { stream, start } => {
+            Self::Subscribe { stream, peek } => {
                 out.put_u8(SUBSCRIPTION_ID);
                 put_text(out, stream);
-                match start {
-                    Start::First => out.put_u16(1),
-                    Start::Last => out.put_u16(2),
-                    Start::Offset(offset) => {
+                match peek {
+                    Peek::Last => out.put_u16(2),
+                    Peek::Offset(offset) | Peek::AnyChunk(offset) => {
                         out.put_u16(4);
                         out.put_u64(offset);
                     }
-                    Start::Time(millis) => {
+                    Peek::Time(time) => {
                         out.put_u16(5);
-                        out.put_i64(millis);
+                        out.put_i64(time.as_millisecond().max(0));
                     }
                 }
                 out.put_u16(1);
-                put_properties(out, &[(OWN_PROPERTY, "true")]);
+                let mut properties = vec![(OWN_PROPERTY, "true")];
+                if let Peek::AnyChunk(_) = peek {
+                    properties.push(("chunk_selector", "all"));
+                }
+                put_properties(out, &properties);
                 SUBSCRIBE
             }
             Self::Unsubscribe => {
@@ -210,15 +209,6 @@ fn put_properties(out: &mut Vec<u8>, properties: &[(&str, &str)]) {
     }
 }
 
-/// The header of a chunk of messages.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Chunk {
-    pub first_offset: u64,
-    pub messages: u32,
-    /// Since 1970, by the clock of the stream's leader.
-    pub written_at_millis: i64,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Frame {
     Reply {
@@ -244,10 +234,11 @@ pub(super) enum Frame {
 pub(super) enum Answer {
     Nothing,
     Offset(u64),
-    /// Where the first chunk and the last committed one begin. Both are absent for an empty stream.
+    /// Where the first chunk, the last committed one and the last one begin, if the node knows of such.
     Stats {
         first: Option<u64>,
         committed: Option<u64>,
+        last: Option<u64>,
     },
 }
 
@@ -308,11 +299,16 @@ fn chunk(fields: &mut &[u8]) -> Result<Chunk, Error> {
     fields.try_copy_to_slice(&mut [0; 5])?;
     let (messages, written_at_millis) = (fields.try_get_u32()?, fields.try_get_i64()?);
     let _epoch = fields.try_get_u64()?;
-    Ok(Chunk { first_offset: fields.try_get_u64()?, messages, written_at_millis })
+    let first = fields.try_get_u64()?;
+    Ok(Chunk {
+        first,
+        last: first.saturating_add(messages.saturating_sub(1).into()),
+        written_at: Timestamp::from_millisecond(written_at_millis.max(0)).unwrap_or(Timestamp::MAX),
+    })
 }
 
 fn stats(fields: &mut &[u8]) -> Result<Answer, Error> {
-    let (mut first, mut committed) = (None, None);
+    let (mut first, mut committed, mut last) = (None, None, None);
     for _ in 0..fields.try_get_u32()? {
         let length = fields.try_get_u16()?;
         let name = fields.split_off(..usize::from(length)).ok_or(Error::Garbled)?;
@@ -321,10 +317,12 @@ fn stats(fields: &mut &[u8]) -> Result<Answer, Error> {
         match name {
             b"first_chunk_id" => first = Some(value),
             b"committed_chunk_id" => committed = Some(value),
+            b"last_chunk_id" => last = Some(value),
             _ => {}
         }
     }
     // A reply that lacks them must not pass for an empty stream's.
     let (first, committed) = first.zip(committed).ok_or(Error::Garbled)?;
-    Ok(Answer::Stats { first, committed })
+    // The first releases of RabbitMQ 3.11 do not give the last.
+    Ok(Answer::Stats { first, committed, last: last.unwrap_or(committed) })
 }

@@ -1,8 +1,8 @@
 //! The part of RabbitMQ's stream protocol that tells how far a consumer name has come.
 //!
 //! The management API cannot tell that. A [`Probe`] asks for stored offsets and for the extent of streams, and peeks at
-//! the header of one chunk. It can also store offsets, and nudge a group of standbys. It connects anew for each round, so
-//! it needs no heartbeats, and picks up new credentials.
+//! the header of one chunk. It can also store offsets, and nudge a group of standbys. It lives for under a minute, so it
+//! needs no heartbeats.
 
 mod address;
 mod error;
@@ -12,6 +12,5 @@ mod session;
 #[cfg(test)]
 mod tests;
 
-pub use error::{Error, Refusal};
-pub use frame::{Chunk, Start};
-pub use probe::{Extent, Probe, all_of};
+pub use error::Error;
+pub use probe::Probe;

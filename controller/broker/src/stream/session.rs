@@ -6,18 +6,19 @@ use tokio::{
     io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, WriteHalf},
     time::timeout,
 };
+use weir_shared::partition::Chunk;
 
 use super::{
     error::Error,
-    frame::{self, Answer, Chunk, Frame, HEAD_BYTES, Head, OK, Request},
+    frame::{self, Answer, Frame, HEAD_BYTES, Head, LOOPBACK_ONLY, NO_SUCH_MECHANISM, OK, Request},
 };
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_OWED_BYTES: usize = 16 << 10;
 
-pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Socket for T {}
 
 pub(super) struct Session {
     reader: BufReader<ReadHalf<Box<dyn Socket>>>,
@@ -47,21 +48,26 @@ impl Session {
 
     /// The password is sent only once the peer has shown that it speaks this protocol.
     pub(super) async fn log_in(&mut self, username: &str, password: &str, vhost: &str) -> Result<(), Error> {
-        self.expect(Request::PeerProperties, Error::Garbled).await?;
-        self.expect(Request::SaslHandshake, Error::Garbled).await?;
-        self.expect(Request::Authenticate { username, password }, Error::Unauthorized).await?;
+        self.expect(Request::PeerProperties, |_| Error::Garbled).await?;
+        self.expect(Request::SaslHandshake, |_| Error::Garbled).await?;
+        let refusal = |code| match code {
+            NO_SUCH_MECHANISM => Error::NoPlain,
+            LOOPBACK_ONLY => Error::LoopbackOnly,
+            _ => Error::Unauthorized,
+        };
+        self.expect(Request::Authenticate { username, password }, refusal).await?;
         let Frame::Tune { frame_max } = in_time(read_frame(&mut self.reader)).await? else {
             return Err(Error::Garbled);
         };
         let mut tune = Vec::new();
         frame::encode_tune(frame_max, &mut tune);
         self.send(&tune).await?;
-        self.expect(Request::Open { vhost }, Error::VhostRefused).await
+        self.expect(Request::Open { vhost }, |_| Error::VhostRefused).await
     }
 
-    async fn expect(&mut self, request: Request<'_>, otherwise: Error) -> Result<(), Error> {
+    async fn expect(&mut self, request: Request<'_>, refusal: fn(u16) -> Error) -> Result<(), Error> {
         let replies = self.exchange(&[request]).await?;
-        if replies.iter().all(|reply| reply.code == OK) { Ok(()) } else { Err(otherwise) }
+        replies.iter().find(|reply| reply.code != OK).map_or(Ok(()), |reply| Err(refusal(reply.code)))
     }
 
     /// Sends frames that have no reply.

@@ -3,11 +3,14 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use jiff::Timestamp;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use weir_shared::partition::{Chunk, Extent, Refusal};
 
 use super::{
     error::Error,
-    frame::{Answer, Chunk, Frame, Request},
+    frame::{Answer, Frame, Request},
+    probe::extent,
     session::{Session, read_frame},
 };
 
@@ -28,18 +31,24 @@ fn some_frame(rng: &mut Rng) -> (Vec<u8>, Frame) {
             let entry = |name: &str, value: i64| {
                 [&[0, name.len() as u8], name.as_bytes(), &value.to_be_bytes()].concat()
             };
-            let mut entries =
-                [entry("first_chunk_id", -1), entry("committed_chunk_id", number as i64), entry("newer", 7)];
+            let mut entries = [
+                entry("first_chunk_id", -1),
+                entry("committed_chunk_id", number as i64),
+                entry("last_chunk_id", 5),
+                entry("newer", 7),
+            ];
             rng.shuffle(&mut entries);
-            let stats = Answer::Stats { first: None, committed: Some(number) };
-            (frame(0x801C, &[id, &[0, 1, 0, 0, 0, 3], &entries.concat()]), reply(1, stats))
+            let stats = Answer::Stats { first: None, committed: Some(number), last: Some(5) };
+            (frame(0x801C, &[id, &[0, 1, 0, 0, 0, 4], &entries.concat()]), reply(1, stats))
         }
         3 => {
-            let chunk = Chunk { first_offset: number, messages: size, written_at_millis: rng.i64(..) };
+            let (last, millis) = (number + u64::from(size.saturating_sub(1)), rng.i64(0..1 << 42));
+            let chunk =
+                Chunk { first: number, last, written_at: Timestamp::from_millisecond(millis).unwrap() };
             let header: [&[u8]; 5] = [
                 &[0, 0x50, 0, 0, 1],
                 &size.to_be_bytes(),
-                &chunk.written_at_millis.to_be_bytes(),
+                &millis.to_be_bytes(),
                 &[9; 8],
                 &number.to_be_bytes(),
             ];
@@ -120,5 +129,25 @@ async fn a_peer_that_misbehaves_gives_a_clear_error_in_time() {
     ];
     for (name, reply, repeats, expected) in examples {
         assert_eq!(ask(reply, repeats).await, expected, "{name}");
+    }
+}
+
+#[test]
+fn only_a_stream_with_no_chunk_at_all_is_empty() {
+    assert_eq!(extent(None, None, None), Ok(None));
+    assert_eq!(extent(Some(0), Some(7), Some(9)), Ok(Some(Extent { first: 0, committed: 7, last: 9 })));
+    assert_eq!(extent(Some(0), None, Some(10)), Err(Refusal::Behind), "just after an election");
+    assert_eq!(extent(None, Some(6001), None), Err(Refusal::Behind), "a new replica");
+}
+
+#[tokio::test]
+async fn a_refused_login_is_blamed_on_the_password_only_if_that_is_the_cause() {
+    for (code, expected) in [(7, Error::NoPlain), (8, Error::Unauthorized), (11, Error::LoopbackOnly)] {
+        let (ours, mut theirs) = tokio::io::duplex(1 << 16);
+        let replies = [(0x8011, 1, 1), (0x8012, 2, 1), (0x8013, 3, code)];
+        for (key, correlation_id, code) in replies {
+            theirs.write_all(&frame(key, &[&[0, 0, 0, correlation_id, 0, code]])).await.unwrap();
+        }
+        assert_eq!(Session::over(Box::new(ours)).log_in("user", "secret", "/").await, Err(expected));
     }
 }

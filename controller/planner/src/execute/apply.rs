@@ -41,8 +41,17 @@ pub(crate) async fn apply<E: Environment>(
     let consumer = &snapshot.address.name;
     let mut applied = Applied { events: Vec::new(), needs_another_pass: false, error: None };
     for batch in Vec::from_iter(writes.batches()) {
+        // Our own status has replaced the version that this write must find.
+        if matches!(batch[..], [Write::Scale(_)]) && (writes.record.is_some() || writes.report.is_some()) {
+            applied.needs_another_pass = true;
+            continue;
+        }
         let mut made = Vec::new();
         for (write, result) in send(environment, snapshot, &batch).await {
+            if let Write::Scale(_) = write {
+                // It may have been made, whatever the answer.
+                state.stabilization = None;
+            }
             expectations.note(snapshot, write, result.as_ref().ok(), environment.now());
             match result {
                 Ok(outcome @ (Outcome::Done | Outcome::Started(_) | Outcome::Stored(_))) => {

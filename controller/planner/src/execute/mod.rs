@@ -15,17 +15,22 @@ use std::collections::HashMap;
 pub use environment::{Environment, Error, Outcome};
 use expectations::Expectations;
 pub use failure::{Failure, FailureKind, FailureStreak};
+use jiff::{SignedDuration, Timestamp};
 use weir_shared::{event::Event, naming::pod_name, object::Address};
 
 use crate::{
     objects::Pod,
     plan::{Answers, Decision, Plan, Question, Start},
+    progress::figures,
     release::{last_good, phase::Phase},
     requeue::Requeue,
     snapshot::{Freshness, Snapshot},
     state::ReconcileState,
     status,
 };
+
+/// Only a plan renews the figures in status. A failed pass is tried again within 15 s, so none gets to be a minute old.
+const MAX_UNPLANNED: SignedDuration = SignedDuration::from_secs(45);
 
 /// Runs the passes over the consumers of one name, one after another.
 #[derive(Default)]
@@ -35,6 +40,8 @@ pub struct Executor {
     state: ReconcileState,
     expectations: Expectations,
     failures: FailureStreak,
+    /// When the first pass failed since a plan was last made.
+    unplanned_since: Option<Timestamp>,
     /// The release and the phase that were last logged.
     logged: Option<(String, Phase)>,
 }
@@ -54,7 +61,7 @@ impl Executor {
 
     /// Whether a pass at `now` would only wait for the caches to show what the last one wrote.
     #[cfg(test)]
-    pub(crate) fn awaits_caches(&self, now: jiff::Timestamp) -> bool {
+    pub(crate) fn awaits_caches(&self, now: Timestamp) -> bool {
         self.expectations.awaited_until(now).is_some()
     }
 
@@ -80,13 +87,18 @@ impl Executor {
 
     /// The pass may have failed before it could plan, so this rests on the cache alone.
     async fn report_failure<E: Environment>(&mut self, environment: &E, address: &Address) {
+        let unplanned_since = *self.unplanned_since.get_or_insert(environment.now());
         let Some(why) = self.failures.obstacle(environment.now()) else { return };
         let Some(snapshot) =
             environment.cached(address).filter(|it| it.uid == self.uid && !it.is_terminating)
         else {
             return;
         };
-        let mut plan = Plan { status: status::only_stalled(&snapshot, &why), ..Plan::default() };
+        let mut status = status::only_stalled(&snapshot, &why);
+        if snapshot.now.duration_since(unplanned_since) >= MAX_UNPLANNED {
+            figures::withdraw(&mut status, "Weir cannot read the consumer: see Stalled", snapshot.now);
+        }
+        let mut plan = Plan { status, ..Plan::default() };
         (plan.writes.report, _) = status::update(&snapshot.status, &plan.status, None, snapshot.now);
         environment.publish_status(&snapshot, &plan.status);
         // Where status itself cannot be written, an event must tell. The next failed pass tries again.
@@ -192,6 +204,7 @@ impl Executor {
         plan: &Plan<'_>,
     ) -> Result<Requeue, Error<E::Error>> {
         self.log_phase(plan);
+        self.unplanned_since = None;
         self.state.stabilization = plan.stabilization;
         environment.publish(snapshot, plan);
         self.write(environment, snapshot, plan).await

@@ -50,32 +50,49 @@ pub struct StabilizationWindow {
 #[derive(Clone, Copy)]
 pub(crate) struct Load<'a> {
     pub progress: &'a Assessment,
-    /// Otherwise a consumer that predates true lag could scale up at the upgrade, so the lesser figure counts.
-    pub has_opted_in: bool,
     pub has_release: bool,
 }
 
+/// How far the partitions' lags can be trusted. Ordered from the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Certainty {
+    Known,
+    Unconfirmed,
+    Unknown,
+}
+
 impl Load<'_> {
-    /// Unknown unless every partition's lag is known. A partition has one reader however far behind it is, so it can
-    /// ask for at most one pod.
-    fn pods_needed(self, target: u64) -> Option<u32> {
-        let mut total = 0;
-        for partition in &self.progress.partitions {
-            let lag =
-                if self.has_opted_in { partition.lag? } else { partition.lag?.min(partition.undelivered?) };
-            total += u128::from(lag.min(target));
+    /// The pods that the known lags call for. A partition has one reader however far behind it is, so it can ask for at
+    /// most one pod.
+    fn pods_needed(self, target: u64) -> (u32, Certainty) {
+        let Assessment { partitions, goes_by_offsets, is_any_pending, .. } = self.progress;
+        // Until each partition is measured, the program may turn out to have stored.
+        if !goes_by_offsets && *is_any_pending {
+            return (0, Certainty::Unconfirmed);
         }
-        total.div_ceil(target.into()).try_into().ok()
+        let (mut total, mut certainty) = (0, Certainty::Known);
+        for partition in partitions {
+            match partition.lag {
+                _ if *goes_by_offsets && partition.is_unconfirmed => {
+                    certainty = certainty.max(Certainty::Unconfirmed)
+                }
+                Some(lag) => total += u128::from(lag.min(target)),
+                None => certainty = Certainty::Unknown,
+            }
+        }
+        (total.div_ceil(target.into()).try_into().unwrap_or(u32::MAX), certainty)
     }
 
     /// What keeps the consumer from sleeping even while no message waits. With no stored offset, a client may skip the
     /// message that wakes it.
     pub(crate) fn obstacle_to_sleep(self) -> Option<String> {
-        let partitions = &self.progress.partitions;
         let lacking =
-            partitions.iter().filter(|it| it.measure.is_none_or(|measure| measure.stored.is_none()));
+            self.progress.partitions.iter().filter(|it| it.measure.is_none() || it.stored.is_none());
         match some_of(lacking.map(|it| word(&it.name))) {
             _ if self.has_release => Some("its newest spec has yet to prove itself".to_owned()),
+            _ if self.progress.has_stored != Some(true) => {
+                Some("its program has yet to store an offset".to_owned())
+            }
             names if names.is_empty() => None,
             names => Some(format!("no stored offset is known on {names}")),
         }
@@ -113,32 +130,28 @@ pub(crate) fn plan(
         return scale(bounded(replicas), ScaleCause::OutOfBounds);
     }
     let ScaleTarget::Lag(target) = autoscaling.target else { return steady() };
-    if load.progress.is_pending {
-        return steady();
-    }
-    let needed = load.pods_needed(target);
-    let may_sleep = needed == Some(0) && load.obstacle_to_sleep().is_none();
-    if replicas == 0 && !may_sleep {
-        return scale(bounded(needed.unwrap_or(1).max(1)), ScaleCause::Woken);
-    }
-    let Some(needed) = needed.map(|needed| bounded(needed.max(u32::from(!may_sleep)))) else {
-        return steady();
-    };
+    let (needed, certainty) = load.pods_needed(target);
+    let may_sleep = certainty == Certainty::Known && load.obstacle_to_sleep().is_none();
+    let fewest = u32::from(!may_sleep && certainty != Certainty::Unconfirmed);
+    let needed = bounded(needed.max(fewest));
     if needed > replicas {
-        return scale(needed, ScaleCause::LagIsHigh);
+        return scale(needed, if replicas == 0 { ScaleCause::Woken } else { ScaleCause::LagIsHigh });
     }
-    if needed == replicas {
-        return steady();
+    let open = window.filter(|open| open.replicas == replicas);
+    match certainty {
+        Certainty::Known if needed < replicas => {}
+        Certainty::Unconfirmed => return (Scaling { scale: None, window: open }, Requeue::Never),
+        Certainty::Known | Certainty::Unknown => return steady(),
     }
-    let window = match window {
-        Some(open) if open.replicas == replicas => {
-            StabilizationWindow { peak: open.peak.max(needed), ..open }
-        }
-        _ => StabilizationWindow { since: now, peak: needed, replicas },
+    let window = match open {
+        Some(open) => StabilizationWindow { peak: open.peak.max(needed), ..open },
+        None => StabilizationWindow { since: now, peak: needed, replicas },
     };
     let ends_at = after(window.since, length);
     if ends_at <= now {
-        return scale(window.peak, ScaleCause::LagHasStayedLow);
+        // The window stays until the write is tried, which may take another pass.
+        let scale = Scale { replicas: window.peak, cause: ScaleCause::LagHasStayedLow };
+        return (Scaling { scale: Some(scale), window: Some(window) }, Requeue::Never);
     }
     (Scaling { scale: None, window: Some(window) }, Requeue::At(ends_at))
 }

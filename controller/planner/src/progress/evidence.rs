@@ -4,12 +4,16 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{
-    offsets::{Backlog, Measure, Offsets, Tenure},
-    proof::HANDOVER,
-    readers::Readers,
+use super::readers::Readers;
+use crate::{
+    monitor::{
+        proof::HANDOVER,
+        target::Tenure,
+        view::{Figures, View},
+    },
+    objects::Pod,
+    requeue::after,
 };
-use crate::{objects::Pod, requeue::after};
 
 /// Ordered from the best. A pod has the worst of its partitions'.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,27 +53,22 @@ pub(crate) struct Evidence {
 }
 
 pub(crate) struct Inputs<'a> {
-    pub offsets: &'a Offsets,
+    pub view: &'a View,
     pub tenures: &'a [Option<Tenure>],
     pub readers: &'a Readers<'a>,
     pub partitions: usize,
     pub tolerance: u64,
     pub is_balanced: bool,
-    /// The pods subscribe under another name, or with a filter.
-    pub is_odd: bool,
+    /// The pods subscribe under another name, or with a filter, or the program has yet to store.
+    pub is_doubtful: bool,
 }
 
 impl Inputs<'_> {
     pub(crate) fn weigh(&self) -> Evidence {
-        let measures = match self.offsets {
-            Offsets::Taken(measures) => measures.as_slice(),
-            Offsets::Off | Offsets::Pending | Offsets::Failed(_) => &[],
-        };
-        let is_doubtful = self.is_odd || !measures.iter().flatten().any(|measure| measure.has_had_offset);
         let (mut own, mut unclaimed) = (HashMap::<u32, Finding>::new(), Finding::default());
         for (position, index) in (0..).zip(0..self.partitions) {
             let tenure = self.tenures.get(index).copied().flatten();
-            let found = self.finding(self.offsets.measure(position), tenure, is_doubtful);
+            let found = self.finding(self.view.figures(position), tenure);
             let reader =
                 if self.is_balanced { tenure.and_then(|it| Some(it.pod?.0)) } else { Some(position) };
             let total = reader.map_or(&mut unclaimed, |number| own.entry(number).or_default());
@@ -82,16 +81,23 @@ impl Inputs<'_> {
         Evidence { own, unclaimed, last_subscribed: self.is_balanced.then(|| self.readers.last_subscribed()) }
     }
 
-    fn finding(&self, measure: Option<&Measure>, tenure: Option<Tenure>, is_doubtful: bool) -> Finding {
-        let Some(measure) = measure.filter(|it| it.backlog != Backlog::Unknown) else {
-            return Finding { verdict: Verdict::Unknown, has_backlog: false, is_unmeasured: true };
+    fn finding(&self, figures: &Figures, tenure: Option<Tenure>) -> Finding {
+        let Some(measure) = figures.confirmed() else {
+            // A reader that has been proved stays so while a poll or two fail, and no other is.
+            let last =
+                figures.latest().filter(|last| tenure.is_some() && last.proven == tenure && !last.is_stuck());
+            return Finding {
+                verdict: if last.is_some() { Verdict::Handling } else { Verdict::Unknown },
+                has_backlog: last.is_some_and(|last| !last.backlog.is_within(self.tolerance)),
+                is_unmeasured: true,
+            };
         };
         let has_backlog = !measure.backlog.is_within(self.tolerance);
         let is_proven = if tenure.is_some() { measure.proven == tenure } else { !has_backlog };
-        let verdict = match is_proven && !measure.is_stuck {
+        let verdict = match is_proven && !measure.is_stuck() {
             true => Verdict::Handling,
-            false if is_doubtful && has_backlog => Verdict::Unknown,
-            false if measure.is_stuck => Verdict::Stuck,
+            false if self.is_doubtful && has_backlog => Verdict::Unknown,
+            false if measure.is_stuck() => Verdict::Stuck,
             false => Verdict::Waiting,
         };
         Finding { verdict, has_backlog, is_unmeasured: false }

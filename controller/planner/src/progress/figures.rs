@@ -8,13 +8,14 @@ use std::cmp::Reverse;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::{
-        self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, Conditions, RECONCILING, stamp, transitions,
+        self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, Conditions, RECONCILING, Why, stamp,
+        transitions,
     },
     consumer::{Numbers, PartitionReport, PartitionStatus, SuperStreamConsumerStatus as Status},
     reason::Reason,
 };
 
-use super::advancing::{Assessment, Partition};
+use super::{advancing::Assessment, partition::Partition};
 use crate::requeue::{Requeue, after};
 
 const MAX_WORST: usize = 5;
@@ -30,6 +31,11 @@ pub(crate) fn report(
     now: Timestamp,
 ) -> Requeue {
     status.partitions_with_offsets = Numbers(found.with_offsets.clone());
+    status.has_stored = found.has_stored;
+    status.standstills.clone_from(&found.standstills);
+    status.losses.clone_from(&found.losses);
+    let loss_ends = found.losses.iter().filter_map(|record| Some(Requeue::At(record.until.as_ref()?.0)));
+    let loss_requeue = Requeue::earliest(loss_ends);
     let mut fresh = status.clone();
     let mut conditions = Conditions::after(&stored.conditions, status.observed_generation.unwrap_or(0), now);
     if let Some((holds, why)) = &found.advancing {
@@ -37,12 +43,14 @@ pub(crate) fn report(
     }
     conditions.raise(BACKLOG_AT_RISK, found.risk.as_ref());
     fresh.conditions.extend(conditions.finish());
-    let requeue = measure(&mut fresh, &found.partitions, now);
+    let requeue = measure(&mut fresh, &found.partitions, now).min(loss_requeue);
 
     keep(status, stored);
     if found.is_pending {
-        return Requeue::Never;
+        return loss_requeue;
     }
+    // From here on they are written with the figures.
+    status.standstills.clone_from(&stored.standstills);
     let is_withdrawal = stored.lag.is_some() && fresh.lag.is_none();
     if !has_turned(stored, &fresh) && !is_withdrawal {
         if !is_news(stored, &fresh) {
@@ -69,11 +77,26 @@ fn keep(status: &mut Status, stored: &Status) {
         (stored.oldest_unhandled_at.clone(), stored.measured_at.clone());
 }
 
+/// Takes every figure out of `status`, as nothing keeps them true.
+pub(crate) fn withdraw(status: &mut Status, cause: &str, now: Timestamp) {
+    let stored = std::mem::take(&mut status.conditions);
+    let mut conditions = Conditions::after(&stored, status.observed_generation.unwrap_or(0), now);
+    for (type_, reason) in [(CONSUMING, Reason::StatsUnavailable), (ADVANCING, Reason::Unmeasured)] {
+        if condition::find(&stored, type_).is_some() {
+            conditions.set(type_, None, &Why::new(reason, cause));
+        }
+    }
+    let others = stored.iter().filter(|it| ![CONSUMING, ADVANCING].contains(&it.type_.as_str()));
+    status.conditions = others.cloned().chain(conditions.finish()).collect();
+    (status.lag, status.oldest_unhandled_at, status.measured_at) = Default::default();
+    (status.worst_partitions, status.partitions, status.omitted_partitions) = Default::default();
+}
+
 /// Under traffic a consumer goes between `CaughtUp` and `Advancing` at every poll, which is no turn.
 pub(crate) fn has_turned(old: &Status, new: &Status) -> bool {
-    let is_turn = |it: &Condition| {
-        it.type_ != ADVANCING || it.status != "True" || !condition::is_true(&old.conditions, ADVANCING)
-    };
+    let is_well = |reason| matches!(reason, Some(Reason::CaughtUp | Reason::Advancing));
+    let is_turn =
+        |it: &Condition| !is_well(Reason::of(it)) || !is_well(Reason::find(&old.conditions, &it.type_));
     old.held_partitions != new.held_partitions
         || old.conditions.len() != new.conditions.len()
         || transitions(&old.conditions, &new.conditions).any(is_turn)
@@ -113,15 +136,14 @@ fn is_news(old: &Status, new: &Status) -> bool {
     let row_differs = |(old, new): (&PartitionStatus, &PartitionStatus)| {
         *old != PartitionStatus { lag: old.lag, ..new.clone() } || has_moved(old.lag, new.lag)
     };
-    // The message of `Stuck` holds an age, so it differs at every pass. Its rows tell when there is more to it.
     let is_reworded = |it: &Condition| {
         [ADVANCING, BACKLOG_AT_RISK].contains(&it.type_.as_str())
-            && it.reason != Reason::Stuck.as_ref()
             && condition::find(&old.conditions, &it.type_).is_some_and(|old| old.message != it.message)
     };
     has_moved(old.lag, new.lag)
         || transitions(&old.conditions, &new.conditions).next().is_some()
         || new.conditions.iter().any(is_reworded)
+        || old.standstills != new.standstills
         || old.omitted_partitions != new.omitted_partitions
         || (old.worst_partitions.len(), old.partitions.len())
             != (new.worst_partitions.len(), new.partitions.len())
@@ -147,10 +169,11 @@ fn listed(partitions: &[Partition]) -> Vec<PartitionStatus> {
         partition: it.name.clone(),
         pod: it.pod.clone(),
         state: format!("{:?}", it.state),
-        stored_offset: figure(it.measure.and_then(|measure| measure.stored)),
+        stored_offset: figure(it.stored),
         lag: figure(it.lag),
         oldest_unhandled_at: it.oldest_unhandled_at().map(stamp),
         waits_for: it.waits_for.clone(),
+        remedy: it.remedy,
     };
     chosen.into_iter().map(row).collect()
 }

@@ -8,13 +8,16 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::stream::Topology;
 
-use super::{
-    advancing::Oddity,
-    offsets::{Reader, Tenure},
-    partition::PartitionState,
-    reading::{Reading, Subscription},
+use super::{partition::PartitionState, words::Oddity};
+use crate::{
+    monitor::{
+        target::{Reader, Tenure},
+        view::{Subscription, Subscriptions},
+    },
+    objects::Pod,
+    requeue::after,
+    snapshot::Pods,
 };
-use crate::{objects::Pod, requeue::after, snapshot::Pods};
 
 /// Longer than the broker takes to notice that a client has died without a word.
 const DEAD_CLIENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(150);
@@ -45,12 +48,11 @@ pub(crate) enum Subscribed {
 
 impl<'a> Readers<'a> {
     pub(crate) fn join(
-        reading: &'a Reading,
+        listed: &'a Subscriptions,
         pods: Pods<'a>,
         consumer_name: &str,
         namesakes: &[IpAddr],
         topology: &Topology,
-        now: Timestamp,
     ) -> Self {
         let has_pods = pods.own().any(|pod| !pod.is_finished);
         let running = pods.own().filter(|pod| !pod.is_finished);
@@ -64,13 +66,13 @@ impl<'a> Readers<'a> {
             it.name.as_deref() == Some(consumer_name) || is_from_a_pod(it) || is_a_namesakes(it)
         };
         let mut uncertain = HashSet::new();
-        let subscriptions: Result<Vec<(String, Vec<&Subscription>)>, &str> = match reading {
-            Reading::Pending => Err("the broker has not been asked yet"),
-            Reading::Failed(remedy) => Err(remedy),
-            Reading::Taken { stale_at, .. } if *stale_at <= now => {
-                Err("the broker has not answered for a while: check its load, and the SuperStream's status")
+        let subscriptions: Result<Vec<(String, Vec<&Subscription>)>, &str> = match listed {
+            Subscriptions::Pending => Err("the broker has not been asked yet"),
+            Subscriptions::Failed(remedy) => Err(remedy),
+            Subscriptions::Overdue => {
+                Err("the broker has not answered for a minute: check its load, and the SuperStream's status")
             }
-            Reading::Taken { by_stream, .. } => {
+            Subscriptions::Listed(by_stream) => {
                 let on = |name: &str| by_stream.get(name).into_iter().flatten();
                 let unread: Vec<String> =
                     topology.partitions().filter(|name| !on(name).any(|it| is_ours(&it))).collect();
@@ -112,13 +114,17 @@ impl<'a> Readers<'a> {
     }
 
     fn is_from(&self, subscription: &Subscription, pod: &Pod, has_own_partition: bool) -> Subscribed {
-        let seen_after = subscription.first_seen.duration_since(pod.created_at);
+        let is_after_pod = |seen: Timestamp| seen.duration_since(pod.created_at).as_secs() >= 1;
         match self.pod_at(subscription) {
-            Some(found) if found.uid == pod.uid && !predates(subscription, pod) => Subscribed::Yes,
-            Some(_) => Subscribed::No,
+            Some(found) if found.uid != pod.uid || predates(subscription, pod) => Subscribed::No,
+            // It may be that of a dead pod which had the same address.
+            Some(_) if subscription.earliest.is_some_and(|earliest| earliest < pod.created_at) => {
+                Subscribed::IfStillThere(after(pod.created_at, DEAD_CLIENT_TIMEOUT))
+            }
+            Some(_) => Subscribed::Yes,
             // Something may hide the address. Then only the time tells, and a pod's is rounded down.
-            None if self.sees_addresses || seen_after.as_secs() < 1 => Subscribed::No,
-            None if has_own_partition && !subscription.predates_us => Subscribed::Yes,
+            None if self.sees_addresses || !is_after_pod(subscription.first_seen) => Subscribed::No,
+            None if has_own_partition && subscription.earliest.is_some_and(is_after_pod) => Subscribed::Yes,
             None => Subscribed::IfStillThere(after(subscription.first_seen, DEAD_CLIENT_TIMEOUT)),
         }
     }

@@ -9,11 +9,11 @@ use weir_shared::{
 };
 
 use super::{
-    inputs::{Inputs, Object, Question, Step},
+    inputs::{BrokerQuestion, Inputs, Step},
     report,
     scope::Scope,
 };
-use crate::progress::seek::Miss;
+use crate::broker::seek::Miss;
 
 /// The time may come from another machine's clock.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
@@ -21,17 +21,11 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 pub(crate) fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
     // Pods that were stopped for a reset that can never see their subscriptions go would stay down until it expires.
     let asked = inputs.answers.subscribers.as_ref();
-    if let Err(cause) = asked.ok_or_else(|| Step::Ask(Question::Subscribers(scope.partitions.clone())))? {
+    if let Err(cause) = asked.ok_or_else(|| scope.ask(BrokerQuestion::Subscribers))? {
         return Ok(report::waiting(inputs, Why::new(Reason::WaitingForBroker, cause)));
     }
     if reset.is_dry_run {
         return Ok(report::complete(inputs, Reason::DryRun, moves(inputs, reset, scope)?));
-    }
-    if let Some(earlier) =
-        inputs.others.iter().filter(|other| goes_before(other, inputs.reset)).map(|it| &it.name).min()
-    {
-        let message = format!("OffsetReset {earlier} of the same consumer has yet to end");
-        return Ok(report::waiting(inputs, Why::new(Reason::WaitingForEarlierReset, message)));
     }
     let mut partitions = moves(inputs, reset, scope)?;
     // A skip counts from the offset that is stored now, so that one must stay.
@@ -44,12 +38,6 @@ pub(crate) fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step
         ..report::reconciling(inputs, &why)
     };
     Ok(Step::Report(Box::new(status), None))
-}
-
-fn goes_before(other: &Object, ours: &Object) -> bool {
-    let is_rival =
-        other.uid != ours.uid && !other.has_ended() && other.spec.as_ref().is_ok_and(|it| !it.is_dry_run);
-    is_rival && (other.claim().is_some() || (other.created_at, &other.name) < (ours.created_at, &ours.name))
 }
 
 /// Only once the pods and the subscriptions are gone.
@@ -75,8 +63,8 @@ fn moves(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Ste
         ));
     }
     let asked = inputs.answers.targets.as_ref();
-    let targets =
-        asked.ok_or_else(|| Step::Ask(Question::Targets(scope.partitions.clone(), reset.target)))?;
+    let question = if reset.is_dry_run { BrokerQuestion::Preview } else { BrokerQuestion::Targets };
+    let targets = asked.ok_or_else(|| scope.ask(question(reset.target)))?;
     let targets = targets
         .as_ref()
         .map_err(|cause| report::waiting(inputs, Why::new(Reason::WaitingForBroker, cause)))?;
@@ -104,6 +92,7 @@ fn moves(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Ste
         routing_key: key.clone(),
         from: figure(it.from),
         to: figure(it.to.unwrap_or_default()),
+        messages: figure(it.messages),
         stored: None,
     });
     Ok(moves.collect())

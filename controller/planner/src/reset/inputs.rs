@@ -1,6 +1,6 @@
 //! What a reset is planned from, and what can be decided.
 
-use std::{net::IpAddr, time::Duration};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use weir_shared::{
@@ -10,8 +10,8 @@ use weir_shared::{
 };
 
 use crate::{
+    broker::offsets::Resolved,
     objects::{Claim, Claimed},
-    progress::seek::Found,
     snapshot::Snapshot,
 };
 
@@ -21,6 +21,7 @@ pub struct Object {
     pub name: String,
     pub uid: String,
     pub generation: i64,
+    pub version: String,
     pub created_at: Timestamp,
     pub is_deleted: bool,
     pub has_finalizer: bool,
@@ -36,6 +37,16 @@ impl Object {
 
     pub fn has_ended(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.ending().is_some())
+    }
+
+    /// The version that it was created with, unless someone has changed it before the controller saw it.
+    pub(super) fn first_version(&self) -> &str {
+        self.status.as_ref().and_then(|status| status.first_version.as_deref()).unwrap_or(&self.version)
+    }
+
+    /// Orders the resets by their creation. Its time has only whole seconds, and versions are rising numbers.
+    pub(super) fn place_in_line(&self) -> (Timestamp, Option<u64>, &str) {
+        (self.created_at, self.first_version().parse().ok(), &self.name)
     }
 
     /// What its consumer must hold for it.
@@ -54,11 +65,11 @@ impl Object {
 
 pub struct Inputs<'a> {
     pub now: Timestamp,
-    /// Read from the API server just now.
+    /// Read from the API server just now, unless the step is only to wait.
     pub reset: &'a Object,
     pub status: &'a OffsetResetStatus,
     /// The resets of its consumer, which may be old. They only decide the order: the consumer holds for one at a time.
-    pub others: &'a [Object],
+    pub others: &'a [Arc<Object>],
     pub answers: &'a Answers,
     /// How long this controller has been trying to store. Time without a controller must not fail a reset.
     pub tried_for: Duration,
@@ -71,10 +82,20 @@ pub struct Inputs<'a> {
 pub enum Question {
     /// A fresh snapshot.
     Consumer,
-    /// The subscriptions under the consumer name, on these partitions.
-    Subscribers(Vec<String>),
-    Targets(Vec<String>, Target),
-    Offsets(Vec<String>),
+    /// About these partitions.
+    Broker(BrokerQuestion, Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BrokerQuestion {
+    /// The subscriptions under the consumer name.
+    Subscribers,
+    /// The offsets to store, by the majority's word.
+    Targets(Target),
+    /// The same for a dry run. It stores nothing to hear the majority, and counts the messages.
+    Preview(Target),
+    /// The stored offsets, by the majority's word.
+    Offsets,
 }
 
 /// An error is why the broker cannot tell.
@@ -91,12 +112,6 @@ pub struct Answers {
 pub struct Subscriber {
     pub partition: String,
     pub peer: Option<IpAddr>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Resolved {
-    pub from: Option<u64>,
-    pub to: Found,
 }
 
 #[derive(Debug, PartialEq)]

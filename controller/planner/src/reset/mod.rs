@@ -9,15 +9,19 @@
 //!
 //! Status tells the stage: `consumerUid` is set by the check, and `storingSince` with the record.
 
+mod ask;
 mod check;
 mod inputs;
 mod report;
 mod scope;
 mod stop;
 mod store;
+mod turn;
 
-pub use inputs::{Answers, Inputs, Object, Question, Resolved, Step, Subscriber};
+pub use ask::{ask, store};
+pub use inputs::{Answers, BrokerQuestion, Inputs, Object, Question, Step, Subscriber};
 use scope::Scope;
+pub use turn::not_waiting;
 use weir_shared::{
     condition::Why,
     fault::summarise,
@@ -52,6 +56,12 @@ fn decide(inputs: &Inputs) -> Result<Step, Step> {
             status.conditions.first().map(|it| format!(", while {}", it.message)).unwrap_or_default();
         let message = format!("it expired at {expires_at}{waited}");
         return Ok(report::refused(inputs, Why::new(Reason::Expired, message)));
+    }
+    if status.consumer_uid.is_none()
+        && !reset.is_dry_run
+        && let Some(why) = turn::wait(inputs)
+    {
+        return Ok(report::waiting(inputs, why));
     }
     let scope =
         Scope::of(inputs, reset, reset.routing_keys.as_deref())?.map_err(|trouble| match trouble {

@@ -14,7 +14,13 @@ fn saying(inputs: &Inputs, types: &[&str], why: &Why) -> OffsetResetStatus {
     let mut conditions = Conditions::after(&inputs.status.conditions, inputs.reset.generation, inputs.now);
     types.iter().for_each(|type_| conditions.set(type_, Some(true), why));
     let observed_generation = Some(inputs.reset.generation);
-    OffsetResetStatus { observed_generation, conditions: conditions.finish(), ..inputs.status.clone() }
+    let first_version = Some(inputs.reset.first_version().to_owned());
+    OffsetResetStatus {
+        observed_generation,
+        first_version,
+        conditions: conditions.finish(),
+        ..inputs.status.clone()
+    }
 }
 
 pub(crate) fn reconciling(inputs: &Inputs, why: &Why) -> OffsetResetStatus {

@@ -10,7 +10,7 @@ use weir_shared::{
     reset::Reset,
 };
 
-use super::inputs::{Inputs, Question, Step};
+use super::inputs::{BrokerQuestion, Inputs, Question, Step};
 use crate::snapshot::Snapshot;
 
 pub(crate) struct Scope<'a> {
@@ -46,6 +46,10 @@ impl<'a> Scope<'a> {
         };
         let message = format!("SuperStreamConsumer {} {problem}", reset.consumer);
         Ok(Err(Trouble::Final(Why::new(Reason::ConsumerNotFound, message))))
+    }
+
+    pub(crate) fn ask(&self, question: BrokerQuestion) -> Step {
+        Step::Ask(Question::Broker(question, self.partitions.clone()))
     }
 
     fn within(snapshot: &'a Snapshot, keys: Option<&'a [String]>) -> Result<Self, Trouble> {

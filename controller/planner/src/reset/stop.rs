@@ -8,7 +8,7 @@ use weir_shared::{
 };
 
 use super::{
-    inputs::{Inputs, Question, Step},
+    inputs::{BrokerQuestion, Inputs, Step},
     scope::Scope,
 };
 use crate::objects::Pod;
@@ -29,7 +29,7 @@ pub(crate) fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, St
         return Ok(Some(Why::new(Reason::WaitingForPods, format!("pod {} has yet to go", pod.name))));
     }
     let asked = inputs.answers.subscribers.as_ref();
-    let subscribers = match asked.ok_or_else(|| Step::Ask(Question::Subscribers(scope.partitions.clone())))? {
+    let subscribers = match asked.ok_or_else(|| scope.ask(BrokerQuestion::Subscribers))? {
         Ok(subscribers) if subscribers.is_empty() => return Ok(None),
         Ok(subscribers) => subscribers,
         Err(cause) => return Ok(Some(Why::new(Reason::WaitingForBroker, cause))),

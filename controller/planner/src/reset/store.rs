@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 use super::{
-    inputs::{Inputs, Question, Step},
+    inputs::{BrokerQuestion, Inputs, Step},
     report,
     scope::{Scope, Trouble},
     stop,
@@ -27,7 +27,7 @@ pub(crate) fn plan(inputs: &Inputs, reset: &Reset) -> Result<Step, Step> {
     })?;
     let obstacle = stop::obstacle(inputs, &scope)?;
     let asked = inputs.answers.offsets.as_ref();
-    let offsets = asked.ok_or_else(|| Step::Ask(Question::Offsets(scope.partitions.clone())))?;
+    let offsets = asked.ok_or_else(|| scope.ask(BrokerQuestion::Offsets))?;
     let offsets = offsets
         .as_ref()
         .map_err(|cause| hindered(inputs, Why::new(Reason::WaitingForBroker, cause), recorded.clone()))?;

@@ -10,7 +10,7 @@ use weir_shared::{
     stream::{Barrier, Topology},
 };
 
-use crate::{progress::offsets::Offsets, snapshot::Snapshot};
+use crate::{monitor::view::View, snapshot::Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Wait {
@@ -73,7 +73,7 @@ impl Barriers {
                 Assignment::Balanced { .. } => Passage::Balanced,
                 Assignment::PerPartition if with_pods.contains(&child) => Passage::Earlier,
                 Assignment::PerPartition if consumer.progress.is_none() => Passage::ProgressOff,
-                Assignment::PerPartition => match found.wait(barrier, parent, &snapshot.offsets) {
+                Assignment::PerPartition => match found.wait(barrier, parent, &snapshot.view) {
                     None => Passage::InOrder,
                     Some(_) if child < skipped => Passage::Skipped,
                     Some(wait) => {
@@ -88,7 +88,7 @@ impl Barriers {
     }
 
     /// `tolerance` counts for nothing here: the messages that it forgives may not have been handled.
-    fn wait(&self, barrier: &Barrier, parent: u32, offsets: &Offsets) -> Option<Wait> {
+    fn wait(&self, barrier: &Barrier, parent: u32, view: &View) -> Option<Wait> {
         if barrier.is_open() {
             return Some(Wait::Producers);
         }
@@ -97,11 +97,12 @@ impl Barriers {
         }
         let offset = barrier.offset_of(parent)?;
         // Nobody can handle what retention has dropped.
-        let next = offsets
-            .measure(parent)
-            .map(|it| it.stored.map_or(0, |at| at.saturating_add(1)).max(it.first_kept));
+        let figures = view.figures(parent);
+        let next =
+            figures.latest().map(|it| it.stored.map_or(0, |at| at.saturating_add(1)).max(it.first_kept));
         let remaining = next.map(|next| offset.saturating_add(1).saturating_sub(next));
-        (remaining != Some(0)).then_some(Wait::Parent { position: parent, offset, remaining })
+        let has_passed = remaining == Some(0) && figures.confirmed().is_some();
+        (!has_passed).then_some(Wait::Parent { position: parent, offset, remaining })
     }
 
     /// A partition that is to have no pod for another reason is released only when that ends. Its parent's offset may

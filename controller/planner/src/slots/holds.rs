@@ -50,6 +50,8 @@ pub(crate) struct Holds {
     /// By the partition's position.
     pub partitions: BTreeMap<u32, Hold>,
     pub barriers: Barriers,
+    /// Where an OffsetReset may be storing, whichever hold counts there.
+    pub under_reset: BTreeSet<u32>,
     /// As status had them.
     recorded: BTreeSet<u32>,
 }
@@ -62,12 +64,12 @@ pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topolo
     // A later hold replaces an earlier one.
     let mut partitions = BTreeMap::from_iter(barriers.waiting.keys().map(|it| (*it, Hold::Barrier)));
     partitions.extend(starts.waiting.iter().map(|it| (*it, Hold::StartPosition)));
-    partitions.extend(under_reset.into_iter().map(|it| (it, Hold::Reset)));
+    partitions.extend(under_reset.iter().map(|it| (*it, Hold::Reset)));
     partitions.extend(suspended.map(|it| (it, Hold::SuspendedKey)));
     partitions.retain(|position, _| (*position as usize) < topology.routing_keys.len());
     barriers.put_off(|position| snapshot.is_suspended || partitions.contains_key(&position));
     let recorded = snapshot.status.held_partitions.0.clone();
-    (starts, Holds { partitions, barriers, recorded })
+    (starts, Holds { partitions, barriers, under_reset, recorded })
 }
 
 impl Holds {

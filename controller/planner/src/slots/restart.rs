@@ -11,8 +11,9 @@ use crate::{
     objects::Pod,
     plan::{Stop, StopCause},
     progress::{
-        advancing::{Assessment, Partition},
+        advancing::Assessment,
         heal::{Ailment, Restarts},
+        partition::Partition,
         readers::{Readers, Subscribed},
     },
     release::Release,
@@ -36,6 +37,7 @@ pub(crate) struct Healing<'a> {
 }
 
 /// No pod is restarted beside a release or a scale-in, which have limits of their own, or while the stream is in trouble.
+/// Nor is one whose successor would have to wait for a start position.
 pub(crate) fn plan<'a>(
     snapshot: &Snapshot,
     consumer: &Consumer,
@@ -49,7 +51,8 @@ pub(crate) fn plan<'a>(
     let since = snapshot.status.restarting_since.as_ref().map(|time| time.0);
     let in_flight = in_flight(slots, since);
     let since = since.filter(|_| in_flight > 0);
-    let is_calm = !release.is_open() && layout.surplus.is_empty() && snapshot.stream.is_ready;
+    let is_calm =
+        !release.is_open() && layout.surplus.is_empty() && !layout.is_frozen && snapshot.stream.is_ready;
     let Some(progress) = consumer.progress.filter(|_| is_calm) else {
         return Healing { stops: Vec::new(), since, requeue: Requeue::Never };
     };
@@ -74,7 +77,7 @@ fn choose<'a>(
     now: Timestamp,
 ) -> (Vec<(&'a Pod, Ailment)>, Requeue) {
     let (mut chosen, mut requeue) = (Vec::<(&Pod, Ailment)>::new(), Requeue::Never);
-    for partition in partitions.iter().filter(|_| restart != Restart::Never) {
+    for partition in partitions.iter().filter(|it| restart != Restart::Never && !it.is_unconfirmed) {
         let is_unread = partition.is_unread;
         let is_stuck = !is_unread && restart == Restart::WhenStuck && partition.is_stuck();
         // Under Balanced no pod is an unread partition's own, so it is one that has not even subscribed to it.

@@ -11,14 +11,7 @@ use weir_shared::{
 };
 
 use super::hold::names;
-use crate::{
-    objects::Pod,
-    progress::{
-        offsets::{Offsets, StartObstacle},
-        reading::Reading,
-    },
-    snapshot::Snapshot,
-};
+use crate::{monitor::view::StartOutcome, objects::Pod, snapshot::Snapshot};
 
 /// Each is a set of partitions' positions.
 #[derive(Debug, Default)]
@@ -42,13 +35,12 @@ impl Starts {
             return Self::default();
         }
         let (status, pods) = (&snapshot.status, snapshot.pods());
+        // A poll may show a start that the majority lacks. So its word counts only where Weir stores nothing.
         let is_settled = |position: &u32| {
             status.started_partitions.0.contains(position)
-                || snapshot.has_had_offset(*position)
-                || snapshot
-                    .offsets
-                    .measure(*position)
-                    .is_some_and(|it| it.start_obstacle == Some(StartObstacle::TooLate))
+                || status.partitions_with_offsets.0.contains(position)
+                || snapshot.view.starts.get(position).is_some_and(StartOutcome::is_final)
+                || (snapshot.stream.name_obstacle.is_some() && snapshot.has_offset(*position))
         };
         let (mut settled, mut waiting): (BTreeSet<u32>, BTreeSet<u32>) =
             (0..).take(topology.routing_keys.len()).partition(is_settled);
@@ -70,32 +62,16 @@ impl Starts {
     pub(crate) fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why {
         let names = names(topology, &self.waiting);
         let waits = format!("no pod starts on {names} until the start position is stored");
-        let obstacle =
-            self.waiting.iter().find_map(|position| snapshot.offsets.measure(*position)?.start_obstacle);
-        let cause = match (&snapshot.offsets, obstacle, &snapshot.reading) {
-            (Offsets::Failed(remedy), ..)
-            | (_, Some(StartObstacle::ReadersUnknown), Reading::Failed(remedy)) => remedy,
-            (_, Some(StartObstacle::ReadersUnknown), _) => "the broker cannot tell who reads",
-            (_, Some(StartObstacle::HasReader), _) => {
-                "another program is subscribed under the consumer name: stop it"
-            }
-            (_, Some(StartObstacle::Unavailable), _) => {
-                "it is down, or no node that has a copy of it can be reached"
-            }
-            (_, Some(StartObstacle::NotStored), _) => {
-                "the broker does not store it: check the user's permissions"
-            }
-            (Offsets::Taken(measures), ..) => {
-                measures.iter().find_map(|it| it.as_ref().err()).map_or("", String::as_str)
-            }
-            _ => "",
-        };
-        match (&snapshot.stream.name_obstacle, cause) {
+        let hindrance = self.waiting.iter().find_map(|position| match snapshot.view.starts.get(position) {
+            Some(StartOutcome::Hindered(remedy)) => Some(remedy.clone()),
+            _ => snapshot.view.figures(*position).obstacle().map(ToString::to_string),
+        });
+        match (&snapshot.stream.name_obstacle, hindrance) {
             (Some(why), _) => {
                 Why::new(why.reason, format!("{waits}, or startFrom is removed: {}", why.message))
             }
-            (None, "") => Why::new(Reason::StoringStart, waits),
-            (None, cause) => {
+            (None, None) => Why::new(Reason::StoringStart, waits),
+            (None, Some(cause)) => {
                 Why::new(Reason::StoringStart, format!("{waits}, or startFrom is removed: {cause}"))
             }
         }

@@ -13,7 +13,6 @@ use weir_shared::{
 };
 
 use crate::{
-    progress::offsets::Offsets,
     slots::{
         barrier::{self, Barriers, Passage, Wait},
         hold::{Hold, names},
@@ -60,8 +59,10 @@ pub(crate) fn awaited(
             )
         });
         let mut message = format!("to keep each key in order, no pod starts on {}", some_of(waits));
-        if let Offsets::Failed(remedy) = &snapshot.offsets {
-            message += &format!("; {remedy}");
+        if let Some(cause) =
+            by_parent.keys().find_map(|(parent, _)| snapshot.view.figures(*parent).obstacle())
+        {
+            message += &format!("; its offset cannot be read: {cause}");
         } else if let Some(count) = worth_skipping(snapshot, consumer, &holds.barriers) {
             message += &format!(
                 "; tolerance does not count here, so if the program has handled all of that and will not store it, annotate \
@@ -72,7 +73,7 @@ pub(crate) fn awaited(
     } else {
         return None;
     };
-    if !held.clone().all(|(child, _)| snapshot.has_had_offset(*child)) {
+    if !held.clone().all(|(child, _)| snapshot.has_offset(*child)) {
         message += "; no offset is stored there, so a program that starts at `next` would skip what arrives meanwhile";
     }
     Some(Why::new(reason, message))

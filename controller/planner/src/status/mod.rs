@@ -70,6 +70,8 @@ pub(crate) fn compose(
         selector: Some(format!("{CONSUMER_LABEL}={}", snapshot.address.name)),
         update_progress,
         restarting_since: stored.restarting_since.clone(),
+        has_stored: stored.has_stored,
+        losses: stored.losses.clone(),
         partitions_with_offsets: stored.partitions_with_offsets.clone(),
         started_partitions: stored.started_partitions.clone(),
         released_partitions: stored.released_partitions.clone(),

@@ -1,12 +1,16 @@
+use std::sync::Arc;
+
 use serde_json::json;
-use weir_shared::condition::{self, ADVANCING, BACKLOG_AT_RISK};
+use weir_shared::{
+    condition::{self, ADVANCING, BACKLOG_AT_RISK, Why},
+    consumer::LossCause,
+    partition::Refusal,
+    reason::Reason,
+};
 
 use super::fixture::{Fixture, app, at, behind, check, joined, stuck, subscription, with};
 use crate::{
-    progress::{
-        offsets::{Backlog, Measure, Offsets},
-        reading::Subscription,
-    },
+    monitor::view::{Backlog, Cause, Figures, Loss, Measure, Origin, Pace, Subscription, Subscriptions},
     requeue::Requeue,
 };
 
@@ -34,8 +38,18 @@ fn status() {
         on_b(running(), stuck())
             .read_by([("a", 0), ("b", 1), ("c", 2)].map(|(key, pod)| (key, change(subscription(pod, 1)))))
     };
-    let unstored = Measure { stored: None, has_had_offset: false, ..stuck() };
-    let lost = Measure { stored: None, is_lost: true, ..behind(9) };
+    let unstored = Measure { stored: None, origin: Origin::NotTheProgram, ..stuck() };
+    let lost =
+        Measure { stored: None, loss: Some(Loss { at: at(-5), cause: LossCause::Retention }), ..behind(9) };
+    let c_has_no_replica = |it: &mut Fixture| {
+        Arc::make_mut(&mut it.snapshot.view.partitions)[2] =
+            Figures::Unknown(Cause::Refused(Refusal::NoReplica));
+    };
+    let pace = |pace| Measure { pace, ..behind(9) };
+    let first_poll_fails = |it: &mut Fixture| {
+        it.snapshot.view.partitions =
+            vec![Figures::Unconfirmed { last: None, cause: Some(Cause::Port("".into())) }; 3].into();
+    };
     let recently = |it: &mut Fixture| it.state.lag_written_at = Some(at(-10));
     let was = |measure| on_b(running(), measure).reported().and(recently);
     check(
@@ -53,7 +67,53 @@ fn status() {
                 "CaughtUp: CaughtUp; Some(9) CaughtUp",
             ),
             ("stuck", on_b(running(), stuck()), "Stuck: Stuck; Some(7) Stuck"),
-            ("stuck under the last leader", on_b(was(stuck()), behind(7)), "Stuck: Stuck; Some(7) Stuck"),
+            ("status is no input", on_b(was(stuck()), behind(7)), "Advancing: Advancing; Some(7) Advancing"),
+            (
+                "stuckAfterSeconds was raised just now",
+                on_b(at_rest(json!({"progress": {"stuckAfterSeconds": 901}}), "new new new"), stuck()),
+                "NotMoving: NotMoving; Some(7) NotMoving",
+            ),
+            (
+                "not moving is told at once",
+                on_b(was(behind(9)), pace(Pace::NotMoving(at(-30)))),
+                "NotMoving: NotMoving; Some(9) NotMoving",
+            ),
+            (
+                "so is falling behind",
+                on_b(was(behind(9)), pace(Pace::FallingBehind)),
+                "FallingBehind: FallingBehind; Some(9) FallingBehind",
+            ),
+            (
+                "one partition is unknown, and the others are judged",
+                on_b(was(behind(0)), behind(9)).and(c_has_no_replica),
+                "Unmeasured: Unmeasured; None Advancing",
+            ),
+            ("also as stuck", on_b(running(), stuck()).and(c_has_no_replica), "Stuck: Stuck; None Stuck"),
+            (
+                "a poll that fails changes nothing",
+                was(stuck()).later(0).unconfirmed(&[0, 1, 2]),
+                "Stuck: Stuck; Some(7) Stuck",
+            ),
+            (
+                "nor does a new leader's first",
+                was(behind(9)).and(first_poll_fails),
+                "Advancing: Advancing; Some(9) Advancing",
+            ),
+            (
+                "a new consumer is told at once",
+                running().and(first_poll_fails),
+                "StreamPortUnreachable: StreamPortUnreachable; Some(5) Unknown",
+            ),
+            (
+                "unknown is never the broker's zero",
+                was(behind(9)).lagging([0; 3]).blind(),
+                "StreamPortUnreachable: StreamPortUnreachable; None Unknown",
+            ),
+            (
+                "a start is not the program's",
+                running().measured([Measure { origin: Origin::NotTheProgram, ..stuck() }; 3]),
+                "NoStoredOffset: NoStoredOffset; Some(5) Unknown",
+            ),
             (
                 "beyond the end",
                 on_b(running(), Measure { backlog: Backlog::BeyondTheEnd, ..behind(0) }),
@@ -87,7 +147,7 @@ fn status() {
             ),
             (
                 "no stream port",
-                running().and(|it| it.snapshot.offsets = Offsets::Failed(String::new())),
+                running().blind(),
                 "StreamPortUnreachable: StreamPortUnreachable; Some(5) Unknown",
             ),
             (
@@ -102,7 +162,7 @@ fn status() {
             ),
             (
                 "a new leader keeps the last report",
-                was(behind(9)).and(|it| it.snapshot.offsets = Offsets::Pending),
+                was(behind(9)).unmeasured(),
                 "Advancing: Advancing; Some(9) Advancing",
             ),
             ("traffic is no turn", on_b(was(behind(0)), behind(9)), "CaughtUp: CaughtUp; Some(0) CaughtUp"),
@@ -124,12 +184,118 @@ fn stuck_blames_a_missing_reader_before_the_handler() {
         condition::find(&status.conditions, ADVANCING).unwrap().message.clone()
     };
     let usual = "a handler hangs or fails; or the program has not stored its last offset: pod app-1 is stuck on s-b \
-                 at or after offset 42, which is 1m old";
+                 at or after offset 42, written at 1970-01-12T13:45:40Z. No other pod has moved its offset since, so the \
+                 cause may be shared, such as a database that is down";
     let without_a = running().read_by([("b", subscription(1, 0)), ("c", subscription(2, 0))]);
     let without_b = running().read_by([("a", subscription(0, 0)), ("c", subscription(2, 0))]);
     assert_eq!(message(running()), usual);
     assert_eq!(message(without_a), usual);
     assert_eq!(message(without_b), format!("nobody reads s-b; or {usual}"));
+}
+
+fn message_of(fixture: &Fixture, type_: &str) -> Option<String> {
+    condition::find(&fixture.plan().status.conditions, type_).map(|it| it.message.clone())
+}
+
+#[test]
+fn what_cannot_be_measured_is_named_with_its_cause() {
+    let unknown = |refusal| Figures::Unknown(Cause::Refused(refusal));
+    let figures = [unknown(Refusal::Missing), Figures::Confirmed(behind(0)), unknown(Refusal::Forbidden)];
+    let fixture = running().and(|it| it.snapshot.view.partitions = figures.into());
+    assert_eq!(
+        message_of(&fixture, ADVANCING).unwrap(),
+        "s-a cannot be measured: it does not exist; s-c cannot be measured: the user lacks read permission on it"
+    );
+    assert_eq!(fixture.plan().progress.unknown_for, Some(Reason::Unmeasured));
+
+    let unused = Measure { origin: Origin::NeverHeldAMessage, ..behind(0) };
+    let started = running().measured([unused; 3]);
+    assert_eq!(message_of(&started, ADVANCING).unwrap(), "the stream has never held a message");
+    assert_eq!(started.plan().status.has_stored, Some(false));
+}
+
+#[test]
+fn a_skip_is_offered_only_beside_a_pod_that_moves() {
+    let describe = |fixture: Fixture| {
+        let is_shared = message_of(&fixture, ADVANCING).unwrap().contains("the cause may be shared");
+        let status = fixture.plan().status;
+        assert_eq!(status.standstills[0].others_moved, !is_shared);
+        format!("{}, {:?}", if is_shared { "shared" } else { "its own" }, status.partitions[1].remedy)
+    };
+    // `b` stopped at -900.
+    let a_moved = |fixture: Fixture, second, b| {
+        fixture.measured([Measure { advanced_at: Some(at(second)), ..behind(0) }, b, behind(0)])
+    };
+    let poison = || a_moved(running(), -100, stuck());
+    let one_pod = at_rest(json!({"assignment": "Balanced", "replicas": 1}), "new")
+        .read_by(["a", "b", "c"].map(|key| (key, subscription(0, 0))));
+    let from = |first| Measure {
+        stored: None,
+        backlog: Backlog::Waiting { first, count: 7, written_at: at(-60) },
+        ..stuck()
+    };
+    check(
+        describe,
+        [
+            ("another pod carries on", poison(), "its own, Some(Skip)"),
+            ("a new leader remembers that", on_b(poison().reported(), stuck()), "its own, Some(Skip)"),
+            (
+                "but not of another offset",
+                on_b(poison().reported(), Measure { stored: Some(50), ..stuck() }),
+                "shared, None",
+            ),
+            ("all have stopped", running().measured([stuck(); 3]), "shared, None"),
+            ("the others have had nothing to do", on_b(running(), stuck()), "shared, None"),
+            ("a last store as the outage began", a_moved(running(), -890, stuck()), "shared, None"),
+            ("its own pod's other partition", a_moved(one_pod, -100, stuck()), "shared, None"),
+            ("nobody reads it", poison().read_by([("a", subscription(0, 0))]), "its own, None"),
+            (
+                "a reset could not see the readers go",
+                poison().reported().and(|it| it.snapshot.view.subscriptions = Subscriptions::Overdue),
+                "its own, None",
+            ),
+            (
+                "or would be refused",
+                poison().and(|it| it.snapshot.stream.name_obstacle = Some(Why::new(Reason::NameShared, ""))),
+                "its own, None",
+            ),
+            ("it may have started at next", on_b(running(), from(2)), "shared, Some(ToFirst)"),
+            ("with no room before the first message", on_b(running(), from(1)), "shared, None"),
+        ],
+    );
+}
+
+#[test]
+fn a_loss_lasts_for_a_day_whatever_is_stored_since() {
+    let lost = |cause| {
+        on_b(running(), Measure { stored: None, loss: Some(Loss { at: at(-700), cause }), ..behind(0) })
+    };
+    // A new leader, which has seen no loss, finds an offset stored again.
+    let later = |seconds| on_b(lost(LossCause::Retention).reported(), behind(0)).later(seconds);
+    let told = |fixture: &Fixture| message_of(fixture, BACKLOG_AT_RISK).unwrap_or_default();
+    assert!(told(&lost(LossCause::Recreated)).starts_with("the broker has lost what s-b held"));
+    assert!(told(&later(86_400 - 700)).starts_with("retention has dropped messages of s-b"));
+    assert!(told(&later(0).blind()).starts_with("retention"));
+    assert!(later(0).blind().plan().progress.partitions[1].has_lost);
+
+    // The offset is forgotten in the same write, so that no later leader tells of the loss again.
+    assert_eq!(String::from(lost(LossCause::Retention).plan().status.partitions_with_offsets), "0,2");
+    let Requeue::At(end) = later(0).reported().plan().requeue else { panic!("it never ends") };
+    let end = end.duration_since(at(0)).as_secs();
+    assert!(end <= 25 * 3600 - 700);
+    assert_eq!((told(&later(end)), later(end).plan().status.losses), (String::new(), Vec::new()));
+}
+
+#[test]
+fn a_partition_that_version_2_saw_stuck_is_handed_to_the_monitor() {
+    let old = on_b(running(), stuck()).later(600).and(|it| {
+        it.snapshot.status = it.plan().status;
+        (it.snapshot.status.has_stored, it.snapshot.status.standstills) = Default::default();
+    });
+    let old = old.unmeasured();
+    let plan = old.plan();
+    assert_eq!((plan.status.has_stored, plan.status.standstills.len()), (Some(true), 1));
+    assert_eq!(plan.watch.unwrap().standstills, [(1, (Some(41), at(300)))].into());
 }
 
 #[test]
@@ -168,6 +334,7 @@ fn restarts() {
         [
             ("never by default", running().measured([stuck(); 3]), ""),
             ("one at a time", all_stuck("new new new"), "app-0: s-a is stuck"),
+            ("not on a figure that is unconfirmed", all_stuck("new new new").unconfirmed(&[0, 1, 2]), ""),
             ("WhenUnread leaves a stuck one", under("WhenUnread", "new new new").measured([stuck(); 3]), ""),
             ("unread", unread("WhenUnread"), "app-1: s-b has had no reader for stuckAfterSeconds"),
             ("its slot is empty", unread("WhenUnread").and(|it| drop(it.snapshot.pods.remove(1))), ""),

@@ -9,20 +9,18 @@ use weir_shared::{
 };
 
 use super::fixture::{Fixture, app, behind, check, joined};
-use crate::progress::offsets::{Measure, Offsets};
+use crate::monitor::view::{Figures, Measure};
 
 /// The last offsets of both barriers, and what is stored on `a` and `b`.
 fn grown(fields: Value, pods: &str, offsets: [&[i64]; 2], stored: [Option<u64>; 2]) -> Fixture {
     let barriers = [(1, 2), (2, 4)].into_iter().zip(offsets);
     let barriers =
         barriers.map(|((from, to), last)| Barrier { from, to, grown_at: None, last_offsets: last.into() });
-    let measures = stored
-        .into_iter()
-        .chain([None; 2])
-        .map(|stored| Ok(Measure { stored, has_had_offset: stored.is_some(), ..behind(5) }));
+    let measures =
+        stored.into_iter().chain([None; 2]).map(|stored| Figures::Confirmed(Measure { stored, ..behind(5) }));
     app(fields, pods).keys(&["a", "b", "c", "d"]).saved().ended().and(|it| {
         it.snapshot.stream.barriers = barriers.collect();
-        it.snapshot.offsets = Offsets::Taken(Arc::new(measures.collect()));
+        it.snapshot.view.partitions = measures.collect();
     })
 }
 
@@ -47,8 +45,10 @@ fn describe(fixture: Fixture) -> String {
 
 fn change_a(change: impl FnOnce(&mut Measure)) -> impl FnOnce(&mut Fixture) {
     |it| {
-        let Offsets::Taken(measures) = &mut it.snapshot.offsets else { panic!() };
-        change(Arc::make_mut(measures)[0].as_mut().unwrap());
+        let Figures::Confirmed(measure) = &mut Arc::make_mut(&mut it.snapshot.view.partitions)[0] else {
+            panic!()
+        };
+        change(measure);
     }
 }
 
@@ -96,25 +96,21 @@ fn a_child_waits_for_every_ancestor() {
                 at([None; 2]).and(change_a(|it| it.first_kept = 51)),
                 "False/PodsNotReady +1 BarrierPassed",
             ),
-            (
-                "the offsets are unknown",
-                at([Some(99); 2]).and(|it| it.snapshot.offsets = Offsets::Failed("down".into())),
-                "True/WaitingForParent",
-            ),
+            ("the offsets are unknown", at([Some(99); 2]).blind(), "True/WaitingForParent"),
+            ("or unconfirmed", at([Some(99); 2]).unconfirmed(&[0]), "True/WaitingForParent"),
         ],
     );
 }
 
 #[test]
 fn a_partition_stays_released() {
-    let is_down = |it: &mut Fixture| it.snapshot.offsets = Offsets::Failed("down".into());
     let moved_back = || change_a(|it| it.stored = Some(1));
     let resumed = |it: &mut Fixture| it.snapshot.spec.as_mut().unwrap().suspended_routing_keys.clear();
     let suspended = grown(json!({"suspendedRoutingKeys": ["b"]}), "new", RECORDED, [Some(50), None]);
     check(
         describe,
         [
-            ("without the broker", at([Some(50), None]).reported().and(is_down), "False/PodsNotReady +1"),
+            ("without the broker", at([Some(50), None]).reported().blind(), "False/PodsNotReady +1"),
             (
                 "after a replay of its parent",
                 at([Some(50), None]).reported().and(moved_back()),

@@ -5,9 +5,14 @@ use std::{cell::RefCell, collections::HashMap};
 use futures::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
+use weir_shared::{
+    condition::{self, ADVANCING},
+    consumer::SuperStreamConsumerStatus,
+    event::Event,
+    object::Address,
+};
 
-use super::fixture::{Fixture, app, at, balanced, check, joined, plain, template, with};
+use super::fixture::{Fixture, app, at, balanced, behind, check, joined, plain, template, with};
 use crate::{
     execute::{Environment, Executor, Failure, FailureKind, Outcome},
     objects::Pod,
@@ -25,11 +30,14 @@ struct Script {
     kind: Option<FailureKind>,
     calls: RefCell<Vec<&'static str>>,
     events: RefCell<Vec<String>>,
+    /// The last that no plan stood behind.
+    unplanned: RefCell<SuperStreamConsumerStatus>,
 }
 
 impl Script {
     fn new(fixture: Fixture, fault: &'static str) -> Self {
-        Self { fixture, fault, kind: None, calls: RefCell::default(), events: RefCell::default() }
+        let (calls, events, unplanned) = Default::default();
+        Self { fixture, fault, kind: None, calls, events, unplanned }
     }
 
     fn call(&self, name: &'static str) -> Result<(), ()> {
@@ -98,13 +106,16 @@ impl Environment for Script {
             }
             Write::Status(_) => self.call("status").map(|()| Outcome::Done),
             Write::Stop(_) => self.call("stop").map(|()| Outcome::Done),
+            Write::Scale(_) => self.call("scale").map(|()| Outcome::Done),
             _ => self.call("other").map(|()| Outcome::Done),
         }
     }
 
     fn publish(&self, _: &Snapshot, _: &Plan) {}
 
-    fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}
+    fn publish_status(&self, _: &Snapshot, status: &SuperStreamConsumerStatus) {
+        self.unplanned.replace(status.clone());
+    }
 
     fn record(&self, _: &Snapshot, events: Vec<Event>) {
         self.events.borrow_mut().extend(events.into_iter().map(|event| event.message));
@@ -307,4 +318,35 @@ fn a_failure_ends_only_with_a_pass_that_has_read() {
     forbidden(release()).run(&mut executor);
     let at_rest = app(json!({"podDisruptionBudget": {"enabled": false}}), "new new new").saved().reported();
     assert!(forbidden(at_rest).run(&mut executor).contains("cannot read the consumer"));
+}
+
+#[test]
+fn a_consumer_that_cannot_be_planned_shows_no_old_figure() {
+    let mut executor = Executor::default();
+    let mut shown_at = |seconds| {
+        let fixture = plain("new new new").saved().lagging([0; 3]).measured([behind(0); 3]).reported();
+        let script =
+            Script { kind: Some(FailureKind::Forbidden), ..Script::new(fixture.later(seconds), "list") };
+        script.run(&mut executor);
+        let status = script.unplanned.take();
+        let advancing = condition::find(&status.conditions, ADVANCING).unwrap();
+        (status.lag, status.partitions.len(), advancing.reason.clone())
+    };
+    assert_eq!(shown_at(0), (Some(0), 3, "CaughtUp".to_owned()));
+    assert_eq!(shown_at(44), (Some(0), 3, "CaughtUp".to_owned()));
+    assert_eq!(shown_at(45), (None, 0, "Unmeasured".to_owned()));
+}
+
+#[test]
+fn the_replicas_are_written_only_on_the_version_that_was_read() {
+    let spec = json!({
+        "assignment": "Balanced",
+        "replicas": 1,
+        "autoscaling": {"targetLag": 100, "minReplicas": 1},
+        "podDisruptionBudget": {"enabled": false},
+    });
+    let busy = || app(spec.clone(), "new").saved().ended().lagging([0; 3]).measured([behind(500); 3]);
+    let run = |fixture| Script::new(fixture, "").run(&mut Executor::default());
+    assert_eq!(run(busy()), "list status; again in 0 s");
+    assert_eq!(run(busy().reported()), "list scale");
 }

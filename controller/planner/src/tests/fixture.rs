@@ -1,6 +1,7 @@
 //! A consumer to write examples about.
 //!
-//! `app` reads the keys `a`, `b` and `c`. Its newest spec has the image `new`, and its last good one `old`.
+//! `app` reads the keys `a`, `b` and `c`. Its newest spec has the image `new`, and its last good one `old`. Until it is
+//! `measured`, it has stored no offset.
 
 use std::{collections::HashMap, net::IpAddr, sync::Arc};
 
@@ -15,13 +16,14 @@ use weir_shared::{
 };
 
 use crate::{
+    monitor::view::{
+        Backlog, Cause, Figures, Measure, Origin, Pace, StartOutcome, Subscription, Subscriptions, View,
+    },
     objects::{Claim, Claimed, Member, Pod, Queue, Revision},
     plan::{Answers, Decision, Plan},
     progress::{
         health::{self, PodHealth},
-        offsets::{Backlog, Measure, Offsets},
         readers::Readers,
-        reading::{Reading, Subscription},
     },
     release::{Release, contents, record::Record},
     requeue::Requeue,
@@ -79,7 +81,7 @@ pub(crate) fn subscription(pod: u8, lag: u64) -> Subscription {
         lag: Some(lag),
         has_filter: false,
         first_seen: at(-50),
-        predates_us: false,
+        earliest: Some(at(-50)),
     }
 }
 
@@ -87,11 +89,11 @@ pub(crate) fn subscription(pod: u8, lag: u64) -> Subscription {
 pub(crate) fn behind(count: u64) -> Measure {
     let backlog =
         if count == 0 { Backlog::Empty } else { Backlog::Waiting { first: 42, count, written_at: at(-60) } };
-    Measure { stored: Some(41), has_had_offset: true, backlog, ..Measure::default() }
+    Measure { stored: Some(41), origin: Origin::Program, backlog, ..Measure::default() }
 }
 
 pub(crate) fn stuck() -> Measure {
-    Measure { is_stuck: true, ..behind(7) }
+    Measure { pace: Pace::Stuck(at(-900)), ..behind(7) }
 }
 
 /// The consumer, with `fields` merged into its spec, and with these pods in the order of their numbers.
@@ -130,8 +132,7 @@ pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
         membership: Default::default(),
         resets: Vec::new(),
         owned: Default::default(),
-        reading: Reading::Pending,
-        offsets: Offsets::Off,
+        view: View { partitions: vec![Figures::Confirmed(Measure::default()); 9].into(), ..View::default() },
         stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
         stabilization_window: SignedDuration::from_secs(300),
         obstacle: None,
@@ -288,9 +289,7 @@ impl Fixture {
         for (key, subscription) in subscriptions {
             by_stream.entry(format!("s-{key}")).or_default().push(subscription);
         }
-        self.and(|it| {
-            it.snapshot.reading = Reading::Taken { by_stream: Arc::new(by_stream), stale_at: at(1000) }
-        })
+        self.and(|it| it.snapshot.view.subscriptions = Subscriptions::Listed(Arc::new(by_stream)))
     }
 
     /// Each partition has one reader, this far behind.
@@ -300,7 +299,32 @@ impl Fixture {
 
     /// The stored offsets say this of the three partitions.
     pub(crate) fn measured(self, measures: [Measure; 3]) -> Self {
-        self.and(|it| it.snapshot.offsets = Offsets::Taken(Arc::new(measures.map(Ok).into())))
+        self.and(|it| it.snapshot.view.partitions = measures.map(Figures::Confirmed).into())
+    }
+
+    /// A new leader has yet to read the stored offsets.
+    pub(crate) fn unmeasured(self) -> Self {
+        self.and(|it| it.snapshot.view.partitions = Default::default())
+    }
+
+    /// The latest poll has failed on these partitions.
+    pub(crate) fn unconfirmed(mut self, positions: &[usize]) -> Self {
+        for position in positions {
+            let figures = &mut Arc::make_mut(&mut self.snapshot.view.partitions)[*position];
+            *figures = Figures::Unconfirmed { last: figures.latest().copied(), cause: Some(Cause::Overdue) };
+        }
+        self
+    }
+
+    /// The stream port has not answered for a minute.
+    pub(crate) fn blind(self) -> Self {
+        self.and(|it| {
+            it.snapshot.view.partitions = vec![Figures::Unknown(Cause::Port("no answer".into())); 9].into()
+        })
+    }
+
+    pub(crate) fn start_fared(self, position: u32, outcome: StartOutcome) -> Self {
+        self.and(|it| _ = Arc::make_mut(&mut it.snapshot.view.starts).insert(position, outcome))
     }
 
     /// A start of `image` in this slot was tried this many times just now.
@@ -330,12 +354,11 @@ impl Fixture {
 
     pub(crate) fn readers(&self) -> Readers<'_> {
         Readers::join(
-            &self.snapshot.reading,
+            &self.snapshot.view.subscriptions,
             self.snapshot.pods(),
             "ns.app",
             &self.snapshot.stream.namesakes,
             self.topology(),
-            self.snapshot.now,
         )
     }
 

@@ -9,11 +9,8 @@ use weir_shared::{
 
 use super::fixture::{Fixture, app, at, behind, check, plain, strategy, stuck, subscription};
 use crate::{
+    monitor::view::{Measure, Subscription},
     plan::StopCause,
-    progress::{
-        offsets::{Measure, Offsets},
-        reading::Subscription,
-    },
     state::Refusal,
 };
 
@@ -103,7 +100,6 @@ fn wait_for_progress() {
     let waiting = |pods| strategy(json!({"waitForProgress": true}), pods);
     let (first, all) = (|| waiting("new old old").moved(&[0]), || waiting("new new new").moved(&[0, 1, 2]));
     let busy = || [behind(5), behind(5), behind(5)];
-    let unknown = |it: &mut Fixture| it.snapshot.offsets = Offsets::Failed("no answer".to_owned());
     check(
         outcome,
         [
@@ -115,6 +111,16 @@ fn wait_for_progress() {
             ("one that stores nothing holds the release", first().progressing(busy(), &[]), "Updating"),
             ("until the deadline", first().progressing(busy(), &[]).later(500), "ProgressDeadlineExceeded"),
             ("one that has moved its offset does not", first().progressing(busy(), &[0]), "Updating, stop 1"),
+            (
+                "a figure that the last poll could not confirm proves no pod",
+                first().measured([behind(0); 3]).unconfirmed(&[0]),
+                "Updating",
+            ),
+            (
+                "but takes no proof back",
+                all().progressing(busy(), &[0, 1, 2]).unconfirmed(&[0]),
+                "Updating, save",
+            ),
             (
                 "unless it is stuck since",
                 first().progressing([stuck(), behind(5), behind(5)], &[0]),
@@ -132,16 +138,12 @@ fn wait_for_progress() {
                 waiting("new old:down old").progressing(busy(), &[]),
                 "Updating",
             ),
-            ("nothing begins blind", waiting("old old old").lagging([0; 3]).and(unknown), "Updating"),
-            ("nor does it end so", all().lagging([0; 3]).and(unknown), "Updating"),
-            (
-                "nor does the deadline run",
-                first().lagging([0; 3]).and(unknown).stored().later(900),
-                "Updating",
-            ),
+            ("nothing begins blind", waiting("old old old").lagging([0; 3]).blind(), "Updating"),
+            ("nor does it end so", all().lagging([0; 3]).blind(), "Updating"),
+            ("nor does the deadline run", first().lagging([0; 3]).blind().stored().later(900), "Updating"),
         ],
     );
-    let blind = message(&first().lagging([0; 3]).and(unknown));
+    let blind = message(&first().lagging([0; 3]).blind());
     assert!(
         blind.contains("waiting until the stored offsets can tell") && blind.contains("no answer"),
         "{blind}"

@@ -9,8 +9,11 @@ use weir_shared::{
 
 use super::fixture::{Fixture, app, balanced, behind, check, joined, plain};
 use crate::{
+    monitor::view::{
+        Measure,
+        StartOutcome::{Hindered, Stored, TooLate},
+    },
     objects::Claimed,
-    progress::offsets::{Measure, Offsets, StartObstacle},
 };
 
 /// The reason of Ready, the pods that go and come, and the partitions on which a start is to be stored.
@@ -141,18 +144,13 @@ fn a_hold_that_ends_before_its_stop_lets_a_bad_release_no_further() {
 
 #[test]
 fn start_positions() {
-    let first = |pods| {
-        app(json!({"startFrom": "First"}), pods).saved().and(|it| it.snapshot.offsets = Offsets::Pending)
-    };
+    let first = |pods| app(json!({"startFrom": "First"}), pods).saved().unmeasured();
     let shared =
         |pods| app(json!({"startFrom": "First", "assignment": "Balanced", "replicas": 2}), pods).saved();
     let (none, stored) = (Measure::default(), behind(0));
-    let too_late = Measure { start_obstacle: Some(StartObstacle::TooLate), ..none };
     let is_shared =
         |it: &mut Fixture| it.snapshot.stream.name_obstacle = Some(Why::new(Reason::NameShared, ""));
-    let is_down = |it: &mut Fixture| {
-        (it.snapshot.offsets, it.snapshot.pods) = (Offsets::Failed("down".into()), Vec::new())
-    };
+    let loses_its_pods = |it: &mut Fixture| it.snapshot.pods.clear();
     let grown = || shared("new new").keys(&["a", "b", "c", "d"]);
     check(
         describe,
@@ -160,20 +158,33 @@ fn start_positions() {
             ("no first pod before it", first(""), "StoringStart store:0 store:1 store:2"),
             (
                 "each partition by itself",
-                first("").measured([stored, none, too_late]),
+                first("")
+                    .start_fared(0, Stored)
+                    .start_fared(1, Hindered(String::new()))
+                    .start_fared(2, TooLate),
                 "StoringStart +0:new +2:new store:1",
+            ),
+            (
+                "one node's word that it is stored will not do",
+                first("").measured([stored; 3]).reported(),
+                "StoringStart store:0 store:1 store:2",
+            ),
+            (
+                "except where Weir stores nothing",
+                first("").measured([stored, none, stored]).and(is_shared),
+                "NameShared +0:new +2:new",
             ),
             ("nothing is stored under a pod", first("new new:foreign new"), "StoringStart"),
             ("nor beside a reset", first("new - new").claimed("b"), "ResettingOffsets"),
             ("nor under a shared name", first("").and(is_shared), "NameShared"),
             (
                 "a later pod waits for no broker",
-                first("new new new").reported().and(is_down),
+                first("new new new").reported().blind().and(loses_its_pods),
                 "PodsNotReady +0:new +1:new +2:new",
             ),
             (
                 "Balanced pods wait for all",
-                shared("").measured([stored, none, stored]),
+                shared("").start_fared(0, Stored).start_fared(2, Stored),
                 "StoringStart store:1",
             ),
             ("and do not roll for growth before it", grown(), "StoringStart store:3"),

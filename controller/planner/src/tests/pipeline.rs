@@ -7,7 +7,6 @@ use weir_shared::{
 use super::fixture::{Fixture, app, at, check, joined, plain, with};
 use crate::{
     plan::{Decision, Question, Write},
-    progress::offsets::Offsets,
     requeue::Requeue,
     snapshot::Freshness::{Cached, Complete},
 };
@@ -120,7 +119,7 @@ fn freshness() {
                 "not for storing a start position",
                 app(json!({"startFrom": "First", "podDisruptionBudget": {"enabled": false}}), "")
                     .saved()
-                    .and(|it| it.snapshot.offsets = Offsets::Pending)
+                    .unmeasured()
                     .reported()
                     .and(|it| it.snapshot.freshness = Complete),
                 "Read(Fresh)",

@@ -1,12 +1,12 @@
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::fixture::{Fixture, app, at, behind, check, joined, plain, strategy, subscription, with};
-use crate::plan::Plan;
-use crate::progress::{
-    consuming,
-    offsets::{Measure, Offsets},
-    partition::PartitionState,
-    reading::{Reading, Subscription},
+use crate::{
+    monitor::view::{Cause, Figures, Measure, Origin, Subscription, Subscriptions},
+    plan::Plan,
+    progress::{consuming, partition::PartitionState},
 };
 
 fn partitions(fixture: &Fixture) -> Result<Vec<PartitionState>, &str> {
@@ -53,7 +53,11 @@ fn readers() {
             ("only a standby", on_c(vec![standby]), "NoReader"),
             ("two active readers", on_c(vec![subscription(2, 0), subscription(9, 0)]), "SeveralReaders"),
             ("the broker has not been asked", plain("new new new"), "StatsUnavailable"),
-            ("the reading is stale", plain("new new new").lagging([0; 3]).later(1000), "StatsUnavailable"),
+            (
+                "the list is overdue",
+                plain("new new new").and(|it| it.snapshot.view.subscriptions = Subscriptions::Overdue),
+                "StatsUnavailable",
+            ),
         ],
     );
 }
@@ -66,7 +70,7 @@ fn health() {
     };
     let waiting = || strategy(json!({"waitForReader": true}), "new");
     let older_than_the_pod = Subscription { first_seen: at(-200), ..subscription(0, 0) };
-    let of_unknown_age = || [("a", Subscription { predates_us: true, ..subscription(9, 0) })];
+    let of_unknown_age = || [("a", Subscription { earliest: None, ..subscription(9, 0) })];
     check(
         health,
         [
@@ -92,6 +96,16 @@ fn health() {
                 waiting().read_by(of_unknown_age()),
                 "NotReading; again in 100 s",
             ),
+            (
+                "one that was listed before the pod, and named after it",
+                waiting().read_by([("a", Subscription { earliest: Some(at(-101)), ..subscription(9, 0) })]),
+                "NotReading; again in 100 s",
+            ),
+            (
+                "a new leader finds one from its address, on an older connection",
+                waiting().read_by([("a", Subscription { earliest: Some(at(-101)), ..subscription(0, 0) })]),
+                "NotReading; again in 50 s",
+            ),
             ("and has outlasted any dead pod's", waiting().read_by(of_unknown_age()).later(100), "Available"),
         ],
     );
@@ -107,7 +121,7 @@ fn lag_in_status() {
     };
     let was_100 = || plain("new new new").saved().lagging([100, 0, 0]).reported();
     let recently = |fixture: &mut Fixture| fixture.state.lag_written_at = Some(at(-10));
-    let reading = |reading| was_100().and(|it| it.snapshot.reading = reading);
+    let reading = |reading| was_100().and(|it| it.snapshot.view.subscriptions = reading);
     check(
         report,
         [
@@ -124,7 +138,7 @@ fn lag_in_status() {
             ),
             (
                 "an unknown lag is withdrawn at once",
-                reading(Reading::Failed(String::new())).and(recently),
+                reading(Subscriptions::Failed(String::new())).and(recently),
                 "None []",
             ),
             (
@@ -132,7 +146,7 @@ fn lag_in_status() {
                 was_100().read_by([("a", subscription(0, 7)), ("b", subscription(1, 0))]),
                 "None [s-c:NoReader s-a:Behind]",
             ),
-            ("a new leader keeps the last report", reading(Reading::Pending), "Some(100) [s-a:Behind]"),
+            ("a new leader keeps the last report", reading(Subscriptions::Pending), "Some(100) [s-a:Behind]"),
         ],
     );
 }
@@ -148,15 +162,17 @@ fn scaling_on_lag() {
         let autoscaling = json!({"targetLag": 100, "minReplicas": 1, "maxReplicas": 9});
         app(json!({"assignment": "Balanced", "replicas": replicas, "autoscaling": autoscaling}), "")
     };
-    let opted_in = |replicas: u32, fewest: u32| {
-        let autoscaling = json!({"targetLag": 100, "minReplicas": fewest, "maxReplicas": 9});
-        app(
-            json!({"assignment": "Balanced", "replicas": replicas, "autoscaling": autoscaling, "progress": {}}),
-            "",
-        )
+    let sleepy = |replicas: u32| {
+        let autoscaling = json!({"targetLag": 100, "minReplicas": 0, "maxReplicas": 9});
+        app(json!({"assignment": "Balanced", "replicas": replicas, "autoscaling": autoscaling}), "")
     };
-    let caught_up = |replicas| opted_in(replicas, 0).saved().lagging([0; 3]).measured([behind(0); 3]);
-    let never_stored = Measure { stored: None, has_had_offset: false, ..behind(0) };
+    let caught_up = |replicas| sleepy(replicas).saved().lagging([0; 3]).measured([behind(0); 3]);
+    let never_stored = Measure { stored: None, ..behind(0) };
+    let only_started = Measure { origin: Origin::NeverHeldAMessage, ..behind(0) };
+    let b_unknown = |it: &mut Fixture| {
+        Arc::make_mut(&mut it.snapshot.view.partitions)[1] = Figures::Unknown(Cause::Overdue)
+    };
+    let has_stored = |it: &mut Fixture| it.snapshot.status.has_stored = Some(true);
     let opened = |fixture: &mut Fixture| fixture.state.stabilization = fixture.plan().stabilization;
     check(
         scale,
@@ -165,12 +181,21 @@ fn scaling_on_lag() {
             ("one partition asks for one pod", of(1).lagging([1_000_000, 0, 0]), "stays"),
             ("no more pods than partitions", of(5).lagging([100; 3]), "3 OutOfBounds"),
             ("true lag ends a false one", of(3).lagging([9000; 3]).measured([behind(0); 3]), "stays for now"),
-            ("but raises nothing unasked", of(1).lagging([0; 3]).measured([behind(500); 3]), "stays"),
             (
-                "unless progress is written",
-                opted_in(1, 1).lagging([0; 3]).measured([behind(500); 3]),
+                "what a client has buffered counts",
+                of(1).lagging([0; 3]).measured([behind(500); 3]),
                 "3 LagIsHigh",
             ),
+            ("the known partitions raise it", of(1).measured([behind(500); 3]).and(b_unknown), "2 LagIsHigh"),
+            ("and never lower it", of(3).measured([behind(0); 3]).and(b_unknown), "stays"),
+            ("nor does the broker's figure", of(3).lagging([0; 3]).and(has_stored).blind(), "stays"),
+            ("unless no offset was ever seen", of(3).lagging([0; 3]).blind(), "stays for now"),
+            (
+                "a poll that fails ends no window, and keeps it",
+                caught_up(1).and(opened).later(300).unconfirmed(&[1]),
+                "stays for now",
+            ),
+            ("no sleep before it has stored", caught_up(1).measured([only_started; 3]), "stays"),
             ("to sleep", caught_up(1).and(opened).later(300), "0 LagHasStayedLow"),
             (
                 "not without an offset on each",
@@ -179,18 +204,12 @@ fn scaling_on_lag() {
             ),
             ("nor with one message", caught_up(1).measured([behind(0), behind(0), behind(1)]), "stays"),
             ("it sleeps on", caught_up(0), "stays"),
-            (
-                "and under a new leader",
-                caught_up(0).and(|it| it.snapshot.offsets = Offsets::Pending),
-                "stays",
-            ),
+            ("and under a new leader", caught_up(0).unmeasured(), "stays"),
+            ("and while polls fail", caught_up(0).unconfirmed(&[0, 1, 2]), "stays"),
+            ("a minute of that on one partition wakes it", caught_up(0).and(b_unknown), "1 Woken"),
             ("a message wakes it", caught_up(0).measured([behind(0), behind(1), behind(0)]), "1 Woken"),
-            (
-                "so does unknown lag",
-                caught_up(0).and(|it| it.snapshot.offsets = Offsets::Failed(String::new())),
-                "1 Woken",
-            ),
-            ("and a release", opted_in(0, 0).measured([behind(0); 3]), "1 Woken"),
+            ("so does unknown lag", caught_up(0).blind(), "1 Woken"),
+            ("and a release", sleepy(0).measured([behind(0); 3]), "1 Woken"),
             ("unknown lag changes nothing", of(3), "stays"),
             ("down only after the window", of(3).lagging([0; 3]), "stays for now"),
             (

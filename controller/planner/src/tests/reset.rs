@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 use weir_shared::{
@@ -10,15 +10,15 @@ use weir_shared::{
 
 use super::fixture::{Fixture, at, balanced, check, plain};
 use crate::{
-    progress::seek::Miss,
-    reset::{self, Answers, Inputs, Object, Resolved, Step, Subscriber},
+    broker::{offsets::Resolved, seek::Miss},
+    reset::{self, Answers, Inputs, Object, Step, Subscriber},
     snapshot::Snapshot,
 };
 
 /// The reset `r` moves `b` from 41 to 53.
 struct Case {
     reset: Object,
-    others: Vec<Object>,
+    others: Vec<Arc<Object>>,
     answers: Answers,
     tried_for: Duration,
     last_store: Option<Result<(), String>>,
@@ -31,6 +31,7 @@ fn object(name: &str, fields: Value) -> Object {
         name: name.into(),
         uid: name.into(),
         generation: 1,
+        version: "100".into(),
         created_at: at(-9),
         is_deleted: false,
         has_finalizer: false,
@@ -43,7 +44,7 @@ fn new(fields: Value) -> Case {
     let answers = Answers {
         consumer: Some(Some(plain("new new new").snapshot)),
         subscribers: Some(Ok(Vec::new())),
-        targets: Some(Ok(vec![Resolved { from: Some(41), to: Ok(Some(53)) }])),
+        targets: Some(Ok(vec![Resolved { from: Some(41), to: Ok(Some(53)), messages: None }])),
         offsets: Some(Ok(vec![Some(41)])),
     };
     Case {
@@ -91,7 +92,10 @@ impl Case {
     }
 
     fn resolved(self, from: u64, to: Result<u64, Miss>) -> Self {
-        self.and(|it| it.answers.targets = Some(Ok(vec![Resolved { from: Some(from), to: to.map(Some) }])))
+        self.and(|it| {
+            it.answers.targets =
+                Some(Ok(vec![Resolved { from: Some(from), to: to.map(Some), messages: None }]))
+        })
     }
 }
 
@@ -113,7 +117,7 @@ fn describe(case: Case) -> String {
 #[test]
 fn the_check() {
     let usual = || new(json!({}));
-    let behind = |name, fields| usual().and(|it| it.others.push(object(name, fields)));
+    let behind = |name, fields| usual().and(|it| it.others.push(Arc::new(object(name, fields))));
     check(
         describe,
         [
@@ -250,4 +254,22 @@ fn the_store() {
             ("never again", stored().stepped().and(|it| it.reset.has_finalizer = false), "Rest"),
         ],
     );
+}
+
+#[test]
+fn the_resets_of_one_second_run_in_the_order_of_their_creation() {
+    let created = |name, version: &str| Object { version: version.into(), ..object(name, json!({})) };
+    let line = [created("z", "98"), created("y", "99"), created("a", "101")].map(Arc::new);
+    let message = |case: &Case| case.reset.status.as_ref().unwrap().conditions[0].message.clone();
+
+    // It takes no answer to wait, and its own writes do not send it to the back.
+    let waiting =
+        new(json!({})).and(|it| (it.others, it.answers) = (line.to_vec(), Answers::default())).stepped();
+    assert_eq!(message(&waiting), "OffsetReset y of the same consumer has yet to end");
+    let waiting = waiting.and(|it| it.reset.version = "500".into());
+    assert_eq!(waiting.step(), Step::Wait);
+    let names = |line| Vec::from_iter(reset::not_waiting(line).map(|it| it.name.as_str()));
+    assert_eq!(names(&line), ["z"]);
+    let rest = [line[2].clone(), Arc::new(waiting.reset)];
+    assert_eq!(names(&rest), ["r"]);
 }

@@ -1,11 +1,15 @@
 use fastrand::Rng;
-use weir_shared::reset::Target;
+use weir_shared::{
+    partition::{Chunk, Extent, Peek},
+    reset::Target,
+};
 
 use super::fixture::at;
-use crate::progress::{
-    seek::{Found, Miss, Peek, Seek},
-    track::{Chunk, Position},
-};
+use crate::broker::seek::{Found, Miss, Position, Seek};
+
+fn position(stored: Option<u64>, extent: Option<(u64, u64)>) -> Position {
+    Position { stored, extent: extent.map(|(first, last)| Extent { first, committed: last, last }) }
+}
 
 fn chunk(first: u64, last: u64) -> Chunk {
     Chunk { first, last, written_at: at(first as i64) }
@@ -14,8 +18,10 @@ fn chunk(first: u64, last: u64) -> Chunk {
 fn find(target: Target, position: Position, chunks: &[Chunk]) -> Found {
     let mut seek = Seek::new(target, position);
     while let Some(peek) = seek.next_peek() {
-        seek.note(match peek {
-            Peek::Offset(offset) => chunks.iter().find(|it| it.last >= offset).copied(),
+        seek = seek.after(match peek {
+            Peek::Offset(offset) | Peek::AnyChunk(offset) => {
+                chunks.iter().find(|it| it.last >= offset).copied()
+            }
             Peek::Time(time) => chunks.iter().find(|it| it.written_at >= time).copied(),
             Peek::Last => chunks.last().copied(),
         });
@@ -45,7 +51,7 @@ fn the_edges() {
     ];
     for (target, stored, extent, chunks, expected) in examples {
         assert_eq!(
-            find(target, Position { stored, extent }, chunks),
+            find(target, position(stored, extent), chunks),
             expected,
             "{target:?} from {stored:?} in {chunks:?}"
         );
@@ -55,26 +61,25 @@ fn the_edges() {
 #[test]
 fn a_message_that_comes_between_two_peeks_is_not_passed_by() {
     let mut seek = Seek::new(Target::Time(at(7)), Position::default());
-    seek.note(None);
-    seek.note(Some(chunk(9, 9)));
+    seek = seek.after(None);
+    seek = seek.after(Some(chunk(9, 9)));
     assert_eq!(seek.next_peek(), Some(Peek::Time(at(7))));
-    seek.note(Some(chunk(8, 8)));
+    seek = seek.after(Some(chunk(8, 8)));
     assert_eq!(seek.found(), Some(Ok(Some(7))));
 }
 
 #[test]
 fn a_chunk_that_ends_before_the_offset_does_not_vouch_for_it() {
     let mut seek = Seek::new(Target::Offset(11), Position::default());
-    seek.note(Some(chunk(9, 9)));
+    seek = seek.after(Some(chunk(9, 9)));
     assert_eq!(seek.found(), Some(Err(Miss::BeyondTheEnd)));
 }
 
 #[test]
 fn a_replica_that_trails_hides_no_first_message() {
-    let mut seek = Seek::new(Target::First, Position { stored: None, extent: Some((0, 1)) });
-    seek.note(None);
-    seek.note(Some(chunk(1, 1)));
-    assert_eq!(seek.found(), Some(Err(Miss::BeforeFirstOffset)));
+    // The message at offset 1 is committed, and the replica has only the store at 0.
+    let extent = Some(Extent { first: 0, committed: 1, last: 0 });
+    assert_eq!(find(Target::First, Position { stored: None, extent }, &[]), Ok(None));
 }
 
 #[test]
@@ -90,7 +95,7 @@ fn a_skip_counts_messages_however_they_lie_among_the_stores() {
         let mut unhandled = chunks.iter().flat_map(|it| it.first..=it.last).filter(|it| Some(*it) > stored);
         let expected = unhandled.nth(count as usize - 1).map(Some).ok_or(Miss::BeyondTheEnd);
         assert_eq!(
-            find(Target::Skip(count), Position { stored, extent: Some((0, next)) }, &chunks),
+            find(Target::Skip(count), position(stored, Some((0, next))), &chunks),
             expected,
             "seed {seed}"
         );

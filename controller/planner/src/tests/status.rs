@@ -1,6 +1,6 @@
 use serde_json::json;
 use weir_shared::{
-    condition::{CONSUMING, Why},
+    condition::{ADVANCING, CONSUMING, Why},
     reason::Reason,
 };
 
@@ -10,7 +10,12 @@ use crate::{state::Refusal, status};
 #[test]
 fn conditions() {
     let conditions = |fixture: Fixture| {
-        let all = fixture.plan().status.conditions.into_iter().filter(|it| it.type_ != CONSUMING);
+        let all = fixture
+            .plan()
+            .status
+            .conditions
+            .into_iter()
+            .filter(|it| ![CONSUMING, ADVANCING].contains(&it.type_.as_str()));
         joined(
             all.map(|it| format!("{}{}/{}", if it.status == "True" { "" } else { "!" }, it.type_, it.reason)),
         )

@@ -18,6 +18,7 @@ pub(crate) fn read(stored: &Stored<OffsetReset>) -> Object {
         name: stored.name_any(),
         uid: stored.uid().unwrap_or_default(),
         generation: stored.metadata.generation.unwrap_or(0),
+        version: stored.resource_version().unwrap_or_default(),
         created_at: stored.creation_timestamp().map_or(Timestamp::UNIX_EPOCH, |time| time.0),
         is_deleted: stored.metadata.deletion_timestamp.is_some(),
         has_finalizer: stored.finalizers().iter().any(|it| it == FINALIZER),

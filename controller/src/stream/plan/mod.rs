@@ -106,6 +106,7 @@ pub(crate) fn keep(inputs: Inputs) -> Round {
         topology: inputs.stream.topology.clone(),
         through: inputs.stream.broker.to_string(),
         ownership: claim.ownership(),
+        marked: repair::marked(&inputs.stream.topology, inputs.observed),
         retention: retention.condition,
         under_replicated: health::under_replicated(inputs.stream, inputs.observed),
         growth,

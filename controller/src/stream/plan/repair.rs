@@ -1,15 +1,18 @@
 //! Making again what the broker had confirmed, and telling of it.
 
+use std::collections::BTreeSet;
+
 use weir_shared::{
     condition::{self, READY, Why},
+    consumer::Numbers,
     event::Event,
     fault::{some_of, word},
     object::Address,
     reason::Reason,
-    stream::{SuperStreamStatus, Topology},
+    stream::{Ownership, Stream, SuperStreamStatus, Topology},
 };
 
-use super::{adoption::mark, inputs::Observed, write::Write};
+use super::{adoption::mark, inputs::Observed, reference, write::Write};
 
 /// Numbers a partition that Weir declares because it seems to have vanished. If it had not, it keeps the arguments
 /// that it has. So finding the number proves the loss, even if the answer to the declaration never came.
@@ -47,10 +50,10 @@ pub(crate) struct Loss {
     pub event: Option<Event>,
 }
 
-/// The partitions that were made again since status last counted.
+/// The partitions that were made again since status last counted, by Weir or by anyone.
 pub(crate) fn loss(
     me: &Address,
-    topology: &Topology,
+    stream: &Stream,
     status: &SuperStreamStatus,
     observed: &Observed,
 ) -> Option<Loss> {
@@ -59,18 +62,46 @@ pub(crate) fn loss(
         let number = i32::try_from(arguments.get(RECREATION_ARGUMENT)?.as_i64()?).ok()?;
         (mark(arguments).as_ref() == Some(me) && Some(number) > status.recreations).then_some(number)
     };
-    let number = topology.partitions().filter_map(|name| number_of(&name)).max()?;
-    let lost =
-        some_of(status.partitions.iter().filter(|name| number_of(name).is_some()).map(|name| word(name)));
-    let message = format!(
-        "{lost} had vanished from the broker and was made again, empty: its messages and stored offsets are gone"
-    );
-    let mut counted = SuperStreamStatus { recreations: Some(number), ..status.clone() };
-    for (position, _) in status.partitions.iter().enumerate().filter(|(_, name)| number_of(name).is_some()) {
-        counted.barriers.iter_mut().for_each(|barrier| barrier.forget(position));
+    // Behind another reference, a stream without the mark is not the same one made anew.
+    let is_same_broker = reference::former(stream, status).is_none();
+    let mut marked = seen_marked(status);
+    let mut lost = Vec::new();
+    for (position, name) in (0..).zip(&status.partitions) {
+        let is_unmarked = observed.queues.get(name).is_some_and(|queue| mark(&queue.arguments).is_none());
+        if (is_same_broker && is_unmarked && marked.remove(&position)) || number_of(name).is_some() {
+            lost.push((position, name));
+        }
     }
+    let own_number = stream.topology.partitions().filter_map(|name| number_of(&name)).max();
+    let number = own_number.or((!lost.is_empty()).then(|| next_recreation(status)))?;
+
+    let marked_partitions = Some(Numbers(marked));
+    let mut counted = SuperStreamStatus { recreations: Some(number), marked_partitions, ..status.clone() };
+    for (position, _) in &lost {
+        counted.barriers.iter_mut().for_each(|barrier| barrier.forget(*position as usize));
+    }
+    let message = format!(
+        "{} had vanished from the broker and was made again, empty: its messages and stored offsets are gone",
+        some_of(lost.iter().map(|(_, name)| word(name)))
+    );
     Some(Loss {
         status: counted,
         event: (!lost.is_empty()).then(|| Event::warning(Reason::PartitionRecreated, message)),
     })
+}
+
+/// The positions of the partitions that bear a mark.
+pub(super) fn marked(topology: &Topology, observed: &Observed) -> Numbers {
+    let is_marked =
+        |name: &String| observed.queues.get(name).is_some_and(|queue| mark(&queue.arguments).is_some());
+    Numbers((0..).zip(topology.partitions()).filter(|(_, name)| is_marked(name)).map(|(it, _)| it).collect())
+}
+
+/// A status of version 2 or earlier says only whether Weir made every part.
+fn seen_marked(status: &SuperStreamStatus) -> BTreeSet<u32> {
+    match (&status.marked_partitions, status.ownership) {
+        (Some(marked), _) => marked.0.clone(),
+        (None, Some(Ownership::Made)) => (0..).take(status.partitions.len()).collect(),
+        (None, _) => BTreeSet::new(),
+    }
 }

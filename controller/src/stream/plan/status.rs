@@ -6,6 +6,7 @@ use weir_shared::{
         self, Condition, Conditions, READY, RECONCILING, RETENTION_APPLIED, STALLED, UNDER_REPLICATED, Why,
         transitions,
     },
+    consumer::Numbers,
     event::Event,
     fault::counted,
     reason::Reason,
@@ -26,6 +27,7 @@ pub(crate) struct Confirmation {
     pub topology: Topology,
     pub through: String,
     pub ownership: Option<Ownership>,
+    pub marked: Numbers,
     /// `RetentionApplied`, if there is retention to apply.
     pub retention: Option<(bool, Why)>,
     pub under_replicated: Option<Why>,
@@ -76,11 +78,13 @@ pub(crate) fn compose(
             topology,
             through,
             ownership,
+            marked,
             retention,
             under_replicated,
             growth,
         }) => {
             new.confirm(topology);
+            new.marked_partitions = Some(marked.clone());
             new.barriers.clone_from(&growth.barriers);
             events.extend(growth.event.clone());
             (new.confirmed_through, new.ownership) = (Some(through.clone()), *ownership);

@@ -177,12 +177,18 @@ impl Environment for Api {
     }
 
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
-        let meter = &mut self.world.borrow_mut().tenants[self.tenant].meter;
-        let watch = snapshot.topology.clone().ok().zip(plan.watch.clone());
-        if watch.as_ref().map(|it| &it.0) != meter.watch.as_ref().map(|it| &it.0) {
-            (meter.tracks, meter.offsets) = Default::default();
+        let world = &mut *self.world.borrow_mut();
+        let (monitor, target) = (&mut world.tenants[self.tenant].monitor, plan.target(snapshot));
+        let subject = target.as_ref().map(|target| target.subject.clone());
+        if subject != monitor.subject {
+            monitor.blind_since = None;
         }
-        (meter.watch, meter.watched_at, meter.hurry_until) = (watch, self.read_at.get(), plan.hurry_until);
+        (monitor.subject, monitor.planned_at, monitor.hurry_until) =
+            (subject, self.read_at.get(), plan.hurry_until);
+        match target {
+            Some(target) => _ = monitor.real.lock().follow(target, world.now),
+            None => _ = monitor.real.lock().give_up(&snapshot.address),
+        }
     }
 
     fn publish_status(&self, _: &Snapshot, _: &SuperStreamConsumerStatus) {}
@@ -235,11 +241,13 @@ fn is_conflict(world: &World, request: &Request) -> bool {
             let stored = world.queues.iter().find(|it| it.group == queue.group);
             stored.and_then(|it| it.version.as_ref()) != queue.version.as_ref()
         }
-        Change::Status { version, .. } => !is_same_consumer || tenant.object.version != *version,
+        Change::Status { version, .. } | Change::Scale { version, .. } => {
+            !is_same_consumer || tenant.object.version != *version
+        }
         Change::SaveRevision(new) => {
             !is_same_consumer || tenant.revisions.iter().any(|it| it.name == new.name)
         }
-        Change::Adopt { .. } | Change::Scale(_) | Change::Owned(..) => !is_same_consumer,
+        Change::Adopt { .. } | Change::Owned(..) => !is_same_consumer,
         Change::DeleteRevision(_) | Change::Stop { .. } | Change::Start { .. } => false,
     }
 }
@@ -279,7 +287,7 @@ fn make(world: &mut World, request: &Request) -> Outcome {
                 .owned
                 .extend(spec.clone().map(|spec| Arc::new(Owned { consumer, owner_uid, kind: *kind, spec })));
         }
-        Change::Scale(replicas) => tenant.edit(&json!({"replicas": replicas})),
+        Change::Scale { replicas, .. } => tenant.edit(&json!({"replicas": replicas})),
     }
     Outcome::Done
 }

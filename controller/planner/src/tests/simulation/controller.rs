@@ -13,7 +13,7 @@ use weir_shared::object::Address;
 
 use super::{
     api::{self, Api},
-    broker, growth, guards, promises, resets,
+    growth, guards, monitor, promises, resets,
     tenant::image_of,
     watch::{KINDS, Watches},
     world::World,
@@ -21,7 +21,6 @@ use super::{
 use crate::{
     execute::Executor,
     plan::{Answers, Decision, Question},
-    progress::reading::Reading,
     requeue::Requeue,
     snapshot::Freshness,
 };
@@ -32,7 +31,6 @@ pub(crate) struct Controller {
     world: Rc<RefCell<World>>,
     /// One for each tenant.
     workers: Vec<Worker>,
-    polled_at: Timestamp,
 }
 
 struct Worker {
@@ -69,7 +67,7 @@ impl Worker {
 
 impl Controller {
     pub(crate) fn new(world: World) -> Self {
-        let mut it = Self { polled_at: world.now, world: Rc::new(RefCell::new(world)), workers: Vec::new() };
+        let mut it = Self { world: Rc::new(RefCell::new(world)), workers: Vec::new() };
         it.restart();
         it
     }
@@ -84,7 +82,7 @@ impl Controller {
         self.workers = world.tenants.iter().map(|_| Worker::woken()).collect();
         world.watches = Watches::listing(world.truth());
         for tenant in &mut world.tenants {
-            (tenant.reading, tenant.meter) = (Reading::Pending, Default::default());
+            tenant.monitor = Default::default();
             tenant.ledger.lag_written_at = None;
             tenant.resets.iter_mut().for_each(|it| (it.decided, it.trying_since) = (None, None));
         }
@@ -101,11 +99,9 @@ impl Controller {
         let mut world = self.world.borrow_mut();
         world.publish();
         promises::update_ledgers(&mut world);
-        for (index, worker) in self.workers.iter_mut().enumerate() {
-            worker.is_woken |= broker::poll(&mut world, index, self.polled_at);
-            worker.is_woken |= broker::measure(&mut world, index);
+        for (worker, is_woken) in self.workers.iter_mut().zip(monitor::run(&mut world)) {
+            worker.is_woken |= is_woken;
         }
-        self.polled_at = world.now;
     }
 
     /// Takes some steps in a random order, and may crash between any two.
@@ -196,6 +192,14 @@ impl Controller {
         {
             worker.activity = Activity::Asleep(Box::new(sleep));
         }
+        self.take_news(index);
+    }
+
+    /// A plan can change the monitor's view.
+    fn take_news(&mut self, index: usize) {
+        let world = self.world.borrow();
+        let news = world.tenants[index].monitor.real.lock().take_news(world.now);
+        self.workers[index].is_woken |= !news.changed.is_empty();
     }
 
     /// Fails if a consumer has work to do, and nothing is on its way to wake it.
@@ -209,6 +213,7 @@ impl Controller {
             let is_at_rest = |sleep: &&Sleep| !sleep.is_retry && !sleep.executor.awaits_caches(world.now);
             let Some(sleep) = worker.sleep(world.now).filter(is_at_rest) else { continue };
             world.tally.count("sleep checked", true);
+            promises::check_figures(world, index);
             let snapshot = world.snapshot(index, &world.truth(), Freshness::Fresh);
             let mut answers = Answers { zones: Some(HashMap::new()), ..Answers::default() };
             let plan = loop {

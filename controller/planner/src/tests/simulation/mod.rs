@@ -1,5 +1,5 @@
 //! Seeded histories of edits, pod failures, lagging caches, failed or late writes and crashes, run through the
-//! real planner and the real executor.
+//! real planner, executor and monitor.
 //!
 //! There is no resync here. A pass runs only when a watch or the poll wakes its consumer, or at the time that
 //! the last pass asked for. Whenever a consumer is left asleep, a plan made from the true state must be empty.
@@ -17,6 +17,7 @@ mod guard_edits;
 mod guards;
 mod kubelets;
 mod ledger;
+mod monitor;
 mod ordered;
 mod promises;
 mod release_promises;
@@ -33,7 +34,7 @@ use tally::Tally;
 use weir_shared::condition::{self, READY};
 use world::World;
 
-use crate::{progress::proof::HANDOVER, requeue::Requeue};
+use crate::{monitor::proof::HANDOVER, requeue::Requeue};
 
 const TURNS: usize = 60;
 

@@ -8,24 +8,20 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use weir_shared::{
-    condition::{ADVANCING, READY},
+    condition::{self, ADVANCING, CONSUMING, READY},
     consumer::{Assignment, Restart, SuperStreamConsumerStatus},
     reason::Reason,
 };
 
 use super::{
     checked::{Checked, require},
-    growth, release_promises,
+    growth, monitor, release_promises,
     request::{Change, Request},
     resets,
     tenant::{Running, image_for},
     world::{STABILIZATION_WINDOW, World},
 };
-use crate::{
-    objects::OwnedKind,
-    plan::StopCause,
-    progress::{figures, offsets::Offsets, reading::Reading},
-};
+use crate::{objects::OwnedKind, plan::StopCause, progress::figures};
 
 pub(crate) fn check(world: &mut World, request: &Request) {
     update_ledgers(world);
@@ -37,7 +33,7 @@ pub(crate) fn check(world: &mut World, request: &Request) {
         Change::Start { running, key } => check_start(world, index, running, key.as_deref())
             .and_then(|()| growth::check_start(world, index, running.pod.number)),
         Change::Stop { uid, cause } => check_stop(world, index, uid, cause, decided_at),
-        Change::Scale(replicas) => check_scale(world, index, *replicas, decided_at),
+        Change::Scale { replicas, .. } => check_scale(world, index, *replicas, decided_at),
         Change::Status { status, .. } => {
             check_status(world, index, status).and_then(|()| growth::check_status(world, index, status))
         }
@@ -232,6 +228,7 @@ fn check_restart(world: &mut World, index: usize, uid: &str, decided_at: Timesta
 
 fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) -> Checked {
     let partitions = world.topology.as_ref().ok_or("scaled without a stream")?.routing_keys.len() as u32;
+    let is_known = monitor::knows_something(world, index);
     let tenant = &mut world.tenants[index];
     let Assignment::Balanced { replicas, autoscaling: Some(autoscaling) } = tenant.consumer().assignment
     else {
@@ -250,23 +247,18 @@ fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) 
     }
     // A poll may have come between the decision and its write, so these hold only for one that arrives at once. And
     // messages may have come since the last poll.
-    if decided_at == world.now && !tenant.meter.is_between_polls {
-        let is_known = matches!(tenant.reading, Reading::Taken { stale_at, .. } if decided_at < stale_at);
-        require(
-            is_known || matches!(tenant.meter.offsets, Offsets::Taken(_)),
-            "scaled while lag was unknown",
-        )?;
+    if decided_at == world.now && !tenant.monitor.is_between_polls {
+        require(is_known, "scaled while lag was unknown")?;
         let is_caught_up = |partition: String| tenant.stored.get(&partition) == Some(&world.last_message);
         require(
             to > 0 || world.topology.iter().flat_map(|it| it.partitions()).all(is_caught_up),
             "it went to sleep on messages",
         )?;
     }
-    let has_opted_in =
-        autoscaling.min_replicas == 0 || tenant.consumer().progress.is_some_and(|it| it.is_written);
     let lagging = world.lag.values().filter(|lag| **lag > 0).count();
+    let goes_by_offsets = !tenant.stored.is_empty();
     require(
-        to < replicas || has_opted_in || world.is_broker_silent || to as usize <= lagging,
+        to < replicas || goes_by_offsets || world.is_broker_silent || to as usize <= lagging,
         "scaled beyond the partitions that lag",
     )?;
     let has_waited = scaled_at.is_none_or(|at| world.now.duration_since(at) >= STABILIZATION_WINDOW);
@@ -322,6 +314,23 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
         )?;
     }
     Ok(())
+}
+
+/// Promise 15, for a consumer that has nothing more to write.
+pub(crate) fn check_figures(world: &mut World, index: usize) {
+    let tenant = &world.tenants[index];
+    if tenant.monitor.blind_since.is_none_or(|since| world.now.duration_since(since).as_secs() < 60) {
+        return;
+    }
+    let status = &tenant.object.status;
+    let has_verdict =
+        |type_| condition::find(&status.conditions, type_).is_some_and(|it| it.status != "Unknown");
+    let has_verdict = has_verdict(ADVANCING) || (has_verdict(CONSUMING) && !world.is_only_port_silent());
+    // Until the program has stored, the lag is from the list of subscriptions.
+    let has_lag = status.lag.is_some() && (status.has_stored == Some(true) || !world.is_only_port_silent());
+    let has_figure = has_lag || status.partitions.iter().any(|it| it.stored_offset.is_some());
+    assert!(!has_verdict && !has_figure, "seed {}: a figure is over a minute old: {status:#?}", world.seed);
+    world.tally.count("unknown checked", true);
 }
 
 pub(crate) fn at_rest(world: &World) {

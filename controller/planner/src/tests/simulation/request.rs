@@ -50,7 +50,7 @@ pub(crate) enum Change {
     Stop { uid: String, cause: StopCause },
     Start { running: Running, key: Option<String> },
     Owned(OwnedKind, Option<Value>),
-    Scale(u32),
+    Scale { version: u64, replicas: u32 },
 }
 
 impl Change {
@@ -78,7 +78,9 @@ impl Change {
                 key: start.template.routing_key.map(str::to_owned),
             },
             Write::Owned(update) => Self::Owned(update.kind, update.spec.clone()),
-            Write::Scale(scale) => Self::Scale(scale.replicas),
+            Write::Scale(scale) => {
+                Self::Scale { version: snapshot.version.parse().unwrap(), replicas: scale.replicas }
+            }
         }
     }
 }

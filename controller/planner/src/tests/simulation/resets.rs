@@ -1,8 +1,9 @@
 //! OffsetResets, run through their real plan. A step is decided at one moment, and taken at a later one.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use fastrand::Rng;
+use futures::FutureExt;
 use jiff::SignedDuration;
 use weir_shared::{
     condition::COMPLETE,
@@ -11,12 +12,12 @@ use weir_shared::{
 };
 
 use super::{
-    broker,
+    broker::{Caller, Vhost},
     tenant::{Resetting, Tenant},
     world::World,
 };
 use crate::{
-    reset::{self, Answers, Inputs, Object, Question, Resolved, Step, Subscriber},
+    reset::{self, Answers, Inputs, Object, Question, Step},
     snapshot::Freshness,
 };
 
@@ -36,6 +37,7 @@ pub(crate) fn create(world: &mut World, index: usize, rng: &mut Rng) {
     let uid = world.next_id().to_string();
     let object = Object {
         name: format!("r{uid}"),
+        version: uid.clone(),
         uid,
         generation: 1,
         created_at: world.now,
@@ -63,8 +65,9 @@ pub(crate) fn work(world: &mut World, index: usize) -> bool {
     let count = world.tenants[index].resets.len();
     let Some(at) = world.rng.choice(0..count) else { return false };
     let Some((step, decided_at)) = world.tenants[index].resets[at].decided.take() else {
+        let last_message = world.last_message;
         world.tenants[index].resets[at].decided = Some((decide(world, index, at), world.next_id()));
-        return false;
+        return world.last_message != last_message;
     };
     let has_changed = step != Step::Wait;
     if has_changed {
@@ -82,9 +85,8 @@ fn decide(world: &mut World, index: usize, at: usize) -> Step {
         status.storing_since.as_ref().map(|_| now.duration_since(*reset.trying_since.get_or_insert(now)));
     let tried_for = tried_for.unwrap_or_default().unsigned_abs();
     let cached = world.watches.cache.resets.iter().filter(|it| it.consumer() == object.consumer());
-    let (others, mut answers) = (Vec::from_iter(cached.map(|it| Object::clone(it))), Answers::default());
-    let (tenant, answer) =
-        (&world.tenants[index], if world.is_broker_silent { Err("silent".to_owned()) } else { Ok(()) });
+    let (others, mut answers) = (Vec::from_iter(cached.cloned()), Answers::default());
+    let name = world.tenants[index].consumer().consumer_name.clone();
     loop {
         let inputs = Inputs {
             now,
@@ -99,21 +101,9 @@ fn decide(world: &mut World, index: usize, at: usize) -> Step {
             Step::Ask(Question::Consumer) => {
                 answers.consumer = Some(Some(world.snapshot(index, &world.truth(), Freshness::Fresh)))
             }
-            Step::Ask(Question::Subscribers(partitions)) => {
-                let read = partitions.into_iter().filter(|partition| tenant.is_subscribed(partition));
-                let subscribers = read.map(|partition| Subscriber { partition, peer: None }).collect();
-                answers.subscribers = Some(answer.clone().map(|()| subscribers));
-            }
-            Step::Ask(Question::Targets(partitions, target)) => {
-                let resolve = |partition: &String| {
-                    let from = tenant.stored.get(partition).copied();
-                    Resolved { from, to: broker::seek(world, from, target) }
-                };
-                answers.targets = Some(answer.clone().map(|()| partitions.iter().map(resolve).collect()));
-            }
-            Step::Ask(Question::Offsets(partitions)) => {
-                let offsets = partitions.iter().map(|it| tenant.stored.get(it).copied()).collect();
-                answers.offsets = Some(answer.clone().map(|()| offsets));
+            Step::Ask(Question::Broker(question, partitions)) => {
+                let vhost = Vhost { world: RefCell::new(world), tenant: index, caller: Caller::Reset };
+                reset::ask(Ok((&&vhost, &name)), question, &partitions, &mut answers).now_or_never().unwrap();
             }
             step => return step,
         }
@@ -130,7 +120,7 @@ fn take(world: &mut World, index: usize, at: usize, step: Step, decided_at: u64)
             let is_deleted = world.has_faults && world.rng.u8(..4) == 0;
             Arc::make_mut(&mut tenant.resets[at].object).is_deleted |= is_deleted;
             world.tally.count("reset deleted while storing", is_deleted);
-            for (partition, offset) in offsets {
+            for (partition, offset) in offsets.clone() {
                 let is_recorded =
                     recorded.partitions.iter().any(|it| target_of(it) == Some((partition.clone(), offset)));
                 assert!(is_recorded && offset > 0, "seed {seed}: {offset} was stored, and not recorded");
@@ -138,11 +128,11 @@ fn take(world: &mut World, index: usize, at: usize, step: Step, decided_at: u64)
                     is_excused || !tenant.is_read(&partition),
                     "seed {seed}: an offset was stored under a reader"
                 );
-                // The broker may refuse it silently.
-                if !world.has_faults || world.rng.u8(..4) > 0 {
-                    tenant.stored.insert(partition, offset);
-                }
             }
+            let name = tenant.consumer().consumer_name.clone();
+            let vhost = Vhost { world: RefCell::new(world), tenant: index, caller: Caller::Reset };
+            // The next step reads the offsets back.
+            drop(reset::store(Ok((&&vhost, &name)), &offsets).now_or_never().unwrap());
         }
         Step::Record(status) | Step::Report(status, _) => {
             let numbers = |status: &OffsetResetStatus| {

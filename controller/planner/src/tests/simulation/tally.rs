@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use weir_shared::reason::Reason;
 
-const HAPPENINGS: [&str; 51] = [
+const HAPPENINGS: [&str; 53] = [
     "adoption",
     "bad pod",
     "barrier let go",
@@ -55,7 +55,9 @@ const HAPPENINGS: [&str; 51] = [
     "start from cached pods",
     "start stored",
     "stop for new contents",
+    "store on a node that is cut off",
     "stuck reported",
+    "unknown checked",
 ];
 
 /// Each of these must meet a release in each of the [`HOLDS`].

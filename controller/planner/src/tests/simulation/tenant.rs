@@ -3,10 +3,12 @@
 use std::{
     collections::{BTreeSet, HashMap},
     net::IpAddr,
+    rc::Rc,
     sync::Arc,
 };
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use weir_shared::{
     consumer::{
@@ -21,12 +23,8 @@ use weir_shared::{
 
 use super::ledger::Ledger;
 use crate::{
+    monitor::{Monitor, target::Subject as Followed},
     objects::{Claimed, Dependency, OwnedKind, Pod, Revision},
-    progress::{
-        offsets::{Offsets, Watch},
-        reading::Reading,
-        track::Track,
-    },
     reset,
 };
 
@@ -37,9 +35,7 @@ pub(crate) struct Tenant {
     pub lingering: Vec<Running>,
     pub revisions: Vec<Arc<Revision>>,
     pub owned: Vec<Arc<Owned>>,
-    /// What the controller's poll last found.
-    pub reading: Reading,
-    pub meter: Meter,
+    pub monitor: Monitoring,
     /// The offset that it has stored on each partition.
     pub stored: HashMap<String, u64>,
     pub history: History,
@@ -60,6 +56,10 @@ pub(crate) struct History {
     pub furthest: HashMap<String, u64>,
     /// Each value that `weir.dev/skip-barrier` has had.
     pub skipped: BTreeSet<u32>,
+    /// What Weir has stored under its own names, by the name and the partition.
+    pub own_stores: HashMap<(String, String), u64>,
+    /// What only a leader that is cut off has, under any name.
+    pub doomed_stores: HashMap<(String, String), u64>,
 }
 
 /// An OffsetReset, with what the controller remembers of it.
@@ -70,24 +70,32 @@ pub(crate) struct Resetting {
     pub trying_since: Option<Timestamp>,
 }
 
-/// The controller's poll of the stored offsets.
-#[derive(Default)]
-pub(crate) struct Meter {
-    pub watch: Option<(Arc<Topology>, Watch)>,
-    /// The world's counter when the snapshot behind the watch was taken.
-    pub watched_at: u64,
+/// The controller's monitor, with what the checks must know of it.
+pub(crate) struct Monitoring {
+    pub real: Rc<Mutex<Monitor>>,
+    pub subject: Option<Arc<Followed>>,
+    /// The world's counter when the snapshot behind the latest plan was taken.
+    pub planned_at: u64,
     pub hurry_until: Option<Timestamp>,
-    /// Whether its last look only sought proofs.
+    /// Whether its last look only sought proofs, or got no answer.
     pub is_between_polls: bool,
     /// The uids of the pods that have had messages waiting or no subscription, from its last poll on.
     pub suspects: BTreeSet<String>,
-    pub tracks: Vec<Track>,
-    pub offsets: Offsets,
+    /// Since when it has followed this subject without an answer.
+    pub blind_since: Option<Timestamp>,
 }
 
-impl Meter {
-    pub(crate) fn offsets_for(&self, topology: Option<&Arc<Topology>>) -> Offsets {
-        if self.watch.as_ref().map(|it| &it.0) == topology { self.offsets.clone() } else { Offsets::Pending }
+impl Default for Monitoring {
+    fn default() -> Self {
+        Self {
+            real: Rc::new(Mutex::new(Monitor::new(SignedDuration::ZERO))),
+            subject: None,
+            planned_at: 0,
+            hurry_until: None,
+            is_between_polls: false,
+            suspects: BTreeSet::new(),
+            blind_since: None,
+        }
     }
 }
 
@@ -192,8 +200,7 @@ impl Tenant {
             lingering: Vec::new(),
             revisions: Vec::new(),
             owned: Vec::new(),
-            reading: Reading::Pending,
-            meter: Meter::default(),
+            monitor: Monitoring::default(),
             stored: HashMap::new(),
             history: History::default(),
             active_at: HashMap::new(),
@@ -243,13 +250,6 @@ impl Tenant {
             (Claimed::Keys(keys), Some(key)) => keys.iter().any(|it| it == key),
             _ => true,
         })
-    }
-
-    pub(crate) fn is_subscribed(&self, partition: &String) -> bool {
-        self.lingering
-            .iter()
-            .chain(&self.pods)
-            .any(|it| it.subscribed_at.is_some() && it.partitions.contains(partition))
     }
 
     /// The controller cannot expect a pod whose start it had given up.

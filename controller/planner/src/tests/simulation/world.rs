@@ -99,6 +99,16 @@ impl World {
         }
     }
 
+    /// Whether a silent broker gives no answer at all, rather than an error.
+    pub(crate) fn hangs(&self) -> bool {
+        self.is_broker_silent && self.seed % 8 >= 5
+    }
+
+    /// Whether a silent broker still lists its subscriptions.
+    pub(crate) fn is_only_port_silent(&self) -> bool {
+        self.seed % 8 < 3
+    }
+
     pub(crate) fn tell(&self, what: std::fmt::Arguments) {
         if self.is_printed {
             println!("{:>5} {what}", self.now.as_second());
@@ -164,7 +174,7 @@ impl World {
         };
         // Even a fresh read takes these from the caches.
         let owned = self.watches.cache.owned.iter().filter(|it| it.owner_uid == object.uid);
-        Snapshot {
+        let mut snapshot = Snapshot {
             now: self.now,
             freshness,
             address: Address::new("ns", &object.name),
@@ -187,8 +197,7 @@ impl World {
                 .filter_map(|it| it.claim())
                 .collect(),
             owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
-            reading: self.tenants[tenant].reading.clone(),
-            offsets: self.tenants[tenant].meter.offsets_for(view.streams.first()),
+            view: Default::default(),
             stream: StreamFacts { is_ready: true, barriers: view.barriers.clone(), ..StreamFacts::default() },
             stabilization_window: STABILIZATION_WINDOW,
             obstacle: None,
@@ -200,6 +209,10 @@ impl World {
                 .iter()
                 .map(|it| (it.clone(), object.secret.clone().ok_or_else(String::new)))
                 .collect(),
+        };
+        if let Some(subject) = snapshot.subject() {
+            snapshot.view = self.tenants[tenant].monitor.real.lock().view(&subject, self.now);
         }
+        snapshot
     }
 }

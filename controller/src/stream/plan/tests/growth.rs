@@ -164,7 +164,7 @@ fn a_partition_that_is_made_again_has_no_barrier_and_is_still_a_child() {
         .without_stream("s-0")
         .without_stream("s-2")
         .after_rounds(2);
-    let loss = repair::loss(&remade.me, &remade.stream.topology, &remade.status, &remade.broker).unwrap();
+    let loss = repair::loss(&remade.me, &remade.stream, &remade.status, &remade.broker).unwrap();
     assert_eq!(loss.status.barriers[0].last_offsets, [-1, 7]);
     assert_eq!(remade.restored(4).confirmed().barriers(), json!([[2, 4, []]]));
 }

@@ -83,7 +83,7 @@ fn repair() {
 
 #[test]
 fn a_loss_is_told_once_and_only_if_it_was_real() {
-    let loss = |case: &Case| repair::loss(&case.me, &case.stream.topology, &case.status, &case.broker);
+    let loss = |case: &Case| repair::loss(&case.me, &case.stream, &case.status, &case.broker);
     let missed = made_by("s").confirmed().without_stream("s-b");
     let never_lost = made_by("s").confirmed().with(missed.writes().remove(0));
     assert_eq!(loss(&never_lost), None);
@@ -97,6 +97,23 @@ fn a_loss_is_told_once_and_only_if_it_was_real() {
     let again = remade.without_stream("s-a").after_rounds(1);
     assert!(loss(&again).unwrap().event.unwrap().message.starts_with("s-a had vanished"));
     assert_eq!(loss(&again.edit(|it| it.status = Default::default())).unwrap().event, None);
+}
+
+#[test]
+fn a_partition_that_has_lost_its_mark_was_made_anew_by_someone() {
+    let loss = |case: &Case| repair::loss(&case.me, &case.stream, &case.status, &case.broker);
+    let imported =
+        || made_by("s").confirmed().edit(|it| it.broker.queues.get_mut("s-b").unwrap().arguments.clear());
+    let of_version_2 = imported().edit(|it| it.status.marked_partitions = None);
+    for mut case in [imported(), of_version_2] {
+        let found = loss(&case).unwrap();
+        assert!(found.event.unwrap().message.starts_with("s-b had vanished"));
+        case.status = found.status;
+        assert_eq!((case.status.recreations, loss(&case)), (Some(1), None));
+    }
+    let never_marked = imported().edit(|it| it.status.marked_partitions = Some(Default::default()));
+    let elsewhere = imported().edit(|it| it.status.confirmed_through = Some("another Secret".to_owned()));
+    assert_eq!((loss(&never_marked), loss(&elsewhere)), (None, None));
 }
 
 #[test]

@@ -1,16 +1,23 @@
 //! Finds the offset to store on one partition so that a given message is handled next, one peek at a time.
 
-use jiff::Timestamp;
-use weir_shared::reset::Target;
+use weir_shared::{
+    partition::{Chunk, Extent, Peek},
+    reset::Target,
+};
 
-use super::track::{Chunk, Position};
+/// Where a name stands on a stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Position {
+    pub stored: Option<u64>,
+    /// Absent if the stream is empty.
+    pub extent: Option<Extent>,
+}
 
-/// Where to look for a chunk of messages.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Peek {
-    Offset(u64),
-    Last,
-    Time(Timestamp),
+impl Position {
+    /// Retention has dropped every offset before this one.
+    pub fn first_kept(self) -> u64 {
+        self.extent.map_or(0, |extent| extent.first)
+    }
 }
 
 /// Why a target cannot be met.
@@ -45,7 +52,7 @@ enum State {
 }
 
 impl Seek {
-    /// `position` must have been read before any of the peeks.
+    /// `position` must have been read before any of the peeks, and from the same node.
     pub fn new(target: Target, position: Position) -> Self {
         let state = match target {
             Target::Offset(next) => State::Asking(Peek::Offset(next.saturating_sub(1))),
@@ -73,11 +80,6 @@ impl Seek {
         }
     }
 
-    /// Whether the next peek repeats one, and so is worth a pause.
-    pub fn is_in_doubt(&self) -> bool {
-        matches!(self.state, State::AskingAgain(_))
-    }
-
     pub fn found(&self) -> Option<Found> {
         match self.state {
             State::Done(found) => Some(found),
@@ -86,10 +88,11 @@ impl Seek {
     }
 
     /// Takes what the last peek showed.
-    pub fn note(&mut self, chunk: Option<Chunk>) {
+    #[must_use]
+    pub fn after(self, chunk: Option<Chunk>) -> Self {
         let beyond = State::Done(Err(Miss::BeyondTheEnd));
-        self.state = match (self.state, self.target, chunk) {
-            (State::Done(_), ..) => return,
+        let state = match (self.state, self.target, chunk) {
+            (State::Done(_), ..) => self.state,
             (State::Skipping { next, left }, _, Some(chunk)) if chunk.last >= next => {
                 let first = chunk.first.max(next);
                 match left.checked_sub(chunk.last - first + 1) {
@@ -100,7 +103,7 @@ impl Seek {
             (State::Skipping { .. }, ..) => beyond,
             // Retention may have dropped that offset. Clients then begin with the first that is kept.
             (_, Target::Offset(next), Some(chunk)) if chunk.last.saturating_add(1) >= next => {
-                before(next.max(self.first_kept()))
+                before(next.max(self.position.first_kept()))
             }
             (_, Target::Offset(_), _) => beyond,
             (State::Asking(Peek::Time(_)), _, None) => State::Asking(Peek::Last),
@@ -111,22 +114,16 @@ impl Seek {
             (State::AskingAgain(Peek::Time(_)), _, None) => beyond,
             (State::Asking(Peek::Last), _, Some(chunk)) => before(chunk.last.saturating_add(1)),
             (_, _, Some(chunk)) => before(chunk.first),
-            // A replica can trail its leader, so finding no message at all takes two peeks.
-            (State::Asking(peek), Target::First, None) => State::AskingAgain(peek),
             (_, _, None) => self.without_messages(),
         };
-    }
-
-    fn first_kept(&self) -> u64 {
-        self.position.extent.map_or(0, |(first, _)| first)
+        Self { state, ..self }
     }
 
     /// Every offset that the partition keeps is a store, so any of them lies before the next message.
     fn without_messages(&self) -> State {
-        match (self.position.stored, self.position.extent) {
-            (Some(stored), Some((_, committed))) if (1..=committed).contains(&stored) => {
-                State::Done(Ok(Some(stored)))
-            }
+        let seen = self.position.extent.map(|extent| (extent.first, extent.readable()));
+        match (self.position.stored, seen) {
+            (Some(stored), Some((_, end))) if (1..=end).contains(&stored) => State::Done(Ok(Some(stored))),
             (_, Some((first, 1..))) => before(first.max(2)),
             (None, _) => State::Done(Ok(None)),
             (Some(_), _) => State::Done(Err(Miss::BeforeFirstOffset)),

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::offsets::Tenure;
+use super::target::Tenure;
 
 /// Clients have been seen to store six seconds after their successor showed as active.
 pub(crate) const HANDOVER: SignedDuration = SignedDuration::from_secs(10);

@@ -1,5 +1,7 @@
-use super::fixture::{at, check};
-use crate::progress::{offsets::Tenure, proof::Proof};
+use crate::{
+    monitor::{proof::Proof, target::Tenure},
+    tests::fixture::{at, check},
+};
 
 /// Each poll is its second, the reader's subscription time, the stored offset, and whether nothing waits.
 type Polls<'a> = &'a [(i64, i64, Option<u64>, bool)];

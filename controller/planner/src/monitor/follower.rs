@@ -1,0 +1,153 @@
+//! All that the monitor keeps of one consumer.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    schedule::{Chore, end_of_wait},
+    target::{Target, Watch},
+    track::Track,
+    view::{StartOutcome, Subscriptions, View},
+};
+use crate::requeue::after;
+
+const NAME_CHECKS: u8 = 5;
+/// Each recheck stores on the stream.
+const RECHECK_INTERVAL: SignedDuration = SignedDuration::from_secs(15);
+
+pub struct Follower {
+    pub(super) target: Target,
+    /// Empty if no offsets are read.
+    pub(super) tracks: Vec<Track>,
+    pub(super) view: View,
+    /// When the subscriptions were last listed, or else when the wait for that began.
+    listed_at: Timestamp,
+    /// When a part of the view will be too old, unless it is confirmed.
+    pub(super) expires_at: Timestamp,
+    /// The positions of the partitions that wait for a nudge.
+    pub(super) nudges: BTreeSet<u32>,
+    /// Whether any plan has called it new.
+    has_been_new: bool,
+    pub(super) name_checks_left: u8,
+    pub(super) tried_at: BTreeMap<Chore, Timestamp>,
+}
+
+impl Follower {
+    pub(super) fn new(target: Target, now: Timestamp) -> Self {
+        let mut follower = Self {
+            target: target.clone(),
+            tracks: Vec::new(),
+            view: View::default(),
+            listed_at: now,
+            expires_at: now,
+            nudges: BTreeSet::new(),
+            has_been_new: false,
+            name_checks_left: NAME_CHECKS,
+            tried_at: BTreeMap::new(),
+        };
+        follower.renew(target, now);
+        follower
+    }
+
+    pub(super) fn renew(&mut self, target: Target, now: Timestamp) {
+        if !(self.target.lists_readers && target.lists_readers) {
+            (self.view.subscriptions, self.listed_at) = (Subscriptions::Pending, now);
+        }
+        match &target.watch {
+            None => self.tracks.clear(),
+            Some(watch) => {
+                self.tracks.truncate(target.subject.topology.routing_keys.len());
+                let new = (0..).zip(target.subject.topology.partitions()).skip(self.tracks.len());
+                self.tracks.extend(new.map(|(index, stream)| Track::new(index, stream, watch, now)));
+                self.tracks.iter_mut().for_each(|track| track.note_watch(watch, now));
+            }
+        }
+        self.has_been_new |= target.is_new;
+        self.target = target;
+    }
+
+    /// It comes to another monitor, whose way to the broker has confirmed nothing yet.
+    pub(super) fn arrive(&mut self, now: Timestamp) {
+        self.view.subscriptions = Subscriptions::Pending;
+        self.tried_at.clear();
+        self.tracks.iter_mut().for_each(|track| track.fail(None, now));
+    }
+
+    /// The track at `index`, and how to judge it.
+    pub(super) fn track(&mut self, index: u32) -> Option<(&mut Track, &Watch)> {
+        self.tracks.get_mut(index as usize).zip(self.target.watch.as_ref())
+    }
+
+    /// Tells whether that is news to this consumer.
+    pub(super) fn note_subscriptions(&mut self, new: &Subscriptions, now: Timestamp) -> bool {
+        let is_news = match (&self.view.subscriptions, new) {
+            (Subscriptions::Listed(old), Subscriptions::Listed(new)) if Arc::ptr_eq(old, new) => false,
+            (Subscriptions::Listed(old), Subscriptions::Listed(new)) => {
+                self.target.subject.topology.partitions().any(|stream| old.get(&stream) != new.get(&stream))
+            }
+            (old, new) => old != new,
+        };
+        (self.view.subscriptions, self.listed_at) = (new.clone(), now);
+        is_news
+    }
+
+    /// Brings the view up to date, and tells whether it has changed.
+    pub(super) fn refresh(&mut self, max_age: SignedDuration, now: Timestamp) -> bool {
+        let figures = || self.tracks.iter().map(|track| track.figures(max_age, now));
+        let mut has_changed = !figures().eq(self.view.partitions.iter().cloned());
+        if has_changed {
+            self.view.partitions = figures().collect();
+        }
+        let can_be_overdue = self.target.lists_readers
+            && matches!(self.view.subscriptions, Subscriptions::Pending | Subscriptions::Listed(_));
+        let list_expires_at = can_be_overdue.then(|| after(self.listed_at, max_age));
+        if list_expires_at.is_some_and(|moment| moment <= now) {
+            self.view.subscriptions = Subscriptions::Overdue;
+            has_changed = true;
+        }
+        let expiries = self.tracks.iter().map(|track| track.expires_at(max_age)).chain(list_expires_at);
+        self.expires_at = expiries.filter(|moment| now < *moment).min().unwrap_or(Timestamp::MAX);
+        has_changed
+    }
+
+    fn is_hurried(&self, now: Timestamp) -> bool {
+        self.target.hurry_until.is_some_and(|until| now < until)
+    }
+
+    pub(super) fn needs_list_soon(&self, now: Timestamp) -> bool {
+        self.target.lists_readers
+            && (self.view.subscriptions == Subscriptions::Pending || self.is_hurried(now))
+    }
+
+    pub(super) fn needs_poll_soon(&self, track: &Track, now: Timestamp) -> bool {
+        let awaits_proof = || self.target.watch.as_ref().is_some_and(|watch| track.awaits_proof(watch));
+        !track.has_been_polled() || (self.is_hurried(now) && awaits_proof())
+    }
+
+    /// The positions on which the latest plan allows a start, and none is settled.
+    pub(super) fn due_starts(&self) -> impl Iterator<Item = u32> {
+        let allowed = self.target.watch.iter().flat_map(|watch| &watch.starts).copied();
+        allowed.filter(|index| !self.view.starts.get(index).is_some_and(StartOutcome::is_final))
+    }
+
+    pub(super) fn is_due(&self, chore: Chore, interval: SignedDuration, now: Timestamp) -> bool {
+        let has_waited = |span| self.tried_at.get(&chore).is_none_or(|at| end_of_wait(*at, span, now) <= now);
+        match chore {
+            Chore::CheckName => self.has_been_new && self.name_checks_left > 0 && has_waited(interval),
+            // Once the name has an offset, it can no longer be told whether it is mistyped.
+            Chore::Start if self.has_been_new && self.name_checks_left == NAME_CHECKS => false,
+            Chore::Start => {
+                self.due_starts().any(|index| !self.view.starts.contains_key(&index) || has_waited(interval))
+            }
+            Chore::Nudge => !self.nudges.is_empty(),
+            Chore::Recheck => {
+                has_waited(RECHECK_INTERVAL)
+                    && self.tracks.iter().any(|track| track.doubted_memory().is_some())
+            }
+        }
+    }
+}

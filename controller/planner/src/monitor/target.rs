@@ -1,0 +1,109 @@
+//! What the monitor must know of a consumer. Each plan renews it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+use weir_shared::{
+    condition::Why,
+    consumer::Progress,
+    object::Address,
+    stream::{Retention, Topology},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub subject: Arc<Subject>,
+    /// A suspended consumer has no readers to look for.
+    pub lists_readers: bool,
+    /// It is about to store for the first time, so its name may be mistyped.
+    pub is_new: bool,
+    /// Until then a release waits for the broker's word, so the broker is asked between the polls too.
+    pub hurry_until: Option<Timestamp>,
+    /// Those of its pods.
+    pub addresses: Vec<IpAddr>,
+    /// Why Weir may not subscribe under its name.
+    pub name_refusal: Option<Why>,
+    /// Absent if no offsets are to be read.
+    pub watch: Option<Watch>,
+}
+
+/// One consumer, on one super stream.
+#[derive(Debug, PartialEq)]
+pub struct Subject {
+    pub consumer: Address,
+    pub uid: String,
+    pub name: String,
+    pub stream: Address,
+    pub topology: Arc<Topology>,
+}
+
+impl Subject {
+    /// Whether what is known of this one holds for `later`, which may have more partitions.
+    pub fn holds_for(&self, later: &Self) -> bool {
+        let (old, new) = (&self.topology, &later.topology);
+        (&self.uid, &self.name) == (&later.uid, &later.name)
+            && (Arc::ptr_eq(old, new)
+                || ((&old.name, &old.vhost) == (&new.name, &new.vhost)
+                    && new.routing_keys.starts_with(&old.routing_keys)))
+    }
+}
+
+/// How to judge the stored offsets. A partition is given by its position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Watch {
+    pub progress: Progress,
+    pub retention: Retention,
+    /// For each partition in order.
+    pub readers: Vec<Reader>,
+    /// For each partition in order. Empty without `waitForProgress`, or if the broker cannot tell.
+    pub tenures: Vec<Option<Tenure>>,
+    pub has_stored: bool,
+    /// From status, as these offsets may have vanished while no controller ran.
+    pub had_offsets: BTreeSet<u32>,
+    /// From status too: each offset that an earlier leader saw stand still, and since when.
+    pub standstills: BTreeMap<u32, (Option<u64>, Timestamp)>,
+    /// Where an OffsetReset may be storing.
+    pub under_reset: BTreeSet<u32>,
+    /// Where to store the start position, if the name has no offset and no subscription there.
+    pub starts: BTreeSet<u32>,
+}
+
+impl Watch {
+    pub(super) fn reader(&self, position: u32) -> Reader {
+        self.readers.get(position as usize).copied().unwrap_or_default()
+    }
+
+    pub(super) fn tenure(&self, position: u32) -> Option<Tenure> {
+        self.tenures.get(position as usize).copied().flatten()
+    }
+}
+
+/// Who reads a partition.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reader {
+    #[default]
+    Unknown,
+    /// Nobody should.
+    Held,
+    Absent,
+    /// This many single active consumers wait, and none is active.
+    Standbys(usize),
+    /// Its pod is terminating.
+    Stopping,
+    /// A subscription that was first seen at this moment.
+    Since(Timestamp),
+}
+
+/// One reader's spell on a partition.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tenure {
+    /// The number of its pod and when that was made, unless the broker hides the address.
+    pub pod: Option<(u32, Timestamp)>,
+    pub subscribed_at: Timestamp,
+    /// Whether it may have taken over from a reader that still runs, and still stores.
+    pub follows_handover: bool,
+}

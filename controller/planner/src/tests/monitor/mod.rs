@@ -1,0 +1,11 @@
+//! The real monitor and its task, against a fake broker under paused time.
+
+mod acting;
+mod cost;
+mod fake;
+mod log;
+mod loss;
+mod pace;
+mod proof;
+mod rig;
+mod wrong_nodes;
