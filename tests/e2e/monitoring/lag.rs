@@ -9,7 +9,7 @@ use crate::support::{controller::Controller, prelude::*};
 
 cases! {
     OwnController: [
-        #[real] a_burst_raises_the_replicas_and_calm_lowers_them,
+        #[slow] #[real] a_burst_raises_the_replicas_and_calm_lowers_them,
         #[real] one_stuck_partition_is_named_and_asks_for_one_pod,
     ],
 }

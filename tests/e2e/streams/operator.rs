@@ -6,7 +6,7 @@ use super::common::{OwnBroker, queues};
 use crate::support::prelude::*;
 
 cases! {
-    Shared: [#[real] a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it],
+    Shared: [#[slow] #[real] a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it],
 }
 
 const CLUSTER: Kind = Kind("rabbitmq.com/v1beta1", "RabbitmqCluster", "rabbitmqclusters");

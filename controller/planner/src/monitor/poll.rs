@@ -40,7 +40,7 @@ struct Item {
     subject: Arc<Subject>,
     index: u32,
     stream: String,
-    /// The name of its witness, until the program has stored.
+    /// The name of its witness, where it matters who has stored the offset.
     witness: Option<Arc<str>>,
     /// Whether some node's reading was believed.
     is_observed: bool,
@@ -98,10 +98,11 @@ fn items(monitor: &Monitor, scope: Scope, now: Timestamp) -> Vec<Item> {
     for follower in monitor.followers.values() {
         let subject = &follower.target.subject;
         let has_stored = follower.target.watch.as_ref().is_none_or(|watch| watch.has_stored);
-        let witness = (!has_stored).then(|| Arc::from(witness_of(&subject.name)));
         for (index, track) in (0..).zip(&follower.tracks) {
             if scope == Scope::All || follower.needs_poll_soon(track, now) {
-                let (subject, stream, witness) = (subject.clone(), track.stream.clone(), witness.clone());
+                let needs_witness = !has_stored || track.has_been_under_reset();
+                let witness = needs_witness.then(|| Arc::from(witness_of(&subject.name)));
+                let (subject, stream) = (subject.clone(), track.stream.clone());
                 items.push(Item { subject, index, stream, witness, is_observed: false, cause: None });
             }
         }

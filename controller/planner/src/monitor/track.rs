@@ -31,7 +31,7 @@ const POLLS_BEFORE_RECHECK: u32 = 2;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Reading {
     pub position: Position,
-    /// Where Weir last put the offset. It is asked for only until the program has stored.
+    /// Where Weir last put the offset. It is asked for only until the program has stored, and after a reset.
     pub placed: Option<u64>,
 }
 
@@ -155,7 +155,9 @@ impl Track {
         self.is_at_rest = before.is_some_and(|before| before.extent == extent);
         match (before, stored) {
             (None, _) => self.begin(stored, had_offset, watch, began),
-            (Some(before), Some(to)) if before.stored != stored => self.note_move(before.stored, to),
+            (Some(before), Some(to)) if before.stored != stored => {
+                self.note_move(before.stored, to, reading.placed)
+            }
             // An offset that retention has deleted still tells what was handled.
             _ => {}
         }
@@ -182,8 +184,14 @@ impl Track {
         }
     }
 
-    fn note_move(&mut self, from: Option<u64>, to: u64) {
-        let may_be_reset = self.reset_until.is_some() && self.reset_until >= self.observed_at;
+    /// Whether an OffsetReset has held the partition since the last reading.
+    pub(super) fn has_been_under_reset(&self) -> bool {
+        self.reset_until.is_some() && self.reset_until >= self.observed_at
+    }
+
+    fn note_move(&mut self, from: Option<u64>, to: u64, placed: Option<u64>) {
+        // The reader may have gone on from where the reset put it, but not back.
+        let may_be_reset = self.has_been_under_reset() && placed <= Some(to);
         let this = Move { from, to, may_be_reset };
         if from > Some(to) && !may_be_reset {
             self.rewound = Some(this);

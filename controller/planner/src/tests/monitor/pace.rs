@@ -178,7 +178,10 @@ fn a_small_backlog_is_counted_exactly_whatever_others_store() {
 fn a_move_back_is_told_unless_a_reset_made_it() {
     let under_reset =
         |rig: Rig, positions: &[u32]| rig.watch(|it| it.under_reset = positions.iter().copied().collect());
-    let reset = || under_reset(under_reset(stored(99).polls(1), &[0]).stores(94), &[]);
+    let place = |rig: Rig| {
+        rig.on("s-0", |log, now| log.store(&crate::broker::offsets::witness_of("ours"), 94, now)).stores(94)
+    };
+    let reset = || under_reset(place(under_reset(stored(99).polls(1), &[0])), &[]);
     check(
         Rig::describe,
         [
@@ -186,6 +189,7 @@ fn a_move_back_is_told_unless_a_reset_made_it() {
             ("by a reset between two polls", reset().polls(3), "5 from 95"),
             ("whose reader has gone on", reset().stores(96).polls(3), "3 from 97"),
             ("by the program after that", reset().polls(2).stores(92).polls(2), "7 from 93, OffsetRewound"),
+            ("even before the next poll", reset().stores(92).polls(2), "7 from 93, OffsetRewound"),
         ],
     );
     let events = stored(99).polls(1).stores(94).polls(1).events();
