@@ -143,7 +143,13 @@ async fn one_node_that_is_cut_off_or_hangs_is_no_news(t: &Scene) -> Result<()> {
     cluster.broker.set_cut_off(&t.lab.tools, 2, false).await?;
     for name in ["c", "d"] {
         t.announces(name, "Normal/Deleted", "").await?;
-        assert!(queues(&first).await?.iter().all(|queue| !queue.starts_with(name)));
+        // Each node lists from its own copy, which may trail that of the node that Weir has asked.
+        eventually("the first node to hear of it", async || {
+            let left = queues(&first).await?;
+            ensure!(left.iter().all(|queue| !queue.starts_with(name)), "{left:?}");
+            Ok(())
+        })
+        .await?;
     }
 
     management::ready(&cluster.broker).await?;

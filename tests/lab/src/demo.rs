@@ -109,6 +109,11 @@ async fn skip_a_poison_message(lab: &Lab) -> Result<()> {
     heading("A handler hangs on one message. Its pod stays Ready, and Weir finds the partition stuck.");
     publish(lab, 2 * MESSAGES).await?;
     show(&["wait", "ssc/invoicing", "--for=condition=Advancing=False", "--timeout=90s"]).await?;
+
+    heading("The other pods handle the next messages, so this is no outage.");
+    publish(lab, 3 * MESSAGES).await?;
+    let has_remedy = r#"--for=jsonpath={.status.partitions[?(@.state=="Stuck")].remedy}=Skip"#;
+    show(&["wait", "ssc/invoicing", has_remedy, "--timeout=90s"]).await?;
     show(&["weir", "status", "invoicing"]).await?;
 
     heading("The pod's log names the message. It is skipped, and the partition catches up.");
