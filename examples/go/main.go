@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/rabbitmq/rabbitmq-stream-go-client/pkg/amqp"
 	"github.com/rabbitmq/rabbitmq-stream-go-client/pkg/stream"
@@ -23,7 +24,11 @@ var (
 	ownPartition = os.Getenv("SUPER_STREAM_PARTITION") // empty under Balanced
 )
 
+// The client can wait for ever for a broker that is restarting.
+const subscribeTimeout = 30 * time.Second
+
 func main() {
+	deadline := time.AfterFunc(subscribeTimeout, func() { log.Fatal("the broker does not answer") })
 	broker := connect()
 	streams := []string{ownPartition}
 	if ownPartition == "" {
@@ -39,7 +44,7 @@ func main() {
 
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM)
-	go read(broker, partitions)
+	go read(broker, partitions, deadline)
 	<-terminated
 	for _, partition := range partitions {
 		partition.stop()
@@ -63,7 +68,7 @@ func connect() *stream.Environment {
 }
 
 // read subscribes, and exits when a subscription ends.
-func read(broker *stream.Environment, partitions map[string]*partition) {
+func read(broker *stream.Environment, partitions map[string]*partition, deadline *time.Timer) {
 	onMessage := func(context stream.ConsumerContext, message *amqp.Message) {
 		offset := context.Consumer.GetOffset()
 		partitions[context.Consumer.GetStreamName()].take(offset, message.GetData())
@@ -73,6 +78,7 @@ func read(broker *stream.Environment, partitions map[string]*partition) {
 		options := stream.NewConsumerOptions().SetConsumerName(consumerName).SetOffset(from)
 		consumer, err := broker.NewConsumer(ownPartition, onMessage, options)
 		check(err)
+		deadline.Stop()
 		log.Fatalf("the subscription has ended: %s", (<-consumer.NotifyClose()).Reason)
 	}
 
@@ -92,6 +98,7 @@ func read(broker *stream.Environment, partitions map[string]*partition) {
 			log.Fatalf("the subscription to %s has ended", name)
 		}
 	}
+	deadline.Stop()
 	log.Fatalf("the subscription to %s has ended", (<-closed).Partition)
 }
 

@@ -28,6 +28,8 @@ OWN_PARTITION = os.getenv("SUPER_STREAM_PARTITION")  # None under Balanced
 
 # After a crash, the messages of this many seconds are handled again.
 STORE_EVERY = 1
+# The client can wait for ever for a broker that is restarting.
+SUBSCRIBE_TIMEOUT = 30
 
 
 async def handle(partition: str, offset: int, message: AMQPMessage) -> None:
@@ -55,7 +57,7 @@ class Partition:
         self.is_active = False
         self.next = 0  # the first offset that is not yet handled
 
-    async def read(self) -> None:
+    async def subscribe(self) -> None:
         # The name in the properties is what lets Weir find this subscription at the broker.
         properties = {"name": CONSUMER_NAME}
         if OWN_PARTITION:
@@ -69,6 +71,8 @@ class Partition:
             properties=properties,
             consumer_update_listener=self.set_active,
         )
+
+    async def keep_storing(self) -> None:
         while True:
             await asyncio.sleep(STORE_EVERY)
             async with self.lock:
@@ -135,21 +139,32 @@ def connect() -> Consumer:
     )
 
 
+async def read(partitions: list[Partition]) -> None:
+    """Adds each partition to the list before it subscribes to it. Exits after any failure."""
+    try:
+        async with asyncio.timeout(SUBSCRIBE_TIMEOUT):
+            # On a shared connection, a partition that waits would keep the others' messages in memory.
+            partitions += [Partition(connect(), stream) for stream in await streams()]
+            await asyncio.gather(*(partition.subscribe() for partition in partitions))
+        await asyncio.gather(*(partition.keep_storing() for partition in partitions))
+    except Exception as error:  # noqa: BLE001
+        crash(error)
+    crash(f"{SUPER_STREAM} has no partitions")
+
+
+async def streams() -> list[str]:
+    if OWN_PARTITION:
+        return [OWN_PARTITION]
+    async with connect() as locator:
+        return await (await locator.default_client).partitions(SUPER_STREAM)
+
+
 async def main() -> None:
     terminated = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)
-    if OWN_PARTITION:
-        streams = [OWN_PARTITION]
-    else:
-        async with connect() as locator:
-            streams = await (await locator.default_client).partitions(SUPER_STREAM)
-    if not streams:
-        crash(f"{SUPER_STREAM} has no partitions")
-    # On a shared connection, a partition that waits would keep the others' messages in memory.
-    partitions = [Partition(connect(), stream) for stream in streams]
+    partitions: list[Partition] = []
     async with asyncio.TaskGroup() as tasks:
-        for partition in partitions:
-            tasks.create_task(partition.read())
+        tasks.create_task(read(partitions))
         await terminated.wait()
         await asyncio.gather(*(partition.stop() for partition in partitions))
         os._exit(0)
