@@ -74,12 +74,18 @@ async fn each_reads_through_one_address_and_again_after_a_rolling_restart(t: &Sc
 
 /// A standby that had lost its subscriptions would show in nothing else.
 async fn is_subscribed(t: &Scene, management: &Management, name: &str) -> Result<()> {
-    let (consumer_name, expected) =
-        (format!("{}.{name}", t.namespace()), if name.ends_with(BALANCED) { 4 } else { 2 });
-    eventually(&format!("{name} to have {expected} subscriptions"), async || {
+    let (consumer_name, pods) =
+        (format!("{}.{name}", t.namespace()), if name.ends_with(BALANCED) { 2 } else { 1 });
+    eventually(&format!("{name} to have {pods} subscriptions to each partition"), async || {
         let all = management.get(&["stream", "consumers", "%"]).await?;
         let own = Vec::from_iter(items(&all).iter().filter(|it| it["properties"]["name"] == *consumer_name));
-        ensure!(own.len() == expected, "it has {own:?}");
+        for partition in ["orders-0", "orders-1"] {
+            // The broker can go on listing a subscription that a pod has since made again.
+            ensure!(
+                own.iter().filter(|it| it["queue"]["name"] == partition).count() >= pods,
+                "it has {own:?}"
+            );
+        }
         Ok(())
     })
     .await
