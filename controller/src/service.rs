@@ -19,12 +19,13 @@ use crate::{
     reset::Resets,
     runtime::{
         api::Cluster,
+        cache::Cache,
         client,
         events::Recorder,
         leader::{self, Election},
         watches::Watches,
     },
-    stream::Streams,
+    stream::{KnownStream, Needs, Streams},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -103,22 +104,28 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
 /// Runs the reconcilers. Dropping this future stops them all.
 async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: Arc<Metrics>) {
     let monitors = Arc::new(Monitors::new(options.poll_interval));
-    let streams = Arc::new(Streams::new(
-        cluster.clone(),
-        recorder.clone(),
-        monitors.clone(),
-        metrics.clone(),
-        options.resync,
-    ));
-    if options.controllers.contains(&Controller::Consumers) {
-        let consumers = Arc::new(Consumers::new(
+    let cache = Arc::<Cache<KnownStream>>::default();
+    let consumers = options.controllers.contains(&Controller::Consumers).then(|| {
+        let (cluster, recorder) = (cluster.clone(), recorder.clone());
+        Arc::new(Consumers::new(
             cluster,
-            recorder.clone(),
-            streams.cache(),
-            monitors,
+            recorder,
+            cache.clone(),
+            monitors.clone(),
             metrics.clone(),
             &options,
-        ));
+        ))
+    });
+    let streams = Arc::new(Streams::new(
+        cluster,
+        recorder.clone(),
+        monitors,
+        metrics.clone(),
+        cache,
+        consumers.clone().map(|consumers| consumers as Arc<dyn Needs>),
+        options.resync,
+    ));
+    if let Some(consumers) = consumers {
         let resets = Arc::new(Resets::new(consumers.clone(), recorder));
         tokio::join!(
             streams.run(|stream| consumers.wake_readers_of(stream)),

@@ -111,7 +111,9 @@ spec:
                     type: integer
                 type: object
               consumerName:
-                description: The name that offsets are stored under. Defaults to "namespace.name". Immutable.
+                description: >-
+                  The name that offsets are stored under. Defaults to "namespace.name".
+                  Immutable, except under StartNotChosen.
                 nullable: true
                 type: string
               consumerPodSpec:
@@ -287,10 +289,12 @@ spec:
                 type: object
               startFrom:
                 description: |-
-                  With First, Weir stores the offset before the first message ahead of each partition's first pod, unless the
-                  name has had an offset there. Without it, some clients skip the backlog.
+                  Where to begin on a partition on which the name has no offset. For First and End, Weir stores that offset before
+                  the pod starts; Program leaves it to the client. Left unset it is First, and no pod waits for over 30 seconds.
                 enum:
                 - First
+                - End
+                - Program
                 type: string
               superStreamReference:
                 description: The SuperStream to read. Required. Immutable.
@@ -392,8 +396,9 @@ spec:
                     type: string
                   waitForProgress:
                     description: |-
-                      Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Implies
-                      waitForReader. Defaults to false.
+                      Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Left
+                      unset, it is on once the program has stored an offset, and waits for nothing that Weir cannot measure. True
+                      implies waitForReader.
                     nullable: true
                     type: boolean
                   waitForReader:
@@ -519,8 +524,8 @@ spec:
                 type: boolean
               heldPartitions:
                 description: |-
-                  The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start
-                  position or a barrier.
+                  The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start,
+                  a shared name or a growth.
                 type: string
               lag:
                 description: |-
@@ -555,6 +560,33 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              missedStart:
+                description: Present while the status says StartNotStored of pods that have started.
+                nullable: true
+                properties:
+                  cause:
+                    description: Why the last of them did.
+                    type: string
+                  partitions:
+                    description: >-
+                      The positions of the partitions whose pods started with no offset stored, as
+                      ranges.
+                    type: string
+                  since:
+                    description: When the first of them was let go.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tooLate:
+                    default: false
+                    description: Whether a message lies at offset 0 or 1, so that no offset lies before it.
+                    type: boolean
+                  until:
+                    description: A day after the last.
+                    format: date-time
+                    nullable: true
+                    type: string
+                type: object
               observedGeneration:
                 default: -1
                 description: >-
@@ -591,6 +623,21 @@ spec:
                 format: int32
                 nullable: true
                 type: integer
+              orderNotKept:
+                description: >-
+                  Present while messages that are older than a growth wait, and their keys' new
+                  partitions are read.
+                nullable: true
+                properties:
+                  message:
+                    description: Which partitions were let go, and why.
+                    type: string
+                  since:
+                    description: When that was.
+                    format: date-time
+                    nullable: true
+                    type: string
+                type: object
               partitions:
                 description: Every partition, in order. Of more than 100, the worst 100.
                 items:
@@ -658,6 +705,10 @@ spec:
                   The positions of the partitions on which the consumer name has a stored offset, as ranges. One that vanishes
                   tells of a loss.
                 type: string
+              predecessor:
+                description: The consumer name that this consumer seems to succeed, under StartNotChosen.
+                nullable: true
+                type: string
               readyReplicas:
                 default: 0
                 description: How many of those are Ready.
@@ -665,8 +716,8 @@ spec:
                 type: integer
               releasedPartitions:
                 description: >-
-                  The positions of the partitions that an ordered growth added, and that no
-                  barrier holds any more, as ranges.
+                  The positions of the partitions that a growth added, and that wait for their
+                  parents no more, as ranges.
                 type: string
               replicas:
                 default: 0
@@ -729,10 +780,11 @@ spec:
                       type: integer
                   type: object
                 type: array
+              startAtEnd:
+                description: "Those to which startFrom: End applies, until each has an offset. It is written before any is stored."
+                type: string
               startedPartitions:
-                description: >-
-                  The positions of the partitions for which startFrom has nothing more to do, as
-                  ranges.
+                description: The positions of the partitions that have had a pod, as ranges.
                 type: string
               summary:
                 description: The reason of the worst of Ready, Consuming and Advancing.
@@ -742,6 +794,11 @@ spec:
                 description: The latest release.
                 nullable: true
                 properties:
+                  allAtOnce:
+                    description: >-
+                      Whether every pod starts on the newest spec, as that was changed during a
+                      suspension.
+                    type: boolean
                   canaryAvailableSince:
                     description: Since when the canary has been available, which holdSeconds counts from.
                     format: date-time
@@ -774,10 +831,33 @@ spec:
                   moved:
                     description: "The numbers of the pods that the release has moved, as ranges: \"0-4,7\". Written before each stop."
                     type: string
+                  progressCheck:
+                    description: >-
+                      Present if waitForProgress is unset, and the program had stored an offset when
+                      the release began.
+                    nullable: true
+                    properties:
+                      excusedPartitions:
+                        description: >-
+                          The positions of the partitions that were NotMoving or Stuck on the last good
+                          spec, as ranges.
+                        type: string
+                      needsReader:
+                        default: false
+                        description: >-
+                          Whether the broker showed a reader on every partition, so that a new pod must
+                          subscribe too.
+                        type: boolean
+                    type: object
                   promotedAt:
                     description: When the release went on past its canary.
                     format: date-time
                     nullable: true
+                    type: string
+                  provenBeforeHold:
+                    description: >-
+                      Those of them that are held, and had proved the release by then. The other held
+                      ones count against its limit.
                     type: string
                   release:
                     description: A hash of what the pods should be. A new value begins a release.
@@ -795,10 +875,13 @@ spec:
                         description: What failed.
                         type: string
                     type: object
+                  suspended:
+                    description: Whether the consumer has been suspended since the release last ran.
+                    type: boolean
                   template:
-                    description: |-
-                      A hash of the pod specs alone, by which the release keeps its place through growth and restartOn. Only with
-                      waitForProgress, canary, paused or Rollback.
+                    description: >-
+                      A hash of the pod specs alone, by which a release keeps its place through a
+                      suspension, growth and restartOn.
                     type: string
                   updateEndedAt:
                     description: When it ended. Absent while it is under way.
@@ -816,6 +899,9 @@ spec:
                 description: How many of those run the newest spec.
                 format: int32
                 type: integer
+              vanishedOffsets:
+                description: Those on which its offset has gone, so that the next pod there needs a start.
+                type: string
               worstPartitions:
                 description: |-
                   Up to five partitions that need attention most: those without exactly one reader, then those furthest

@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: search}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   assignment: Balanced
   replicas: 2
   podDisruptionBudget: {minAvailable: 1}

@@ -9,7 +9,6 @@ spec:
     onFailure: Rollback
     paused: false # true stops no further pod
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

@@ -6,7 +6,6 @@ metadata:
   annotations: {update-sync-group: payments}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   updateStrategy: {waitForReader: true, minReadySeconds: 5, progressDeadlineSeconds: 300}
   consumerPodSpec:
     default:

@@ -5,7 +5,6 @@ kind: SuperStreamConsumer
 metadata: {name: invoicing}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

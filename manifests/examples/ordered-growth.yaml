@@ -5,6 +5,5 @@ metadata: {name: payments}
 spec:
   partitions: 2
   growth: Ordered
-  reserveFirstOffsets: true
   rabbitmqClusterReference:
     connectionSecret: {name: broker}

@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: hot-key}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

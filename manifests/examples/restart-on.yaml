@@ -5,7 +5,6 @@ metadata: {name: rotating}
 spec:
   restartOn: {secrets: [broker-login]}
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

@@ -5,7 +5,6 @@ metadata: {name: healed}
 spec:
   progress: {stuckAfterSeconds: 120, restart: WhenStuck}
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

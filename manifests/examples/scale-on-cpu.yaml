@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: thumbnails}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   assignment: Balanced
   autoscaling: {minReplicas: 1, maxReplicas: 3, resourceUtilization: 70}
   consumerPodSpec:

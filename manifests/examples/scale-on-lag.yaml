@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: mailer}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   assignment: Balanced
   autoscaling: {minReplicas: 1, maxReplicas: 3, targetLag: 10000}
   consumerPodSpec:

@@ -4,6 +4,5 @@ kind: SuperStream
 metadata: {name: orders}
 spec:
   routingKeys: [eu, us, apac]
-  reserveFirstOffsets: true
   rabbitmqClusterReference:
     connectionSecret: {name: broker}

@@ -5,7 +5,6 @@ metadata: {name: partial}
 spec:
   suspendedRoutingKeys: [us]
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

@@ -7,7 +7,6 @@ spec:
     - metadata: {name: state}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

@@ -74,6 +74,8 @@ pub(crate) enum RolloutCommand {
     Resume(Named),
     /// Let the release go on past its canary
     Promote(Named),
+    /// Return to the good pod spec before this one
+    Undo(Named),
 }
 
 #[derive(Debug, Args)]

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 
 use crate::{fault::shorten, reason::Reason};
 
@@ -100,4 +100,9 @@ pub fn transitions<'a>(old: &'a [Condition], new: &'a [Condition]) -> impl Itera
 /// `now` in whole seconds, as the API server will hand it back.
 pub fn stamp(now: Timestamp) -> Time {
     Time(Timestamp::from_second(now.as_second()).unwrap_or(now))
+}
+
+/// The same with the microseconds, which is all that the API server hands back.
+pub fn exact_stamp(moment: Timestamp) -> MicroTime {
+    MicroTime(Timestamp::from_microsecond(moment.as_microsecond()).unwrap_or(moment))
 }

@@ -1,6 +1,9 @@
 //! What the rules have to say about an object, and how users' values appear in it.
 
-use std::fmt::{self, Display};
+use std::{
+    borrow::Borrow,
+    fmt::{self, Display},
+};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -97,6 +100,15 @@ pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// Says that `found` is none of the `choices`, and lists them.
+pub(crate) fn not_a_choice(found: &str, choices: &[impl Borrow<str>]) -> String {
+    let listed = match choices {
+        [others @ .., last] if !others.is_empty() => format!("{} or {}", others.join(", "), last.borrow()),
+        _ => choices.concat(),
+    };
+    format!("{found} is not a choice here: write {listed}")
 }
 
 /// A count with its noun: `1 pod`, `2 pods`.

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::fault::{Findings, quote};
+use crate::{
+    digest,
+    fault::{Findings, quote},
+    object::Address,
+};
 
 pub(crate) const MAX_LISTED_KEYS: usize = 1000;
 
@@ -12,6 +16,8 @@ pub const SUPER_STREAM_LABEL: &str = "rabbitmq.com/super-stream";
 pub const PARTITION_LABEL: &str = "rabbitmq.com/super-stream-partition";
 /// What a pod reads, exactly: its partition, or a hash of the partition list. A label cannot hold every name.
 pub const READS_ANNOTATION: &str = "weir.dev/reads";
+/// On a pod, a digest of its SuperStream and its consumer name. It outlasts the consumer, and is in no revision hash.
+pub const READER_ANNOTATION: &str = "weir.dev/reader";
 /// On a pod, a digest of what `restartOn` lists, as it was when the pod was made.
 pub const CONTENTS_ANNOTATION: &str = "weir.dev/contents";
 /// On a pod that a release means to replace. The controller knows that its cache is current once that shows the value.
@@ -23,6 +29,8 @@ pub const PARTITION_ANNOTATION: &str = "weir.dev/partition";
 pub const PROMOTE_ANNOTATION: &str = "weir.dev/promote";
 /// On a SuperStream, the number of partitions that every producer has been restarted on.
 pub const PRODUCERS_RESTARTED_ANNOTATION: &str = "weir.dev/producers-restarted";
+/// On a SuperStream, the limits of retention that apply even if they drop unhandled messages.
+pub const DROP_UNHANDLED_ANNOTATION: &str = "weir.dev/drop-unhandled";
 /// On a consumer, the number of partitions up to which no pod waits at a barrier.
 pub const SKIP_BARRIER_ANNOTATION: &str = "weir.dev/skip-barrier";
 pub const ALLOWED_NAMESPACES_ANNOTATION: &str = "rabbitmq.com/topology-allowed-namespaces";
@@ -44,6 +52,11 @@ pub fn pod_name(consumer: &str, number: u32) -> String {
     format!("{consumer}-{number}")
 }
 
+/// The value of [`READER_ANNOTATION`]. It is stored, so it must never change between versions.
+pub fn reader_digest(stream: &Address, consumer_name: &str) -> String {
+    digest::of_texts([&stream.namespace, &stream.name, consumer_name])
+}
+
 pub fn claim_name(template: &str, consumer: &str, number: u32) -> String {
     format!("{template}-{consumer}-{number}")
 }
@@ -62,6 +75,14 @@ pub fn is_reserved(key: &str) -> bool {
 /// Whether an object in `home` with these annotations may be referred to from the namespace `from`.
 pub fn allows_reference(annotations: Option<&BTreeMap<String, String>>, home: &str, from: &str) -> bool {
     home == from || lists(annotations, ALLOWED_NAMESPACES_ANNOTATION, from)
+}
+
+/// What is said of an object in another namespace, whether it is missing or has not allowed the reference.
+pub fn closed_to(from: &str) -> String {
+    format!(
+        "does not exist, or is not open to namespace {from}: create it, and add that namespace to its annotation \
+         {ALLOWED_NAMESPACES_ANNOTATION}"
+    )
 }
 
 /// Whether Weir may act under `name`, with the login of a SuperStream in `home`, for a consumer in `from`.

@@ -39,6 +39,7 @@ pub enum Reason {
     PolicyInForce,
     PolicyPending,
     StreamArgument,
+    WouldDropUnhandled,
 
     // A SuperStream's UnderReplicated.
     TooFewReplicas,
@@ -49,6 +50,7 @@ pub enum Reason {
     DeletionSkipped,
     Grown,
     NothingToAdopt,
+    OffsetsNotReserved,
     PartitionRecreated,
 
     // A consumer's Ready, Reconciling, Stalled and Suspended.
@@ -66,6 +68,7 @@ pub enum Reason {
     ResettingOffsets,
     RolledBack,
     Scaling,
+    StartNotChosen,
     StoringStart,
     SuperStreamNotFound,
     SuperStreamNotReady,

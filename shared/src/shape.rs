@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    fault::{Findings, quote, shorten, word},
+    fault::{Findings, not_a_choice, quote, shorten, word},
     packed::{self, Fields},
     units::parse_quantity,
 };
@@ -209,9 +209,7 @@ impl Shape {
             }
             (Self::Text, Value::Number(_)) => "is a number, not text: put it in quotes",
             (Self::Text, _) => "is not text: write one string",
-            (Self::OneOf(choices), _) => {
-                return format!("{found} is not a choice here: write {}", choices.join(" or "));
-            }
+            (Self::OneOf(choices), _) => return not_a_choice(&found, choices),
             (Self::Flag, _) => "is not a switch: write true or false, without quotes",
             (Self::Integer(range), Value::Number(_)) => {
                 return format!("{found} is not a whole number of at most {}: write one", range.end());

@@ -18,7 +18,7 @@ use crate::{
 pub(crate) async fn run(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "reset").await?;
-    t.orders(json!({"partitions": 200, "reserveFirstOffsets": true})).await?;
+    t.orders(json!({"partitions": 200})).await?;
     messages::publish(&t.broker, "orders", 0..20_000).await?;
     t.consumer("app", json!({"suspend": true})).await?;
     t.ready(CONSUMER, "app").await?;

@@ -6,6 +6,7 @@
 mod admission;
 mod availability;
 mod consumers;
+mod defaults;
 mod examples;
 mod faults;
 mod growth;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
         install::cases(),
         monitoring::cases(),
         releases::cases(),
+        defaults::cases(),
         upgrade::cases(),
         faults::cases(),
         growth::cases(),

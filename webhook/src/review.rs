@@ -95,6 +95,13 @@ struct Envelope<'a> {
 struct Metadata {
     name: Option<String>,
     namespace: Option<String>,
+    annotations: Option<Annotations>,
+}
+
+#[derive(Deserialize)]
+struct Annotations {
+    #[serde(rename = "weir.dev/producers-restarted")]
+    producers_restarted: Option<String>,
 }
 
 impl Envelope<'_> {
@@ -176,10 +183,17 @@ impl Answer {
         let Some(spec) = self.findings.accept("spec", parse(new.spec)) else { return };
         // What is stored cannot be helped, and must not keep an object from being repaired.
         let stored = old.map(|old| [old.spec, old.status].map(|raw| parse(raw).unwrap_or_default()));
+        let restarted_on =
+            new.metadata.as_ref().and_then(|it| it.annotations.as_ref()?.producers_restarted.as_ref());
         let new = Subject { name: new.name(), namespace: &self.namespace, spec: &spec, status: &Value::Null };
         let old = stored.as_ref().map(|[spec, status]| Subject { spec, status, ..new });
         match step {
-            Step::Validate => self.findings = admission::judge(kind, new, old),
+            Step::Validate => {
+                self.findings = admission::judge(kind, new, old);
+                if let (Kind::SuperStream, Some(old), Some(value)) = (kind, old, restarted_on) {
+                    weir_shared::stream::check_producers_restarted(new, old, value, &mut self.findings);
+                }
+            }
             Step::Mutate => {
                 let defaulted = admission::default(kind, new, old);
                 (self.patch, self.findings) = (defaulted.patch, defaulted.findings);

@@ -14,12 +14,11 @@ use weir_shared::{
     condition::Why,
     object::{Address, Stored},
     reason::Reason,
-    stream::BrokerReference,
 };
 
 use crate::{
     connection::{ClusterFacts, Connection, Endpoint, Identity, StreamPort, parse_uri},
-    lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
+    lookup::{Keys, Secret, Unresolved, fetch, fetch_allowed},
 };
 
 const URI_ANNOTATION: &str = "rabbitmq.com/operator-connection-uri";
@@ -66,8 +65,7 @@ pub(crate) async fn connection(
     from: &str,
 ) -> Result<(Connection, ClusterFacts), Unresolved> {
     let remedy = "create it, or use a connectionSecret where RabbitMQ's cluster operator is not installed";
-    let cluster: Stored<RabbitmqCluster> = fetch(kubernetes, address, remedy).await?;
-    check_allowed(&BrokerReference::Cluster(address.clone()), &cluster.metadata, from)?;
+    let cluster: Stored<RabbitmqCluster> = fetch_allowed(kubernetes, address, from, remedy).await?;
     if cluster.spec["replicas"] == 0 {
         let message =
             format!("RabbitmqCluster {address} is paused, with replicas: 0; Weir waits until it runs");

@@ -3,6 +3,9 @@
 use std::net::IpAddr;
 
 use reqwest::Url;
+use weir_shared::digest;
+
+use crate::destination::{self, LinkLocal};
 
 /// How to reach a broker, and as whom. It holds a password, so it is not `Debug`.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,6 +30,17 @@ pub struct Endpoint {
 impl Endpoint {
     pub(crate) fn at(url: Url) -> Self {
         Self { url, address: None, authority: None, identity: None }
+    }
+
+    /// It tells a new address from the last, and does not show either.
+    pub fn digest(&self) -> String {
+        digest::of_texts([self.url.as_str()])
+    }
+
+    /// A name is checked as it is resolved.
+    pub(crate) fn check_destination(&self) -> Result<(), LinkLocal> {
+        let written = self.url.host_str().and_then(|host| host.trim_matches(['[', ']']).parse().ok());
+        written.into_iter().chain(self.address).try_for_each(destination::check)
     }
 
     pub(crate) fn is_tls(&self) -> bool {
@@ -124,7 +138,7 @@ pub(crate) fn parse_uri(text: &str) -> Result<Url, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::{StreamPort, parse_uri};
+    use super::*;
 
     #[test]
     fn a_stream_uri_gives_a_host_a_port_and_whether_to_use_tls() {
@@ -163,5 +177,23 @@ mod tests {
         assert!(parse_uri("amqp://rabbit:5672").unwrap_err().contains("15672"));
         assert!(parse_uri("rabbit-0:15672,rabbit-1:15672").unwrap_err().contains("several addresses"));
         assert!(parse_uri("http://").unwrap_err().contains("not a URL"));
+    }
+
+    #[test]
+    fn a_link_local_address_is_refused_however_it_is_written() {
+        let check_uri = |uri| Endpoint::at(parse_uri(uri).unwrap()).check_destination();
+        for uri in [
+            "169.254.0.7",
+            "http://0xa9fe0007/",
+            "http://2851995655",
+            "http://[::ffff:a9fe:7]",
+            "[fe80::7]:80",
+        ] {
+            assert_eq!(check_uri(uri), Err(LinkLocal), "{uri}");
+        }
+        assert_eq!(check_uri("rabbit:15672"), Ok(()));
+        let service =
+            Endpoint { address: "169.254.0.7".parse().ok(), ..Endpoint::at(parse_uri("rabbit").unwrap()) };
+        assert_eq!(service.check_destination(), Err(LinkLocal));
     }
 }

@@ -7,6 +7,8 @@ use rustls::{AlertDescription, CertificateError};
 use serde::Deserialize;
 use weir_shared::fault::{root_cause, shorten};
 
+use crate::destination::LinkLocal;
+
 const MAX_REASON_CHARS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -78,6 +80,8 @@ impl Error {
         let http = cause::<hyper::Error>(&error);
         if error.is_timeout() {
             Self::TimedOut(timeout)
+        } else if let Some(refusal) = cause::<LinkLocal>(&error) {
+            Self::Unreachable(refusal.to_string())
         } else if error.is_dns() {
             Self::UnknownHost
         } else if let Some(tls) = cause::<rustls::Error>(&error) {

@@ -5,6 +5,7 @@
 mod client;
 mod cluster;
 mod connection;
+mod destination;
 mod error;
 mod json;
 mod line;

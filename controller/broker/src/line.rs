@@ -10,7 +10,7 @@ use tokio::{
 };
 use weir_shared::fault::root_cause;
 
-use crate::{connection::Endpoint, tls};
+use crate::{connection::Endpoint, destination::Resolver, tls};
 
 pub(crate) const MAX_CALLS: usize = 8;
 /// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
@@ -71,7 +71,9 @@ impl Line {
 }
 
 pub(crate) fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, String> {
+    endpoint.check_destination().map_err(|error| error.to_string())?;
     let mut builder = reqwest::Client::builder()
+        .dns_resolver(Resolver)
         .redirect(Policy::none())
         .no_proxy()
         .pool_idle_timeout(Duration::from_secs(50));

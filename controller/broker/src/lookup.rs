@@ -9,10 +9,9 @@ use kube::{
 use serde::{Deserialize, de::DeserializeOwned};
 use weir_shared::{
     condition::Why,
-    naming::{ALLOWED_NAMESPACES_ANNOTATION, allows_reference, is_dns_subdomain},
+    naming::{allows_reference, closed_to, is_dns_subdomain},
     object::{Address, lean_metadata},
     reason::Reason,
-    stream::BrokerReference,
 };
 
 use crate::connection::{Connection, Endpoint, Identity, StreamPort};
@@ -59,18 +58,27 @@ where
     })
 }
 
-pub(crate) fn check_allowed(
-    reference: &BrokerReference,
-    target: &ObjectMeta,
+/// The object that a reference from the namespace `from` names. Whether one exists in another namespace is that
+/// namespace's business, so the error does not tell.
+pub(crate) async fn fetch_allowed<K>(
+    kubernetes: &Client,
+    address: &Address,
     from: &str,
-) -> Result<(), Unresolved> {
-    if allows_reference(target.annotations.as_ref(), target.namespace.as_deref().unwrap_or_default(), from) {
-        return Ok(());
+    remedy: &str,
+) -> Result<K, Unresolved>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
+{
+    match fetch::<K>(kubernetes, address, remedy).await {
+        Ok(target) if allows_reference(target.meta().annotations.as_ref(), &address.namespace, from) => {
+            Ok(target)
+        }
+        Ok(_) | Err(Unresolved::Gone(_)) if address.namespace != from => {
+            let message = format!("{} {address} {}", K::kind(&()), closed_to(from));
+            Err(Unresolved::Gone(Why::new(Reason::ReferenceNotAllowed, message)))
+        }
+        other => other,
     }
-    let message = format!(
-        "{reference} is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
-    );
-    Err(Unresolved::Gone(Why::new(Reason::ReferenceNotAllowed, message)))
 }
 
 /// Only what is needed of a Secret, as no other field may keep it from being read.

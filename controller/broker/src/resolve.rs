@@ -7,7 +7,7 @@ use crate::{
     client::{Broker, Pool},
     cluster,
     connection::{Connection, Endpoint, StreamPort, parse_uri},
-    lookup::{Keys, Secret, Unresolved, check_allowed, fetch},
+    lookup::{Keys, Secret, Unresolved, fetch_allowed},
 };
 
 /// Reads the reference anew each time, so that changed credentials need no restart.
@@ -23,9 +23,8 @@ pub async fn resolve(
             (connection, Some(facts))
         }
         BrokerReference::Secret(address) => {
-            let secret: Secret =
-                fetch(kubernetes, address, "create it, with the keys uri, username and password").await?;
-            check_allowed(reference, &secret.metadata, from)?;
+            let remedy = "create it, with the keys uri, username and password";
+            let secret: Secret = fetch_allowed(kubernetes, address, from, remedy).await?;
             (from_secret(&Keys::of(secret), address)?, None)
         }
     };

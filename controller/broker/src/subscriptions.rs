@@ -1,6 +1,6 @@
 //! Who reads what.
 
-use std::net::IpAddr;
+use std::{collections::HashMap, net::IpAddr};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -102,14 +102,25 @@ impl Broker {
         Ok(listed.into_iter().map(Listed::into_row).collect())
     }
 
-    /// The names that have an offset stored on `stream`.
-    pub async fn names_with_offsets(&self, vhost: &str, stream: &str) -> Result<Vec<String>, Error> {
+    /// The offset that each name has stored on `stream`.
+    pub async fn all_offsets(&self, vhost: &str, stream: &str) -> Result<HashMap<String, u64>, Error> {
         #[derive(Deserialize)]
         struct Tracking {
             #[serde(deserialize_with = "table")]
             offsets: Map<String, Value>,
         }
         let tracking: Tracking = self.get(&["stream", vhost, stream, "tracking"], "").await?;
-        Ok(tracking.offsets.into_iter().map(|(name, _)| name).collect())
+        Ok(tracking.offsets.into_iter().filter_map(|(name, offset)| Some((name, offset.as_u64()?))).collect())
+    }
+
+    /// The first two numbers of its version, if it tells them.
+    pub async fn version(&self) -> Option<(u32, u32)> {
+        #[derive(Deserialize)]
+        struct Overview {
+            rabbitmq_version: String,
+        }
+        let overview: Overview = self.get(&["overview"], "").await.ok()?;
+        let mut numbers = overview.rabbitmq_version.split('.').map(str::parse);
+        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
     }
 }

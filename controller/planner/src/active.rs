@@ -20,7 +20,7 @@ use crate::{
         rollout::{self, Rollout},
     },
     requeue::Requeue,
-    slots::{refill, restart, scale_in},
+    slots::{refill, restart, scale_in, succession::Succession},
     snapshot::Snapshot,
     state::ReconcileState,
     status::{self, situation::Situation},
@@ -43,7 +43,7 @@ pub(crate) fn plan<'a>(
     let survey = Survey::take(snapshot, consumer, topology, &state.digests, answers)?;
     let (mut release, queues, release_requeue) =
         survey.release(snapshot, consumer).advance(survey.record.clone());
-    let Survey { readers, tenures, sources, template, is_saved, layout, updated, starts, holds, .. } = survey;
+    let Survey { readers, tenures, sources, template, is_saved, layout, updated, holds, .. } = survey;
     let (slots, may_sleep) = (&layout.slots, survey::may_sleep(consumer));
 
     // Whether messages are being handled.
@@ -59,8 +59,7 @@ pub(crate) fn plan<'a>(
         (reported.clone().unwrap_or_else(|| consuming(&partitions)), partitions.unwrap_or_default());
     let each = readers.each(&assigned, assignment != Assignment::PerPartition);
     let oddity = readers.oddity(&consumer.consumer_name);
-    let known =
-        assess::Reading { partitions: &partitions, each, tenures, oddity, holds: &holds, starts: &starts };
+    let known = assess::Reading { partitions: &partitions, each, tenures, oddity, holds: &holds };
     let (mut progress, watch) = assess(snapshot, consumer, topology, duty, known);
     progress.is_pending |= reported.is_some() && progress.partitions.iter().all(|it| it.obstacle.is_none());
 
@@ -72,7 +71,7 @@ pub(crate) fn plan<'a>(
     if release.has_failed {
         rollout = Rollout { rejection: rollout.rejection, ..Rollout::default() };
     }
-    release.record_moves(&rollout.moves);
+    release.record_moves(&rollout.moves, now);
     let (surplus, surplus_requeue) = scale_in::pace(&layout, pods, readers.may_read(), now);
     let healing = restart::plan(snapshot, consumer, &layout, &release, &readers, &progress, state);
     let (mut refill, refill_requeue) = refill::plan(slots, &release, &state.starts, now);
@@ -106,7 +105,7 @@ pub(crate) fn plan<'a>(
         advancing: progress.advancing.as_ref(),
         promote: snapshot.promote.as_deref(),
         sources: &sources,
-        awaited_hold: status::held::awaited(snapshot, topology, &starts, &holds),
+        awaited_hold: status::held::awaited(snapshot, consumer, topology, &holds),
         awaited_barrier: status::barrier::awaited(snapshot, consumer, topology, &holds),
         stray_skip: status::barrier::stray_skip(snapshot),
         is_all_held: held.len() == partition_count,
@@ -126,8 +125,7 @@ pub(crate) fn plan<'a>(
     status.restart_on = sources;
     status.restarting_since = healing.since.map(stamp);
     status.held_partitions = Numbers(holds.partitions.keys().copied().collect());
-    status.started_partitions = Numbers(starts.settled);
-    status.released_partitions = Numbers(holds.barriers.released());
+    status::record_holds(&mut status, &holds);
     let figures_requeue = figures::report(&mut status, stored, &progress, state.lag_written_at, now);
     let status = status::summarised(status);
     let (mut update, status_requeue) = status::update(stored, &status, state.status_written_at, now);
@@ -140,11 +138,12 @@ pub(crate) fn plan<'a>(
         || status::holds_differ(stored, &status)
         || record::differs(stored.update_progress.as_ref(), status.update_progress.as_ref());
     let (record, report) = if is_relied_on { (update, None) } else { (None, update) };
+    let last_good = last_good::to_save(revisions, template, &layout, awaits_promotion, state.saved_serial);
     let writes = Writes {
         adoptions: pods.to_adopt(),
         queues,
-        stale_revisions: last_good::superseded(revisions),
-        last_good: last_good::to_save(revisions, template, &layout, awaits_promotion, state.saved_serial),
+        stale_revisions: last_good::superseded(revisions, last_good.as_ref()),
+        last_good,
         record,
         stops: [surplus, holds.stops(&layout), rollout.stops(&release), healing.stops, refill.stops].concat(),
         starts: refill.starts,
@@ -173,6 +172,7 @@ pub(crate) fn plan<'a>(
         partitions,
         progress,
         watch,
+        needs_names: holds.succession != Succession::Clear,
         stabilization: scaling.window,
         requeue,
     })

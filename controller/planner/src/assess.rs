@@ -15,7 +15,7 @@ use crate::{
         partition::PartitionState,
         words::Oddity,
     },
-    slots::{holds::Holds, start::Starts},
+    slots::holds::Holds,
     snapshot::Snapshot,
     status::barrier::awaited_parent,
 };
@@ -27,7 +27,6 @@ pub(crate) struct Reading<'a> {
     pub tenures: Vec<Option<Tenure>>,
     pub oddity: Option<Oddity>,
     pub holds: &'a Holds,
-    pub starts: &'a Starts,
 }
 
 pub(crate) fn assess(
@@ -37,9 +36,8 @@ pub(crate) fn assess(
     duty: Duty,
     reading: Reading,
 ) -> (Assessment, Option<Watch>) {
-    let Reading { partitions: read, each, tenures, oddity, holds, starts } = reading;
-    let (held, unstarted) = (&holds.partitions, &starts.waiting);
-    let mut found = Inputs { snapshot, consumer, topology, read, oddity, held, unstarted, duty }.assess();
+    let Reading { partitions: read, each, tenures, oddity, holds } = reading;
+    let mut found = Inputs { snapshot, consumer, topology, read, oddity, holds, duty }.assess();
     for (position, partition) in (0..).zip(&mut found.partitions) {
         partition.waits_for = awaited_parent(&holds.barriers, topology, position);
     }
@@ -56,7 +54,11 @@ pub(crate) fn assess(
         had_offsets: found.with_offsets.clone(),
         standstills: by_position(&found.standstills, topology),
         under_reset: holds.under_reset.clone(),
-        starts: starts.due.clone(),
+        starts: holds.starts.requests.clone(),
+        missed_starts: found
+            .missed_start
+            .as_ref()
+            .and_then(|it| Some((it.partitions.0.clone(), it.since.as_ref()?.0))),
     });
     (found, watch)
 }

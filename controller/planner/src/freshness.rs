@@ -44,7 +44,8 @@ fn needed_for(snapshot: &Snapshot, plan: &Plan) -> Freshness {
     }
     let needed = plan.writes.in_order().map(|write| match write {
         Write::Status(_) => Freshness::Cached,
-        Write::Start(_) => Freshness::Complete,
+        // The cache may lack a namesake's newest pod.
+        Write::Start(_) if snapshot.stream.namesakes.is_empty() => Freshness::Complete,
         _ => Freshness::Fresh,
     });
     needed.max().unwrap_or(Freshness::Cached)

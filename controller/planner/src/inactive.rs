@@ -1,9 +1,11 @@
 //! The plans for a consumer whose slots are not to be filled: terminating, suspended, invalid, or without
 //! partitions.
 
+use std::collections::BTreeSet;
+
 use weir_shared::{
     condition::Why,
-    consumer::{Numbers, UpdateProgress},
+    consumer::UpdateProgress,
     fault::{Fault, counted, summarise},
     reason::Reason,
 };
@@ -19,7 +21,7 @@ use crate::{
         last_good,
     },
     requeue::Requeue,
-    slots::{hold::Hold, holds},
+    slots::{hold::Hold, holds, succession::Succession},
     snapshot::Snapshot,
     state::ReconcileState,
     status::{self, Counts, conditions::Report, pods::stuck_terminating},
@@ -28,7 +30,7 @@ use crate::{
 pub(crate) fn terminating(snapshot: &Snapshot) -> Plan<'_> {
     let mut writes = Writes { queues: queues(snapshot, Need::default()), ..Writes::default() };
     if snapshot.is_orphaning {
-        writes.stale_revisions = last_good::superseded(&snapshot.revisions);
+        writes.stale_revisions = last_good::earlier(&snapshot.revisions);
         writes.last_good = last_good::to_free(&snapshot.revisions);
     }
     Plan { writes, status: snapshot.status.clone(), ..Plan::default() }
@@ -39,29 +41,22 @@ pub(crate) fn suspended<'a>(snapshot: &'a Snapshot, state: &ReconcileState) -> P
     let (now, pods) = (snapshot.now, snapshot.pods());
     let (stuck, stuck_requeue) = stuck_terminating(pods.own(), now);
     let report = Report { stalled: invalidity(snapshot).or(stuck), ..suspended_report(pods.own().count()) };
-    let keeps_place = keeps_place(snapshot);
     let progress = without_deadline(snapshot).map(|progress| UpdateProgress {
-        moved: if keeps_place { progress.moved } else { Default::default() },
+        suspended: true,
         currently_updating: Vec::new(),
-        most_available: None,
+        most_available: progress.most_available.map(|_| 0),
         canary_available_since: None,
         ..progress
     });
     let mut status = status::compose(snapshot, Counts { desired: 0, updated: 0 }, &report, progress);
-    let (mut progress, mut watch, mut figures_requeue) = Default::default();
+    let (mut progress, mut watch, mut needs_names, mut figures_requeue) = Default::default();
     if let (Ok(consumer), Ok(topology)) = (&snapshot.spec, &snapshot.topology) {
-        let (starts, holds) = holds::review(snapshot, consumer, topology);
-        let reading = Reading {
-            partitions: &[],
-            each: Vec::new(),
-            tenures: Vec::new(),
-            oddity: None,
-            holds: &holds,
-            starts: &starts,
-        };
+        let holds = holds::review(snapshot, consumer, topology, &BTreeSet::new());
+        needs_names = holds.succession != Succession::Clear;
+        let reading =
+            Reading { partitions: &[], each: Vec::new(), tenures: Vec::new(), oddity: None, holds: &holds };
         (progress, watch) = assess(snapshot, consumer, topology, Duty::Suspended, reading);
-        status.started_partitions = Numbers(starts.settled);
-        status.released_partitions = Numbers(holds.barriers.released());
+        status::record_holds(&mut status, &holds);
         figures_requeue =
             figures::report(&mut status, &snapshot.status, &progress, state.lag_written_at, now);
     }
@@ -71,29 +66,13 @@ pub(crate) fn suspended<'a>(snapshot: &'a Snapshot, state: &ReconcileState) -> P
     let running = pods.own().filter(|pod| !pod.is_terminating());
     let writes = Writes {
         queues: queues(snapshot, Need::default()),
-        // Without a last good spec, every slot resumes on the newest.
-        stale_revisions: snapshot
-            .revisions
-            .iter()
-            .filter(|_| !keeps_place)
-            .map(|revision| revision.name.as_str())
-            .collect(),
         record,
         stops: running.map(|pod| Stop { pod, cause: StopCause::Held(Hold::Suspended) }).collect(),
         owned,
         ..Writes::default()
     };
     let requeue = Requeue::earliest([stuck_requeue, figures_requeue, status_requeue, owned_requeue]);
-    Plan { writes, status, progress, watch, requeue, ..Plan::default() }
-}
-
-/// Whether the release resumes where it was. Otherwise a suspension would be a way round whatever guards it.
-fn keeps_place(snapshot: &Snapshot) -> bool {
-    let stored = snapshot.status.update_progress.as_ref();
-    match &snapshot.spec {
-        Ok(consumer) => consumer.is_guarded() || stored.is_some_and(|it| it.rolled_back.is_some()),
-        Err(_) => stored.is_some_and(|it| !it.template.is_empty()),
-    }
+    Plan { writes, status, progress, watch, needs_names, requeue, ..Plan::default() }
 }
 
 fn suspended_report(pods_left: usize) -> Report {

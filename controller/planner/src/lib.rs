@@ -35,6 +35,7 @@ pub mod progress;
 pub mod release;
 pub mod requeue;
 pub mod reset;
+pub mod retention;
 pub mod slots;
 pub mod snapshot;
 pub mod state;

@@ -24,6 +24,8 @@ pub struct Pod {
     pub reads: String,
     /// A digest of what `restartOn` listed when it was made. Empty if there was none.
     pub contents: String,
+    /// A digest of its stream and its consumer name. Empty if an earlier version made it.
+    pub reader: String,
     pub created_at: Timestamp,
     /// When one of its containers was last started again.
     pub restarted_at: Option<Timestamp>,
@@ -46,6 +48,11 @@ impl Pod {
     /// Whether it reads `reads`, as far as the pod tells.
     pub(crate) fn may_read(&self, reads: &str) -> bool {
         self.reads == reads || self.reads.is_empty()
+    }
+
+    /// The same for the digest of a stream and a consumer name.
+    pub(crate) fn may_read_as(&self, reader: &str) -> bool {
+        self.reader == reader || self.reader.is_empty()
     }
 
     pub fn is_terminating(&self) -> bool {

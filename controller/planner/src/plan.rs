@@ -7,21 +7,19 @@ use serde_json::Value;
 use weir_shared::{
     consumer::{PodTemplate, SuperStreamConsumerStatus, Template},
     event::Event,
-    reason::Reason,
 };
 
+pub use crate::slots::stop::{Stop, StopCause};
 use crate::{
     monitor::target::{Target, Watch},
     objects::{OwnedKind, Pod, Queue},
     progress::{
         advancing::Assessment,
         autoscale::{Scale, StabilizationWindow},
-        heal::Ailment,
         partition::PartitionState,
     },
     release::phase::Phase,
     requeue::Requeue,
-    slots::{hold::Hold, outdated::Change},
     snapshot::{Freshness, Snapshot},
     state::Refusal,
 };
@@ -62,6 +60,8 @@ pub struct Plan<'a> {
     pub progress: Assessment,
     /// Absent if no offsets are to be read.
     pub watch: Option<Watch>,
+    /// Whether it may be another consumer's successor.
+    pub needs_names: bool,
     /// Until then a release waits for the broker's word, so the broker is asked between the polls too.
     pub hurry_until: Option<Timestamp>,
     pub stabilization: Option<StabilizationWindow>,
@@ -71,20 +71,14 @@ pub struct Plan<'a> {
 impl Plan<'_> {
     /// What the monitor is to follow for the consumer of `snapshot`, if anything.
     pub fn target(&self, snapshot: &Snapshot) -> Option<Target> {
-        let may_store =
-            !snapshot.is_suspended || self.watch.as_ref().is_some_and(|watch| !watch.starts.is_empty());
         let own_pods = snapshot.pods.iter().filter(|pod| pod.owner_uid == snapshot.uid);
         Some(Target {
             subject: Arc::new(snapshot.subject().filter(|_| !snapshot.is_terminating)?),
             lists_readers: !snapshot.is_suspended,
-            is_new: may_store && snapshot.status.update_progress.is_none(),
+            needs_names: self.needs_names,
             hurry_until: self.hurry_until,
             addresses: own_pods.flat_map(|pod| pod.addresses.iter().copied()).collect(),
-            name_refusal: snapshot
-                .stream
-                .name_obstacle
-                .clone()
-                .filter(|why| why.reason == Reason::NameNotAllowed),
+            name_refusal: snapshot.stream.name_refusal().cloned(),
             watch: self.watch.clone(),
         })
     }
@@ -178,38 +172,6 @@ pub struct StatusUpdate {
     pub status: SuperStreamConsumerStatus,
     /// Recorded once the status is written.
     pub events: Vec<Event>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stop<'a> {
-    pub pod: &'a Pod,
-    pub cause: StopCause,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum StopCause {
-    Outdated(Change),
-    /// It comes back on the last good spec, as the release waits.
-    Renewal(Change),
-    Finished,
-    Surplus,
-    WrongPartition,
-    Held(Hold),
-    Restart(Ailment),
-}
-
-impl fmt::Display for StopCause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Outdated(change) => write!(f, "it is outdated: {change}"),
-            Self::Renewal(change) => write!(f, "it cannot wait for the release: {change}"),
-            Self::Finished => f.write_str("it has exited"),
-            Self::Surplus => f.write_str("there are more pods than there should be"),
-            Self::WrongPartition => f.write_str("its partition has another position now"),
-            Self::Held(hold) => hold.fmt(f),
-            Self::Restart(ailment) => ailment.fmt(f),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    net::IpAddr,
     sync::Arc,
 };
 
@@ -13,7 +12,8 @@ use weir_shared::{
     consumer::{Consumer, Source, SuperStreamConsumerStatus},
     fault::Fault,
     object::Address,
-    stream::{Barrier, Retention, Topology},
+    reason::Reason,
+    stream::{AutoGrowth, Barrier, Retention, Topology},
 };
 
 use crate::{
@@ -44,7 +44,7 @@ pub struct Snapshot {
     pub topology: Result<Arc<Topology>, Why>,
     /// This consumer's pods, the ownerless ones that bear its name, and those of an earlier consumer of its name.
     pub pods: Vec<Arc<Pod>>,
-    /// Oldest first. The last holds the last good spec; any other was left by a crash.
+    /// Oldest first. The last holds the last good spec.
     pub revisions: Vec<Arc<Revision>>,
     pub membership: Membership,
     pub resets: Vec<Claim>,
@@ -107,10 +107,39 @@ pub struct StreamFacts {
     pub retention: Retention,
     /// From the same version of its status as the partitions.
     pub barriers: Arc<[Barrier]>,
-    /// The addresses of the pods of its other consumers that have this one's consumer name.
-    pub namesakes: Vec<IpAddr>,
-    /// Why Weir may store nothing under that name: it is not allowed, or is shared.
+    pub growths: Arc<[AutoGrowth]>,
+    /// Its other consumers that have this one's consumer name.
+    pub namesakes: Vec<Namesake>,
+    /// Their pods, and those that a consumer of that name has left behind. Each comes with its namespace.
+    pub namesakes_pods: Vec<(String, Arc<Pod>)>,
+    /// Who has each of the names that a new consumer may be the successor of.
+    pub name_owners: BTreeMap<String, NameOwner>,
+    /// Why Weir may reset no offset under this one's name: it is not allowed, or is shared.
     pub name_obstacle: Option<Why>,
+}
+
+impl StreamFacts {
+    /// Why Weir may not act under the consumer name at all.
+    pub(crate) fn name_refusal(&self) -> Option<&Why> {
+        self.name_obstacle.as_ref().filter(|why| why.reason == Reason::NameNotAllowed)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Namesake {
+    pub address: Address,
+    pub spec: Consumer,
+    /// Where neither has a pod: its name is allowed and this one's is not, or else it is the older.
+    pub goes_first: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum NameOwner {
+    /// A consumer with the same pod specs.
+    Twin(Address),
+    OtherConsumer,
+    /// No consumer, though the pods of one are still there, or have only just gone.
+    Departing,
 }
 
 /// How far a snapshot can be trusted.

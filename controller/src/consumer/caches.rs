@@ -1,12 +1,14 @@
 //! The watched objects that consumers depend on, and whom a change to each wakes.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc, time::Instant};
 
 use k8s_openapi::api::{
     autoscaling::v2::HorizontalPodAutoscaler, core::v1::Service, policy::v1::PodDisruptionBudget,
 };
+use parking_lot::Mutex;
 use weir_planner::{
     objects::{Pod, Queue, Revision},
+    progress::DEAD_CLIENT_TIMEOUT,
     reset,
 };
 use weir_shared::object::Address;
@@ -33,12 +35,15 @@ pub(crate) struct Caches {
     pub budgets: Cache<KnownOwned<PodDisruptionBudget>>,
     pub autoscalers: Cache<KnownOwned<HorizontalPodAutoscaler>>,
     pub services: Cache<KnownOwned<Service>>,
+    /// By the key of a reader, when one of its pods last changed.
+    pub pods_seen: Mutex<HashMap<Address, Instant>>,
 }
 
 impl Caches {
     pub(crate) async fn listed(&self) {
-        let Self { streams, resets, consumers, pods, revisions, queues, budgets, autoscalers, services } =
-            self;
+        let Self {
+            streams, resets, consumers, pods, revisions, queues, budgets, autoscalers, services, ..
+        } = self;
         tokio::join!(
             streams.listed(),
             resets.listed(),
@@ -51,16 +56,52 @@ impl Caches {
 
     /// The other consumers that read this one's stream under its consumer name.
     pub(crate) fn namesakes(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
+        let mut others =
+            known.reader_key.as_ref().map(|key| self.consumers.by_index(key)).unwrap_or_default();
+        others.retain(|other| other.address != known.address);
+        others
+    }
+
+    /// Whether a pod has this key, or has gone so lately that the broker may still list its subscription.
+    pub(crate) fn has_had_pod(&self, key: &Address) -> bool {
+        !self.pods.by_index(key).is_empty() || self.pods_seen.lock().get(key).is_some_and(is_recent)
+    }
+
+    fn note_pod_of(&self, reader_key: &Address) {
+        let mut seen = self.pods_seen.lock();
+        if seen.insert(reader_key.clone(), Instant::now()).is_none() {
+            seen.retain(|_, moment| is_recent(moment));
+        }
+    }
+
+    /// The consumers whose plans rest on this one's spec: its namesakes, and those that may be its successors.
+    fn affected_by(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
         let mut others = known.stream().map(|stream| self.consumers.by_index(stream)).unwrap_or_default();
-        others.retain(|it| it.address != known.address && it.name_on_stream() == known.name_on_stream());
+        let is_successor =
+            |other: &KnownConsumer| other.status.as_ref().is_ok_and(|it| it.predecessor.is_some());
+        others.retain(|other| other.reader_key == known.reader_key || is_successor(other));
         others
     }
 
     /// Watches until it is dropped, calling `wake` for each consumer that a change concerns.
     pub(crate) async fn watch(&self, cluster: &Cluster, wake: impl Fn(&Address)) {
+        let wake_for_pod = |key: &Address| {
+            if key.namespace.is_empty() {
+                self.note_pod_of(key);
+                return self
+                    .consumers
+                    .by_index(key)
+                    .iter()
+                    .for_each(|of_its_name| wake(&of_its_name.address));
+            }
+            wake(key);
+            // A pod of an earlier version does not bear its consumer name.
+            let namesakes = self.consumers.get(key).map(|owner| self.namesakes(&owner));
+            namesakes.iter().flatten().for_each(|namesake| wake(&namesake.address));
+        };
         tokio::join!(
             self.watch_consumers(cluster, &wake),
-            watch_dependencies(&self.pods, cluster, &wake),
+            watch_dependencies(&self.pods, cluster, &wake_for_pod),
             watch_dependencies(&self.revisions, cluster, &wake),
             watch_dependencies(&self.queues, cluster, &wake),
             watch_dependencies(&self.budgets, cluster, &wake),
@@ -78,12 +119,19 @@ impl Caches {
                     queue.index_keys(address).iter().for_each(wake);
                 }
             }
-            if old.map(KnownConsumer::name_on_stream) != new.map(KnownConsumer::name_on_stream) {
-                old.into_iter().chain(new).flat_map(|it| self.namesakes(it)).for_each(|it| wake(&it.address));
+            let version = |known: &KnownConsumer| (known.metadata.uid.clone(), known.metadata.generation);
+            if old.map(version) != new.map(version) {
+                for known in old.into_iter().chain(new) {
+                    self.affected_by(known).iter().for_each(|other| wake(&other.address));
+                }
             }
         };
         self.consumers.watch(cluster, changed).await;
     }
+}
+
+fn is_recent(moment: &Instant) -> bool {
+    moment.elapsed() < DEAD_CLIENT_TIMEOUT.unsigned_abs()
 }
 
 async fn watch_dependencies<T: Cached + PartialEq>(

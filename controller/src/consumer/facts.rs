@@ -1,35 +1,123 @@
 //! What a consumer must know of its SuperStream, and of the stream's other consumers.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use weir_planner::snapshot::StreamFacts;
+use weir_planner::{
+    monitor::view::Names,
+    objects::Pod,
+    snapshot::{NameOwner, Namesake, Snapshot, StreamFacts},
+};
 use weir_shared::{
     condition::{self, READY, Why},
     fault::{quote, some_of},
-    naming::{ALLOWED_NAMESPACES_ANNOTATION, OFFSETS_ALLOWED_ANNOTATION, allows_name, allows_reference},
+    naming::{OFFSETS_ALLOWED_ANNOTATION, allows_name, allows_reference, closed_to, reader_digest},
     object::Address,
     reason::Reason,
     stream::Topology,
 };
 
-use super::{caches::Caches, resources::consumer::KnownConsumer};
+use super::{
+    caches::Caches,
+    resources::{consumer::KnownConsumer, ownership::reader_key},
+};
 use crate::{runtime::api::Cluster, stream::KnownStream};
 
-pub(crate) fn gather(caches: &Caches, known: &KnownConsumer, stream: Option<&KnownStream>) -> StreamFacts {
+/// Pods, each with its namespace.
+pub(super) type Pods = Vec<(String, Arc<Pod>)>;
+
+/// A consumer that may not read the stream runs no pod, and must not be able to block one that may. Nor may a pod that
+/// someone has made up in such a namespace.
+pub(super) fn may_read(stream: Option<&KnownStream>, namespace: &str) -> bool {
+    let metadata = stream.map(|stream| &stream.object.metadata);
+    metadata
+        .is_some_and(|it| allows_reference(it.annotations.as_ref(), &Address::of(it).namespace, namespace))
+}
+
+pub(super) fn namesakes(
+    caches: &Caches,
+    known: &KnownConsumer,
+    stream: Option<&KnownStream>,
+) -> Vec<Arc<KnownConsumer>> {
     let mut namesakes = caches.namesakes(known);
-    // A consumer that may not read the stream runs no pod, and must not be able to block one that may.
-    let annotations = stream.and_then(|it| it.object.metadata.annotations.as_ref());
-    namesakes.retain(|it| {
-        it.stream().is_some_and(|home| allows_reference(annotations, &home.namespace, &it.address.namespace))
-    });
-    let pods = namesakes.iter().flat_map(|other| caches.pods.by_index(&other.address));
+    namesakes.retain(|other| may_read(stream, &other.address.namespace));
+    namesakes
+}
+
+/// `listed` has its namesakes' pods as the API server has them, if they were read.
+pub(super) fn gather(
+    caches: &Caches,
+    known: &KnownConsumer,
+    stream: Option<&KnownStream>,
+    listed: Option<Pods>,
+) -> StreamFacts {
+    let namesakes = namesakes(caches, known, stream);
+    let mut pods =
+        listed.unwrap_or_else(|| namesakes.iter().flat_map(|it| pods_by(caches, &it.address)).collect());
+    let is_left_behind = |(namespace, pod): &(String, Arc<Pod>)| {
+        let owner = Address::new(namespace, pod.name.rsplit_once('-').unwrap_or_default().0);
+        owner != known.address
+            && namesakes.iter().all(|it| it.address != owner)
+            && may_read(stream, namespace)
+    };
+    pods.extend(known.reader_key.iter().flat_map(|key| pods_by(caches, key)).filter(is_left_behind));
+    let namesake = |other: &Arc<KnownConsumer>| {
+        let goes_first = precedence(other, stream) < precedence(known, stream);
+        Some(Namesake { address: other.address.clone(), spec: other.spec.clone().ok()?, goes_first })
+    };
     StreamFacts {
         is_ready: trouble(stream).is_none(),
         retention: stream.map(|it| it.retention).unwrap_or_default(),
         barriers: stream.and_then(|it| it.barriers.clone()).unwrap_or_default(),
-        namesakes: pods.filter(|pod| !pod.is_finished).flat_map(|pod| pod.addresses.clone()).collect(),
+        growths: stream.map(|it| it.growths.clone()).unwrap_or_default(),
+        namesakes: namesakes.iter().filter_map(namesake).collect(),
+        namesakes_pods: pods,
+        name_owners: BTreeMap::new(),
         name_obstacle: stream.and_then(|stream| name_obstacle(known, stream, &namesakes)),
     }
+}
+
+fn pods_by(caches: &Caches, key: &Address) -> Pods {
+    caches.pods.map_index(key, |address, pod| (address.namespace.clone(), pod.clone()))
+}
+
+/// The least goes first.
+fn precedence<'k>(known: &'k KnownConsumer, stream: Option<&KnownStream>) -> impl Ord + 'k {
+    let is_refused = stream.is_some_and(|stream| name_obstacle(known, stream, &[]).is_some());
+    (is_refused, known.metadata.creation_timestamp.as_ref().map(|time| time.0), &known.address)
+}
+
+/// Who has each of the names that a new consumer may be the successor of.
+pub(super) fn name_owners(
+    caches: &Caches,
+    snapshot: &Snapshot,
+    stream: Option<&KnownStream>,
+) -> BTreeMap<String, NameOwner> {
+    let (Ok(consumer), true) = (&snapshot.spec, snapshot.status.started_partitions.is_empty()) else {
+        return BTreeMap::new();
+    };
+    let owner = |name: &String| {
+        let key = reader_key(&reader_digest(&consumer.stream, name));
+        let mut owners = caches.consumers.by_index(&key);
+        owners.retain(|owner| may_read(stream, &owner.address.namespace));
+        let is_twin = |owner: &&Arc<KnownConsumer>| {
+            owner.spec.as_ref().is_ok_and(|spec| spec.template.has_pod_specs_of(&consumer.template))
+        };
+        // A pod of an earlier version does not bear its consumer name, but a default name tells whose pods to look for.
+        let by_default = name.split_once('.').map(|(namespace, name)| Address::new(namespace, name));
+        let by_default = by_default.filter(|address| caches.consumers.get(address).is_none());
+        let has_pods = || [Some(key), by_default].iter().flatten().any(|key| caches.has_had_pod(key));
+        match owners.iter().filter(is_twin).map(|twin| &twin.address).min() {
+            Some(twin) => Some(NameOwner::Twin(twin.clone())),
+            None if !owners.is_empty() => Some(NameOwner::OtherConsumer),
+            None => has_pods().then_some(NameOwner::Departing),
+        }
+    };
+    let listed = match &snapshot.view.names {
+        Names::Others(others) => Vec::from_iter(others.keys()),
+        Names::Pending | Names::Own => Vec::new(),
+    };
+    let names = listed.into_iter().chain(&snapshot.status.predecessor);
+    names.filter_map(|name| Some((name.clone(), owner(name)?))).collect()
 }
 
 /// Weir acts with the stream's login, and a consumer may choose any name.
@@ -66,19 +154,14 @@ pub(crate) fn topology(
     let why = |reason, problem: &str| {
         Why::new(reason, format!("SuperStream {address} {problem}; no pod changes until then"))
     };
-    let stream = stream.ok_or_else(|| match cluster.watches(&address.namespace) {
-        true => why(Reason::SuperStreamNotFound, "does not exist: create it"),
-        false => why(
-            Reason::SuperStreamNotFound,
-            "is out of the controller's sight: add its namespace to --watch-namespaces",
-        ),
-    })?;
-    if !allows_reference(stream.object.metadata.annotations.as_ref(), &address.namespace, from) {
-        let problem = format!(
-            "is not open to namespace {from}: add it to its annotation {ALLOWED_NAMESPACES_ANNOTATION}"
-        );
-        return Err(why(Reason::ReferenceNotAllowed, &problem));
+    if !cluster.watches(&address.namespace) {
+        let problem = "is out of the controller's sight: add its namespace to --watch-namespaces";
+        return Err(why(Reason::SuperStreamNotFound, problem));
     }
+    if address.namespace != *from && !may_read(stream, from) {
+        return Err(why(Reason::ReferenceNotAllowed, &closed_to(from)));
+    }
+    let stream = stream.ok_or_else(|| why(Reason::SuperStreamNotFound, "does not exist: create it"))?;
     if stream.barriers.is_none() {
         return Err(why(Reason::SuperStreamNotReady, "has barriers that cannot be read: correct its status"));
     }

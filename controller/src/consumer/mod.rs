@@ -9,18 +9,21 @@ mod quota;
 mod resources;
 mod shortcut;
 mod sources;
+mod turns;
 mod write;
 
 use std::{sync::Arc, time::Duration};
 
 use caches::Caches;
 use environment::Live;
+use futures::future::BoxFuture;
 use jiff::Timestamp;
 pub(crate) use observe::Observer;
 use resources::consumer::WatchedConsumer;
 pub(crate) use resources::reset as stored_reset;
 use sources::Sources;
-use weir_planner::{execute::Executor, requeue::Requeue};
+use turns::Turns;
+use weir_planner::{execute::Executor, requeue::Requeue, retention::Need};
 use weir_shared::object::Address;
 
 use crate::{
@@ -35,12 +38,13 @@ use crate::{
         queue::{Next, Reconciler, WorkQueue},
         unreadable,
     },
-    stream::KnownStream,
+    stream::{KnownStream, Needs},
 };
 
 pub(crate) struct Consumers {
     live: Live,
     queue: Arc<WorkQueue>,
+    turns: Turns,
     resync: Duration,
 }
 
@@ -57,7 +61,12 @@ impl Consumers {
         let resync = options.consumer_resync.unwrap_or(options.resync);
         let observer =
             Observer { cluster, caches, monitors, sources: Sources::new(resync), options: options.clone() };
-        Self { live: Live { observer, recorder, metrics }, queue: Arc::default(), resync }
+        Self {
+            live: Live { observer, recorder, metrics },
+            queue: Arc::default(),
+            turns: Turns::default(),
+            resync,
+        }
     }
 
     pub(crate) fn wake_readers_of(&self, stream: &Address) {
@@ -100,6 +109,12 @@ impl Consumers {
     }
 }
 
+impl Needs for Consumers {
+    fn needs<'a>(&'a self, stream: &'a Address, since: Timestamp) -> BoxFuture<'a, Vec<(Address, Need)>> {
+        Box::pin(self.observer().needs(stream, since))
+    }
+}
+
 impl Reconciler for Consumers {
     const NAME: &'static str = "consumers";
     /// More would only wait for the namespace's share of calls, each holding its pods in memory.
@@ -108,6 +123,7 @@ impl Reconciler for Consumers {
 
     async fn reconcile(&self, address: &Address, executor: &mut Executor) -> Result<Next, StepError> {
         let Live { observer, metrics, .. } = &self.live;
+        let mut _turn = None;
         if let Some(known) = observer.caches.consumers.get(address) {
             if let Err(status) = &known.status {
                 let conditions =
@@ -117,6 +133,12 @@ impl Reconciler for Consumers {
                 return Ok(Next::Within(self.resync));
             }
             observer.sources.refresh(&observer.cluster, &known).await;
+            let stream = known.stream().and_then(|stream| observer.caches.streams.get(stream));
+            // A consumer that may not read its stream must not be able to hold up those that may.
+            let may_start = stream.is_none() || facts::may_read(stream.as_deref(), &address.namespace);
+            if let Some(key) = known.reader_key.as_ref().filter(|_| may_start) {
+                _turn = Some(self.turns.take(key).await);
+            }
         }
         let wait = match executor.reconcile(&self.live, address).await? {
             Some(Requeue::At(moment)) => {

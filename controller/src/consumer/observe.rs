@@ -13,6 +13,7 @@ use serde_json::json;
 use weir_planner::{
     monitor::view::View,
     objects::{Claim, Claimed, OwnedKind, Pod, Queue, Revision},
+    retention::Need,
     snapshot::{Freshness, Membership, Snapshot},
 };
 use weir_shared::{
@@ -55,6 +56,8 @@ struct Surroundings {
     queues: Vec<Queue>,
     departed: BTreeSet<String>,
     resets: Vec<Claim>,
+    /// Absent unless they were read from the API server.
+    namesakes_pods: Option<facts::Pods>,
 }
 
 impl Observer {
@@ -70,6 +73,7 @@ impl Observer {
             departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
             resets: self.cached_claims(address),
+            namesakes_pods: None,
         };
         self.assemble(&known, surroundings, Freshness::Cached)
     }
@@ -116,12 +120,42 @@ impl Observer {
                 departed.insert(uid.clone());
             }
         }
+        let namesakes_pods = Some(self.namesakes_pods(&known, stream.as_deref()).await?);
         let snapshot = self.assemble(
             &known,
-            Surroundings { stream, pods, revisions, queues, departed, resets },
+            Surroundings { stream, pods, revisions, queues, departed, resets, namesakes_pods },
             freshness,
         );
         snapshot.map(Some).ok_or_else(|| kube::Error::Service("its status cannot be read".into()))
+    }
+
+    /// Namesakes' passes never overlap, so this misses no pod that one of them has started.
+    async fn namesakes_pods(
+        &self,
+        known: &KnownConsumer,
+        stream: Option<&KnownStream>,
+    ) -> kube::Result<facts::Pods> {
+        let mut found = Vec::new();
+        for namesake in facts::namesakes(&self.caches, known, stream) {
+            let pods = self.list(&namesake.address, self.page_size(&namesake)).await?;
+            found.extend(pods.into_iter().map(|pod| (namesake.address.namespace.clone(), pod)));
+        }
+        Ok(found)
+    }
+
+    pub(crate) async fn needs(&self, stream: &Address, since: Timestamp) -> Vec<(Address, Need)> {
+        self.caches.listed().await;
+        let need = |known: Arc<KnownConsumer>| {
+            let need = self.cached(&known.address).map_or(Some(Need::Unknown), |snapshot| {
+                let is_current =
+                    snapshot.subject().is_some_and(|it| self.monitors.is_measured_since(&it, since));
+                Need::of(&snapshot, is_current)
+            });
+            Some((known.address.clone(), need?))
+        };
+        let mut needs = Vec::from_iter(self.caches.consumers.by_index(stream).into_iter().filter_map(need));
+        needs.sort_by(|a, b| a.0.cmp(&b.0));
+        needs
     }
 
     fn cached_claims(&self, consumer: &Address) -> Vec<Claim> {
@@ -239,7 +273,8 @@ impl Observer {
         surroundings: Surroundings,
         freshness: Freshness,
     ) -> Option<Snapshot> {
-        let Surroundings { stream, pods, mut revisions, queues, departed, resets } = surroundings;
+        let Surroundings { stream, pods, mut revisions, queues, departed, resets, namesakes_pods } =
+            surroundings;
         let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
         revisions.retain(|revision| revision.owner_uid == uid || revision.owner_uid.is_empty());
         revisions.sort_by_key(|revision| revision.serial);
@@ -268,7 +303,7 @@ impl Observer {
             membership: Membership { group: self.group(known), queues, departed },
             owned: owned.into_iter().filter_map(|(kind, spec)| Some((kind, spec?))).collect(),
             view: View::default(),
-            stream: facts::gather(&self.caches, known, stream.as_deref()),
+            stream: facts::gather(&self.caches, known, stream.as_deref(), namesakes_pods),
             resets,
             promote: known.annotation(PROMOTE_ANNOTATION),
             skip_barrier: known.annotation(SKIP_BARRIER_ANNOTATION),
@@ -285,6 +320,7 @@ impl Observer {
                 Some(trouble) => view.blaming(&trouble, subject.topology.routing_keys.len()),
                 None => view,
             };
+            snapshot.stream.name_owners = facts::name_owners(&self.caches, &snapshot, stream.as_deref());
         }
         Some(snapshot)
     }

@@ -94,6 +94,13 @@ impl Monitors {
         home.map(|(_, task)| task.monitor.lock().view(subject, now)).unwrap_or_default()
     }
 
+    /// Whether every figure of the consumer is from a poll that began at `moment` or later.
+    pub(crate) fn is_measured_since(&self, subject: &Subject, moment: Timestamp) -> bool {
+        let state = self.state.lock();
+        let home = state.homes.get(&subject.consumer);
+        home.is_some_and(|(_, task)| task.monitor.lock().is_measured_since(subject, moment))
+    }
+
     /// Gives the consumer the task of its stream's vhost.
     fn admit(&self, state: &mut State, consumer: &Address, stream: &Address) -> Arc<Task> {
         let vhost = state.sources.get(stream).cloned().unwrap_or_default();

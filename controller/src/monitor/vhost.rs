@@ -7,7 +7,7 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use tokio::runtime::Handle;
-use weir_broker::{Connection, stream::Probe};
+use weir_broker::{Connection, Error, StatusCode, stream::Probe};
 use weir_planner::broker::{Answers, Broker, Node, WritableBroker};
 use weir_shared::partition::{Chunk, Extent, Peek, Row};
 
@@ -82,9 +82,19 @@ impl Broker for Vhost {
             .collect())
     }
 
-    async fn names_with_offsets(&self, stream: &str) -> Result<Vec<String>, String> {
+    async fn all_offsets(&self, stream: &str) -> Result<HashMap<String, u64>, String> {
         let (broker, vhost) = self.reach().await;
-        broker.names_with_offsets(vhost, stream).await.map_err(explain::listing)
+        match broker.all_offsets(vhost, stream).await {
+            // It is older than 3.13, lacks the plugin or refuses the user. Waiting would not cure that.
+            Err(Error::NotFound | Error::Unauthorized(_) | Error::Failed(StatusCode::BAD_REQUEST, _)) => {
+                Ok(HashMap::new())
+            }
+            found => found.map_err(explain::listing),
+        }
+    }
+
+    async fn is_too_old(&self) -> bool {
+        self.reach().await.0.version().await.is_some_and(|version| version < (3, 11))
     }
 }
 

@@ -96,9 +96,14 @@ impl<T: Cached> Cache<T> {
     }
 
     pub(crate) fn by_index(&self, key: &Address) -> Vec<Arc<T>> {
+        self.map_index(key, |_, object| object.clone())
+    }
+
+    /// The same, for a kind that does not know its own address.
+    pub(crate) fn map_index<U>(&self, key: &Address, map: impl Fn(&Address, &Arc<T>) -> U) -> Vec<U> {
         let contents = self.contents.lock();
         let addresses = contents.index.get(key).into_iter().flatten();
-        addresses.filter_map(|address| contents.objects.get(address).cloned()).collect()
+        addresses.filter_map(|address| Some(map(address, contents.objects.get(address)?))).collect()
     }
 
     pub(crate) fn addresses(&self) -> Vec<Address> {

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream::FuturesUnordered};
-use weir_broker::{Broker, Error, stream};
-use weir_shared::{fault::counted, stream::Topology};
+use weir_broker::{Broker, Error};
+use weir_shared::stream::Topology;
 
 use super::plan::Write;
 
@@ -40,19 +40,6 @@ pub(crate) async fn apply_policies(
     for write in writes.into_iter().take_while(|_| began.elapsed() < POLICY_BUDGET) {
         make(broker, topology, write).await?;
     }
-    Ok(())
-}
-
-pub(crate) async fn reserve(
-    broker: &Broker,
-    topology: &Topology,
-    streams: &[String],
-) -> Result<(), stream::Error> {
-    let mut probe = stream::Probe::connect(broker, &topology.vhost).await?;
-    probe.reserve(streams).await?;
-    probe.close().await;
-    let step = format!("reserve the first offsets of {}", counted(streams.len(), "stream"));
-    tracing::info!(step, cause = "reserveFirstOffsets is set", "wrote to the broker");
     Ok(())
 }
 

@@ -71,9 +71,10 @@ async fn delete_in_rounds(
             return Ok(deletion::meeting(Obstacle::OtherBroker));
         }
         // Once the partitions have begun to go, their absence must not be taken for another broker's.
-        if reference::former(stream, &status).is_some() {
+        if reference::has_changed(stream, &status, &observed.address) {
             let confirmed_through = Some(stream.broker.to_string());
-            resource.write_status(&SuperStreamStatus { confirmed_through, ..status }).await?;
+            let address_digest = Some(observed.address.clone());
+            resource.write_status(&SuperStreamStatus { confirmed_through, address_digest, ..status }).await?;
         }
         resource.set_source(broker, stream);
         // A slow broker may have kept us for long, and there is no taking a deletion back.

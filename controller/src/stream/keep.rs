@@ -5,15 +5,16 @@ use std::time::Instant;
 use jiff::Timestamp;
 use weir_broker::{Broker, Error, Unresolved};
 use weir_shared::{
-    condition::{self, READY, Why},
-    reason::Reason,
+    condition::{self, READY},
+    naming::{DROP_UNHANDLED_ANNOTATION, PRODUCERS_RESTARTED_ANNOTATION},
     stream::{Stream, SuperStreamStatus},
 };
 
 use super::{
-    apply::{apply, apply_policies, reserve},
+    apply::{apply, apply_policies},
     barrier,
     listing::Share,
+    needs::Tightening,
     observe::{Observer, possible_names},
     others,
     plan::{
@@ -25,15 +26,18 @@ use super::{
         repair::{self, Loss},
         status::{Confirmation, Outcome},
     },
+    reservation::Reservation,
     resource::{MAX_ROUNDS, Resource},
 };
-use crate::{monitor, runtime::errors::StepError};
+use crate::runtime::errors::StepError;
 
 /// Kept from one pass to the next.
 #[derive(Default)]
 pub(crate) struct State {
     pub share: Option<Share>,
     hiccup_since: Option<Instant>,
+    pub reservation: Reservation,
+    tightening: Tightening,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +57,7 @@ pub(crate) async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Resu
     };
     if let Some((status, event)) = growth::let_go(&stream, &resource.status()?) {
         resource.write_status(&status).await?;
-        resource.record([event]);
+        resource.record(event);
     }
     let status = resource.status()?;
     if let Some(through) = reference::inherited(&stream, &status, resource.object.metadata.generation) {
@@ -69,7 +73,7 @@ pub(crate) async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Resu
         }
     };
     // A changed reference may lead to another broker, which would show no readers.
-    if reference::former(&stream, &resource.status()?).is_none() {
+    if !reference::has_changed(&stream, &resource.status()?, &broker.connection.endpoint.digest()) {
         resource.set_source(&broker, &stream);
     }
     let share = resource.context.listings.join(
@@ -80,7 +84,17 @@ pub(crate) async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Resu
     );
     let share = state.share.insert(share);
     let (began, attempts) = (Instant::now(), Attempts::default());
-    let mut pass = Pass { resource, broker: &broker, stream: &stream, share, attempts, policy_writes: None };
+    let (reservation, tightening) = (&mut state.reservation, &mut state.tightening);
+    let mut pass = Pass {
+        resource,
+        broker: &broker,
+        stream: &stream,
+        share,
+        reservation,
+        tightening,
+        attempts,
+        policy_writes: None,
+    };
     let hiccup = match pass.run().await? {
         Ending::Reported(progress) => return Ok(progress),
         Ending::Hiccup(hiccup) => hiccup,
@@ -116,6 +130,8 @@ struct Pass<'a, 'r> {
     broker: &'a Broker,
     stream: &'a Stream,
     share: &'a mut Share,
+    reservation: &'a mut Reservation,
+    tightening: &'a mut Tightening,
     attempts: Attempts,
     /// How many were wanted when this pass began to make them.
     policy_writes: Option<usize>,
@@ -146,11 +162,14 @@ impl Pass<'_, '_> {
     }
 
     async fn plan(&mut self, look: Look) -> Result<Round, StepError> {
+        let address = self.broker.connection.endpoint.digest();
         let mut observed = match look {
             Ok(observed) => observed,
             // A broker that lacks the vhost lacks the partitions, which after a change of reference is the news.
-            Err(Error::NotFound) if reference::former(self.stream, &self.resource.status()?).is_some() => {
-                Observed::default()
+            Err(Error::NotFound)
+                if reference::has_changed(self.stream, &self.resource.status()?, &address) =>
+            {
+                Observed { address, ..Observed::default() }
             }
             Err(error) => return Ok(Round::Wait(self.hiccup(&error))),
         };
@@ -161,7 +180,6 @@ impl Pass<'_, '_> {
         }
         let status = &self.resource.status()?;
         let others = &others::read(&context.cluster, &context.cache, me, stream, &observed).await?;
-        let restarted_on = self.resource.restarted_on();
         loop {
             match plan::keep(Inputs {
                 me,
@@ -170,7 +188,8 @@ impl Pass<'_, '_> {
                 observed: &observed,
                 others,
                 attempts: &self.attempts,
-                restarted_on,
+                restarted_on: self.resource.annotation(PRODUCERS_RESTARTED_ANNOTATION),
+                may_drop: self.resource.annotation(DROP_UNHANDLED_ANNOTATION),
                 now: Timestamp::now(),
             }) {
                 Round::AskForNodes => match self.broker.nodes(&stream.topology.vhost).await {
@@ -183,6 +202,13 @@ impl Pass<'_, '_> {
                 Round::AskForBarrier(Question::LastOffsets(streams)) => {
                     let found = barrier::last_offsets(self.broker, &stream.topology.vhost, &streams).await;
                     observed.last_offsets = Some(found);
+                }
+                Round::AskForNeeds => {
+                    let since = self.tightening.since(self.resource.object.metadata.generation);
+                    observed.needs = Some(match &context.consumers {
+                        Some(consumers) => consumers.needs(me, since).await,
+                        None => Vec::new(),
+                    });
                 }
                 round => return Ok(round),
             }
@@ -201,19 +227,16 @@ impl Pass<'_, '_> {
     async fn act(&mut self, round: Round) -> Result<Option<Ending>, StepError> {
         let topology = &self.stream.topology;
         let applied = match round {
-            Round::AskForNodes | Round::AskForBarrier(_) => Ok(()),
+            Round::AskForNodes | Round::AskForBarrier(_) | Round::AskForNeeds => Ok(()),
             Round::Report(outcome) => return self.end(outcome).await.map(Some),
             Round::Wait(hiccup) => return Ok(Some(Ending::Hiccup(hiccup))),
             Round::SetRetention(writes, confirmation) => {
                 return self.set_retention(writes, confirmation).await;
             }
             Round::Reserve(streams) => {
-                let reserved = reserve(self.broker, topology, &streams).await;
                 self.attempts.has_reserved = true;
-                return Ok(reserved.err().map(|error| {
-                    let message = format!("no new partition is bound until its first offsets are reserved, or reserveFirstOffsets is removed: {}", monitor::explain::stream_port(&error));
-                    Ending::Hiccup(Hiccup { kind: HiccupKind::Lasting, why: Why::new(Reason::StreamPortUnreachable, message) })
-                }));
+                let reserved = self.reservation.try_for(self.broker, self.stream, &streams).await;
+                return Ok(reserved.map(|event| self.resource.record(event)).err().map(Ending::Hiccup));
             }
             Round::Claim(write) => match apply(self.broker, topology, vec![write]).await {
                 Err(error) if error.is_refusal() => {
@@ -229,6 +252,9 @@ impl Pass<'_, '_> {
                     self.resource.write_status(&self.resource.status()?).await?;
                     self.resource.report(&Outcome::NotReady(why)).await?;
                 }
+                let declared =
+                    writes.iter().filter(|write| matches!(write, Write::DeclareStream { .. })).count();
+                self.attempts.has_made_all |= declared == topology.routing_keys.len();
                 self.attempts.has_reserved = false;
                 self.attempts.has_unbound |= writes.iter().any(|write| matches!(write, Write::Unbind { .. }));
                 apply(self.broker, topology, writes).await
@@ -240,7 +266,7 @@ impl Pass<'_, '_> {
     async fn set_retention(
         &mut self,
         writes: Vec<Write>,
-        confirmation: Confirmation,
+        confirmation: Box<Confirmation>,
     ) -> Result<Option<Ending>, StepError> {
         let has_grown =
             (1..confirmation.topology.routing_keys.len()).contains(&self.resource.status()?.partitions.len());
@@ -257,6 +283,7 @@ impl Pass<'_, '_> {
 
     async fn end(&mut self, outcome: Outcome) -> Result<Ending, StepError> {
         if let Outcome::Ready(_) = outcome {
+            *self.reservation = Reservation::default();
             self.resource.set_source(self.broker, self.stream);
         }
         report(self.resource, outcome).await.map(Ending::Reported)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weir_shared::{
     object::{Address, Stored},
-    stream::{Barrier, Retention, Stream, SuperStream, SuperStreamStatus, Topology},
+    stream::{AutoGrowth, Barrier, Retention, Stream, SuperStream, SuperStreamStatus, Topology},
 };
 
 use crate::runtime::cache::Cached;
@@ -17,6 +17,8 @@ pub(crate) struct KnownStream {
     pub confirmed: Option<Arc<Topology>>,
     /// Absent if they cannot be read.
     pub barriers: Option<Arc<[Barrier]>>,
+    pub growths: Arc<[AutoGrowth]>,
+    /// What is in force, or is about to be.
     pub retention: Retention,
 }
 
@@ -26,9 +28,14 @@ impl Cached for KnownStream {
 
     fn from_watched(object: Self::Watched) -> Option<Self> {
         let confirmed = SuperStreamStatus::confirmed_in(&object.status).map(Arc::new);
-        let retention = Stream::parse(object.subject()).map(|stream| stream.retention).unwrap_or_default();
         let barriers = SuperStreamStatus::barriers_in(&object.status).ok().map(Arc::from);
-        Some(Self { confirmed, barriers, retention, status: object.subject().read_status().ok(), object })
+        let status: Option<SuperStreamStatus> = object.subject().read_status().ok();
+        let growths = status.iter().flat_map(|status| &status.growths).copied().collect();
+        let retention = match status.as_ref().and_then(|status| status.kept_retention.as_ref()) {
+            Some(kept) => kept.limits(),
+            None => Stream::parse(object.subject()).map(|stream| stream.retention).unwrap_or_default(),
+        };
+        Some(Self { confirmed, barriers, growths, retention, status, object })
     }
 
     fn index_keys(&self, _: &Address) -> Vec<Address> {

@@ -6,16 +6,19 @@ mod delete;
 mod keep;
 mod known;
 mod listing;
+mod needs;
 mod observe;
 mod others;
 mod pass;
 mod plan;
+mod reservation;
 mod resource;
 
 use std::{sync::Arc, time::Duration};
 
 use keep::Progress;
 pub(crate) use known::KnownStream;
+pub(crate) use needs::Needs;
 use resource::{Context, Resource};
 use weir_broker::{Call, Hooks, Pool};
 use weir_planner::execute::FailureStreak;
@@ -63,12 +66,15 @@ impl Streams {
         recorder: Recorder,
         monitors: Arc<Monitors>,
         metrics: Arc<Metrics>,
+        cache: Arc<Cache<KnownStream>>,
+        consumers: Option<Arc<dyn Needs>>,
         resync: Duration,
     ) -> Self {
         let pool = Pool::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
         Self {
             context: Context {
-                cache: Arc::default(),
+                cache,
+                consumers,
                 cluster,
                 recorder,
                 pool,
@@ -78,10 +84,6 @@ impl Streams {
             },
             resync,
         }
-    }
-
-    pub(crate) fn cache(&self) -> Arc<Cache<KnownStream>> {
-        self.context.cache.clone()
     }
 
     /// Runs until it is dropped, telling `changed` of every change to a SuperStream.
@@ -131,7 +133,9 @@ impl Reconciler for Streams {
             backoff.reset();
         }
         Ok(Next::Within(match progress {
-            Progress::Failed => backoff.next(FIRST_RETRY, self.resync),
+            Progress::Failed => {
+                backoff.next(FIRST_RETRY, self.resync).min(state.reservation.time_to_last_try())
+            }
             Progress::Unfinished => FIRST_RETRY,
             // Counted from the listing, so that the super streams of a vhost come to need the next one together.
             Progress::Settled => {

@@ -87,8 +87,8 @@ impl Observer<'_> {
         let partitions: HashSet<String> = stream.topology.partitions().collect();
         let queues = queues.into_iter().filter(|queue| partitions.contains(&queue.name));
         let queues = queues.map(|queue| (queue.name.clone(), queue)).collect();
-        let mut observed =
-            Observed { queues, exchange, bindings, cluster: self.broker.cluster, ..Observed::default() };
+        let (address, cluster) = (self.broker.connection.endpoint.digest(), self.broker.cluster);
+        let mut observed = Observed { address, queues, exchange, bindings, cluster, ..Observed::default() };
         let is_foreign = !adoption::unmarked(self.me, &stream.topology, &observed).is_empty();
         if is_foreign || self.status.ownership != Some(Ownership::Made) {
             while observed.claims.len() < MAX_CLAIMS

@@ -9,7 +9,6 @@ use weir_shared::{
     admission::Kind,
     condition::transitions,
     event::Event,
-    naming::PRODUCERS_RESTARTED_ANNOTATION,
     object::{Address, Stored, annotation},
     stream::{self, DeletionPolicy, Stream, SuperStream, SuperStreamStatus},
 };
@@ -17,6 +16,7 @@ use weir_shared::{
 use super::{
     known::KnownStream,
     listing::Listings,
+    needs::Needs,
     plan::status::{self, Outcome},
 };
 use crate::{
@@ -44,6 +44,8 @@ pub(crate) struct Context {
     pub listings: Listings,
     pub monitors: Arc<Monitors>,
     pub metrics: Arc<Metrics>,
+    /// Absent if this controller serves none.
+    pub consumers: Option<Arc<dyn Needs>>,
 }
 
 pub(crate) struct Resource<'a> {
@@ -129,8 +131,8 @@ impl Resource<'_> {
         self.object.finalizers().iter().any(|it| it == FINALIZER)
     }
 
-    pub(crate) fn restarted_on(&self) -> Option<&str> {
-        annotation(&self.object.metadata, PRODUCERS_RESTARTED_ANNOTATION)
+    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
+        annotation(&self.object.metadata, key)
     }
 
     pub(crate) fn deletion_policy(&self) -> DeletionPolicy {

@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: python-per-partition}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   # rstream does not notice a broker node that vanishes without closing its connections.
   progress: {restart: WhenUnread}
   consumerPodSpec:

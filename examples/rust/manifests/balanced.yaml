@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: rust-balanced}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   assignment: Balanced
   replicas: 2
   consumerPodSpec:

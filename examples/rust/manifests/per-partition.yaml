@@ -4,7 +4,6 @@ kind: SuperStreamConsumer
 metadata: {name: rust-per-partition}
 spec:
   superStreamReference: {name: orders}
-  startFrom: First
   consumerPodSpec:
     default:
       containers:

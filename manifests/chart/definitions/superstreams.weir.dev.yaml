@@ -60,10 +60,11 @@ spec:
                 type: string
               growth:
                 description: |-
-                  Ordered keeps the order of each hashed key when partitions are added: the count can then only be multiplied,
-                  and a new partition gets its pod once the older messages are handled. Defaults to Unordered. May change at
-                  any time.
+                  What keeps the order of each hashed key when partitions are added. Under Auto, the default, a new partition's
+                  pod waits while its consumer is behind. Under Ordered, the count can only be multiplied, and that pod waits for
+                  the producers' restart and every older message. Under Unordered nothing waits. May change at any time.
                 enum:
+                - Auto
                 - Unordered
                 - Ordered
                 type: string
@@ -130,13 +131,13 @@ spec:
               reserveFirstOffsets:
                 description: |-
                   Whether to use up offsets 0 and 1 of each partition made from now on, so that there is an offset to store
-                  before its first message. It needs the stream port. Defaults to false.
+                  before its first message. Left unset, Weir tries for 30 seconds, and then makes them without; true waits.
                 nullable: true
                 type: boolean
               retention:
-                description: >-
-                  When the broker may drop old messages. Without it, it keeps them all. May
-                  change at any time.
+                description: |-
+                  When the broker may drop old messages. Without it, it keeps them all. A tighter limit waits while it could drop
+                  unhandled messages.
                 nullable: true
                 properties:
                   maxAge:
@@ -169,6 +170,10 @@ spec:
             description: What the broker has confirmed.
             nullable: true
             properties:
+              addressDigest:
+                description: A hash of the management API's address at that time.
+                nullable: true
+                type: string
               barriers:
                 description: >-
                   Each growth under Ordered, from the oldest. They stay, for consumers that are
@@ -256,6 +261,36 @@ spec:
                 description: The Secret or the RabbitmqCluster through which they were last confirmed.
                 nullable: true
                 type: string
+              growths:
+                description: The same for each growth under Auto.
+                items:
+                  properties:
+                    from:
+                      default: 0
+                      description: The number of partitions before the growth.
+                      format: int32
+                      type: integer
+                    to:
+                      default: 0
+                      description: The number after it.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
+              keptRetention:
+                description: The limits that are in force while a tighter one waits.
+                nullable: true
+                properties:
+                  maxAge:
+                    description: How long messages are kept. Absent if there is no such limit.
+                    nullable: true
+                    type: string
+                  maxLengthBytes:
+                    description: How much each partition keeps. Absent if there is no such limit.
+                    format: int64
+                    nullable: true
+                    type: integer
+                type: object
               markedPartitions:
                 description: >-
                   The positions of the partitions that bear a SuperStream's mark, as ranges. One

@@ -2,6 +2,7 @@
 
 mod stage;
 mod steer;
+mod undo;
 
 use std::time::{Duration, Instant};
 
@@ -19,13 +20,18 @@ use crate::{
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(crate) async fn run(cluster: &Cluster, command: &RolloutCommand) -> Result<()> {
-    use RolloutCommand::{Pause, Promote, Restart, Resume, Status};
-    let (Status { consumer: named, .. } | Restart(named) | Pause(named) | Resume(named) | Promote(named)) =
-        command;
+    use RolloutCommand::{Pause, Promote, Restart, Resume, Status, Undo};
+    let (Status { consumer: named, .. }
+    | Restart(named)
+    | Pause(named)
+    | Resume(named)
+    | Promote(named)
+    | Undo(named)) = command;
     let Named { name } = named;
     let (consumer, status) = cluster.consumer(name).await?;
     let edit = match command {
         Status { timeout, .. } => return follow(cluster, name, *timeout).await,
+        Undo(_) => return undo::run(cluster, name, &consumer).await,
         Restart(_) => steer::restart(name, &consumer.spec, Timestamp::now())?,
         Pause(_) => steer::pause(name, &consumer.spec)?,
         Resume(_) => steer::resume(name),

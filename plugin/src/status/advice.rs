@@ -86,7 +86,10 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
             Some(here("Let the release go on:", &["weir", "rollout", "resume", name]))
         }
         (Some(Reason::RolledBack), ..) => {
-            Some(here("Correct the pod spec, or revert it:", &["edit", "ssc", name]))
+            Some(here("Apply a fix, or return to the last good spec:", &["weir", "rollout", "undo", name]))
+        }
+        (Some(Reason::StartNotChosen), ..) => {
+            Some(here("Set consumerName or startFrom, in its manifest too:", &["edit", "ssc", name]))
         }
         (Some(Reason::MessagesLost), ..) if !report.has_lost_to_retention => {
             Some(at_stream("Look at the SuperStream:", "describe"))
@@ -112,6 +115,9 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
             Some(1..) => here("See why the pod exits:", &["logs", &pod.name, "--previous", "--tail=20"]),
             _ => here("See why the pod is not Ready:", &["describe", "pod", &pod.name]),
         }),
+        (Some(Reason::ProgressDeadlineExceeded), ..) if report.release.is_some() => {
+            Some(here("Apply a fix, or return to the last good spec:", &["weir", "rollout", "undo", name]))
+        }
         (Some(Reason::NoReader), ..) => first("NoReader")
             .and_then(|it| it.pod.as_ref())
             .map(|pod| logs("See why the pod does not read:", pod)),

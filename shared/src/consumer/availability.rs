@@ -25,9 +25,20 @@ pub struct Strategy {
     /// How long the first pods of a release must stay Ready without a restart. Zero where `minReadySeconds` is set.
     pub probation: SignedDuration,
     pub wait_for_reader: bool,
-    pub wait_for_progress: bool,
+    pub wait_for_progress: WaitForProgress,
     pub is_paused: bool,
     pub rolls_back: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitForProgress {
+    Never,
+    /// The default. It is on for a release that begins once the program has stored, and waits for nothing unknown.
+    OnceStored {
+        /// False under `waitForReader: false`.
+        may_wait_for_reader: bool,
+    },
+    Always,
 }
 
 impl Strategy {
@@ -104,6 +115,14 @@ pub(super) fn strategy(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
     }
     let has_probation = rolls && written.min_ready_seconds.is_none();
     let probation = if has_probation { PROBATION_SECONDS.min(deadline / 2) } else { 0 };
+    let has_offsets = spec.progress.as_ref().is_none_or(|progress| progress.enabled != Some(false));
+    let wait_for_progress = match written.wait_for_progress {
+        Some(true) if rolls => WaitForProgress::Always,
+        None if rolls && has_offsets => {
+            WaitForProgress::OnceStored { may_wait_for_reader: written.wait_for_reader != Some(false) }
+        }
+        _ => WaitForProgress::Never,
+    };
     Strategy {
         kind,
         max_unavailable: max_unavailable.unwrap_or(Amount::Count(DEFAULT_MAX_UNAVAILABLE)),
@@ -111,7 +130,7 @@ pub(super) fn strategy(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
         deadline: SignedDuration::from_secs(deadline.into()),
         probation: SignedDuration::from_secs(probation.into()),
         wait_for_reader: is_on(written.wait_for_reader) || is_on(written.wait_for_progress),
-        wait_for_progress: is_on(written.wait_for_progress),
+        wait_for_progress,
         is_paused: is_on(written.paused),
         rolls_back: rolls && rolls_back,
     }
@@ -120,7 +139,12 @@ pub(super) fn strategy(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
 /// A Balanced pod proves itself no sooner than ten seconds and two stores after it has subscribed.
 pub(super) fn warn_of_short_deadline(strategy: &Strategy, assignment: Assignment, findings: &mut Findings) {
     let seconds = strategy.deadline.as_secs();
-    if strategy.wait_for_progress && assignment != Assignment::PerPartition && seconds < 60 {
+    let may_fail = match strategy.wait_for_progress {
+        WaitForProgress::Never => false,
+        WaitForProgress::OnceStored { .. } => strategy.rolls_back,
+        WaitForProgress::Always => true,
+    };
+    if may_fail && assignment != Assignment::PerPartition && seconds < 60 {
         findings.warn(
             "spec.updateStrategy.progressDeadlineSeconds",
             format!("{seconds} may fail a good release, as a Balanced pod takes about 30 s to show progress: write 60 or more"),

@@ -10,7 +10,7 @@ use super::{
     template::ClaimTemplate,
 };
 use crate::{
-    fault::{Findings, quote},
+    fault::{Findings, not_a_choice, quote},
     metadata::check_for_dependents,
     naming::is_dns_label,
     shape::Shape,
@@ -77,7 +77,7 @@ fn check_spec(spec: &Value, field: &str, findings: &mut Findings) {
         findings.deny(format_args!("{field}.accessModes"), "is missing: write [ReadWriteOnce]");
     }
     for mode in modes.iter().filter_map(Value::as_str).filter(|mode| !choices.contains(mode)) {
-        let message = format!("{} is not a choice here: write {}", quote(mode), choices.join(" or "));
+        let message = not_a_choice(&quote(mode), &choices);
         findings.deny(format_args!("{field}.accessModes"), message);
     }
     if spec["resources"]["requests"]["storage"].is_null() {

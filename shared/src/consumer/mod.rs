@@ -22,7 +22,7 @@ mod template_rules;
 mod update;
 mod validated;
 
-pub use availability::{Budget, Strategy};
+pub use availability::{Budget, Strategy, WaitForProgress};
 pub use bulk::{read_pod_specs, read_spec, unpacked_blocks};
 pub use canary::{Canary, CanaryPods};
 pub(crate) use definition::{definition, spec_shape};

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{spec::AssignmentKind, template::ClaimTemplate};
 use crate::{
-    fault::{Findings, is_within, quote},
+    fault::{Findings, is_within, not_a_choice, quote},
     naming::is_dns_label,
     packed,
     shape::Shape,
@@ -176,7 +176,7 @@ fn warn_of_missing_volumes(
 
 fn check_choice(object: &Value, field: &str, choices: &[&str], deny: &mut impl FnMut(&str, String)) {
     if let Some(text) = object[field].as_str().filter(|text| !text.is_empty() && !choices.contains(text)) {
-        deny(field, format!("{} is not a choice here: write {}", quote(text), choices.join(" or ")));
+        deny(field, not_a_choice(&quote(text), choices));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::spec::{Restart, SuperStreamConsumerSpec};
+use super::spec::{Restart, StartFrom, SuperStreamConsumerSpec};
 use crate::{fault::Findings, units::within};
 
 const DEFAULT_STUCK_AFTER_SECONDS: u32 = 300;
@@ -41,8 +41,8 @@ pub(super) fn progress(spec: &SuperStreamConsumerSpec, findings: &mut Findings) 
     if spec.update_strategy.as_ref().is_some_and(|it| it.wait_for_progress == Some(true)) {
         findings.deny("spec.updateStrategy.waitForProgress", format!("true {conflict}"));
     }
-    if spec.start_from.is_some() {
-        findings.deny("spec.startFrom", format!("First {conflict}"));
+    if let Some(start @ (StartFrom::First | StartFrom::End)) = spec.start_from {
+        findings.deny("spec.startFrom", format!("{start:?} {conflict}"));
     }
     if spec.autoscaling.as_ref().is_some_and(|it| it.min_replicas == Some(0) && it.enabled != Some(false)) {
         findings.deny("spec.autoscaling.minReplicas", format!("0 {conflict}"));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     availability, canary, progress, restart_on, scaling, service,
-    spec::{AssignmentKind, SuperStreamConsumerSpec},
+    spec::{AssignmentKind, StartFrom, SuperStreamConsumerSpec},
     template_rules,
     validated::{Consumer, SUSPENDED_KEYS},
 };
@@ -40,7 +40,7 @@ pub(super) fn read(
         consumer_name: consumer_name?,
         suspend: spec.suspend.unwrap_or(false),
         suspended_routing_keys,
-        starts_from_first: spec.start_from.is_some(),
+        start_from: spec.start_from.or(progress.is_none().then_some(StartFrom::Program)),
         assignment,
         template,
         restart_on,

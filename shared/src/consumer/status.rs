@@ -1,4 +1,4 @@
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -59,17 +59,32 @@ pub struct SuperStreamConsumerStatus {
     /// tells of a loss.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub partitions_with_offsets: Numbers,
+    /// Those on which its offset has gone, so that the next pod there needs a start.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub vanished_offsets: Numbers,
     /// The losses of the last day.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub losses: Vec<LossRecord>,
-    /// The positions of the partitions for which startFrom has nothing more to do, as ranges.
+    /// The positions of the partitions that have had a pod, as ranges.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub started_partitions: Numbers,
-    /// The positions of the partitions that an ordered growth added, and that no barrier holds any more, as ranges.
+    /// Those to which startFrom: End applies, until each has an offset. It is written before any is stored.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub start_at_end: Numbers,
+    /// Present while the status says StartNotStored of pods that have started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed_start: Option<MissedStart>,
+    /// The consumer name that this consumer seems to succeed, under StartNotChosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predecessor: Option<String>,
+    /// Present while messages that are older than a growth wait, and their keys' new partitions are read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order_not_kept: Option<Disorder>,
+    /// The positions of the partitions that a growth added, and that wait for their parents no more, as ranges.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub released_partitions: Numbers,
-    /// The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start
-    /// position or a barrier.
+    /// The positions of the partitions that have no pod on purpose, as ranges: for a suspended key, a reset, a start,
+    /// a shared name or a growth.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub held_partitions: Numbers,
     /// The OffsetReset for which partitions are held. It is written before their pods are stopped.
@@ -104,6 +119,18 @@ pub struct UpdateProgress {
     /// The numbers of the pods that the release has moved, as ranges: "0-4,7". Written before each stop.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub moved: Numbers,
+    /// Those of them that are held, and had proved the release by then. The other held ones count against its limit.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub proven_before_hold: Numbers,
+    /// Present if waitForProgress is unset, and the program had stored an offset when the release began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress_check: Option<ProgressCheck>,
+    /// Whether the consumer has been suspended since the release last ran.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub suspended: bool,
+    /// Whether every pod starts on the newest spec, as that was changed during a suspension.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub all_at_once: bool,
     /// The most pods that were both updated and available at one time in this release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_available: Option<i32>,
@@ -113,8 +140,7 @@ pub struct UpdateProgress {
     /// How much of the deadline was used when it was paused. Absent at other times.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline_used_seconds: Option<i64>,
-    /// A hash of the pod specs alone, by which the release keeps its place through growth and restartOn. Only with
-    /// waitForProgress, canary, paused or Rollback.
+    /// A hash of the pod specs alone, by which a release keeps its place through a suspension, growth and restartOn.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub template: String,
     /// Since when the canary has been available, which holdSeconds counts from.
@@ -126,6 +152,17 @@ pub struct UpdateProgress {
     /// Present from when the release is rolled back until the pod spec changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rolled_back: Option<Rollback>,
+}
+
+/// A new pod must do only as well as the last good spec did.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ProgressCheck {
+    /// Whether the broker showed a reader on every partition, so that a new pod must subscribe too.
+    pub needs_reader: bool,
+    /// The positions of the partitions that were NotMoving or Stuck on the last good spec, as ranges.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub excused_partitions: Numbers,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -269,4 +306,34 @@ pub struct AwaitedParent {
     /// How many offsets lie between the stored one and that. Absent when unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remaining: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct MissedStart {
+    /// The positions of the partitions whose pods started with no offset stored, as ranges.
+    #[serde(skip_serializing_if = "Numbers::is_empty")]
+    pub partitions: Numbers,
+    /// Why the last of them did.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cause: String,
+    /// Whether a message lies at offset 0 or 1, so that no offset lies before it.
+    pub too_late: bool,
+    /// When the first of them was let go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<MicroTime>,
+    /// A day after the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct Disorder {
+    /// Which partitions were let go, and why.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// When that was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Time>,
 }

@@ -36,6 +36,12 @@ pub struct ClaimTemplate {
 }
 
 impl Template {
+    /// Whether the pod specs are the same, whatever the pods' metadata and claims.
+    pub fn has_pod_specs_of(&self, other: &Self) -> bool {
+        (&self.default, &self.per_routing_key, &self.overridden)
+            == (&other.default, &other.per_routing_key, &other.overridden)
+    }
+
     /// A hash of the whole template.
     pub fn digest(&self) -> String {
         digest::of_json(&json!(self))

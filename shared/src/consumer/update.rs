@@ -44,9 +44,11 @@ pub(super) fn check(
         Some(format!("{:?}", spec.assignment.unwrap_or_default())),
         "old and new pods would read side by side; delete this consumer, then create it anew with the same consumerName",
     );
+    // Under StartNotChosen it has had no pod, and no offset.
+    let is_name_in_use = old.status["predecessor"].is_null();
     forbid(
         "spec.consumerName",
-        rules::consumer_name(old, &stored.spec, unheard),
+        rules::consumer_name(old, &stored.spec, unheard).filter(|_| is_name_in_use),
         rules::consumer_name(new, spec, unheard),
         "the stored offsets would be lost; create a new SuperStreamConsumer with that name",
     );

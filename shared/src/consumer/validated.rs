@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{
-    availability::{Budget, Strategy},
+    availability::{Budget, Strategy, WaitForProgress},
     canary::{self, Canary, CanaryPods},
     overrides,
     progress::Progress,
     restart_on::Source,
     scaling::Assignment,
     service::Port,
+    spec::StartFrom,
     template::Template,
     template_rules::PER_ROUTING_KEY,
 };
@@ -28,7 +29,8 @@ pub struct Consumer {
     pub consumer_name: String,
     pub suspend: bool,
     pub suspended_routing_keys: BTreeSet<String>,
-    pub starts_from_first: bool,
+    /// Absent for the default, which is First and never waits for long.
+    pub start_from: Option<StartFrom>,
     pub assignment: Assignment,
     pub template: Template,
     pub restart_on: BTreeSet<Source>,
@@ -45,7 +47,7 @@ impl Consumer {
     /// Whether it has one of the fields that guard a release. No suspension and no scaling may then get round them.
     pub fn is_guarded(&self) -> bool {
         let Strategy { wait_for_progress, is_paused, rolls_back, .. } = self.strategy;
-        wait_for_progress || is_paused || rolls_back || self.canary.is_some()
+        wait_for_progress == WaitForProgress::Always || is_paused || rolls_back || self.canary.is_some()
     }
 
     /// Each field that names a routing key which is not among `keys`.

@@ -1,4 +1,4 @@
-//! What status keeps of a growth under `growth: Ordered`.
+//! What status keeps of a growth.
 //!
 //! When the count of partitions is multiplied, a hashed key moves only from a **parent** `i` to a **child** `j` with
 //! `j % from == i`. Its older messages are then in the parent, up to the **barrier**, and its newer ones in the child.
@@ -8,6 +8,8 @@ use std::ops::Range;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::condition::exact_stamp;
 
 /// Stands in `lastOffsets` for a partition that held no message.
 const NO_MESSAGE: i64 = -1;
@@ -34,8 +36,7 @@ impl Barrier {
         if to <= from || !to.is_multiple_of(from) {
             return None;
         }
-        // The API server hands back microseconds.
-        let grown_at = jiff::Timestamp::from_microsecond(grown_at.as_microsecond()).ok().map(MicroTime);
+        let grown_at = Some(exact_stamp(grown_at));
         Some(Self {
             from: from.try_into().ok()?,
             to: to.try_into().ok()?,
@@ -74,6 +75,28 @@ impl Barrier {
         if let Some(last) = self.last_offsets.get_mut(parent) {
             *last = NO_MESSAGE;
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct AutoGrowth {
+    /// The number of partitions before the growth.
+    pub from: i32,
+    /// The number after it.
+    pub to: i32,
+}
+
+impl AutoGrowth {
+    /// The positions of the partitions that it added.
+    pub fn children(&self) -> Range<u32> {
+        self.from.try_into().unwrap_or(0)..self.to.try_into().unwrap_or(0)
+    }
+
+    /// Nothing, unless the count was multiplied.
+    pub fn parent_of(&self, child: u32) -> Option<u32> {
+        let Range { start: from, end: to } = self.children();
+        if to.is_multiple_of(from) { child.checked_rem(from) } else { None }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The rules for adding partitions, and for changing `growth`.
 
-use super::{rules::MAX_PARTITIONS, spec::Growth};
-use crate::fault::Findings;
+use super::{rules::MAX_PARTITIONS, spec::Growth, validated::Stream};
+use crate::{fault::Findings, naming::PRODUCERS_RESTARTED_ANNOTATION};
 
 /// What the stored object says of its growth.
 #[derive(Clone, Copy, Default)]
@@ -51,11 +51,19 @@ impl Change {
             return;
         }
         if growth == Growth::Ordered && !reserves_first_offsets {
-            let message = "is not set, so startFrom cannot serve a consumer that comes after the new partitions' first \
+            let message = "is false, so no start can be stored for a consumer that comes after the new partitions' first \
                            messages: a program that starts at `next` would skip all that arrives while it is held";
             findings.warn("spec.reserveFirstOffsets", message);
         }
         let cost = match growth {
+            Growth::Auto if to.is_multiple_of(from) => {
+                "; a PerPartition consumer that is behind handles their older messages first, and growth: Ordered keeps \
+                 their order in every case; restart producers, as they cache the partition list"
+            }
+            Growth::Auto => {
+                ", whose order is lost for a consumer that is behind: doubling the count keeps it, as does growth: \
+                 Ordered; restart producers, as they cache the partition list"
+            }
             Growth::Unordered => {
                 ", whose order is lost across the change; restart producers, as they cache the partition list"
             }
@@ -73,6 +81,18 @@ impl Change {
             field,
             format!("growing from {from} to {to} partitions moves {moved}% of hashed keys{cost}"),
         );
+    }
+}
+
+/// `restarted_on` is the value of the new object's `weir.dev/producers-restarted`.
+pub(super) fn check_word(old: &Stream, new: &Stream, restarted_on: &str, findings: &mut Findings) {
+    let (from, to) = (old.topology.routing_keys.len(), new.topology.routing_keys.len());
+    if new.growth == Growth::Ordered && to > from && restarted_on.trim() == to.to_string() {
+        let message = format!(
+            "{PRODUCERS_RESTARTED_ANNOTATION} holds {to}, but no producer can have restarted on partitions that are yet to \
+             be made: remove it, grow, restart the producers, and run `kubectl weir finish-growth`"
+        );
+        findings.deny("metadata.annotations", message);
     }
 }
 

@@ -3,6 +3,7 @@
 mod barrier;
 mod definition;
 mod growth;
+mod retention;
 mod rules;
 mod spec;
 mod status;
@@ -10,13 +11,14 @@ mod topology;
 mod update;
 mod validated;
 
-pub use barrier::Barrier;
+pub use barrier::{AutoGrowth, Barrier};
 pub(crate) use definition::{definition, spec_shape};
+pub use retention::Retention;
 pub use rules::MAX_PARTITIONS;
 pub use spec::*;
 pub use status::*;
 pub use topology::{PartitionNaming, Topology};
-pub use validated::{BrokerReference, Retention, Stream};
+pub use validated::{BrokerReference, Stream};
 
 use crate::{
     defaults::{Defaulted, Defaults},
@@ -35,6 +37,13 @@ impl Stream {
         update::check_topology(&update::Baseline::confirmed(subject), &parts, &draft, &mut findings);
         let faults = draft.complete(findings).faults;
         parts.into_stream(&draft.spec).filter(|_| faults.is_empty()).ok_or(faults)
+    }
+}
+
+/// The one rule that reads an annotation: the new object's `weir.dev/producers-restarted`.
+pub fn check_producers_restarted(new: Subject, old: Subject, value: &str, findings: &mut Findings) {
+    if let (Ok(old), Ok(new)) = (Stream::parse(old), Stream::parse(new)) {
+        growth::check_word(&old, &new, value, findings);
     }
 }
 

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::{
+    retention::Retention,
     spec::SuperStreamSpec,
     status::SuperStreamStatus,
     topology::{PartitionNaming, Topology},
-    validated::{BrokerReference, Retention, Stream},
+    validated::{BrokerReference, Stream},
 };
 use crate::{
     draft::Draft,
@@ -54,7 +55,7 @@ impl Parts {
             retention: self.retention,
             initial_cluster_size: self.initial_cluster_size,
             max_segment_size_bytes: self.max_segment_size_bytes,
-            reserve_first_offsets: spec.reserve_first_offsets.unwrap_or(false),
+            reserve_first_offsets: spec.reserve_first_offsets,
             adopt: spec.adopt.unwrap_or(false),
             deletion_policy: spec.deletion_policy.unwrap_or_default(),
         })

@@ -35,9 +35,9 @@ pub struct SuperStreamSpec {
     pub partitions: Option<i32>,
     /// One key for each partition, in order. Keys can only be appended. Defaults to "0", "1" and so on.
     pub routing_keys: Option<Vec<String>>,
-    /// Ordered keeps the order of each hashed key when partitions are added: the count can then only be multiplied,
-    /// and a new partition gets its pod once the older messages are handled. Defaults to Unordered. May change at
-    /// any time.
+    /// What keeps the order of each hashed key when partitions are added. Under Auto, the default, a new partition's
+    /// pod waits while its consumer is behind. Under Ordered, the count can only be multiplied, and that pod waits for
+    /// the producers' restart and every older message. Under Unordered nothing waits. May change at any time.
     pub growth: Option<Growth>,
     /// How partitions are named: Key gives <name>-<key>, and Index gives <name>-0, <name>-1 and so on, as Spring
     /// does. Defaults to Key, or to the naming of the super stream that is adopted. Immutable.
@@ -45,7 +45,8 @@ pub struct SuperStreamSpec {
     /// The broker, given by exactly one of name and connectionSecret. Required. It may change to another way to
     /// the same broker.
     pub rabbitmq_cluster_reference: Option<ClusterReferenceSpec>,
-    /// When the broker may drop old messages. Without it, it keeps them all. May change at any time.
+    /// When the broker may drop old messages. Without it, it keeps them all. A tighter limit waits while it could drop
+    /// unhandled messages.
     pub retention: Option<RetentionSpec>,
     /// The number of nodes that hold a copy of each partition made from now on. Defaults to the broker's
     /// choice.
@@ -54,7 +55,7 @@ pub struct SuperStreamSpec {
     /// Retention drops whole segments. Defaults to the broker's choice.
     pub max_segment_size_bytes: Option<Scalar>,
     /// Whether to use up offsets 0 and 1 of each partition made from now on, so that there is an offset to store
-    /// before its first message. It needs the stream port. Defaults to false.
+    /// before its first message. Left unset, Weir tries for 30 seconds, and then makes them without; true waits.
     pub reserve_first_offsets: Option<bool>,
     /// Whether to take over a super stream that already exists on the broker. Defaults to false.
     pub adopt: Option<bool>,
@@ -101,6 +102,7 @@ pub enum DeletionPolicy {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub enum Growth {
     #[default]
+    Auto,
     Unordered,
     Ordered,
 }

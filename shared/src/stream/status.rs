@@ -3,10 +3,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    barrier::Barrier,
+    barrier::{AutoGrowth, Barrier},
+    retention::Retention,
     topology::{PartitionNaming, Topology},
 };
-use crate::{condition::Condition, numbers::Numbers};
+use crate::{condition::Condition, numbers::Numbers, units::Age};
 
 /// What the broker has confirmed.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -33,6 +34,9 @@ pub struct SuperStreamStatus {
     /// The Secret or the RabbitmqCluster through which they were last confirmed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confirmed_through: Option<String>,
+    /// A hash of the management API's address at that time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address_digest: Option<String>,
     /// Made, if this resource made every part. For one that it adopted: Claimed, or Unclaimed if the broker's user
     /// may not store the claim.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,6 +50,12 @@ pub struct SuperStreamStatus {
     /// Each growth under Ordered, from the oldest. They stay, for consumers that are created later.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub barriers: Vec<Barrier>,
+    /// The same for each growth under Auto.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub growths: Vec<AutoGrowth>,
+    /// The limits that are in force while a tighter one waits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_retention: Option<KeptRetention>,
     /// Ready; RetentionApplied while retention is set; Reconciling, Stalled and UnderReplicated while they are true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
@@ -56,6 +66,33 @@ pub enum Ownership {
     Made,
     Claimed,
     Unclaimed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct KeptRetention {
+    /// How long messages are kept. Absent if there is no such limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_age: Option<String>,
+    /// How much each partition keeps. Absent if there is no such limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_length_bytes: Option<i64>,
+}
+
+impl KeptRetention {
+    pub fn of(retention: Retention) -> Self {
+        Self {
+            max_age: retention.max_age.map(|age| age.to_string()),
+            max_length_bytes: retention.max_length_bytes.and_then(|bytes| bytes.try_into().ok()),
+        }
+    }
+
+    pub fn limits(&self) -> Retention {
+        Retention {
+            max_age: self.max_age.as_deref().and_then(|text| Age::parse(&text.into()).ok()),
+            max_length_bytes: self.max_length_bytes.and_then(|bytes| bytes.try_into().ok()),
+        }
+    }
 }
 
 impl SuperStreamStatus {

@@ -2,11 +2,11 @@
 
 use super::{
     growth,
+    retention::Retention,
     rules::Parts,
     spec::{DeletionPolicy, Growth, SuperStreamSpec},
     status::SuperStreamStatus,
     topology::PartitionNaming,
-    validated::Retention,
 };
 use crate::{
     draft::Draft,
@@ -50,7 +50,7 @@ impl Baseline {
         let extends_confirmed = |keys: &Vec<String>| {
             let confirmed = confirmed.routing_keys.as_ref().unwrap_or(keys);
             keys.starts_with(confirmed)
-                && (growth == Growth::Unordered || keys.len().is_multiple_of(confirmed.len()))
+                && (growth != Growth::Ordered || keys.len().is_multiple_of(confirmed.len()))
         };
         let is_waiting =
             SuperStreamStatus::barriers_in(subject.status).is_ok_and(|all| all.iter().any(|it| it.is_open()));
@@ -66,7 +66,7 @@ impl Baseline {
             retention: parts.retention,
             initial_cluster_size: parts.initial_cluster_size,
             max_segment_size_bytes: parts.max_segment_size_bytes,
-            reserve_first_offsets: spec.reserve_first_offsets.unwrap_or(false),
+            reserve_first_offsets: spec.reserve_first_offsets != Some(false),
             adopt: spec.adopt.unwrap_or(false),
             deletion_policy: spec.deletion_policy.unwrap_or_default(),
         }
@@ -125,7 +125,7 @@ fn growth_change(old: &Baseline, new: &Parts, spec: &SuperStreamSpec) -> Option<
         growth: spec.growth.unwrap_or_default(),
         from: from.len(),
         to: to.len(),
-        reserves_first_offsets: spec.reserve_first_offsets == Some(true),
+        reserves_first_offsets: spec.reserve_first_offsets != Some(false),
         field: if has_written_keys(spec) { "spec.routingKeys" } else { "spec.partitions" },
     })
 }
@@ -180,10 +180,10 @@ fn warn_of_idle_settings(old: &Baseline, new: &Parts, spec: &SuperStreamSpec, fi
         let way_out = "rabbitmq-streams add_replica and delete_replica change the others";
         findings.warn("spec.initialClusterSize", format!("{idle}: {way_out}"));
     }
-    if !old.reserve_first_offsets && spec.reserve_first_offsets == Some(true) {
+    if !old.reserve_first_offsets && spec.reserve_first_offsets != Some(false) {
         findings.warn(
             "spec.reserveFirstOffsets",
-            format!("{idle}: startFrom reserves those that are still empty"),
+            format!("{idle}: a consumer's start reserves those that are still empty"),
         );
     }
     if old.max_segment_size_bytes != new.max_segment_size_bytes {
@@ -195,7 +195,8 @@ fn warn_of_shorter_retention(old: Retention, new: Retention, findings: &mut Find
     fn warn<T: Ord + ToString>(field: &str, old: Option<T>, new: Option<T>, findings: &mut Findings) {
         if let Some(new) = new.filter(|new| old.as_ref().is_none_or(|old| new < old)) {
             let old = old.map_or("no limit".to_owned(), |old| old.to_string());
-            let cost = "the broker deletes the messages beyond it, read or not";
+            let cost =
+                "the broker deletes the messages beyond it, once no consumer of Weir's is known to need them";
             findings.warn(field, format!("shortened from {old} to {}: {cost}", new.to_string()));
         }
     }
@@ -210,7 +211,7 @@ pub(super) fn warn_of_adoption(
     findings: &mut Findings,
 ) {
     if spec.adopt == Some(true) && new.retention.is_set() && !old.is_some_and(|old| old.adopt) {
-        let message = "is set on adoption: the broker deletes the existing messages beyond it, read or not";
+        let message = "is set on adoption: the broker deletes the existing messages beyond it, once no consumer of Weir's is known to need them";
         findings.warn("spec.retention", message);
     }
 }

@@ -1,10 +1,11 @@
 //! A SuperStream as the controller goes by it.
 
 use super::{
+    retention::Retention,
     spec::{DeletionPolicy, Growth},
     topology::Topology,
 };
-use crate::{object::Address, units::Age};
+use crate::object::Address;
 
 /// A SuperStream whose spec passed every rule, with its defaults resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +18,8 @@ pub struct Stream {
     pub retention: Retention,
     pub initial_cluster_size: Option<u32>,
     pub max_segment_size_bytes: Option<u64>,
-    pub reserve_first_offsets: bool,
+    /// Absent for the default, which is to try, and not to wait for long.
+    pub reserve_first_offsets: Option<bool>,
     pub adopt: bool,
     pub deletion_policy: DeletionPolicy,
 }
@@ -34,17 +36,5 @@ impl std::fmt::Display for BrokerReference {
             Self::Cluster(address) => write!(f, "RabbitmqCluster {address}"),
             Self::Secret(address) => write!(f, "Secret {address}"),
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Retention {
-    pub max_age: Option<Age>,
-    pub max_length_bytes: Option<u64>,
-}
-
-impl Retention {
-    pub fn is_set(&self) -> bool {
-        *self != Self::default()
     }
 }

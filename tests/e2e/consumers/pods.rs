@@ -68,10 +68,11 @@ async fn each_partition_gets_a_pod_with_its_labels_and_variables(t: &Scene) -> R
     );
     assert_eq!(variables(&spec["containers"][0]), [stream, &name, partition, key, "SUPER_STREAM_VHOST=mine"]);
 
+    t.when(CONSUMER, "app", |it| it["status"]["lag"] == 0 && it["status"]["summary"] == "NoReader").await?;
     let table = kubectl(["get", "ssc", "app", "--namespace", namespace]).run().await?;
     assert_holds(
         table.split_whitespace().collect::<Vec<_>>().join(" "),
-        "STREAM DESIRED READY UPDATED LAG STATUS SUMMARY BEHIND AGE app orders 2 2 2 PodsReady",
+        "STREAM DESIRED READY UPDATED LAG STATUS SUMMARY BEHIND AGE app orders 2 2 2 0 PodsReady NoReader",
     );
     Ok(())
 }

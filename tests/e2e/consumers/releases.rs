@@ -47,9 +47,11 @@ async fn a_bad_release_stops_at_the_limit_and_a_fix_or_a_revert_lands(t: &Scene)
     let consumer = t.ready(CONSUMER, "app").await?;
     assert!(consumer["status"]["updateProgress"]["updateEndedAt"].is_string());
     assert!(condition(&consumer, "Stalled").is_null() && condition(&consumer, "Reconciling").is_null());
-    eventually("one revision", async || {
-        let revisions = t.api.list(REVISION, "").await?;
-        ensure!(revisions.len() == 1 && revisions[0]["data"]["default"]["containers"][0]["image"] == "app:2");
+    eventually("a revision of each good spec", async || {
+        let mut revisions = t.api.list(REVISION, "").await?;
+        revisions.sort_by_key(|revision| revision["revision"].as_u64());
+        let saved = Vec::from_iter(revisions.iter().map(|it| text(it, "/data/default/containers/0/image")));
+        ensure!(saved == ["app:1", "app:2"], "{saved:?}");
         Ok(())
     })
     .await

@@ -28,7 +28,11 @@ async fn each_reads_through_one_address_and_again_after_a_rolling_restart(t: &Sc
     let management = Management::new(&broker.nodes[0], &t.broker.vhost)?;
     management.create_vhost().await?;
     let reference = secret(t, "cluster", &broker.url(), USER, PASSWORD).await?;
-    t.orders(merged(reference, &json!({"partitions": 2, "initialClusterSize": 3}))).await?;
+    t.orders(merged(
+        reference,
+        &json!({"partitions": 2, "initialClusterSize": 3, "reserveFirstOffsets": false}),
+    ))
+    .await?;
     create_login(t, broker).await?;
     let publish = async |from: u64| {
         let port = broker.stream_port.to_string();

@@ -35,7 +35,10 @@ pub(crate) fn spec(program: Program, assignment: &str, variables: &[(&str, &str)
     program.install(pod);
     pod["containers"][0]["env"] =
         variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
-    Ok(merged(spec, &json!({"startFrom": null, "progress": null, "updateStrategy": {"minReadySeconds": 0}})))
+    Ok(merged(
+        spec,
+        &json!({"startFrom": "Program", "progress": null, "updateStrategy": {"minReadySeconds": 0}}),
+    ))
 }
 
 /// Releases `spec` to the consumer `app` while messages flow, from `first` on. Returns what the pods have printed, once

@@ -1,5 +1,5 @@
 mod cluster;
-mod common;
+pub(crate) mod common;
 mod conformance;
 mod skipping;
 mod spring;

@@ -21,14 +21,14 @@ fn spring(profile: &str, assignment: &str, release: &str) -> Result<Value> {
 async fn start(t: &Scene, stream: Value, consumer: Value) -> Result<Consumed> {
     let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
     create_login(t, &t.lab.broker).await?;
-    t.orders(merged(stream, &json!({"reserveFirstOffsets": true}))).await?;
+    t.orders(stream).await?;
     messages::publish(&t.broker, "orders", 0..100).await?;
     t.api.create(CONSUMER, "app", json!({"spec": consumer})).await?;
     Ok(consumed)
 }
 
 async fn a_named_listener_loses_nothing_with_a_start_position(t: &Scene) -> Result<()> {
-    let consumer = merged(spring("named", PER_PARTITION, "1")?, &json!({"startFrom": "First"}));
+    let consumer = merged(spring("named", PER_PARTITION, "1")?, &json!({"startFrom": null}));
     let consumed = start(t, json!({"partitions": 1}), consumer).await?;
     consumed.all_of(100).await?;
     let release = json!({"consumerPodSpec": spring("named", PER_PARTITION, "2")?["consumerPodSpec"]});
@@ -37,8 +37,10 @@ async fn a_named_listener_loses_nothing_with_a_start_position(t: &Scene) -> Resu
 }
 
 async fn an_unnamed_listener_skips_the_backlog_and_is_reported(t: &Scene) -> Result<()> {
-    let consumer =
-        merged(spring("unnamed", PER_PARTITION, "1")?, &json!({"progress": {"stuckAfterSeconds": 3}}));
+    let consumer = merged(
+        spring("unnamed", PER_PARTITION, "1")?,
+        &json!({"startFrom": null, "progress": {"stuckAfterSeconds": 3}}),
+    );
     let consumed = start(t, json!({"partitions": 1}), consumer).await?;
     t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await?;
     messages::publish(&t.broker, "orders", 100..101).await?;
@@ -53,7 +55,7 @@ async fn an_unnamed_listener_skips_the_backlog_and_is_reported(t: &Scene) -> Res
 
 async fn cloud_stream_starts_against_partitions_named_by_index(t: &Scene) -> Result<()> {
     let stream = json!({"partitionNaming": "Index", "routingKeys": ["orders-0", "orders-1"]});
-    let settings = json!({"consumerName": "orders.invoicing", "startFrom": "First", "replicas": 1});
+    let settings = json!({"consumerName": "orders.invoicing", "startFrom": null, "replicas": 1});
     let consumed = start(t, stream, merged(spring("cloud-stream", BALANCED, "1")?, &settings)).await?;
     consumed.all_of(100).await?;
     t.says(CONSUMER, "app", CAUGHT_UP, "").await?;

@@ -178,6 +178,10 @@ async fn use_every_right(t: &Scene) -> Result<()> {
     t.api.delete(CONSUMER, "other").await?;
     t.settled("app").await?;
 
+    // The oldest revision goes when a third is to be saved.
+    t.set_image("app", "app:3").await?;
+    t.settled("app").await?;
+
     // To be adopted, a pod must also be one that the controller may delete, which the release has shown.
     t.api.patch(POD, "app-0", json!({"metadata": {"ownerReferences": null}})).await?;
     t.pods_when("app", |pods| pods.values().all(|pod| pod["metadata"]["ownerReferences"].is_array())).await?;

@@ -96,7 +96,7 @@ async fn a_second_growth_waits_and_an_empty_parent_passes_its_wait_on(t: &Scene)
 
 async fn each_consumer_passes_a_barrier_by_itself(t: &Scene) -> Result<()> {
     ordered(t, json!({})).await?;
-    t.running("shared", json!({"assignment": "Balanced"})).await?;
+    t.running("shared", json!({"assignment": "Balanced", "startFrom": "Program"})).await?;
     t.running("blind", json!({"progress": {"enabled": false}})).await?;
     grow(t, 2).await?;
     t.announces("shared", "Warning/OrderNotKept", "a Balanced pod reads every partition").await?;
@@ -108,7 +108,7 @@ async fn each_consumer_passes_a_barrier_by_itself(t: &Scene) -> Result<()> {
     let team = t.other_team().await?;
     team.consumer(
         "app",
-        json!({"consumerName": "theirs", "superStreamReference": {"namespace": t.namespace()}}),
+        json!({"consumerName": "theirs", "startFrom": "Program", "superStreamReference": {"namespace": t.namespace()}}),
     )
     .await?;
     team.says(CONSUMER, "app", FOR_PARENT, "has stored offset 9").await?;

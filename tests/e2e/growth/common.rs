@@ -8,12 +8,13 @@ pub(crate) const FOR_PARENT: &str = "Reconciling=True/WaitingForParent";
 
 /// The stream `orders`, with `spec` merged in. Its one partition holds the messages at 0 to 9.
 pub(crate) async fn ordered(t: &Scene, spec: Value) -> Result<()> {
-    t.orders(merged(json!({"partitions": 1, "growth": "Ordered"}), &spec)).await?;
+    t.bare_orders(merged(json!({"partitions": 1, "growth": "Ordered"}), &spec)).await?;
     t.publish("orders-0", 10, 1).await
 }
 
+/// A start would take up offsets.
 pub(crate) fn ours() -> Value {
-    json!({"consumerName": "ours"})
+    json!({"consumerName": "ours", "startFrom": "Program"})
 }
 
 pub(crate) async fn grow(t: &Scene, partitions: usize) -> Result<Value> {

@@ -33,7 +33,7 @@ async fn restored_without_their_status_both_kinds_keep_the_order(t: &Scene) -> R
 
     t.api.delete(STREAM, "orders").await?;
     t.gone(STREAM, "orders").await?;
-    t.orders(json!({"partitions": 4, "growth": "Ordered"})).await?;
+    t.bare_orders(json!({"partitions": 4, "growth": "Ordered"})).await?;
     t.says(CONSUMER, "app", FOR_PRODUCERS, "no pod starts on orders-2, orders-3 until").await?;
     t.successor(&t.delete_pod("app-1").await?).await?;
     assert_eq!(finish(t, 4).await?, json!([[last], [last, 2]]));
@@ -75,8 +75,6 @@ async fn barriers_that_cannot_be_read_let_no_partition_go(t: &Scene) -> Result<(
 async fn killed_after_each_write_it_holds_the_same(t: &Scene) -> Result<()> {
     let (fuse, deaths) = (Fuse::default(), Cell::new(0));
     let (_proxy, spec) = proxied(t, "proxy", Some(fuse.clone())).await?;
-    let uri = format!("rabbitmq-stream://{}:{}", t.lab.host(), t.lab.broker.stream_port);
-    t.api.patch(SECRET, "proxy", json!({"stringData": {"streamUri": uri}})).await?;
     let story = async {
         ordered(t, spec).await?;
         t.running("app", ours()).await?;

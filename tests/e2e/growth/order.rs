@@ -27,9 +27,9 @@ async fn unordered_growth_does(t: &Scene) -> Result<()> {
 async fn reordered_customers(t: &Scene, growth: &str) -> Result<BTreeSet<u64>> {
     let (consumed, user) =
         (Consumed::follow(&t.lab, t.namespace(), "app"), User::with_role(t, "edit").await?);
-    t.orders(json!({"partitions": 2, "growth": growth, "reserveFirstOffsets": true})).await?;
+    t.orders(json!({"partitions": 2, "growth": growth})).await?;
     let program = t.example(&[("WORK_MILLISECONDS", "10"), ("START_AT_NEXT", "true")]);
-    t.running("app", merged(program, &json!({"startFrom": "First"}))).await?;
+    t.running("app", program).await?;
     // Each batch has a producer of its own, which reads the partition list anew.
     let publish = async |batch: u64| {
         messages::publish_by_customer(&t.broker, "orders", batch * BATCH..(batch + 1) * BATCH).await

@@ -18,7 +18,7 @@ pub(crate) const STUCK: &str = "Advancing=False/Stuck";
 
 /// The consumer `app` of one partition, which has this many messages and this stored offset.
 pub(crate) async fn one_partition(t: &Scene, messages: usize, stored: u64, progress: Value) -> Result<()> {
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
     t.publish("orders-0", messages, 1).await?;
     t.store("ours", "orders-0", [stored]).await?;
     t.running("app", impatient(progress)).await.map(drop)

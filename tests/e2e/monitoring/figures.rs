@@ -57,7 +57,7 @@ async fn an_offset_that_moves_back_is_told_unless_a_reset_moved_it(t: &Scene) ->
 async fn a_small_backlog_is_counted_exactly_beside_a_consumer_that_stores_after_each(
     t: &Scene,
 ) -> Result<()> {
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
     t.publish("orders-0", 10, 1).await?;
     t.store("ours", "orders-0", [9]).await?;
     for round in 0..2 {
@@ -153,7 +153,7 @@ async fn stuck_outlasts_its_leader_and_ends_when_its_limit_is_raised(t: &Scene) 
 
 /// Each of three partitions has 4000 messages after its stored offset, and a reader to which all are delivered.
 async fn buffered(t: &Scene) -> Result<Vec<rabbitmq_stream_client::Consumer>> {
-    t.orders(json!({})).await?;
+    t.bare_orders(json!({})).await?;
     let mut readers = Vec::new();
     for partition in ["orders-0", "orders-1", "orders-2"] {
         t.publish(partition, 4001, 1).await?;
@@ -197,7 +197,7 @@ async fn scaling_overwrites_no_edit(t: &Scene) -> Result<()> {
 async fn neither_a_start_nor_a_reset_counts_as_the_programs_store(t: &Scene) -> Result<()> {
     const NOTHING: &str = "Advancing=Unknown/NoStoredOffset";
     t.orders(json!({"partitions": 1})).await?;
-    t.running("app", merged(impatient(json!({})), &json!({"startFrom": "First"}))).await?;
+    t.running("app", impatient(json!({}))).await?;
     t.says(CONSUMER, "app", CAUGHT_UP, "the stream has never held a message").await?;
     let screen = User::with_role(t, "view").await?.weir("status app").run().await?;
     assert!(!screen.contains("nothing is wrong"), "{screen}");
@@ -220,7 +220,7 @@ async fn neither_a_start_nor_a_reset_counts_as_the_programs_store(t: &Scene) -> 
 async fn a_closed_stream_port_is_unknown_after_a_minute_and_wakes_a_sleeper(t: &Scene) -> Result<()> {
     let (controller, port) =
         (Controller::start(t, &["--quiet-window=1s"])?, StreamPort::interpose(t, None).await?);
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
     t.publish("orders-0", 10, 1).await?;
     t.store("ours", "orders-0", [9]).await?;
     t.consumer("app", sleeper()).await?;
@@ -269,7 +269,7 @@ async fn a_broker_without_plain_is_not_blamed_on_the_password(t: &Scene) -> Resu
     let own = OwnBroker::start_with(t, 1, "", |_| "auth_mechanisms.1 = AMQPLAIN".to_owned()).await?;
     let (controller, reference) =
         (Controller::start(t, &[])?, secret(t, "own", &own.broker.url(), "guest", "guest").await?);
-    t.orders(merged(reference, &json!({"vhost": "/"}))).await?;
+    t.bare_orders(merged(reference, &json!({"vhost": "/"}))).await?;
     t.running("app", json!({})).await?;
     t.says(
         CONSUMER,

@@ -27,7 +27,7 @@ cases! {
 
 async fn a_hung_handler_is_stuck_and_is_restarted_when_asked(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &[])?;
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
     t.publish("orders-0", 4942, 1).await?;
     t.store("ours", "orders-0", [41]).await?;
     let hung = merged(t.example(&[("WORK_MILLISECONDS", "9999999")]), &impatient(json!({})));
@@ -53,8 +53,8 @@ async fn a_hung_handler_is_stuck_and_is_restarted_when_asked(t: &Scene) -> Resul
 async fn an_unread_partitions_pod_is_restarted_when_asked(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &[])?;
     t.orders(json!({"partitions": 2})).await?;
-    let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
     let pods = t.running("app", impatient(json!({}))).await?;
+    let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
     t.edit(CONSUMER, "app", json!({"progress": {"restart": "WhenUnread"}})).await?;
     t.announces("app", "Warning/PodRestarted", "stopped app-1, as orders-1 has had no reader").await?;
     t.successor(&pods["app-1"]).await?;
@@ -64,11 +64,11 @@ async fn an_unread_partitions_pod_is_restarted_when_asked(t: &Scene) -> Result<(
 
 async fn an_offset_that_is_stored_as_a_pod_stops_is_no_advance(t: &Scene) -> Result<()> {
     let controller = Controller::start(t, &[])?;
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
     t.publish("orders-0", 100, 1).await?;
     t.store("ours", "orders-0", [41]).await?;
-    let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
     t.running("app", impatient(json!({}))).await?;
+    let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
     t.says(CONSUMER, "app", "Advancing=False/Stuck", "").await?;
 
     t.api.patch(POD, "app-0", json!({"metadata": {"finalizers": ["example.com/slow"]}})).await?;
@@ -111,7 +111,7 @@ async fn members_are(t: &Scene, count: usize, active: usize) -> Result<()> {
 
 async fn members_that_do_not_step_down_delay_no_neighbours_figures(t: &Scene) -> Result<()> {
     let controller = Controller::start(t, &[])?;
-    t.orders(json!({"partitions": 16})).await?;
+    t.bare_orders(json!({"partitions": 16})).await?;
     t.publish("orders-0", 100, 1).await?;
     t.running("hung", json!({"consumerName": "ours", "assignment": "Balanced", "replicas": 2})).await?;
     t.consumer("neighbour", json!({"consumerName": "theirs", "suspend": true})).await?;

@@ -76,12 +76,12 @@ fn metric_names(text: &str) -> BTreeSet<&str> {
 async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &Scene) -> Result<()> {
     let (controller, webhook) = (Controller::start(t, &[])?, Webhook::start(t, &[]).await?);
     webhook.ask("/validate", &good_review()).await?;
-    t.orders(json!({"routingKeys": ["a\"\\b", "c"], "retention": {"maxAge": "7d"}})).await?;
+    t.bare_orders(json!({"routingKeys": ["a\"\\b", "c"], "retention": {"maxAge": "7d"}})).await?;
     t.publish("orders-a\"\\b", 1, 1).await?;
     t.store("ours", "orders-a\"\\b", [0]).await?;
-    let _reader = subscribe(&t.broker, "orders-a\"\\b", "ours").await?;
     t.running("app", json!({"consumerName": "ours", "updateStrategy": {"progressDeadlineSeconds": 1}}))
         .await?;
+    let _reader = subscribe(&t.broker, "orders-a\"\\b", "ours").await?;
     t.set_image("app", "crashing:2").await?;
     let expected = [
         (r#"weir_partition_readers{namespace="NS",consumer="app",partition="orders-a\"\\b"}"#, 1.0),
@@ -93,7 +93,7 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
         ("weir_consumer_updated_pods", 1.0),
         ("weir_stream_ready", 1.0),
         (r#"weir_broker_calls_total{method="PUT",code="201"}"#, 4.0),
-        ("weir_partition_stored_offset", 0.0),
+        (r#"weir_partition_stored_offset{namespace="NS",consumer="app",partition="orders-a\"\\b"}"#, 0.0),
     ];
     for (series, value) in expected {
         controller.has_metric(&[&series.replace("NS", t.namespace())], Some(value)).await?;

@@ -57,7 +57,7 @@ struct Model {
 }
 
 async fn a_probe_agrees_with_a_model_of_random_publishes_and_stores(t: &Scene) -> Result<()> {
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
     let streams = ["orders-0"];
     let (client, broker) = (messages::client(&t.broker).await?, broker_of(t, "broker", json!({})).await?);
     let mut probe = Probe::connect(&broker, &t.broker.vhost).await?;
@@ -112,7 +112,7 @@ async fn a_probe_agrees_with_a_model_of_random_publishes_and_stores(t: &Scene) -
 }
 
 async fn a_probe_says_why_it_cannot_ask(t: &Scene) -> Result<()> {
-    t.orders(json!({"partitions": 2})).await?;
+    t.bare_orders(json!({"partitions": 2})).await?;
     let (lab, vhost) = (&t.lab.broker, &t.broker.vhost);
     let at = |scheme: &str, port: u16| json!({"streamUri": format!("rabbitmq-stream{scheme}://{}:{port}", lab.host)});
     secret(t, "probe", &lab.url(), "guest", "guest").await?;
@@ -153,7 +153,8 @@ async fn a_probe_says_why_it_cannot_ask(t: &Scene) -> Result<()> {
 }
 
 async fn a_probe_counts_as_no_reader(t: &Scene) -> Result<()> {
-    t.orders(json!({"partitions": 1})).await?;
+    t.bare_orders(json!({"partitions": 1})).await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
     // A real peek is too short to be listed for certain, so this one bears its mark and stays.
     let properties =
         [("name", "ours"), ("weir.dev/probe", "true")].map(|(key, value)| (key.to_owned(), value.to_owned()));
@@ -164,6 +165,5 @@ async fn a_probe_counts_as_no_reader(t: &Scene) -> Result<()> {
         (items(&t.broker.get(&["stream", "consumers", "%"]).await?).len() == 2).then_some(()).context("fewer")
     })
     .await?;
-    t.running("app", json!({"consumerName": "ours"})).await?;
     t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await.map(drop)
 }

@@ -103,7 +103,7 @@ async fn a_hold_between_two_polls_ends_a_stuck_spell(t: &Scene) -> Result<()> {
 async fn offsets_that_say_nothing_leave_it_unknown(t: &Scene) -> Result<()> {
     let controller = Controller::start(t, &[])?;
     t.orders(json!({"partitions": 1})).await?;
-    t.running("app", impatient(json!({}))).await?;
+    t.running("app", merged(impatient(json!({})), &json!({"startFrom": "Program"}))).await?;
     t.says(CONSUMER, "app", "Advancing=Unknown/NoStoredOffset", "on any partition yet").await?;
     t.publish("orders-0", 10, 1).await?;
     let reader = amqp::subscribe(&t.broker, "orders-0", "ours").await?;
@@ -138,7 +138,7 @@ async fn pods_that_subscribe_under_another_name_are_reported(t: &Scene) -> Resul
 
 async fn a_loss_while_no_controller_runs_is_told_and_outlasts_the_next_store(t: &Scene) -> Result<()> {
     let first = Controller::start(t, &[])?;
-    t.orders(
+    t.bare_orders(
         json!({"partitions": 1, "maxSegmentSizeBytes": 10_000, "retention": {"maxLengthBytes": 50_000}}),
     )
     .await?;
@@ -173,6 +173,7 @@ async fn a_loss_while_no_controller_runs_is_told_and_outlasts_the_next_store(t: 
 async fn a_backlog_near_its_age_limit_is_told(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &[])?;
     one_partition(t, 10, 4, json!({"stuckAfterSeconds": 300})).await?;
+    t.annotate(STREAM, "orders", "weir.dev/drop-unhandled", Some("8s")).await?;
     t.edit(STREAM, "orders", json!({"retention": {"maxAge": "8s"}})).await?;
     t.says(CONSUMER, "app", "BacklogAtRisk=True/NearRetention", "orders-0 has used up 75%").await.map(drop)
 }
@@ -184,8 +185,8 @@ async fn a_stream_port_that_hangs_delays_no_other_broker(t: &Scene) -> Result<()
         crate::streams::common::secret(t, "silent", &t.lab.broker.url(), "guest", "guest").await?;
     let uri = format!("rabbitmq-stream://{}", silent.local_addr()?);
     t.api.patch(SECRET, "silent", json!({"stringData": {"streamUri": uri}})).await?;
-    t.stream("other", reference).await?;
-    t.running("blind", json!({"superStreamReference": {"name": "other"}})).await?;
+    t.stream("other", merged(reference, &json!({"reserveFirstOffsets": false}))).await?;
+    t.running("blind", json!({"superStreamReference": {"name": "other"}, "startFrom": "Program"})).await?;
     let _hung = silent.accept().await?;
 
     one_partition(t, 1, 0, json!({})).await?;

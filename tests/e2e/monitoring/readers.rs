@@ -25,7 +25,7 @@ cases! {
     Shared: [
         #[real] a_release_that_never_subscribes_stops_after_one_pod,
         #[real] without_the_monitoring_tag_nothing_is_guessed,
-        #[real] a_mistyped_consumer_name_draws_a_warning,
+        #[real] a_mistyped_consumer_name_starts_no_pod,
         readers_are_matched_by_name_and_counted,
         #[real] consumers_that_share_a_name_are_both_told_though_their_client_sends_none,
         an_amqp_reader_counts_and_has_no_lag,
@@ -50,11 +50,8 @@ async fn a_release_that_never_subscribes_stops_after_one_pod(t: &Scene) -> Resul
         assert_eq!(images(&t.pods(name).await?), ["localhost/busybox:dev", "localhost/weir-example:dev"]);
     }
     t.says(CONSUMER, "app", "Consuming=False/NoReader", "nobody reads orders-0 (pod app-0)").await?;
-    let unread = json!([{"partition": "orders-0", "pod": "app-0", "reason": "NoReader"}]);
-    assert_eq!(
-        t.when(CONSUMER, "app", |it| it["status"]["worstPartitions"] == unread).await?["status"]["lag"],
-        Value::Null
-    );
+    let unread = json!([{"partition": "orders-0", "pod": "app-0", "reason": "NoReader", "lag": 0}]);
+    t.when(CONSUMER, "app", |it| it["status"]["worstPartitions"] == unread).await?;
 
     for name in ["app", "shared"] {
         t.edit(CONSUMER, name, t.example(&[("VERSION", "3")])).await?;
@@ -88,7 +85,7 @@ async fn without_the_monitoring_tag_nothing_is_guessed(t: &Scene) -> Result<()> 
     t.pods_when("app", |pods| pods.values().all(|pod| uid(pod) != uid(&before["app-0"]))).await.map(drop)
 }
 
-async fn a_mistyped_consumer_name_draws_a_warning(t: &Scene) -> Result<()> {
+async fn a_mistyped_consumer_name_starts_no_pod(t: &Scene) -> Result<()> {
     let consumed = Consumed::follow(&t.lab, t.namespace(), "first");
     t.orders(json!({"partitions": 1})).await?;
     t.running("first", merged(t.example(&[]), &json!({"consumerName": "invoicing"}))).await?;
@@ -97,18 +94,10 @@ async fn a_mistyped_consumer_name_draws_a_warning(t: &Scene) -> Result<()> {
     t.api.delete(CONSUMER, "first").await?;
     t.pods_when("first", Pods::is_empty).await?;
 
-    t.running("right", json!({"consumerName": "invoicing"})).await?;
-    t.running("typo", json!({"consumerName": "invoicng"})).await?;
-    t.announces(
-        "typo",
-        "Warning/NoStoredOffset",
-        "\"invoicng\" has no stored offset, while \"invoicing\" has",
-    )
-    .await?;
-    for (name, warnings) in [("first", 0), ("right", 0), ("typo", 1)] {
-        assert_eq!(t.occurrences(name, "NoStoredOffset").await?, warnings, "{name}");
-    }
-    Ok(())
+    t.consumer("typo", json!({"consumerName": "invoicng"})).await?;
+    t.says(CONSUMER, "typo", "Stalled=True/StartNotChosen", "has stored under \"invoicing\"").await?;
+    t.edit(CONSUMER, "typo", json!({"consumerName": "invoicing"})).await?;
+    t.settled("typo").await.map(drop)
 }
 
 /// A subscription from outside any pod, which lasts until it is closed.
@@ -180,11 +169,13 @@ fn nameless(t: &Scene) -> Result<Value> {
 
 async fn consumers_that_share_a_name_are_both_told_though_their_client_sends_none(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 1})).await?;
+    // Only Balanced consumers get pods beside their namesakes'.
+    let named = |name: &str| json!({"consumerName": name, "assignment": "Balanced", "replicas": 1});
     for (consumer, name) in [("first", "ours"), ("other", "theirs")] {
-        t.running(consumer, merged(nameless(t)?, &json!({"consumerName": name}))).await?;
+        t.running(consumer, merged(nameless(t)?, &named(name))).await?;
         t.says(CONSUMER, consumer, CONSUMING, "").await?;
     }
-    t.running("second", merged(nameless(t)?, &json!({"consumerName": "ours"}))).await?;
+    t.running("second", merged(nameless(t)?, &named("ours"))).await?;
     for consumer in ["first", "second"] {
         t.says(CONSUMER, consumer, "Consuming=False/SeveralReaders", "orders-0").await?;
     }
@@ -193,11 +184,13 @@ async fn consumers_that_share_a_name_are_both_told_though_their_client_sends_non
 
 async fn an_amqp_reader_counts_and_has_no_lag(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 2})).await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
     let _readers = (
         subscribe(&t.broker, "orders-0", "ours").await?,
         amqp::subscribe(&t.broker, "orders-1", "ours").await?,
     );
-    t.running("app", json!({"consumerName": "ours"})).await?;
+    t.publish("orders-1", 5, 1).await?;
+    t.says(CONSUMER, "app", "Advancing=Unknown/NoStoredOffset", "").await?;
     assert_eq!(t.says(CONSUMER, "app", CONSUMING, "").await?["status"]["lag"], Value::Null);
     Ok(())
 }
@@ -220,8 +213,9 @@ async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> R
     t.orders(merged(reference, &json!({"partitions": 1}))).await?;
     let mut readers = Vec::new();
     for name in ["a", "b", "c", "d", "e"] {
-        readers.push(subscribe(&t.broker, "orders-0", name).await?);
         t.running(name, json!({"consumerName": name})).await?;
+        readers.push(subscribe(&t.broker, "orders-0", name).await?);
+        t.says(CONSUMER, name, CONSUMING, "").await?;
         t.when(CONSUMER, name, |it| it["status"]["lag"] == 0).await?;
     }
     let polls = || proxy.count("/api/stream/consumers/");
@@ -246,9 +240,7 @@ async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> R
     eventually("a poll to hang", async || (polls() > hung).then_some(()).context("none")).await?;
     t.successor(&t.delete_pod("a-0").await?).await?;
     assert_eq!(polls(), hung + 1, "the pod was replaced before that poll gave up");
-    assert_eq!(
-        t.says(CONSUMER, "b", "Consuming=Unknown/StatsUnavailable", "").await?["status"]["lag"],
-        Value::Null
-    );
+    // The stream port still tells the lag.
+    assert_eq!(t.says(CONSUMER, "b", "Consuming=Unknown/StatsUnavailable", "").await?["status"]["lag"], 0);
     Ok(())
 }

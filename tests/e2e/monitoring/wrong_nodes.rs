@@ -37,7 +37,8 @@ impl Cluster {
         }
         // Only the stream port is at stake, so management is asked on a node that stays sound.
         let reference = secret(t, "own", &nodes[2].broker.url(), "guest", "guest").await?;
-        t.orders(merged(reference, &json!({"partitions": partitions.len(), "growth": "Ordered"}))).await?;
+        t.bare_orders(merged(reference, &json!({"partitions": partitions.len(), "growth": "Ordered"})))
+            .await?;
         Ok(Self { own, nodes })
     }
 
@@ -84,7 +85,7 @@ async fn a_leader_that_is_cut_off_completes_no_reset_and_sets_no_barrier(t: &Sce
     t.says(RESET, "pinned", "Reconciling=True/WaitingForBroker", NO_MAJORITY).await?;
     t.says(STREAM, "orders", "Reconciling=True/StreamPortUnreachable", NO_MAJORITY).await?;
     // The node hangs up when it is asked about a stream whose leader is out of its reach.
-    t.says(CONSUMER, "new", "Ready=False/StoringStart", "or startFrom is removed: ").await?;
+    t.says(CONSUMER, "new", "Stalled=True/StartNotStored", "or startFrom is Program: ").await?;
     assert_eq!((cluster.stored(2, "ours").await?, t.pods("new").await?.len()), (json!(41), 0));
 
     cluster.pin(t, None).await?;

@@ -8,7 +8,7 @@ pub(crate) const COMPLETE: &str = "Complete=True/OffsetsReset";
 
 /// The stream `orders`, whose partitions `eu` and `us` each hold the messages at 2 to 101, with 41 stored as `ours`.
 pub(crate) async fn backlog(t: &Scene) -> Result<()> {
-    t.orders(json!({"routingKeys": ["eu", "us"], "reserveFirstOffsets": true})).await?;
+    t.orders(json!({"routingKeys": ["eu", "us"]})).await?;
     for partition in ["orders-eu", "orders-us"] {
         t.publish(partition, 100, 1).await?;
         t.store("ours", partition, [41]).await?;

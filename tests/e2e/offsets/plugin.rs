@@ -1,6 +1,6 @@
 //! `kubectl weir`, as a user who has one role in one namespace.
 
-use std::process::Stdio;
+use std::{cell::Cell, process::Stdio};
 
 use tokio::io::{AsyncBufReadExt, BufReader};
 
@@ -34,8 +34,17 @@ async fn status_offers_a_skip_for_a_poison_message_and_none_in_an_outage(t: &Sce
     let preview = editor.weir("reset-offsets app --key eu --skip 1 --dry-run").run().await?;
     assert_holds(preview, "No other pod has moved its offset since eu stopped");
 
-    t.store("ours", "orders-us", [101]).await?;
-    t.says(CONSUMER, "app", "Advancing=False/Stuck", "Other pods have moved on since").await?;
+    // A move next to a change of reader does not count, and a connection that gets its name looks like one.
+    let offset = Cell::new(101);
+    eventually("the other pod's move to count", async || {
+        // Each store uses up an offset, so this never passes the end.
+        t.store("ours", "orders-us", [offset.replace(offset.get() + 1)]).await?;
+        let consumer = t.api.get(CONSUMER, "app").await?;
+        let message = text(condition(&consumer, "Advancing"), "/message");
+        ensure!(message.contains("Other pods have moved on since"), "{message}");
+        Ok(())
+    })
+    .await?;
     let screen = viewer.weir("status app").run().await?;
     assert!(screen.starts_with("Stuck, for ") && !screen.contains('\u{1b}'), "{screen}");
     assert!(screen.lines().all(|line| line.chars().count() <= 100), "{screen}");

@@ -29,9 +29,10 @@ cases! {
 
 async fn a_poison_message_is_skipped_and_no_other(t: &Scene) -> Result<()> {
     let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
-    t.orders(json!({"routingKeys": ["eu"], "reserveFirstOffsets": true})).await?;
+    t.orders(json!({"routingKeys": ["eu"]})).await?;
     messages::publish(&t.broker, "orders", 0..100).await?;
-    let spec = json!({"consumerName": "ours", "startFrom": "First", "consumerPodSpec": {"default": {"terminationGracePeriodSeconds": 1}}});
+    let spec =
+        json!({"consumerName": "ours", "consumerPodSpec": {"default": {"terminationGracePeriodSeconds": 1}}});
     t.running("app", merged(t.example(&[("HANG_ON", "51")]), &spec)).await?;
     assert_eq!(consumed.all_of(51).await?[50].offset, 52);
 
@@ -50,7 +51,7 @@ async fn a_poison_message_is_skipped_and_no_other(t: &Scene) -> Result<()> {
 
 async fn balanced_pods_replay_from_a_time(t: &Scene) -> Result<()> {
     let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
-    t.orders(json!({"partitions": 3, "reserveFirstOffsets": true})).await?;
+    t.orders(json!({"partitions": 3})).await?;
     messages::publish(&t.broker, "orders", 0..30).await?;
     let pods = t.running("app", merged(t.example(&[]), &json!({"assignment": "Balanced"}))).await?;
     consumed.all_of(30).await?;
@@ -85,7 +86,7 @@ async fn a_target_that_cannot_be_met_stops_no_pod(t: &Scene) -> Result<()> {
         (
             eu_to(json!({"offset": 1})),
             "Failed=True/BeforeFirstOffset",
-            "a new consumerName; for the future, set reserveFirstOffsets",
+            "a new consumerName and startFrom: Program",
         ),
         (
             merged(eu_to(json!({"offset": 54})), &json!({"expectedFrom": 40})),
@@ -118,7 +119,7 @@ async fn a_target_that_cannot_be_met_stops_no_pod(t: &Scene) -> Result<()> {
 }
 
 async fn a_skip_counts_messages_across_chunks_and_other_names_stores(t: &Scene) -> Result<()> {
-    t.orders(json!({"routingKeys": ["eu"]})).await?;
+    t.bare_orders(json!({"routingKeys": ["eu"]})).await?;
     // The messages lie at 0 to 3, 7 to 10 and 14 to 17.
     for round in 0..3 {
         t.publish("orders-eu", 4, 1).await?;
@@ -220,7 +221,8 @@ async fn a_reset_needs_a_name_that_is_the_consumers_own(t: &Scene) -> Result<()>
     reset(&team, "theft", end.clone()).await?;
     team.says(RESET, "theft", "Failed=True/NameNotAllowed", "weir.dev/offsets-allowed-namespaces").await?;
 
-    t.running("app", json!({"consumerName": "ours"})).await?;
+    t.consumer("app", json!({"consumerName": "ours"})).await?;
+    t.says(CONSUMER, "app", "Stalled=True/NameShared", "").await?;
     reset(t, "shared", end.clone()).await?;
     t.says(
         RESET,
@@ -233,6 +235,7 @@ async fn a_reset_needs_a_name_that_is_the_consumers_own(t: &Scene) -> Result<()>
 
     t.annotate(STREAM, "orders", "rabbitmq.com/topology-allowed-namespaces", None).await?;
     team.says(CONSUMER, "app", "Ready=False/ReferenceNotAllowed", "").await?;
+    t.settled("app").await?;
     reset(t, "own", end.clone()).await?;
     t.says(RESET, "own", COMPLETE, "").await?;
 
@@ -248,7 +251,7 @@ async fn a_reset_needs_a_name_that_is_the_consumers_own(t: &Scene) -> Result<()>
 /// The benchmark has the time that this takes.
 async fn two_hundred_partitions_are_reset_in_a_few_calls(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &[])?;
-    t.orders(json!({"partitions": 200, "reserveFirstOffsets": true})).await?;
+    t.orders(json!({"partitions": 200})).await?;
     messages::publish(&t.broker, "orders", 0..4000).await?;
     t.consumer("app", json!({"consumerName": "ours", "suspend": true})).await?;
     t.when(CONSUMER, "app", |it| it["status"]["omittedPartitions"] == 100).await?;

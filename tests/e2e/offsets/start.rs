@@ -1,4 +1,4 @@
-//! `reserveFirstOffsets` and `startFrom`.
+//! `reserveFirstOffsets` and `startFrom`, written out.
 
 use weir_lab::stream_port::{Mode, StreamPort};
 
@@ -6,6 +6,7 @@ use weir_lab::consumed::Consumed;
 
 use super::common::{COMPLETE, reset, stored};
 use crate::{
+    growth::common::has_pods,
     monitoring::readers::subscribe,
     support::{controller::Controller, prelude::*},
 };
@@ -23,6 +24,8 @@ cases! {
     ],
 }
 
+const NOT_STORED: &str = "Stalled=True/StartNotStored";
+
 fn first() -> Value {
     json!({"consumerName": "ours", "startFrom": "First"})
 }
@@ -36,11 +39,11 @@ async fn a_program_that_starts_at_next_handles_every_message_and_replays_them(t:
         (Consumed::follow(&t.lab, t.namespace(), "app"), Consumed::follow(&t.lab, t.namespace(), "plain"));
     t.orders(json!({"partitions": 1, "reserveFirstOffsets": true})).await?;
     messages::publish(&t.broker, "orders", 0..10).await?;
-    t.running("plain", t.example(&[("START_AT_NEXT", "true")])).await?;
+    t.running("plain", merged(t.example(&[("START_AT_NEXT", "true")]), &json!({"startFrom": "Program"})))
+        .await?;
     t.says(CONSUMER, "plain", "Consuming=True/AllPartitionsRead", "").await?;
     t.running("app", at_next(t)).await?;
     assert_eq!(consumed.all_of(10).await?[0].offset, 2);
-    assert_eq!(t.occurrences("app", "NoStoredOffset").await?, 0);
 
     // The new partition has a backlog before its first pod.
     t.edit(CONSUMER, "app", json!({"suspendedRoutingKeys": ["1"]})).await?;
@@ -90,29 +93,35 @@ async fn a_balanced_program_that_starts_at_next_misses_nothing_asleep_or_in_grow
 }
 
 async fn a_start_is_stored_only_where_it_skips_nothing(t: &Scene) -> Result<()> {
-    t.orders(json!({"routingKeys": ["empty", "late", "known"]})).await?;
+    t.bare_orders(json!({"routingKeys": ["empty", "late", "known"]})).await?;
     for partition in ["orders-late", "orders-known"] {
         t.publish(partition, 10, 1).await?;
     }
     t.store("ours", "orders-known", [7]).await?;
-    t.running("app", first()).await?;
-    t.announces("app", "Warning/StartNotStored", "on orders-late, as a message lies at offset 0 or 1")
-        .await?;
+    t.consumer("app", first()).await?;
+    t.says(
+        CONSUMER,
+        "app",
+        NOT_STORED,
+        "on orders-late until the start position is stored, and a message lies at",
+    )
+    .await?;
+    has_pods(t, "app", &[0, 2]).await?;
     assert_eq!(stored(t, &["empty", "late", "known"]).await?, json!([1, null, 7]));
-
-    t.running("typo", merged(first(), &json!({"consumerName": "uors"}))).await?;
-    t.announces("typo", "Warning/NoStoredOffset", "while \"ours\" has").await
+    t.edit(CONSUMER, "app", json!({"startFrom": "Program"})).await?;
+    assert_eq!(t.settled("app").await?.len(), 3);
+    Ok(())
 }
 
 async fn a_start_waits_while_its_name_is_in_use(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 1, "reserveFirstOffsets": true})).await?;
-    t.consumer("other", json!({"consumerName": "ours", "suspend": true})).await?;
-    t.ready(CONSUMER, "other").await?;
-    t.consumer("app", first()).await?;
-    t.says(CONSUMER, "app", "Ready=False/NameShared", "/other has the consumer name \"ours\" too").await?;
     let reader = subscribe(&t.broker, "orders-0", "ours").await?;
-    t.api.delete(CONSUMER, "other").await?;
-    t.says(CONSUMER, "app", "Ready=False/StoringStart", "another program is subscribed").await?;
+    eventually("the broker to list it", async || {
+        items(&t.broker.get(&["stream", "consumers", "%"]).await?).first().map(drop).context("it lists none")
+    })
+    .await?;
+    t.consumer("app", first()).await?;
+    t.says(CONSUMER, "app", "Stalled=True/NameShared", "a program that the broker lists").await?;
     assert_eq!((stored(t, &["0"]).await?, t.pods("app").await?.len()), (json!([null]), 0));
     reader.handle().close().await?;
     t.settled("app").await?;
@@ -128,8 +137,8 @@ async fn a_producer_that_races_the_reserving_loses_nothing(t: &Scene) -> Result<
     assert_eq!(t.broker.bound("orders").await?, []);
     t.publish("orders-raced", 1, 1).await?;
     port.set(Mode::Pass);
-    t.running("app", first()).await?;
-    t.announces("app", "Warning/StartNotStored", "on orders-raced,").await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
+    t.announces("app", "Warning/StartNotStored", "on orders-raced with").await?;
     assert_eq!(stored(t, &["calm", "raced"]).await?, json!([1, null]));
 
     // The same race, where the consumer is the one to reserve.
@@ -140,7 +149,7 @@ async fn a_producer_that_races_the_reserving_loses_nothing(t: &Scene) -> Result<
     port.has_seen_stores(seen + 1).await?;
     t.publish("orders-later", 1, 1).await?;
     port.set(Mode::Pass);
-    t.announces("app", "Warning/StartNotStored", "on orders-later,").await?;
+    t.says(CONSUMER, "app", "BacklogAtRisk=True/StartNotStored", "orders-later with").await?;
     t.pods_when("app", |pods| pods.len() == 3).await?;
     assert_eq!(stored(t, &["later"]).await?, json!([null]));
     Ok(())

@@ -34,6 +34,8 @@ async fn a_suspended_key_is_measured_and_blocks_neither_a_release_nor_a_drain(t:
         assert_eq!(found.is_some(), is_there, "{metric}");
     }
 
+    // The simulated pod handles nothing of its backlog.
+    t.edit(CONSUMER, "app", json!({"updateStrategy": {"waitForProgress": false}})).await?;
     t.set_image("app", "app:2").await?;
     let released = t.settled("app").await?;
     assert_eq!(images(&released), ["app:2"]);

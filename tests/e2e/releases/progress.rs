@@ -47,10 +47,12 @@ async fn while_flowing(t: &Scene, consumers: &[&str], story: impl Future<Output 
 }
 
 async fn start(t: &Scene, name: &str, assignment: &Value, strategy: Value) -> Result<Pods> {
-    let quick = json!({"consumerPodSpec": {"default": {"terminationGracePeriodSeconds": 3}}});
-    let pods = watched(t, name, 1, merged(merged(t.example(&[]), &quick), assignment)).await?;
+    // A test's consumers have the same pod specs, so one that is late would look like another's successor.
+    let own =
+        json!({"startFrom": "First", "consumerPodSpec": {"default": {"terminationGracePeriodSeconds": 3}}});
+    let pods = watched(t, name, 1, merged(merged(t.example(&[]), &own), assignment)).await?;
     t.says(CONSUMER, name, "Consuming=True/AllPartitionsRead", "").await?;
-    t.when(CONSUMER, name, |it| it["status"]["partitionsWithOffsets"] == "0-1").await?;
+    t.when(CONSUMER, name, |it| it["status"]["hasStored"] == true).await?;
     t.edit(CONSUMER, name, json!({"updateStrategy": strategy})).await.map(|_| pods)
 }
 

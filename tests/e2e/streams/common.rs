@@ -89,6 +89,9 @@ pub(crate) async fn as_user(t: &Scene, tags: &str, pattern: &str) -> Result<Valu
 pub(crate) async fn proxied(t: &Scene, name: &str, fuse: Option<Fuse>) -> Result<(Proxy, Value)> {
     let proxy = Proxy::to(&t.lab.broker.url(), &[], fuse).await?;
     let reference = secret(t, name, &proxy.url, "guest", "guest").await?;
+    // The stream port is not at the proxy's host.
+    let stream_uri = format!("rabbitmq-stream://{}:{}", t.lab.host(), t.lab.broker.stream_port);
+    t.api.patch(SECRET, name, json!({"stringData": {"streamUri": stream_uri}})).await?;
     Ok((proxy, reference))
 }
 

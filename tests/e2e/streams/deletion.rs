@@ -88,6 +88,7 @@ async fn killed_after_each_write_it_reaches_the_same_end(t: &Scene) -> Result<()
         fill(&t.broker, "orders", 100).await?;
 
         t.edit(STREAM, "orders", json!({"routingKeys": ["b", "a", "d", "c"]})).await?;
+        t.ready(STREAM, "orders").await?;
         t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await?;
         assert_eq!(listed(&t.broker, "orders").await?, ["orders-b", "orders-a", "orders-d", "orders-c"]);
         assert_messages_kept(&t.broker, "orders", 100).await?;

@@ -21,7 +21,11 @@ async fn another_namespace_must_allow_the_reference(t: &Scene) -> Result<()> {
     let home = t.api.create_namespace(&format!("{}-home", t.namespace())).await?;
     home.create(SECRET, "broker", connection_secret(&t.lab.broker.url(), "guest", "guest")).await?;
     t.stream("orders", json!({"rabbitmqClusterReference": {"namespace": home.namespace}})).await?;
-    t.says(STREAM, "orders", "Stalled=True/ReferenceNotAllowed", ALLOWED).await?;
+    let refused = t.says(STREAM, "orders", "Reconciling=True/ReferenceNotAllowed", ALLOWED).await?;
+    let missing = json!({"namespace": home.namespace, "connectionSecret": {"name": "brokes"}});
+    t.stream("probe", json!({"rabbitmqClusterReference": missing})).await?;
+    let same_words = text(condition(&refused, "Ready"), "/message").replace("/broker", "/brokes");
+    t.says(STREAM, "probe", "Reconciling=True/ReferenceNotAllowed", &same_words).await?;
     assert!(queues(&t.broker).await?.is_empty());
     home.patch(
         SECRET,
@@ -93,7 +97,32 @@ async fn a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty(t
     let management = Management::new(broker, "/")?;
     assert_eq!(json!(listed(&management, "orders").await?), partitions);
     assert_eq!(items(&management.get(&["policies", "%"]).await?).len(), 1);
-    a_changed_reference_must_lead_to_the_same_broker(t, &management).await
+    a_changed_reference_must_lead_to_the_same_broker(t, &management).await?;
+    so_must_a_new_address_in_the_same_secret(t, &management).await
+}
+
+async fn so_must_a_new_address_in_the_same_secret(t: &Scene, other: &Management) -> Result<()> {
+    let other = Management::new(&other.broker, &t.broker.vhost)?;
+    let reference = secret(t, "wandering", &t.lab.broker.url(), "guest", "guest").await?;
+    t.stream("grown", merged(reference, &json!({"partitions": 1, "growth": "Ordered"}))).await?;
+    t.ready(STREAM, "grown").await?;
+    t.publish("grown-0", 10, 1).await?;
+    t.store("ours", "grown-0", [5]).await?;
+    t.edit(STREAM, "grown", json!({"partitions": 2})).await?;
+    t.annotate(STREAM, "grown", "weir.dev/producers-restarted", Some("2")).await?;
+    let barriers = |stream: &Value| stream["status"]["barriers"].clone();
+    let before = t.when(STREAM, "grown", |it| barriers(it)[0]["lastOffsets"] == json!([11])).await?;
+    t.consumer("held", json!({"superStreamReference": {"name": "grown"}, "consumerName": "ours"})).await?;
+    t.says(CONSUMER, "held", "Reconciling=True/WaitingForParent", "offset 11").await?;
+
+    t.api.patch(SECRET, "wandering", json!({"stringData": {"uri": other.broker.url()}})).await?;
+    t.says(STREAM, "grown", "Stalled=True/Conflict", "delete the SuperStream and apply it again").await?;
+    assert_eq!(queues(&other).await?, [""; 0]);
+    t.api.patch(SECRET, "wandering", json!({"stringData": {"uri": t.lab.broker.url()}})).await?;
+    assert_eq!(barriers(&t.ready(STREAM, "grown").await?), barriers(&before));
+    let held = t.says(CONSUMER, "held", "Reconciling=True/WaitingForParent", "offset 11").await?;
+    assert_eq!((condition(&held, "BacklogAtRisk"), t.pods("held").await?.len()), (&Value::Null, 1));
+    Ok(())
 }
 
 async fn a_changed_reference_must_lead_to_the_same_broker(t: &Scene, other: &Management) -> Result<()> {

@@ -125,10 +125,17 @@ fn assert_same(found: &Recording, recorded: &Recording, is_compared: impl Fn(&st
     };
     let (found, recorded) = (compared(found), compared(recorded));
     assert_eq!(Vec::from_iter(found.iter().map(name)), Vec::from_iter(recorded.iter().map(name)));
-    for (found, recorded) in found.iter().zip(&recorded) {
+    for (mut found, recorded) in found.into_iter().zip(recorded) {
+        for field in FILLED_IN.into_iter().filter(|field| recorded["status"].get(field) == Some(&Value::Null))
+        {
+            found["status"][field] = Value::Null;
+        }
         assert_eq!(found, recorded);
     }
 }
+
+/// The first two versions wrote these only under `startFrom` or a guard. Where one is recorded, it must stay.
+const FILLED_IN: [&str; 2] = ["/startedPartitions", "/updateProgress/template"];
 
 /// The parts of a status that later decisions rest on. The rest is a report, which any version may word anew.
 const DECIDING: [&str; 20] = [

@@ -66,16 +66,20 @@ null | deny spec.rabbitmqClusterReference: names no broker
 {S, retention: {maxAge: 7d}} => {S, retention: {maxAge: 168h}} | ok
 {S} => {S, partitions: 4} | warn spec.partitions: growing from 3 to 4 partitions moves 75% && restart producers
 {S, routingKeys: [a]} => {S, routingKeys: [a, b]} | warn spec.routingKeys: growing from 1 to 2 partitions moves 50%
-{S, growth: ordered} | deny spec.growth: "ordered" is not a choice here: write Unordered or Ordered
+{S, growth: ordered} | deny spec.growth: "ordered" is not a choice here: write Auto, Unordered or Ordered
 {S} => {S, growth: Ordered} | ok
-{S, growth: Ordered} => {S, growth: Ordered, partitions: 6} | warn from 3 to 6 partitions moves 50% && finish-growth && A rolling restart breaks the order && reserveFirstOffsets: is not set
+{S, growth: Ordered} => {S, growth: Ordered, partitions: 6} | warn from 3 to 6 partitions moves 50% && finish-growth && A rolling restart breaks the order
 {S} => {S, growth: Ordered, partitions: 4} | deny spec.partitions: 4 partitions is not a multiple of 3 && grow to 6, or set growth: Unordered
 {S, growth: Ordered, routingKeys: [a, b]} => {S, growth: Ordered, routingKeys: [a, b, c]} | deny spec.routingKeys: 3 partitions is not a multiple of 2
 {S, growth: Ordered, partitions: 600} => {S, growth: Ordered, partitions: 1000} | deny keep 600, or set growth: Unordered
-{S, growth: Ordered} => {S, partitions: 4} | warn spec.growth: Unordered removes the barriers && whose order is lost
+{S} => {S, partitions: 6} | warn a PerPartition consumer that is behind handles their older messages first
+{S} => {S, partitions: 4} | warn doubling the count keeps it, as does growth: Ordered
+{S, growth: Ordered} => {S, growth: Ordered, partitions: 6, reserveFirstOffsets: false} | warn reserveFirstOffsets: is false
+{S, growth: Ordered} => {S, growth: Unordered, partitions: 4} | warn spec.growth: Unordered removes the barriers && whose order is lost
 {S, retention: {maxAge: 1M}} => {S, retention: {maxAge: 1d, maxLengthBytes: 1G}} | warn from 30D to 1D && from no limit to 1000000000
 {S, reserveFirstOffsets: true} | ok
-{S} => {S, reserveFirstOffsets: true} | warn spec.reserveFirstOffsets: changes no existing partition
+{S} => {S, reserveFirstOffsets: true} | ok
+{S, reserveFirstOffsets: false} => {S} | warn spec.reserveFirstOffsets: changes no existing partition
 {S} => {S, deletionPolicy: delete} | warn spec.deletionPolicy: with delete, deleting or pruning
 "#;
 
@@ -106,7 +110,9 @@ pub const CONSUMERS: &str = r#"
 {R, P, startFrom: First, suspendedRoutingKeys: [eu]} | ok
 {R, P, B, suspendedRoutingKeys: [eu]} | deny spec.suspendedRoutingKeys: is for PerPartition && set suspend instead
 {R, P, suspendedRoutingKeys: [eu, eu]} | deny spec.suspendedRoutingKeys[1]: "eu" repeats item 0
-{R, P, startFrom: Next} | deny spec.startFrom: "Next" is not a choice here: write First
+{R, P, startFrom: Next} | deny spec.startFrom: "Next" is not a choice here: write First, End or Program
+{R, P, startFrom: Program, progress: {enabled: false}} | ok
+{R, P, startFrom: End, progress: {enabled: false}} | deny spec.startFrom: End needs the stored offsets
 {R, P, startFrom: First, progress: {enabled: false}} | deny spec.startFrom: First needs the stored offsets
 {R, P, updateStrategy: {}, podDisruptionBudget: null, podMetadata: {}, service: null, assignment: null} | ok
 {R, P, updateStrategy: {maxUnavailable: "1", type: null}, podDisruptionBudget: {minAvailable: 50%}} | ok
@@ -162,7 +168,7 @@ pub const CONSUMERS: &str = r#"
 {R, P} => {superStreamReference: {name: none, namespace: other}, P} | deny spec.superStreamReference: cannot change from
 {R, P} => {superStreamReference: {name: none, namespace: HERE}, P} | ok
 {R, P} => {R, P, B} | deny spec.assignment: cannot change from "PerPartition" to "Balanced"
-{R, P} => {R, P, consumerName: other} | deny spec.consumerName: cannot change from
+{R, P, consumerName: ours} => {R, P, consumerName: other} | deny spec.consumerName: cannot change from
 {R, P, B, replicas: 3} => {R, P, B, replicas: 4, autoscaling: {targetLag: 1}} | warn spec.replicas: 4 is ignored while autoscaling is on, and 3 is kept
 {R, P, updateStrategy: {waitForProgress: true, canary: {routingKeys: [eu], holdSeconds: 600}, paused: false, onFailure: Rollback}} | ok
 {R, P, B, updateStrategy: {canary: {pods: 1}}, restartOn: {secrets: [login], configMaps: [login]}} | ok

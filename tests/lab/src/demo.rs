@@ -23,7 +23,6 @@ kind: SuperStream
 metadata: {name: orders}
 spec:
   routingKeys: [eu, us, apac]
-  reserveFirstOffsets: true
   rabbitmqClusterReference:
     connectionSecret: {name: broker}
 ";
@@ -36,7 +35,6 @@ kind: SuperStreamConsumer
 metadata: {{name: invoicing}}
 spec:
   superStreamReference: {{name: orders}}
-  startFrom: First
   progress: {{stuckAfterSeconds: 5}}
   consumerPodSpec:
     default:

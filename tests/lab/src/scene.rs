@@ -78,6 +78,11 @@ impl Scene {
         self.ready(STREAM, "orders").await
     }
 
+    /// The same, with no offsets reserved, so that each partition's first message lies at 0.
+    pub async fn bare_orders(&self, spec: Value) -> Result<Value> {
+        self.orders(merged(json!({"reserveFirstOffsets": false}), &spec)).await
+    }
+
     /// Publishes `count` messages of so many `bytes` to one partition.
     pub async fn publish(&self, partition: &str, count: usize, bytes: usize) -> Result<()> {
         messages::publish_batch(&self.broker, partition, count, bytes).await

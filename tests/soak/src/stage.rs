@@ -55,10 +55,7 @@ impl Stage {
             logins: Cell::new(0),
         };
         let t = &stage.t;
-        t.orders(
-            json!({"partitions": stage.partitions.get(), "growth": "Ordered", "reserveFirstOffsets": true}),
-        )
-        .await?;
+        t.orders(json!({"partitions": stage.partitions.get(), "growth": "Ordered"})).await?;
         t.api.create(SECRET, LOGIN, stage.create_login().await?).await?;
         let assignments = [
             json!({"assignment": "PerPartition"}),
@@ -66,7 +63,6 @@ impl Stage {
         ];
         for (name, assignment) in CONSUMERS.into_iter().zip(assignments) {
             let care = json!({
-                "startFrom": "First",
                 "restartOn": {"secrets": [LOGIN]},
                 "progress": {"stuckAfterSeconds": 15, "restart": "WhenStuck"},
             });

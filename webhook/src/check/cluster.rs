@@ -10,14 +10,15 @@ use serde_json::{Value, json};
 use weir_shared::{
     admission::{self, Kind},
     crd::{API_VERSION, GROUP},
-    fault::{Findings, quote, word},
+    fault::{Fault, Findings, quote, word},
     metadata::{check_annotations, check_labels},
-    naming::{check_namespace, check_object_name},
+    naming::{PRODUCERS_RESTARTED_ANNOTATION, check_namespace, check_object_name},
     object::{Address, Subject},
     shape::Shape,
+    stream::check_producers_restarted,
 };
 
-use super::references::Directory;
+use super::{references::Directory, successors::Departures};
 use crate::limits::check_bulk;
 
 static METADATA: LazyLock<Shape> = LazyLock::new(Shape::of::<ObjectMeta>);
@@ -33,6 +34,7 @@ pub(crate) struct Cluster<'a> {
     /// More than one version means that the previous manifests hold several environments.
     stored: HashMap<(Kind, Address), Vec<Value>>,
     expected: Directory,
+    departures: Departures,
     /// The topology operator's SuperStreams that were there, and are in none of the files. Where one names no namespace,
     /// its address has an empty one.
     pruned: HashSet<Address>,
@@ -44,6 +46,7 @@ impl<'a> Cluster<'a> {
             default_namespace,
             stored: HashMap::new(),
             expected: Directory::default(),
+            departures: Departures::default(),
             pruned: HashSet::new(),
         }
     }
@@ -55,6 +58,7 @@ impl<'a> Cluster<'a> {
         }
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
+            self.departures.note_previous(kind, &address, subject(&address, object));
             let stored = with_defaults(kind, &address, object, None).0;
             let versions = self.stored.entry((kind, address)).or_default();
             if !versions.contains(&stored) {
@@ -71,6 +75,7 @@ impl<'a> Cluster<'a> {
         if let Ok(kind) = kind_of(object) {
             let address = self.address(object);
             self.expected.add(kind, &address, subject(&address, object));
+            self.departures.note_applied(kind, &address, subject(&address, object));
         }
     }
 
@@ -93,9 +98,22 @@ impl<'a> Cluster<'a> {
             judged =
                 admission::judge(kind, subject(&address, &defaulted), old.map(|old| subject(&address, old)));
         }
+        if let Some(old) = old {
+            let restarted_on = object["metadata"]["annotations"][PRODUCERS_RESTARTED_ANNOTATION].as_str();
+            if let Some(value) = restarted_on.filter(|_| kind == Kind::SuperStream) {
+                check_producers_restarted(
+                    subject(&address, &defaulted),
+                    subject(&address, old),
+                    value,
+                    &mut judged,
+                );
+            }
+            allow_first_consumer_name(old, &mut judged);
+        }
         findings.faults.extend(judged.faults);
+        findings.faults.extend(self.departures.check(kind, &address, subject(&address, object)));
         findings.warnings.extend(judged.warnings);
-        findings.warnings.extend(self.expected.warnings(kind, subject(&address, &defaulted)));
+        findings.warnings.extend(self.expected.warnings(kind, &address, subject(&address, &defaulted)));
         if kind == Kind::SuperStream {
             self.warn_of_pruning(&as_written(object), &object["spec"], &mut findings);
         }
@@ -146,6 +164,18 @@ impl<'a> Cluster<'a> {
         let generated = || Some(format!("{:.58}xxxxx", text("generateName")?));
         let name = text("name").map(str::to_owned).or_else(generated).unwrap_or_default();
         Address::new(text("namespace").unwrap_or(self.default_namespace), name)
+    }
+}
+
+/// The cluster admits that under `StartNotChosen`, which a manifest does not show.
+fn allow_first_consumer_name(old: &Value, findings: &mut Findings) {
+    if !old["spec"]["consumerName"].is_null() || !old["status"].is_null() {
+        return;
+    }
+    let is_change =
+        |fault: &mut Fault| fault.field == "spec.consumerName" && fault.message.starts_with("cannot change");
+    for Fault { field, message } in Vec::from_iter(findings.faults.extract_if(.., is_change)) {
+        findings.warn(field, format_args!("unless the consumer is stalled as StartNotChosen, it {message}"));
     }
 }
 

@@ -10,6 +10,7 @@ mod quirks;
 mod references;
 mod report;
 mod sources;
+mod successors;
 
 use std::{
     io::{self, Write},

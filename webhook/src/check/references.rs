@@ -1,11 +1,11 @@
 //! What the files of one run say of each other. A cluster may hold more, so these are only warnings.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use weir_shared::{
     admission::Kind,
-    consumer::Consumer,
-    fault::{Fault, some_of, word},
+    consumer::{Assignment, Consumer},
+    fault::{Fault, quote, some_of, word},
     object::{Address, Subject},
     reset::Reset,
     stream::Stream,
@@ -18,6 +18,8 @@ pub(crate) struct Directory {
     streams: HashMap<Address, Option<Vec<String>>>,
     /// With its stream, if it is valid.
     consumers: HashMap<Address, Option<Address>>,
+    /// The consumers of each stream and consumer name, each with whether it is Balanced.
+    names: HashMap<(Address, String), BTreeMap<Address, bool>>,
 }
 
 impl Directory {
@@ -29,17 +31,23 @@ impl Directory {
                 *keys = keys.take().zip(more).map(|(keys, more)| [keys, more].concat());
             }
             Kind::SuperStreamConsumer => {
-                self.consumers.insert(address.clone(), Consumer::parse(subject).ok().map(|it| it.stream));
+                let consumer = Consumer::parse(subject).ok();
+                self.consumers.insert(address.clone(), consumer.as_ref().map(|it| it.stream.clone()));
+                if let Some(Consumer { stream, consumer_name, assignment, .. }) = consumer {
+                    let namesakes = self.names.entry((stream, consumer_name)).or_default();
+                    namesakes.insert(address.clone(), assignment != Assignment::PerPartition);
+                }
             }
             Kind::OffsetReset => {}
         }
     }
 
-    pub(crate) fn warnings(&self, kind: Kind, subject: Subject) -> Vec<Fault> {
+    pub(crate) fn warnings(&self, kind: Kind, address: &Address, subject: Subject) -> Vec<Fault> {
         match kind {
             Kind::SuperStream => Vec::new(),
             Kind::SuperStreamConsumer => {
-                Consumer::parse(subject).map(|it| self.of_consumer(&it)).unwrap_or_default()
+                let Ok(consumer) = Consumer::parse(subject) else { return Vec::new() };
+                self.of_consumer(&consumer).into_iter().chain(self.of_name(address, &consumer)).collect()
             }
             Kind::OffsetReset => Vec::from_iter(
                 Reset::parse(subject).ok().and_then(|it| self.of_reset(&it, subject.namespace)),
@@ -58,6 +66,20 @@ impl Directory {
                 &self.streams,
             )),
         }
+    }
+
+    fn of_name(&self, address: &Address, consumer: &Consumer) -> Option<Fault> {
+        let namesakes = self.names.get(&(consumer.stream.clone(), consumer.consumer_name.clone()))?;
+        let is_balanced = consumer.assignment != Assignment::PerPartition;
+        let rivals =
+            namesakes.iter().filter(|(other, is_too)| *other != address && !(is_balanced && **is_too));
+        let rivals = some_of(rivals.map(|(other, _)| word(&other.to_string())));
+        let message = format!(
+            "{} is the name of SuperStreamConsumer {rivals} too, so only one of them gets a pod on each partition: remove \
+             one, or give each a name of its own",
+            quote(&consumer.consumer_name)
+        );
+        (!rivals.is_empty()).then(|| Fault { field: "spec.consumerName".to_owned(), message })
     }
 
     fn of_reset(&self, reset: &Reset, namespace: &str) -> Option<Fault> {

@@ -23,10 +23,10 @@ fn orders(partitions: u32) -> String {
     )
 }
 
-struct Repository(TempDir);
+pub(crate) struct Repository(TempDir);
 
 impl Repository {
-    async fn with(files: &[(&str, &str)]) -> Result<Self> {
+    pub(crate) async fn with(files: &[(&str, &str)]) -> Result<Self> {
         let repository = Self(tempfile::tempdir()?);
         for (path, contents) in files {
             repository.write(path, contents)?;
@@ -36,7 +36,7 @@ impl Repository {
         Ok(repository)
     }
 
-    fn write(&self, path: &str, contents: &str) -> Result<()> {
+    pub(crate) fn write(&self, path: &str, contents: &str) -> Result<()> {
         let path = self.0.path().join(path);
         fs::create_dir_all(path.parent().unwrap())?;
         Ok(fs::write(path, contents)?)
@@ -49,7 +49,7 @@ impl Repository {
     }
 
     /// Asserts the exit status, and that either output holds `words`.
-    async fn expect(&self, line: &str, code: i32, words: &str) -> Result<()> {
+    pub(crate) async fn expect(&self, line: &str, code: i32, words: &str) -> Result<()> {
         let output = self.run(line).await?;
         ensure!(
             output.code == Some(code) && format!("{}{}", output.stdout, output.stderr).contains(words),

@@ -12,7 +12,7 @@ use super::{
     error::Error,
     session::{Socket, in_time},
 };
-use crate::{client::Broker, connection::StreamPort, tls};
+use crate::{client::Broker, connection::StreamPort, destination, tls};
 
 const LISTENER_MAX_AGE: Duration = Duration::from_secs(30);
 
@@ -52,7 +52,10 @@ impl Address {
         in_time(async {
             let socket = match self.known_at {
                 Some(address) => TcpStream::connect((address, self.port)).await,
-                None => TcpStream::connect((self.host.as_str(), self.port)).await,
+                None => {
+                    let addresses = destination::resolve(&self.host, self.port).await.map_err(failed)?;
+                    TcpStream::connect(addresses.as_slice()).await
+                }
             };
             let socket = socket.map_err(failed)?;
             socket.set_nodelay(true).map_err(failed)?;

@@ -45,7 +45,11 @@ pub trait Broker {
     /// When each connection to the stream port was made, by its name. The broker's clock tells that.
     fn connection_times(&self) -> impl Future<Output = Result<HashMap<String, Timestamp>, String>>;
 
-    fn names_with_offsets(&self, stream: &str) -> impl Future<Output = Result<Vec<String>, String>>;
+    /// The offset of every name on the stream. A broker that is too old to list them gives none.
+    fn all_offsets(&self, stream: &str) -> impl Future<Output = Result<HashMap<String, u64>, String>>;
+
+    /// Whether it is known to be too old to tell a stream's extent.
+    fn is_too_old(&self) -> impl Future<Output = bool>;
 }
 
 pub trait WritableBroker: Broker {

@@ -9,13 +9,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     schedule::{Chore, end_of_wait},
-    target::{Target, Watch},
+    starts::Starts,
+    target::{Reader, Target, Watch},
     track::Track,
-    view::{StartOutcome, Subscriptions, View},
+    view::{Names, Subscriptions, View},
 };
 use crate::requeue::after;
 
-const NAME_CHECKS: u8 = 5;
 /// Each recheck stores on the stream.
 const RECHECK_INTERVAL: SignedDuration = SignedDuration::from_secs(15);
 
@@ -30,9 +30,11 @@ pub struct Follower {
     pub(super) expires_at: Timestamp,
     /// The positions of the partitions that wait for a nudge.
     pub(super) nudges: BTreeSet<u32>,
-    /// Whether any plan has called it new.
-    has_been_new: bool,
-    pub(super) name_checks_left: u8,
+    pub(super) starts: Starts,
+    /// For each missed start, the offset that was stored when its program was last not seen to have begun at the first.
+    pub(super) doubted_beginnings: BTreeMap<u32, Option<u64>>,
+    /// When listing the names first failed.
+    pub(super) names_failing_since: Option<Timestamp>,
     pub(super) tried_at: BTreeMap<Chore, Timestamp>,
 }
 
@@ -45,8 +47,9 @@ impl Follower {
             listed_at: now,
             expires_at: now,
             nudges: BTreeSet::new(),
-            has_been_new: false,
-            name_checks_left: NAME_CHECKS,
+            starts: Starts::default(),
+            doubted_beginnings: BTreeMap::new(),
+            names_failing_since: None,
             tried_at: BTreeMap::new(),
         };
         follower.renew(target, now);
@@ -66,7 +69,11 @@ impl Follower {
                 self.tracks.iter_mut().for_each(|track| track.note_watch(watch, now));
             }
         }
-        self.has_been_new |= target.is_new;
+        self.starts.renew(target.watch.as_ref().map_or(&BTreeMap::new(), |watch| &watch.starts), now);
+        let missed = target.watch.as_ref().and_then(|watch| watch.missed_starts.as_ref());
+        let is_missed = |position: &u32| missed.is_some_and(|(positions, _)| positions.contains(position));
+        self.doubted_beginnings.retain(|position, _| is_missed(position));
+        Arc::make_mut(&mut self.view.begun_at_first).retain(is_missed);
         self.target = target;
     }
 
@@ -102,6 +109,12 @@ impl Follower {
         if has_changed {
             self.view.partitions = figures().collect();
         }
+        let starts = self.starts.outcomes(now);
+        let requests = self.starts.requests(starts.keys());
+        if (&starts, &requests) != (&self.view.starts, &self.view.start_requests) {
+            (self.view.starts, self.view.start_requests) = (Arc::new(starts), Arc::new(requests));
+            has_changed = true;
+        }
         let can_be_overdue = self.target.lists_readers
             && matches!(self.view.subscriptions, Subscriptions::Pending | Subscriptions::Listed(_));
         let list_expires_at = can_be_overdue.then(|| after(self.listed_at, max_age));
@@ -110,6 +123,7 @@ impl Follower {
             has_changed = true;
         }
         let expiries = self.tracks.iter().map(|track| track.expires_at(max_age)).chain(list_expires_at);
+        let expiries = expiries.chain(self.starts.deadlines());
         self.expires_at = expiries.filter(|moment| now < *moment).min().unwrap_or(Timestamp::MAX);
         has_changed
     }
@@ -124,25 +138,40 @@ impl Follower {
     }
 
     pub(super) fn needs_poll_soon(&self, track: &Track, now: Timestamp) -> bool {
-        let awaits_proof = || self.target.watch.as_ref().is_some_and(|watch| track.awaits_proof(watch));
-        !track.has_been_polled() || (self.is_hurried(now) && awaits_proof())
+        !track.has_been_polled() || (self.is_hurried(now) && track.awaits_proof())
     }
 
-    /// The positions on which the latest plan allows a start, and none is settled.
-    pub(super) fn due_starts(&self) -> impl Iterator<Item = u32> {
-        let allowed = self.target.watch.iter().flat_map(|watch| &watch.starts).copied();
-        allowed.filter(|index| !self.view.starts.get(index).is_some_and(StartOutcome::is_final))
+    /// The missed starts of which there is something new to judge by. Each has its stored offset, and since when it is read.
+    pub(super) fn beginnings_to_check(&self) -> Vec<(u32, Option<u64>, Option<Timestamp>)> {
+        let Some(watch @ Watch { missed_starts: Some((missed, _)), .. }) = &self.target.watch else {
+            return Vec::new();
+        };
+        let mut due = Vec::new();
+        for position in missed.difference(&self.view.begun_at_first) {
+            let Some(measure) = self.view.figures(*position).confirmed() else { continue };
+            let read_since =
+                if let Reader::Since(since) = watch.reader(*position) { Some(since) } else { None };
+            let is_news = match (self.doubted_beginnings.get(position), measure.stored) {
+                (None, stored) => stored.is_some() || read_since.is_some(),
+                (Some(judged), Some(stored)) => judged.is_none_or(|judged| stored < judged),
+                (Some(_), None) => false,
+            };
+            due.extend(is_news.then_some((*position, measure.stored, read_since)));
+        }
+        due
     }
 
     pub(super) fn is_due(&self, chore: Chore, interval: SignedDuration, now: Timestamp) -> bool {
         let has_waited = |span| self.tried_at.get(&chore).is_none_or(|at| end_of_wait(*at, span, now) <= now);
         match chore {
-            Chore::CheckName => self.has_been_new && self.name_checks_left > 0 && has_waited(interval),
-            // Once the name has an offset, it can no longer be told whether it is mistyped.
-            Chore::Start if self.has_been_new && self.name_checks_left == NAME_CHECKS => false,
-            Chore::Start => {
-                self.due_starts().any(|index| !self.view.starts.contains_key(&index) || has_waited(interval))
+            Chore::ListNames => {
+                self.target.needs_names && self.view.names == Names::Pending && has_waited(interval)
             }
+            Chore::Start => {
+                self.starts.has_untried(now)
+                    || (self.starts.open(now).next().is_some() && has_waited(interval))
+            }
+            Chore::CheckBeginning => has_waited(interval) && !self.beginnings_to_check().is_empty(),
             Chore::Nudge => !self.nudges.is_empty(),
             Chore::Recheck => {
                 has_waited(RECHECK_INTERVAL)

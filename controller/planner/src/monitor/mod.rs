@@ -6,7 +6,7 @@
 //!                          │   ▲
 //!                 the jobs │   │ what each has found
 //!             that are due ▼   │
-//!            reads:  list the subscriptions; poll the offsets; check a new name
+//!            reads:  list the subscriptions; poll the offsets; list the names; see where a program began
 //!            writes: store a start; nudge the standbys; recheck a stream that seems to have shrunk
 //! ```
 //!
@@ -24,6 +24,7 @@ mod poll;
 pub(crate) mod proof;
 mod report;
 mod schedule;
+pub(crate) mod starts;
 mod state;
 mod subscriptions;
 pub mod target;

@@ -118,7 +118,7 @@ fn conclude(monitor: &mut Monitor, items: Vec<Item>, scope: Scope, began: Timest
             if !item.is_observed || (item.cause.is_some() && !track.is_counted()) {
                 track.fail(item.cause.clone(), began);
             } else if scope == Scope::Urgent && track.has_been_judged() {
-                track.judge_proof(watch, began, now);
+                track.judge_proof(watch, began);
             } else {
                 found.push((item.index, track.judge(watch, began, now)));
             }

@@ -17,20 +17,30 @@ pub(crate) struct Proof {
 }
 
 impl Proof {
-    /// Takes in a poll that began when `tenure` was already known.
-    pub(crate) fn follow(before: Option<Self>, tenure: Tenure, stored: Option<u64>, now: Timestamp) -> Self {
-        let fresh = Self { tenure, began_at: now, seen: None, moves: 0 };
-        let mut proof = before.filter(|proof| proof.tenure == tenure).unwrap_or(fresh);
-        if !tenure.follows_handover || now.duration_since(proof.began_at) >= HANDOVER {
-            let has_moved = proof.seen.replace(stored).is_some_and(|seen| seen < stored);
-            proof.moves = proof.moves.saturating_add(has_moved.into());
-        }
-        proof
+    /// For a tenure that is first known at `now`.
+    pub(crate) fn begin(tenure: Tenure, now: Timestamp) -> Self {
+        Self { tenure, began_at: now, seen: None, moves: 0 }
     }
 
-    /// A move proves the reader for good. Being caught up does so only while it lasts.
+    pub(crate) fn is_of(self, tenure: Tenure) -> bool {
+        self.tenure == tenure
+    }
+
+    /// Takes in a reading that began at `began`. An earlier one may lack the predecessor's last store.
+    pub(crate) fn note(&mut self, stored: Option<u64>, began: Timestamp) {
+        let quiet_time = if self.tenure.follows_handover { HANDOVER } else { SignedDuration::ZERO };
+        if began.duration_since(self.began_at) >= quiet_time {
+            let has_moved = self.seen.replace(stored).is_some_and(|seen| seen < stored);
+            self.moves = self.moves.saturating_add(has_moved.into());
+        }
+    }
+
+    pub(crate) fn has_risen(self) -> bool {
+        self.moves >= if self.tenure.follows_handover { 2 } else { 1 }
+    }
+
+    /// A rise proves the reader for good. Being caught up does so only while it lasts.
     pub(crate) fn verdict(self, is_caught_up: bool) -> Option<Tenure> {
-        let needed = if self.tenure.follows_handover { 2 } else { 1 };
-        (self.moves >= needed || (is_caught_up && self.seen.is_some())).then_some(self.tenure)
+        (self.has_risen() || (is_caught_up && self.seen.is_some())).then_some(self.tenure)
     }
 }

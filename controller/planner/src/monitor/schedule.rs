@@ -28,14 +28,16 @@ pub enum Scope {
 /// A job for one consumer, on connections of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Chore {
-    CheckName,
+    ListNames,
     Start,
+    CheckBeginning,
     Nudge,
     Recheck,
 }
 
 impl Chore {
-    pub(super) const ALL: [Self; 4] = [Self::CheckName, Self::Start, Self::Nudge, Self::Recheck];
+    pub(super) const ALL: [Self; 5] =
+        [Self::ListNames, Self::Start, Self::CheckBeginning, Self::Nudge, Self::Recheck];
 }
 
 /// A job that runs at each interval, and sooner while something is urgent. It never runs twice at once.

@@ -1,7 +1,7 @@
 //! The state of one vhost's monitor: its consumers, what is due, and what there is to tell.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -167,6 +167,17 @@ impl Monitor {
             follower.tracks.iter().map(|track| follower.needs_poll_soon(track, now)).max()
         };
         self.followers.values().filter_map(is_urgent).max()
+    }
+
+    /// Whether every figure of the consumer has been confirmed by a poll that began at `moment` or later.
+    pub fn is_measured_since(&mut self, subject: &Subject, moment: Timestamp) -> bool {
+        self.follower(subject).is_some_and(|it| it.tracks.iter().all(|track| track.is_measured_since(moment)))
+    }
+
+    /// The names of the consumers that it follows on this SuperStream.
+    pub(super) fn names_on(&self, stream: &Address) -> HashSet<String> {
+        let subjects = self.followers.values().map(|follower| &follower.target.subject);
+        subjects.filter(|subject| subject.stream == *stream).map(|subject| subject.name.clone()).collect()
     }
 
     pub(super) fn subjects_to_list(&self) -> Vec<Arc<Subject>> {

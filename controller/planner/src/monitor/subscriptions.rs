@@ -31,6 +31,16 @@ struct Identity {
     connection: Option<String>,
 }
 
+impl Identity {
+    fn of(Row { stream, name, id, connection, .. }: &Row) -> Self {
+        Self { stream: stream.clone(), name: name.clone(), id: id.clone(), connection: connection.clone() }
+    }
+
+    fn unnamed(&self) -> Self {
+        Self { connection: None, ..self.clone() }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Dates {
     first_seen: Timestamp,
@@ -38,9 +48,12 @@ struct Dates {
 }
 
 impl History {
-    /// Whether some row is of a stream that the last list left out, so that only its connection tells its age.
+    /// Whether only its connection tells some row's age: the last list left out its stream, or had no name for the connection.
     pub(super) fn needs_times(&self, rows: &[Row]) -> bool {
-        rows.iter().any(|row| !self.streams.contains(&row.stream))
+        let may_be_newly_named = |identity: Identity| {
+            !self.dates.contains_key(&identity) && self.dates.contains_key(&identity.unnamed())
+        };
+        rows.iter().any(|row| !self.streams.contains(&row.stream) || may_be_newly_named(Identity::of(row)))
     }
 
     /// Gives them by stream.
@@ -48,8 +61,9 @@ impl History {
         let List { streams, rows, times } = list;
         let before = std::mem::replace(self, Self { streams, dates: HashMap::new() });
         let mut by_stream = HashMap::<_, Vec<_>>::new();
-        for Row { stream, connection, id, name, peer, is_active, lag, has_filter } in rows {
-            let identity = Identity { stream: stream.clone(), name: name.clone(), id, connection };
+        for row in rows {
+            let identity = Identity::of(&row);
+            let Row { stream, name, peer, is_active, lag, has_filter, .. } = row;
             let dates = before.dates_of(&identity, &times, now);
             self.dates.insert(identity, dates);
             let Dates { first_seen, earliest } = dates;
@@ -63,11 +77,12 @@ impl History {
         if let Some(known) = self.dates.get(identity) {
             return *known;
         }
-        // It may be one that was listed before its connection had a name, or that one's successor.
-        let earliest = match self.dates.get(&Identity { connection: None, ..identity.clone() }) {
-            Some(unnamed) => unnamed.earliest,
+        let connected_at = identity.connection.as_ref().and_then(|name| times.get(name)).copied();
+        let earliest = match self.dates.get(&identity.unnamed()) {
+            // It may be the one that was listed before its connection had a name, or another pod's that came later.
+            Some(unnamed) => unnamed.earliest.max(connected_at),
             None if self.streams.contains(&identity.stream) => Some(now),
-            None => identity.connection.as_ref().and_then(|name| times.get(name)).copied(),
+            None => connected_at,
         };
         Dates { first_seen: now, earliest }
     }

@@ -19,8 +19,8 @@ pub struct Target {
     pub subject: Arc<Subject>,
     /// A suspended consumer has no readers to look for.
     pub lists_readers: bool,
-    /// It is about to store for the first time, so its name may be mistyped.
-    pub is_new: bool,
+    /// It may be another's successor, which the names on its stream will show.
+    pub needs_names: bool,
     /// Until then a release waits for the broker's word, so the broker is asked between the polls too.
     pub hurry_until: Option<Timestamp>,
     /// Those of its pods.
@@ -68,8 +68,10 @@ pub struct Watch {
     pub standstills: BTreeMap<u32, (Option<u64>, Timestamp)>,
     /// Where an OffsetReset may be storing.
     pub under_reset: BTreeSet<u32>,
-    /// Where to store the start position, if the name has no offset and no subscription there.
-    pub starts: BTreeSet<u32>,
+    /// Where a start is to be stored, if the name has no offset and no subscription there.
+    pub starts: BTreeMap<u32, StartRequest>,
+    /// Where pods began with no start, and a moment before any of them did.
+    pub missed_starts: Option<(BTreeSet<u32>, Timestamp)>,
 }
 
 impl Watch {
@@ -80,6 +82,34 @@ impl Watch {
     pub(super) fn tenure(&self, position: u32) -> Option<Tenure> {
         self.tenures.get(position as usize).copied().flatten()
     }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StartRequest {
+    pub is_at_end: bool,
+    pub wait: StartWait,
+    pub permit: Permit,
+}
+
+/// For how long a pod waits for its start.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StartWait {
+    /// No pod is due yet.
+    NotYet,
+    Unlimited,
+    Limited,
+    /// The same, but only if the broker says that the offset has gone.
+    IfGone,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Permit {
+    Store,
+    /// It is not yet known whether to store anything, or what.
+    Undecided,
+    /// Weir may only look for an offset. Each holds the cause and the remedy.
+    NotNow(String),
+    Never(String),
 }
 
 /// Who reads a partition.
@@ -103,7 +133,8 @@ pub enum Reader {
 pub struct Tenure {
     /// The number of its pod and when that was made, unless the broker hides the address.
     pub pod: Option<(u32, Timestamp)>,
-    pub subscribed_at: Timestamp,
+    /// When it was first seen to have subscribed. A PerPartition pod has its partition from its creation.
+    pub since: Timestamp,
     /// Whether it may have taken over from a reader that still runs, and still stores.
     pub follows_handover: bool,
 }

@@ -18,7 +18,7 @@ use super::{
     proof::Proof,
     target::{Reader, Watch},
     trend::Trend,
-    view::{Backlog, Cause, Figures, Loss, Measure, Origin, Pace},
+    view::{Backlog, Cause, Figures, Loss, Measure, Origin, Pace, is_near_age},
 };
 use crate::{broker::seek::Position, requeue::after};
 
@@ -119,11 +119,18 @@ impl Track {
             true => Some(Timestamp::MAX),
             false => self.reset_until.map(|until| until.min(now)),
         };
+        let proof_of =
+            |tenure| self.proof.filter(|proof| proof.is_of(tenure)).unwrap_or(Proof::begin(tenure, now));
+        self.proof = watch.tenure(self.index).map(proof_of);
         if watch.reader(self.index) == Reader::Held {
             self.motion.hold();
             self.trend = Trend::default();
-            self.measure =
-                self.measure.map(|measure| Measure { pace: Pace::Fine, is_unread: false, ..measure });
+            self.measure = self.measure.map(|measure| Measure {
+                pace: Pace::Fine,
+                is_unread: false,
+                was_held: true,
+                ..measure
+            });
         }
     }
 
@@ -264,6 +271,7 @@ impl Track {
             memory: Memory::default(),
             loss: Some(Loss { at: now, cause: LossCause::Recreated }),
             reset_until: self.reset_until,
+            proof: watch.tenure(self.index).map(|tenure| Proof::begin(tenure, now)),
             measure: self.measure,
             confirmed_at: self.confirmed_at,
             failure: self.failure.take(),
@@ -273,13 +281,12 @@ impl Track {
     }
 
     /// Whether its reader has yet to be proved for good.
-    pub(super) fn awaits_proof(&self, watch: &Watch) -> bool {
-        let tenure = watch.tenure(self.index);
-        tenure.is_some() && self.proof.and_then(|proof| proof.verdict(false)) != tenure
+    pub(super) fn awaits_proof(&self) -> bool {
+        self.proof.is_some_and(|proof| !proof.has_risen())
     }
 
     /// Ends a look between two polls, which began at `began`. All that counts polls, or time, is left to the next.
-    pub(super) fn judge_proof(&mut self, watch: &Watch, began: Timestamp, now: Timestamp) {
+    pub(super) fn judge_proof(&mut self, watch: &Watch, began: Timestamp) {
         let Some(reading) = self.reading else { return };
         let Position { stored, .. } = reading.position;
         let counted = self.backlog();
@@ -290,8 +297,9 @@ impl Track {
         if let Some(failure) = self.failure.take_if(|_| counted.is_some()) {
             self.motion.skip(began.duration_since(failure.since).max(SignedDuration::ZERO));
         }
-        let tenure = watch.tenure(self.index);
-        self.proof = tenure.map(|tenure| Proof::follow(self.proof, tenure, stored, now));
+        if let Some(proof) = &mut self.proof {
+            proof.note(stored, began);
+        }
         // Until a peek is spared for it, the backlog is that of an earlier reading.
         let Some(backlog) = counted.or(self.measure.map(|measure| measure.backlog)) else { return };
         let is_caught_up = counted.is_some_and(|backlog| backlog.is_within(watch.progress.tolerance));
@@ -302,6 +310,7 @@ impl Track {
             loss: self.loss,
             origin: if watch.has_stored { Origin::Program } else { self.origin(reading, counted) },
             proven: self.proof.and_then(|proof| proof.verdict(is_caught_up)),
+            has_risen: self.proof.is_some_and(Proof::has_risen),
             ..self.measure.unwrap_or_default()
         });
     }
@@ -319,7 +328,7 @@ impl Track {
 
     /// Ends a full poll, which began at `began`.
     pub(super) fn judge(&mut self, watch: &Watch, began: Timestamp, now: Timestamp) -> Findings {
-        self.judge_proof(watch, began, now);
+        self.judge_proof(watch, began);
         let Some(measure) = self.measure.filter(|_| self.failure.is_none()) else {
             return Findings::default();
         };
@@ -340,6 +349,7 @@ impl Track {
             pace: self.motion.standstill(is_behind).unwrap_or(moving),
             advanced_at: self.motion.advanced_at,
             is_unread: self.motion.is_unread(progress, now),
+            was_held: reader == Reader::Held,
             is_near_retention: self.is_near_retention(backlog, watch, now),
             ..measure
         });
@@ -354,11 +364,7 @@ impl Track {
         else {
             return false;
         };
-        let three_quarters =
-            |age: u64| SignedDuration::from_secs(i64::try_from(age / 4 * 3).unwrap_or(i64::MAX));
-        let max_age = watch.retention.max_age;
-        let by_age =
-            max_age.is_some_and(|age| now.duration_since(written_at) >= three_quarters(age.seconds()));
+        let by_age = watch.retention.max_age.is_some_and(|age| is_near_age(written_at, age, now));
         let is_full = watch.retention.max_length_bytes.is_some() && first_kept > 0;
         let by_size = is_full && first.saturating_sub(first_kept) < committed.saturating_sub(first_kept) / 4;
         backlog.exceeds(watch.progress.tolerance) && (by_age || by_size)
@@ -371,6 +377,10 @@ impl Track {
             _ => 0,
         };
         self.polls_with_standbys >= POLLS_BEFORE_NUDGE && self.polls_with_standbys.is_power_of_two()
+    }
+
+    pub(super) fn is_measured_since(&self, moment: Timestamp) -> bool {
+        self.measure.is_some() && self.confirmed_at >= moment
     }
 
     pub(super) fn expires_at(&self, max_age: SignedDuration) -> Timestamp {

@@ -3,20 +3,25 @@
 //! It holds no time of measuring, so it differs from the last view only when there is news.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fmt,
     net::IpAddr,
     sync::Arc,
 };
 
 use jiff::{SignedDuration, Timestamp};
-use weir_shared::{consumer::LossCause, partition::Refusal};
+use weir_shared::{consumer::LossCause, partition::Refusal, units::Age};
 
-use super::target::Tenure;
+use super::target::{StartRequest, Tenure};
 
 /// A partition is behind once its oldest unhandled message is older than this, and is not moving once its offset has
 /// stood still for as long.
 pub(crate) const BEHIND_AFTER: SignedDuration = SignedDuration::from_secs(30);
+
+/// Whether a message has used three quarters of `max_age`.
+pub(crate) fn is_near_age(written_at: Timestamp, max_age: Age, now: Timestamp) -> bool {
+    now.duration_since(written_at).as_secs_f64() >= 0.75 * max_age.seconds() as f64
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct View {
@@ -25,12 +30,24 @@ pub struct View {
     pub partitions: Arc<[Figures]>,
     /// How each start position that was asked for has fared, by the partition's position.
     pub starts: Arc<BTreeMap<u32, StartOutcome>>,
+    /// The request that each of those answers.
+    pub start_requests: Arc<BTreeMap<u32, StartRequest>>,
+    /// The partitions that missed their start, and whose program is seen to have begun at the first message anyway.
+    pub begun_at_first: Arc<BTreeSet<u32>>,
+    pub names: Names,
 }
 
 impl View {
     pub fn figures(&self, position: u32) -> &Figures {
         static NOT_YET: Figures = Figures::Unconfirmed { last: None, cause: None };
         self.partitions.get(position as usize).unwrap_or(&NOT_YET)
+    }
+
+    /// A plan that asks for something else must wait for the new answer, as the monitor is about to act on it.
+    pub(crate) fn answer_to(&self, position: u32, request: &StartRequest) -> Option<&StartOutcome> {
+        self.starts
+            .get(&position)
+            .filter(|_| self.start_requests.get(&position).is_none_or(|it| it == request))
     }
 
     /// Gives `trouble` as the cause of whatever has not been found out, and has no cause of its own.
@@ -49,7 +66,7 @@ impl View {
             Subscriptions::Pending | Subscriptions::Overdue => Subscriptions::Failed(trouble.to_owned()),
             other => other,
         };
-        Self { subscriptions, partitions, starts: self.starts }
+        Self { subscriptions, partitions, ..self }
     }
 }
 
@@ -169,11 +186,15 @@ pub struct Measure {
     /// It has had no reader for `stuckAfterSeconds`.
     pub is_unread: bool,
     pub is_near_retention: bool,
+    /// Nobody was to read it at the last poll, or since. Retention may drop such an offset at any moment.
+    pub was_held: bool,
     /// The latest that this leader has seen.
     pub loss: Option<Loss>,
     pub origin: Origin,
     /// The watch's tenure, if the stored offset has moved in it, or nothing waits now.
     pub proven: Option<Tenure>,
+    /// Whether it was the former.
+    pub has_risen: bool,
 }
 
 impl Measure {
@@ -267,18 +288,46 @@ pub enum Origin {
     NotTheProgram,
 }
 
+/// Each text is the cause and the remedy.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StartOutcome {
-    /// The name has an offset, and the majority has it.
+    /// The name has an offset that Weir has put there, and the majority has it.
     Stored,
-    /// A message lies at offset 0 or 1, or a pod has begun to read.
+    /// It has one of the program's.
+    Found,
+    /// Nothing says that its offset has gone, or the broker is too old for starts.
+    Needless,
+    /// One of its pods has begun to read.
+    AlreadyRead,
+    /// A message lies at offset 0 or 1.
     TooLate,
-    /// It is tried again. This holds the cause and the remedy.
+    Refused(String),
+    /// It is tried again.
     Hindered(String),
+    /// It has been hindered for as long as a limited wait lasts.
+    Overdue(String),
 }
 
 impl StartOutcome {
-    pub fn is_final(&self) -> bool {
-        !matches!(self, Self::Hindered(_))
+    pub fn has_offset(&self) -> bool {
+        matches!(self, Self::Stored | Self::Found)
     }
+}
+
+/// The names under which programs have stored on a new consumer's stream.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Names {
+    #[default]
+    Pending,
+    /// The consumer's own name has an offset.
+    Own,
+    /// It is empty if they cannot be listed.
+    Others(Arc<BTreeMap<String, OtherName>>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct OtherName {
+    pub is_read: bool,
+    /// It has left a message unhandled for a day.
+    pub is_abandoned: bool,
 }

@@ -1,16 +1,16 @@
 //! Whether messages are being handled: each partition's state, and the conditions `Advancing` and `BacklogAtRisk`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use weir_shared::{
     condition::{self, ADVANCING, Why},
-    consumer::{Consumer, LossRecord, Standstill},
+    consumer::{Consumer, Disorder, LossCause, LossRecord, MissedStart, Standstill},
     reason::Reason,
     stream::Topology,
 };
 
 use super::{
-    losses,
+    losses, missed,
     partition::{Partition, PartitionState, State},
     standstills,
     words::{self, Oddity},
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     migrate,
     monitor::view::{BEHIND_AFTER, Figures, Measure, Origin, Pace},
-    slots::hold::Hold,
+    slots::{hold::Hold, holds::Holds},
     snapshot::Snapshot,
 };
 
@@ -52,6 +52,8 @@ pub struct Assessment {
     pub(crate) with_offsets: BTreeSet<u32>,
     pub(crate) standstills: Vec<Standstill>,
     pub(crate) losses: Vec<LossRecord>,
+    pub(crate) missed_start: Option<MissedStart>,
+    pub(crate) disorder: Option<Disorder>,
 }
 
 pub(crate) struct Inputs<'a> {
@@ -61,10 +63,7 @@ pub(crate) struct Inputs<'a> {
     /// Empty if the broker cannot tell.
     pub read: &'a [PartitionState],
     pub oddity: Option<Oddity>,
-    /// By position.
-    pub held: &'a BTreeMap<u32, Hold>,
-    /// Where an offset may be a start that the majority lacks.
-    pub unstarted: &'a BTreeSet<u32>,
+    pub holds: &'a Holds,
     pub duty: Duty,
 }
 
@@ -79,6 +78,8 @@ impl Inputs<'_> {
         // Under another name, or with a filter, the offsets trail although nothing is lost.
         let measures = self.measures().filter(|_| self.oddity.is_none());
         let found = measures.filter_map(|(position, measure)| Some((position, measure.loss?)));
+        let found =
+            found.filter(|(_, loss)| loss.cause == LossCause::Recreated || self.does_retention_count());
         let losses = losses::review(&stored.losses, found, *now);
         let mut partitions = self.partitions(goes_by_offsets, &losses);
         let standstills = self.consumer.progress.map(|progress| {
@@ -101,12 +102,26 @@ impl Inputs<'_> {
             (None, None) if self.consumer.progress.is_none() || self.is_any_pending() => None,
             (None, None) => Some((Some(true), self.moving(&partitions, has_stored))),
         };
+        let missed_start = missed::start(self.snapshot, &self.holds.starts.missed);
+        let disorder = self.consumer.progress.filter(|_| has_stored).and_then(|progress| {
+            missed::order(self.snapshot, self.topology, &self.holds.barriers, progress.tolerance)
+        });
+        let consumer_name = &self.snapshot.address.name;
+        let risks = [
+            words::risk(&partitions, &losses),
+            missed_start.as_ref().map(|record| missed::start_in_words(record, consumer_name, self.topology)),
+            disorder.as_ref().map(|record| Why::new(Reason::OrderNotKept, &record.message)),
+        ];
+        let joined =
+            |worst: Why, next: Why| Why::new(worst.reason, format!("{}; {}", worst.message, next.message));
         Assessment {
+            missed_start,
+            disorder,
             is_pending: self.consumer.progress.is_some() && advancing.is_none(),
             stores_nothing: is_read && unknown_for == Some(Reason::NoStoredOffset),
-            risk: words::risk(&partitions, &losses),
+            risk: risks.into_iter().flatten().reduce(joined),
             duty: self.duty,
-            has_stored: self.consumer.progress.map(|_| has_stored).or(stored.has_stored),
+            has_stored: Some(has_stored),
             with_offsets: self.with_offsets(),
             standstills: standstills.unwrap_or_default(),
             is_any_pending: self.is_any_pending(),
@@ -116,6 +131,13 @@ impl Inputs<'_> {
             losses,
             partitions,
         }
+    }
+
+    /// A program that has had its pods and stores nothing leaves a default start behind, and may have lost nothing.
+    fn does_retention_count(&self) -> bool {
+        self.snapshot.has_stored(self.consumer)
+            || self.consumer.start_from.is_some()
+            || self.holds.started.is_empty()
     }
 
     fn positions(&self) -> impl Iterator<Item = u32> + use<> {
@@ -145,7 +167,7 @@ impl Inputs<'_> {
     fn with_offsets(&self) -> BTreeSet<u32> {
         let remembered = &self.snapshot.status.partitions_with_offsets.0;
         let has_offset = |position: &u32| match self.figures(*position).and_then(Figures::latest) {
-            Some(measure) => measure.stored.is_some() && !self.unstarted.contains(position),
+            Some(measure) => measure.stored.is_some() && !self.holds.starts.unconfirmed.contains(position),
             None => remembered.contains(position),
         };
         self.positions().filter(has_offset).collect()
@@ -160,7 +182,10 @@ impl Inputs<'_> {
             let figures = self.figures(position);
             let latest = figures.and_then(Figures::latest).map(|measure| self.under_spec(position, *measure));
             let measure = latest.filter(|_| goes_by_offsets);
-            let is_at_risk = |it: Measure| it.is_near_retention && (goes_by_offsets || it.stored.is_some());
+            let is_at_risk = |it: Measure| {
+                it.is_near_retention
+                    && (goes_by_offsets || (it.stored.is_some() && self.does_retention_count()))
+            };
             Partition {
                 routing_key: routing_key.clone(),
                 pod: read.and_then(|it| it.pod.clone()),
@@ -198,7 +223,7 @@ impl Inputs<'_> {
     /// The monitor judged by the last plan. An edit or a hold since then ends a verdict at once.
     fn under_spec(&self, position: u32, measure: Measure) -> Measure {
         let (Some(progress), now) = (self.consumer.progress, self.snapshot.now) else { return measure };
-        let should_read = self.duty == Duty::Reading && !self.held.contains_key(&position);
+        let should_read = self.duty == Duty::Reading && !self.holds.partitions.contains_key(&position);
         let pace = match measure.pace {
             _ if !should_read || !measure.backlog.exceeds(progress.tolerance) => Pace::Fine,
             Pace::Stuck(since) if now.duration_since(since) >= progress.stuck_after => measure.pace,
@@ -210,7 +235,7 @@ impl Inputs<'_> {
     }
 
     fn state(&self, position: u32, readers: Option<usize>, measure: Option<Measure>) -> State {
-        match (self.held.get(&position), readers) {
+        match (self.holds.partitions.get(&position), readers) {
             _ if self.duty == Duty::Suspended => return State::Suspended,
             (Some(Hold::SuspendedKey), _) => return State::Suspended,
             (Some(_), _) => return State::Held,

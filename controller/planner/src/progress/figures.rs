@@ -30,12 +30,16 @@ pub(crate) fn report(
     written_at: Option<Timestamp>,
     now: Timestamp,
 ) -> Requeue {
+    let had_offsets = &stored.partitions_with_offsets.0 | &stored.vanished_offsets.0;
+    status.vanished_offsets = Numbers(&had_offsets - &found.with_offsets);
+    status.missed_start.clone_from(&found.missed_start);
+    status.order_not_kept.clone_from(&found.disorder);
     status.partitions_with_offsets = Numbers(found.with_offsets.clone());
     status.has_stored = found.has_stored;
     status.standstills.clone_from(&found.standstills);
     status.losses.clone_from(&found.losses);
-    let loss_ends = found.losses.iter().filter_map(|record| Some(Requeue::At(record.until.as_ref()?.0)));
-    let loss_requeue = Requeue::earliest(loss_ends);
+    let ends = found.losses.iter().map(|it| &it.until).chain(found.missed_start.iter().map(|it| &it.until));
+    let loss_requeue = Requeue::earliest(ends.flatten().map(|until| Requeue::At(until.0)));
     let mut fresh = status.clone();
     let mut conditions = Conditions::after(&stored.conditions, status.observed_generation.unwrap_or(0), now);
     if let Some((holds, why)) = &found.advancing {

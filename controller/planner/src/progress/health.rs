@@ -78,8 +78,7 @@ fn assess_pod(
     readers: &Readers,
     now: Timestamp,
 ) -> (Health, Requeue) {
-    let Some(ready_since) = pod.ready_since else { return (Health::Down, Requeue::Never) };
-    if strategy.wait_for_reader {
+    if strategy.wait_for_reader && pod.is_ready() {
         match readers.subscribed(pod, partition) {
             Subscribed::Unknown => return (Health::ReadingUnknown, Requeue::Never),
             Subscribed::No => return (Health::NotReading, Requeue::Never),
@@ -87,6 +86,12 @@ fn assess_pod(
             Subscribed::IfStillThere(_) | Subscribed::Yes => {}
         }
     }
+    by_readiness(pod, strategy, now)
+}
+
+/// By what Kubernetes alone says of it.
+pub(crate) fn by_readiness(pod: &Pod, strategy: &Strategy, now: Timestamp) -> (Health, Requeue) {
+    let Some(ready_since) = pod.ready_since else { return (Health::Down, Requeue::Never) };
     // Kubernetes rounds the time down to a second.
     let available_at = after(ready_since, strategy.min_ready + SignedDuration::from_secs(1));
     if strategy.min_ready.is_zero() || available_at <= now {

@@ -9,7 +9,10 @@ pub(crate) mod figures;
 pub mod heal;
 pub(crate) mod health;
 mod losses;
+pub(crate) mod missed;
 pub mod partition;
 pub(crate) mod readers;
 mod standstills;
 pub(crate) mod words;
+
+pub use readers::DEAD_CLIENT_TIMEOUT;

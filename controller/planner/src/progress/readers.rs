@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     net::IpAddr,
+    sync::Arc,
 };
 
 use jiff::{SignedDuration, Timestamp};
@@ -20,7 +21,7 @@ use crate::{
 };
 
 /// Longer than the broker takes to notice that a client has died without a word.
-const DEAD_CLIENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(150);
+pub const DEAD_CLIENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(150);
 
 const ANONYMOUS: &str = "a partition is read over AMQP 1.0, for which the broker shows no name and no address, so Weir \
                          cannot tell whose reader it is: read over the stream protocol or AMQP 0-9-1 to be seen";
@@ -51,7 +52,7 @@ impl<'a> Readers<'a> {
         listed: &'a Subscriptions,
         pods: Pods<'a>,
         consumer_name: &str,
-        namesakes: &[IpAddr],
+        namesakes_pods: &[(String, Arc<Pod>)],
         topology: &Topology,
     ) -> Self {
         let has_pods = pods.own().any(|pod| !pod.is_finished);
@@ -60,6 +61,9 @@ impl<'a> Readers<'a> {
             running.flat_map(|pod| pod.addresses.iter().map(move |address| (*address, pod))).collect();
         let is_from_a_pod = |it: &Subscription| it.peer.is_some_and(|peer| pods.contains_key(&peer));
         // Another consumer of this name stores over our offsets, though its client may send no name.
+        let namesakes = namesakes_pods.iter().filter(|(_, pod)| !pod.is_finished);
+        let namesakes: HashSet<IpAddr> =
+            namesakes.flat_map(|(_, pod)| pod.addresses.iter().copied()).collect();
         let is_a_namesakes =
             |it: &Subscription| it.name.is_none() && it.peer.is_some_and(|peer| namesakes.contains(&peer));
         let is_ours = |it: &&Subscription| {
@@ -163,13 +167,12 @@ impl<'a> Readers<'a> {
         self.subscriptions.iter().flatten().map(reader).collect()
     }
 
-    /// The tenure of each partition's active reader, in order. Empty if the broker cannot tell.
-    pub(crate) fn tenures(&self, assigned: &HashMap<&str, &Pod>, is_balanced: bool) -> Vec<Option<Tenure>> {
-        let tenure = |(name, subscriptions): &(String, Vec<&Subscription>)| {
+    /// The tenure of each partition's active Balanced reader, in order. Empty if the broker cannot tell.
+    pub(crate) fn tenures(&self) -> Vec<Option<Tenure>> {
+        let tenure = |(_, subscriptions): &(String, Vec<&Subscription>)| {
             let active = subscriptions.iter().filter(|it| it.is_active).max_by_key(|it| it.first_seen)?;
-            let pod = assigned.get(name.as_str()).copied().or_else(|| self.subscriber(active));
-            let pod = pod.map(|pod| (pod.number, pod.created_at));
-            Some(Tenure { pod, subscribed_at: active.first_seen, follows_handover: is_balanced })
+            let pod = self.subscriber(active).map(|pod| (pod.number, pod.created_at));
+            Some(Tenure { pod, since: active.first_seen, follows_handover: true })
         };
         self.subscriptions.iter().flatten().map(tenure).collect()
     }

@@ -153,12 +153,8 @@ pub(super) fn risk(partitions: &[Partition], losses: &[LossRecord]) -> Option<Wh
              was not handled is gone"
         )
     });
-    let dropped = lost_by(LossCause::Retention).map(|names| {
-        format!(
-            "retention has dropped messages of {names} that were not handled. The broker deletes the stored offset \
-             too, so a client that starts at `next` would skip the rest"
-        )
-    });
+    let dropped = lost_by(LossCause::Retention)
+        .map(|names| format!("retention has dropped messages of {names} that were not handled"));
     let told = Vec::from_iter(recreated.into_iter().chain(dropped));
     if !told.is_empty() {
         return Some(Why::new(Reason::MessagesLost, told.join("; ")));

@@ -1,4 +1,4 @@
-//! The last spec that rolled out whole, which is kept in a ControllerRevision.
+//! The last spec that rolled out whole, and the one before it. Each is kept in a ControllerRevision.
 
 use std::sync::Arc;
 
@@ -15,8 +15,19 @@ pub(crate) fn of(revisions: &[Arc<Revision>]) -> Option<&Template> {
 }
 
 /// The names of all revisions but the newest.
-pub(crate) fn superseded(revisions: &[Arc<Revision>]) -> Vec<&str> {
+pub(crate) fn earlier(revisions: &[Arc<Revision>]) -> Vec<&str> {
     revisions.iter().rev().skip(1).map(|revision| revision.name.as_str()).collect()
+}
+
+/// The same, but for the one that `rollout undo` returns to. That goes before another is saved, so there are never three.
+pub(crate) fn superseded<'a>(revisions: &'a [Arc<Revision>], to_save: Option<&LastGood>) -> Vec<&'a str> {
+    let keeps_previous = match revisions {
+        [.., previous, last] => {
+            to_save.is_none() && previous.template != last.template && !previous.owner_uid.is_empty()
+        }
+        _ => false,
+    };
+    earlier(revisions).into_iter().skip(keeps_previous.into()).collect()
 }
 
 /// The template, once every slot has proved it and it no longer `awaits_promotion`. Otherwise a copy of the

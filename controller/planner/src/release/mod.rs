@@ -10,6 +10,7 @@ pub(crate) mod group;
 pub(crate) mod hurry;
 pub(crate) mod last_good;
 pub mod phase;
+pub(crate) mod progress_check;
 pub(crate) mod record;
 pub(crate) mod renewal;
 pub(crate) mod rollout;
@@ -42,8 +43,9 @@ pub(crate) struct Release {
     pub is_overdue: bool,
     /// Whether it must be rolled back now.
     pub has_failed: bool,
-    /// How many of its pods in held slots still count towards its limit.
+    /// How many held slots count against its limit.
     pub unproven_in_hold: usize,
+    pub waits_for_progress: bool,
 }
 
 pub(crate) struct Inputs<'a> {
@@ -53,6 +55,7 @@ pub(crate) struct Inputs<'a> {
     /// The release that the consumer's annotation promotes.
     pub promote: Option<&'a str>,
     pub has_last_good: bool,
+    pub waits_for_progress: bool,
     /// Whether the slots are laid out on the last good spec.
     pub is_saved: bool,
     pub now: Timestamp,
@@ -61,7 +64,7 @@ pub(crate) struct Inputs<'a> {
 impl Inputs<'_> {
     /// Brings the record up to date and finds the phase. Also gives the update groups' queues that must be written.
     pub(crate) fn advance(&self, mut record: Record) -> (Release, Vec<Queue>, Requeue) {
-        let Self { consumer, layout, is_saved, now, .. } = *self;
+        let Self { consumer, layout, is_saved, waits_for_progress, now, .. } = *self;
         let (strategy, slots) = (&consumer.strategy, &layout.slots);
         record.review(strategy, layout, is_saved, consumer.is_guarded() && self.has_last_good, now);
         let gate = Gate::review(&mut record, consumer, layout, self.promote, now);
@@ -69,12 +72,13 @@ impl Inputs<'_> {
         let is_all_proven = slots.iter().all(Slot::is_proven);
         let is_held = layout.is_frozen || has_no_slot || (layout.awaits_held() && is_all_proven);
 
-        let has_pods_in_flight = slots.iter().any(|slot| !slot.is_available() && !slot.is_outdated());
-        let landing_ends = record.deadline(strategy).filter(|deadline| has_pods_in_flight && now < *deadline);
-        let (turn, queues) = self.take_turn(&mut record, &gate, is_held, landing_ends.is_some());
+        let (turn, queues) = self.take_turn(&mut record, &gate, is_held);
         let phase = Phase::of(record.is_open(), is_held, !layout.surplus.is_empty(), turn, gate.phase());
 
-        let is_blind = (strategy.wait_for_progress || strategy.rolls_back) && self.is_blind(&record);
+        let is_blind = (waits_for_progress || strategy.rolls_back) && self.is_blind(&record);
+        // An old pod that is slow to stop says nothing against the new spec.
+        let grace_ends =
+            slots.iter().filter_map(|slot| slot.pod?.terminating_until).max().filter(|moment| now < *moment);
         match phase {
             // A former group waits for this deadline, so it must keep running.
             _ if group::holds_former_turn(&self.seat) => record.run_deadline(now),
@@ -82,19 +86,23 @@ impl Inputs<'_> {
             Phase::Held | Phase::ScalingIn { queued: None } | Phase::Paused | Phase::CanaryHolding => {
                 record.pause_deadline(now)
             }
-            _ if is_blind => record.pause_deadline(now),
+            _ if is_blind || grace_ends.is_some() => record.pause_deadline(now),
             Phase::Complete | Phase::ClaimingTurn | Phase::Rolling => record.run_deadline(now),
         }
-        let deadline = record.deadline(strategy).filter(|_| record.is_open());
+        // A release that has ended keeps its turn until then, for the pods that it has in flight.
+        let deadline =
+            record.deadline(strategy).filter(|_| record.is_open() || !self.seat.membership.queues.is_empty());
         let is_overdue = record.is_overdue(strategy, now);
         let has_way_back = strategy.rolls_back && self.has_last_good && !is_saved;
         let has_failed = is_overdue && has_way_back && phase == Phase::Rolling && !is_blind && !is_all_proven;
 
-        let moments =
-            landing_ends.into_iter().chain(deadline).chain(gate.canary.as_ref().and_then(|it| it.ends_at));
+        let canary_ends = gate.canary.as_ref().and_then(|it| it.ends_at);
+        let moments = [grace_ends.filter(|_| record.is_open()), deadline, canary_ends].into_iter().flatten();
         let requeue = Requeue::earliest(moments.map(|moment| Requeue::if_ahead(moment, now)));
-        let unproven_in_hold = layout.unproven_in_hold();
-        (Release { record, phase, gate, is_overdue, has_failed, unproven_in_hold }, queues, requeue)
+        let unproven_in_hold = layout.unproven_in_hold().count();
+        let release =
+            Release { record, phase, gate, is_overdue, has_failed, unproven_in_hold, waits_for_progress };
+        (release, queues, requeue)
     }
 
     /// Whether the broker cannot tell how some pod does, and no pod of the release is known to do badly.
@@ -106,18 +114,16 @@ impl Inputs<'_> {
         slots.clone().any(|slot| slot.health.is_unknown()) && !slots.any(does_badly)
     }
 
-    fn take_turn(
-        &self,
-        record: &mut Record,
-        gate: &Gate,
-        is_held: bool,
-        is_landing: bool,
-    ) -> (Turn, Vec<Queue>) {
-        let slots = &self.layout.slots;
+    fn take_turn(&self, record: &mut Record, gate: &Gate, is_held: bool) -> (Turn, Vec<Queue>) {
+        let (slots, strategy) = (&self.layout.slots, &self.consumer.strategy);
+        let has_pods_in_flight = slots.iter().any(|slot| !slot.is_available() && !slot.is_outdated());
+        let is_landing = |deadline: Option<Timestamp>| has_pods_in_flight && Some(self.now) < deadline;
+        let keeps_turn = is_landing(record.deadline(strategy));
+        let keeps_former_turn = is_landing(record.deadline_if_resumed(strategy, self.now));
         let (is_active, has_unavailable) =
             (record.is_open() && !is_held, !slots.iter().all(Slot::is_available));
         // A rollback that cannot finish gives the turn up, and tries afresh once its pods are back.
-        let is_stranded = record.rollback().is_some() && record.is_overdue(&self.consumer.strategy, self.now);
+        let is_stranded = record.rollback().is_some() && record.is_overdue(strategy, self.now);
         if is_stranded && !has_unavailable {
             record.stop_deadline();
         }
@@ -132,11 +138,12 @@ impl Inputs<'_> {
         };
         let needs_turn =
             is_active && slots.iter().any(|slot| slot.is_ready() && !slot.is_current() && may_stop(slot));
+        let is_active = is_active || (record.is_open() && self.layout.is_hold_brief);
         let need = Need {
             joins: needs_turn && !gives_up,
             stays: is_active && !gives_up && (!is_parked || has_unavailable || !record.moved().is_empty()),
-            keeps_turn: is_landing,
-            keeps_former_turn: is_landing,
+            keeps_turn,
+            keeps_former_turn,
         };
         let (turn, queues) = group::take_turn(&self.seat, need);
         // The turn gates only the stopping of Ready pods.
@@ -158,7 +165,11 @@ impl Release {
         self.record.moved().contains(&slot.number)
     }
 
-    pub(crate) fn record_moves(&mut self, slots: &[&Slot]) {
+    /// The deadline pauses in the same write, in case no controller sees their pods terminate.
+    pub(crate) fn record_moves(&mut self, slots: &[&Slot], now: Timestamp) {
+        if slots.iter().any(|slot| slot.live_pod().is_some()) {
+            self.record.pause_deadline(now);
+        }
         self.record.add_moves(slots.iter().map(|slot| slot.number));
     }
 

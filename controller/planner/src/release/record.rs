@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::stamp,
-    consumer::{Assignment, Consumer, Rollback, Strategy, UpdateProgress},
+    consumer::{Assignment, Consumer, ProgressCheck, Rollback, Strategy, UpdateProgress},
     digest,
     stream::Topology,
 };
@@ -13,7 +13,7 @@ use weir_shared::{
 use crate::{
     plan::StopCause,
     requeue::after,
-    slots::slot::{Layout, Slot},
+    slots::slot::{Layout, Reach, Slot},
 };
 
 #[derive(Clone)]
@@ -32,49 +32,75 @@ fn id(template: &str, consumer: &Consumer, topology: &Topology, contents: &str) 
 /// Whether two records differ in anything that a later decision rests on.
 pub(crate) fn differs(old: Option<&UpdateProgress>, new: Option<&UpdateProgress>) -> bool {
     let essence = |record: &UpdateProgress| {
-        let timing = (record.update_ended_at.is_some(), record.last_progress_at.is_some());
+        let stage = (record.update_ended_at.is_some(), record.suspended, record.rolled_back.is_some());
         let canary = (record.canary_available_since.clone(), record.promoted_at.is_some());
-        (record.release.clone(), record.moved.clone(), timing, canary, record.rolled_back.is_some())
+        let slots = (record.moved.clone(), record.proven_before_hold.clone(), record.progress_check.clone());
+        (record.release.clone(), slots, stage, canary)
     };
     old.map(essence) != new.map(essence)
 }
 
+fn keeps_place(stored: &UpdateProgress, consumer: &Consumer) -> bool {
+    stored.rolled_back.is_some()
+        || (stored.update_ended_at.is_none() && (consumer.is_guarded() || stored.suspended))
+}
+
 impl Record {
-    /// The stored record if it is of this release, and otherwise a new one. `template` is the digest of the consumer's.
+    /// The stored record if it is of this release, and otherwise a new one. `template` is the digest of the consumer's,
+    /// and `progress_check` is for a new one.
     pub(crate) fn resume(
         stored: Option<&UpdateProgress>,
         consumer: &Consumer,
         template: &str,
         topology: &Topology,
         contents: &str,
+        progress_check: Option<ProgressCheck>,
         now: Timestamp,
     ) -> Self {
         let release = id(template, consumer, topology, contents);
-        let begun = UpdateProgress { release, update_started_at: Some(stamp(now)), ..Default::default() };
-        let mut record = match stored {
+        let begun = UpdateProgress {
+            release,
+            update_started_at: Some(stamp(now)),
+            progress_check,
+            ..Default::default()
+        };
+        let record = match stored {
+            None => begun,
             Some(stored) if stored.release == begun.release => stored.clone(),
             // Growth or new contents must not give an unproven spec another pod, another deadline or another try.
-            Some(stored)
-                if stored.template == template
-                    && (stored.update_ended_at.is_none() || stored.rolled_back.is_some()) =>
-            {
-                let UpdateProgress { release, update_started_at, .. } = begun;
-                UpdateProgress {
-                    release,
-                    update_started_at,
-                    update_ended_at: None,
-                    most_available: Some(0),
-                    ..stored.clone()
-                }
+            Some(stored) if stored.template == template && keeps_place(stored, consumer) => UpdateProgress {
+                release: begun.release,
+                update_started_at: begun.update_started_at,
+                update_ended_at: None,
+                most_available: Some(0),
+                ..stored.clone()
+            },
+            Some(stored) => {
+                let was_changed_in_suspension = stored.suspended && stored.template != template;
+                let all_at_once = stored.all_at_once || (was_changed_in_suspension && !consumer.is_guarded());
+                UpdateProgress { all_at_once, ..begun }
             }
-            _ => begun,
         };
-        record.template = if consumer.is_guarded() || record.rolled_back.is_some() {
-            template.to_owned()
-        } else {
-            String::new()
-        };
-        Self(record)
+        Self(UpdateProgress { template: template.to_owned(), suspended: false, ..record })
+    }
+
+    /// Whether no pod may start on the last good spec. Old and new pods may be unable to run side by side.
+    pub(crate) fn is_all_at_once(&self) -> bool {
+        self.0.all_at_once
+    }
+
+    pub(crate) fn progress_check(&self) -> Option<&ProgressCheck> {
+        self.0.progress_check.as_ref()
+    }
+
+    /// Nothing, once the release has ended.
+    pub(crate) fn open_progress_check(&mut self) -> Option<&mut ProgressCheck> {
+        let is_open = self.is_open();
+        self.0.progress_check.as_mut().filter(|_| is_open)
+    }
+
+    pub(crate) fn started_at(&self) -> Option<Timestamp> {
+        self.0.update_started_at.as_ref().map(|time| time.0)
     }
 
     pub(crate) fn id(&self) -> &str {
@@ -121,7 +147,8 @@ impl Record {
     /// The way back is a release of its own, with its own moves and deadline.
     pub(crate) fn roll_back(&mut self, cause: String, now: Timestamp) {
         self.0.rolled_back = Some(Rollback { at: Some(stamp(now)), cause });
-        (self.0.moved, self.0.most_available, self.0.canary_available_since) = Default::default();
+        (self.0.moved, self.0.proven_before_hold) = Default::default();
+        (self.0.most_available, self.0.canary_available_since) = (None, None);
         self.stop_deadline();
     }
 
@@ -130,8 +157,8 @@ impl Record {
         self.0.rolled_back = None;
     }
 
-    /// Brings the record in line with the slots, opening or ending the release as they require. A rolling
-    /// release ends only once its spec `is_saved` as the last good one, or with no slot unless it `is_guarded`.
+    /// Brings the record in line with the slots, opening or ending the release as they require. A rolling release ends
+    /// only once its spec `is_saved` as the last good one, or if it has never had a slot and no guard.
     pub(crate) fn review(
         &mut self,
         strategy: &Strategy,
@@ -140,31 +167,18 @@ impl Record {
         is_guarded: bool,
         now: Timestamp,
     ) {
-        let (slots, held) = (&layout.slots, layout.held.iter().filter(|it| it.keeps_move).map(|it| &it.slot));
-        // A move is recorded before its stop. If the old pod is still there, the stop never happened, and
-        // must be judged again. A pod of an unproven spec that only needs renewing stays the release's.
-        let stands = |slot: &Slot| !slot.is_outdated() || (!slot.wants_last_good && slot.runs(&slot.wanted));
-        let standing =
-            slots.iter().chain(held).filter(|slot| self.moved().contains(&slot.number) && stands(slot));
-        // A surplus pod gets its slot back if the consumer is scaled out again before it is stopped.
-        let surplus = layout.surplus.iter().filter(|stop| stop.cause == StopCause::Surplus);
-        let leaving = surplus.map(|stop| stop.pod.number).filter(|number| self.moved().contains(number));
-        self.0.moved.0 = standing.map(|slot| slot.number).chain(leaving).collect();
-
-        // A hold that ends before it has stopped a pod of the release gives that pod back to it.
-        if self.is_open() {
-            self.add_arrivals(slots.iter().filter(|slot| layout.were_held.contains(&slot.number)));
-        }
+        let slots = &layout.slots;
+        let has_begun = self.is_open() && self.0.most_available.is_some();
+        self.review_moves(layout);
         if strategy.rolls() && !self.is_open() && slots.iter().any(|slot| slot.needs_release(is_guarded)) {
             self.reopen(slots, now);
         }
         let proven = slots.iter().filter(|slot| slot.is_proven()).count();
-        let has_nothing_to_try = !is_guarded && slots.is_empty() && layout.held.is_empty();
+        let has_nothing_to_try = !is_guarded && !has_begun && slots.is_empty() && layout.held.is_empty();
         let is_whole = proven == slots.len() && (is_saved || has_nothing_to_try || !strategy.rolls());
-        let resting = layout.held.iter().filter(|it| self.moved().contains(&it.slot.number)).count();
-        let proven = i32::try_from(proven + resting).ok();
+        let proven = i32::try_from(proven + self.0.proven_before_hold.0.len()).ok();
         if is_whole {
-            self.0.moved.0.clear();
+            (self.0.moved, self.0.proven_before_hold) = Default::default();
             self.0.most_available = None;
             self.stop_deadline();
         } else if self.is_open() && self.0.most_available < proven {
@@ -174,24 +188,41 @@ impl Record {
         }
         if self.is_open() && (is_whole || !strategy.rolls()) {
             self.0.update_ended_at = Some(stamp(now));
+            self.0.all_at_once = false;
         }
+    }
+
+    fn review_moves(&mut self, layout: &Layout) {
+        let standing = layout.slots.iter().filter(|slot| slot.is_moved(self.moved())).map(|slot| slot.number);
+        // A surplus pod gets its slot back if the consumer is scaled out again before it is stopped.
+        let surplus = layout.surplus.iter().filter(|stop| stop.cause == StopCause::Surplus);
+        let leaving = surplus.map(|stop| stop.pod.number).filter(|number| self.moved().contains(number));
+        let is_open = self.is_open();
+        let held = |reach| {
+            layout.held.iter().filter(move |held| is_open && held.reach == reach).map(|held| held.slot.number)
+        };
+        self.0.moved.0 =
+            standing.chain(leaving).chain(held(Reach::Proven)).chain(held(Reach::Unproven)).collect();
+        self.0.proven_before_hold.0 = held(Reach::Proven).collect();
     }
 
     /// After OnDelete. The pods that reached the new spec meanwhile have proved nothing yet.
     fn reopen(&mut self, slots: &[Slot], now: Timestamp) {
-        self.add_arrivals(slots.iter());
+        self.add_moves(slots.iter().filter(|slot| slot.has_left_last_good()).map(|slot| slot.number));
         self.0.update_started_at = Some(stamp(now));
         self.0.update_ended_at = None;
         self.0.most_available = None;
     }
 
-    fn add_arrivals<'s, 'a: 's>(&mut self, slots: impl Iterator<Item = &'s Slot<'a>>) {
-        self.add_moves(slots.filter(|slot| slot.has_left_last_good()).map(|slot| slot.number));
-    }
-
     /// When the release is overdue, if its deadline is running.
     pub(crate) fn deadline(&self, strategy: &Strategy) -> Option<Timestamp> {
         self.0.last_progress_at.as_ref().map(|since| after(since.0, strategy.deadline))
+    }
+
+    /// The same, or when it would be if a deadline that is paused ran from `now`.
+    pub(crate) fn deadline_if_resumed(&self, strategy: &Strategy, now: Timestamp) -> Option<Timestamp> {
+        let left = |used| strategy.deadline.saturating_sub(SignedDuration::from_secs(used));
+        self.deadline(strategy).or(self.0.deadline_used_seconds.map(|used| after(now, left(used))))
     }
 
     pub(crate) fn is_overdue(&self, strategy: &Strategy, now: Timestamp) -> bool {

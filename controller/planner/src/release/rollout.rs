@@ -91,7 +91,7 @@ fn choose<'s, 'a>(
     };
     let limit = strategy.limit(slots.len());
     // An edit to one key begins a new release, which finds the other keys' pods still on trial.
-    let is_inherited = |slot: &Slot| strategy.wait_for_progress && slot.has_left_last_good();
+    let is_inherited = |slot: &Slot| release.waits_for_progress && slot.has_left_last_good();
     let is_unproven = |slot: &Slot| !slot.is_available() && (release.has_moved(slot) || is_inherited(slot));
     let mut unproven = slots.iter().filter(|slot| is_unproven(slot)).count() + release.unproven_in_hold;
     let mut unavailable = slots.iter().filter(|slot| !slot.is_available()).count();

@@ -8,7 +8,7 @@ use crate::{
     objects::Pod,
     progress::{
         evidence::{Evidence, Verdict},
-        health::Health,
+        health::{self, Health},
     },
     requeue::{Requeue, after},
     slots::slot::Slot,
@@ -32,11 +32,27 @@ pub(crate) fn judge(
     let is_moved = |slot: &Slot| record.moved().contains(&slot.number);
     let is_on_trial =
         |slot: &Slot| slot.is_current() && (!slot.wants_last_good || (retries_last_good && is_moved(slot)));
-    let is_successor = |slot: &Slot| is_on_trial(slot) && (is_moved(slot) || slot.last_good.is_some());
+    let is_successor = |slot: &Slot| {
+        is_on_trial(slot) && (is_moved(slot) || slot.last_good.is_some() || record.is_all_at_once())
+    };
     let probation =
         Probation::of(slots.iter().filter(|slot| is_successor(slot)).filter_map(|slot| slot.pod), strategy);
 
     let mut requeue = Requeue::Never;
+    for slot in slots.iter_mut().filter(|slot| is_on_trial(slot)) {
+        let (Some(evidence), Some(pod)) = (evidence, slot.pod) else { continue };
+        match slot.health {
+            // The broker takes up to five seconds to show a new connection's address.
+            Health::NotReading | Health::ReadingUnknown if evidence.of(pod).has_risen => {
+                let (health, young_requeue) = health::by_readiness(pod, strategy, now);
+                (slot.health, requeue) = (health, requeue.min(young_requeue));
+            }
+            Health::Available if !slot.wants_last_good => {
+                slot.health = evidence.missing_reader(pod, slot.partition()).unwrap_or(Health::Available);
+            }
+            _ => {}
+        }
+    }
     let mut is_ahead = |moment: Option<Timestamp>| {
         let ahead = moment.filter(|moment| now < *moment);
         requeue = requeue.min(ahead.map_or(Requeue::Never, Requeue::At));

@@ -111,7 +111,7 @@ fn explain(miss: Miss, names: &str) -> Why {
             Reason::BeforeFirstOffset,
             format!(
                 "the target needs a stored offset below 1 on {names}, which clients cannot resume from. To replay all, \
-                 create the consumer with a new consumerName; for the future, set reserveFirstOffsets on the SuperStream"
+                 create the consumer with a new consumerName and startFrom: Program, and have the program start at `first`"
             ),
         ),
     }

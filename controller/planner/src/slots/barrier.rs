@@ -1,6 +1,6 @@
-//! `growth: Ordered`: which new partitions must wait for the older messages of their keys.
+//! Which new partitions must wait for the older messages of their keys. [`growth`](super::growth) has the rule for `Auto`.
 //!
-//! A child waits until its barrier is recorded, its parent waits no more, and the consumer has stored the barrier's
+//! Under `Ordered`, a child waits until its barrier is recorded, its parent waits no more, and the consumer has stored the barrier's
 //! offset on that parent. So after growth from 2 to 4 to 8, partition 6 waits for 2, which waits for 0.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,49 +10,38 @@ use weir_shared::{
     stream::{Barrier, Topology},
 };
 
-use crate::{monitor::view::View, snapshot::Snapshot};
+use super::{
+    growth,
+    passage::{Passage, Wait},
+};
+use crate::{monitor::view::View, requeue::Requeue, snapshot::Snapshot};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Wait {
-    Producers,
-    Parent {
-        /// That of the nearest ancestor which does not wait itself.
-        position: u32,
-        offset: u64,
-        /// Absent while the stored offset is unknown.
-        remaining: Option<u64>,
-    },
-}
-
-/// Why a partition need not wait.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Passage {
-    /// Status says so, or it has a pod.
-    Earlier,
-    InOrder,
-    Skipped,
-    /// A Balanced pod subscribes to every partition, and the broker cannot hold it back.
-    Balanced,
-    ProgressOff,
-}
-
-/// Each partition that an ordered growth has added, by its position, is in one of these.
+/// Each partition that a growth has added, by its position, is in one of these.
 #[derive(Debug, Default)]
 pub(crate) struct Barriers {
     pub waiting: BTreeMap<u32, Wait>,
     pub passed: BTreeMap<u32, Passage>,
+    pub requeue: Requeue,
 }
 
 /// The number of partitions that `weir.dev/skip-barrier` lets through, if it names a growth.
 pub(crate) fn skipped(snapshot: &Snapshot) -> Option<u32> {
-    let mut counts = snapshot.stream.barriers.iter().map(|barrier| barrier.children().end);
+    let ordered = snapshot.stream.barriers.iter().map(|barrier| barrier.children().end);
+    let mut counts = ordered.chain(snapshot.stream.growths.iter().map(|growth| growth.children().end));
     counts.find(|count| snapshot.skip_barrier == Some(count.to_string()))
 }
 
 impl Barriers {
-    pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer, topology: &Topology) -> Self {
+    /// `started` has the partitions that have had a pod, and `to_be_read` those that are to have one.
+    pub(crate) fn review(
+        snapshot: &Snapshot,
+        consumer: &Consumer,
+        topology: &Topology,
+        started: &BTreeSet<u32>,
+        to_be_read: &BTreeSet<u32>,
+    ) -> Self {
         let (mut found, skipped) = (Self::default(), skipped(snapshot).unwrap_or(0));
-        if snapshot.stream.barriers.is_empty() {
+        if snapshot.stream.barriers.is_empty() && snapshot.stream.growths.is_empty() {
             return found;
         }
         let released = &snapshot.status.released_partitions.0;
@@ -64,25 +53,32 @@ impl Barriers {
             .collect();
         // A parent comes before its children.
         for child in (0..).take(topology.routing_keys.len()) {
-            let mut barriers = snapshot.stream.barriers.iter();
-            let Some((barrier, parent)) = barriers.find_map(|it| Some((it, it.parent_of(child)?))) else {
-                continue;
-            };
-            let passage = match consumer.assignment {
-                _ if released.contains(&child) => Passage::Earlier,
-                Assignment::Balanced { .. } => Passage::Balanced,
-                Assignment::PerPartition if with_pods.contains(&child) => Passage::Earlier,
-                Assignment::PerPartition if consumer.progress.is_none() => Passage::ProgressOff,
-                Assignment::PerPartition => match found.wait(barrier, parent, &snapshot.view) {
-                    None => Passage::InOrder,
-                    Some(_) if child < skipped => Passage::Skipped,
-                    Some(wait) => {
-                        found.waiting.insert(child, wait);
-                        continue;
+            let barrier = snapshot.stream.barriers.iter().find_map(|it| Some((it, it.parent_of(child)?)));
+            let growth = snapshot.stream.growths.iter().find(|it| it.children().contains(&child));
+            let verdict = match (barrier, growth) {
+                (None, None) => continue,
+                _ if released.contains(&child) => Ok(Passage::Earlier),
+                (Some((barrier, parent)), _) => match consumer.assignment {
+                    Assignment::Balanced { .. } => Ok(Passage::Balanced),
+                    Assignment::PerPartition if with_pods.contains(&child) => Ok(Passage::Earlier),
+                    Assignment::PerPartition if consumer.progress.is_none() => Ok(Passage::ProgressOff),
+                    Assignment::PerPartition => {
+                        found.wait(barrier, parent, &snapshot.view).map_or(Ok(Passage::InOrder), Err)
                     }
                 },
+                (None, Some(_)) if started.contains(&child) => Ok(Passage::Earlier),
+                (None, Some(growth)) => {
+                    let inputs = growth::Inputs { snapshot, consumer, to_be_read, waiting: &found.waiting };
+                    let (verdict, requeue) = inputs.judge(growth, child);
+                    found.requeue = found.requeue.min(requeue);
+                    verdict
+                }
             };
-            found.passed.insert(child, passage);
+            match verdict {
+                Ok(passage) => _ = found.passed.insert(child, passage),
+                Err(_) if child < skipped => _ = found.passed.insert(child, Passage::Skipped),
+                Err(wait) => _ = found.waiting.insert(child, wait),
+            }
         }
         found
     }

@@ -14,10 +14,18 @@ pub enum Hold {
     /// `spec.suspendedRoutingKeys`.
     SuspendedKey,
     Reset,
-    /// `spec.startFrom`. It keeps a first pod from starting, and stops none.
+    // The rest keep a pod from starting, and stop none.
+    StartNotChosen,
+    NameShared,
     StartPosition,
-    /// The SuperStream's `growth: Ordered`. It too only keeps a first pod from starting.
+    /// The SuperStream's `growth`.
     Barrier,
+}
+
+impl Hold {
+    pub(crate) fn stops_pods(self) -> bool {
+        matches!(self, Self::Suspended | Self::SuspendedKey | Self::Reset)
+    }
 }
 
 impl fmt::Display for Hold {
@@ -26,6 +34,8 @@ impl fmt::Display for Hold {
             Self::Suspended => "the consumer is suspended",
             Self::SuspendedKey => "its routing key is suspended",
             Self::Reset => "an OffsetReset moves the stored offsets",
+            Self::StartNotChosen => "it looks like another consumer's successor",
+            Self::NameShared => "another reads under its consumer name",
             Self::StartPosition => "the start position is yet to be stored",
             Self::Barrier => "older messages of its keys are yet to be handled",
         })

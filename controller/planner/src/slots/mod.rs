@@ -2,15 +2,21 @@
 
 mod balanced;
 pub(crate) mod barrier;
+pub(crate) mod coverage;
+mod growth;
 pub mod hold;
 pub(crate) mod holds;
 pub mod outdated;
+pub(crate) mod passage;
 mod per_partition;
 pub(crate) mod refill;
 pub(crate) mod restart;
 pub(crate) mod scale_in;
+pub(crate) mod sharing;
 pub(crate) mod slot;
 pub(crate) mod start;
+pub(crate) mod stop;
+pub(crate) mod succession;
 
 use std::collections::{BTreeSet, HashMap};
 

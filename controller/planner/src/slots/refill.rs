@@ -1,4 +1,4 @@
-//! Keeping every slot filled. No limit gates a start: only its back-off does.
+//! Keeping every slot filled. No limit gates a start: only its back-off does, and a short wait for the broker.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -43,6 +43,7 @@ pub(crate) fn plan<'a>(
         match (retry_at, slot.pod) {
             (Some(retry_at), _) if now < retry_at => requeue = requeue.min(Requeue::At(retry_at)),
             (_, Some(pod)) => refill.stops.push(Stop { pod, cause: StopCause::Finished }),
+            (_, None) if slot.is_delayed => {}
             (_, None) => refill.starts.push(Start { number: slot.number, template: template.clone(), cause }),
         }
     }

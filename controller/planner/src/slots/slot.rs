@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use weir_shared::consumer::PodTemplate;
 
-use super::hold::Hold;
-use crate::{objects::Pod, plan::Stop, progress::health::Health};
+use super::{hold::Hold, stop::Stop};
+use crate::{objects::Pod, progress::health::Health};
 
 #[derive(Debug, Default)]
 pub(crate) struct Layout<'a> {
@@ -14,36 +14,51 @@ pub(crate) struct Layout<'a> {
     pub surplus: Vec<Stop<'a>>,
     /// The slots that are to have no pod.
     pub held: Vec<Held<'a>>,
-    /// The numbers of the other slots that status still has as held.
-    pub were_held: BTreeSet<u32>,
     /// Balanced pods must not roll yet, as a successor would read a partition that is held.
     pub is_frozen: bool,
+    /// Whether some partition is held, and each only for a start that the default does not wait long for.
+    pub is_hold_brief: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Held<'a> {
     pub slot: Slot<'a>,
     pub hold: Hold,
-    /// A held slot counts in no limit. So if the release has moved it, that stands only if the new spec had worked
-    /// there when the hold began. Otherwise a bad release would reach one more pod.
-    pub keeps_move: bool,
+    pub reach: Reach,
+}
+
+/// How far the release had got with a slot when its hold began.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reach {
+    Unreached,
+    /// It counts against the release's limit. Otherwise each hold would let a bad release reach one more pod.
+    Unproven,
+    Proven,
 }
 
 impl Layout<'_> {
     /// Whether the newest spec cannot be called good until a hold ends. A key may stay suspended for long, so it is
-    /// waited for only if there is no other slot.
+    /// waited for only if there is no other slot, or its pod was on trial.
     pub(crate) fn awaits_held(&self) -> bool {
         let is_untried = |held: &Held| {
-            held.hold != Hold::SuspendedKey
+            (held.hold != Hold::SuspendedKey || held.reach == Reach::Unproven)
                 && held.slot.last_good.is_some()
                 && self.slots.iter().all(|slot| slot.wanted.spec != held.slot.wanted.spec)
         };
         self.is_frozen || (self.slots.is_empty() && !self.held.is_empty()) || self.held.iter().any(is_untried)
     }
 
-    /// How many held slots still have a pod that has yet to prove the newest spec. The hold may end before it stops them.
-    pub(crate) fn unproven_in_hold(&self) -> usize {
-        self.held.iter().filter(|held| held.slot.has_left_last_good() && !held.slot.is_available()).count()
+    /// The held slots that count against the release's limit.
+    pub(crate) fn unproven_in_hold(&self) -> impl Iterator<Item = &Held<'_>> {
+        self.held.iter().filter(|held| held.reach == Reach::Unproven)
+    }
+
+    /// The positions of the partitions that a slot is for, before any is held.
+    pub(crate) fn slotted(&self, partitions: usize) -> BTreeSet<u32> {
+        match self.slots.first().map(Slot::partition) {
+            Some(None) => (0..).take(partitions).collect(),
+            _ => self.slots.iter().map(|slot| slot.number).collect(),
+        }
     }
 
     /// Empty for a Balanced consumer, whose partitions the broker assigns.
@@ -67,6 +82,8 @@ pub(crate) struct Slot<'a> {
     pub has_backlog: bool,
     /// A pod that is not this slot's, and holds its name or its partition.
     pub blocker: Option<&'a Pod>,
+    /// Whether its next pod waits for the broker's word, which is never for long.
+    pub is_delayed: bool,
 }
 
 impl<'a> Slot<'a> {
@@ -83,6 +100,7 @@ impl<'a> Slot<'a> {
             health: Health::Down,
             has_backlog: false,
             blocker: None,
+            is_delayed: false,
         }
     }
 
@@ -115,6 +133,15 @@ impl<'a> Slot<'a> {
     /// Whether its pod runs another revision, and nobody has stopped it yet.
     pub(crate) fn is_outdated(&self) -> bool {
         self.pod.is_some_and(|pod| !pod.is_terminating() && pod.revision != self.wanted.revision)
+    }
+
+    /// Whether a move that `recorded` has of it stands.
+    ///
+    /// A move is recorded before its stop. If the old pod is still there, the stop never happened, and must be judged
+    /// again. A pod of an unproven spec that only needs renewing stays the release's.
+    pub(crate) fn is_moved(&self, recorded: &BTreeSet<u32>) -> bool {
+        recorded.contains(&self.number)
+            && (!self.is_outdated() || (!self.wants_last_good && self.runs(&self.wanted)))
     }
 
     /// Whether a release has work here. Under guards, so has a spec that arrived by OnDelete and is not yet proved.

@@ -1,105 +1,163 @@
-//! `startFrom: First`: which partitions must have the start position stored before their first pod.
+//! Where Weir must store a start before a pod, and which pods wait for that.
+//!
+//! A partition's first pod is held. A later one, where the offset has gone, is only delayed: its slot still counts.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use weir_shared::{
-    condition::Why,
-    consumer::{Assignment, Consumer},
-    digest,
-    reason::Reason,
+    consumer::{Consumer, StartFrom},
+    partition::Refusal,
     stream::Topology,
 };
 
-use super::hold::names;
-use crate::{monitor::view::StartOutcome, objects::Pod, snapshot::Snapshot};
+use super::{sharing::Sharing, succession::Succession};
+use crate::{
+    monitor::{
+        target::{Permit, StartRequest, StartWait},
+        view::{Cause, Figures, StartOutcome},
+    },
+    snapshot::Snapshot,
+};
 
-/// Each is a set of partitions' positions.
+/// Each is by the partition's position.
 #[derive(Debug, Default)]
 pub(crate) struct Starts {
-    /// For `status.startedPartitions`. No pod of these ever waits for the broker again.
-    pub settled: BTreeSet<u32>,
-    pub waiting: BTreeSet<u32>,
-    /// Those of the waiting on which Weir may store now.
-    pub due: BTreeSet<u32>,
+    pub requests: BTreeMap<u32, StartRequest>,
+    /// Where a first pod waits.
+    pub held: BTreeSet<u32>,
+    /// Where a later one does.
+    pub delayed: BTreeSet<u32>,
+    /// Where a pod goes on without its start, with the outcome that says why.
+    pub missed: BTreeMap<u32, StartOutcome>,
+    /// Where a poll may show a start that the majority lacks.
+    pub unconfirmed: BTreeSet<u32>,
+    /// For `status.startAtEnd`.
+    pub at_end: BTreeSet<u32>,
 }
 
-impl Starts {
-    /// `under_reset` has the partitions on which an OffsetReset may be storing.
-    pub(crate) fn review(
-        snapshot: &Snapshot,
-        consumer: &Consumer,
-        topology: &Topology,
-        under_reset: &BTreeSet<u32>,
-    ) -> Self {
-        if !consumer.starts_from_first {
-            return Self::default();
-        }
-        let (status, pods) = (&snapshot.status, snapshot.pods());
-        // A poll may show a start that the majority lacks. So its word counts only where Weir stores nothing.
-        let is_settled = |position: &u32| {
-            status.started_partitions.0.contains(position)
-                || status.partitions_with_offsets.0.contains(position)
-                || snapshot.view.starts.get(position).is_some_and(StartOutcome::is_final)
-                || (snapshot.stream.name_obstacle.is_some() && snapshot.has_offset(*position))
-        };
-        let (mut settled, mut waiting): (BTreeSet<u32>, BTreeSet<u32>) =
-            (0..).take(topology.routing_keys.len()).partition(is_settled);
-        if waiting.is_empty() {
-            return Self { settled, ..Self::default() };
-        }
-        let own = read_by(pods.own(), consumer.assignment, topology);
-        settled.extend(waiting.extract_if(.., |position| own.contains(position)));
-        let foreign = read_by(pods.all().filter(|pod| !pods.is_own(pod)), consumer.assignment, topology);
-        let is_due = |position: &&u32| {
-            snapshot.stream.name_obstacle.is_none()
-                && !foreign.contains(position)
-                && !under_reset.contains(position)
-        };
-        Self { due: waiting.iter().filter(is_due).copied().collect(), settled, waiting }
-    }
-
-    /// What the waiting partitions wait for.
-    pub(crate) fn explain(&self, snapshot: &Snapshot, topology: &Topology) -> Why {
-        let names = names(topology, &self.waiting);
-        let waits = format!("no pod starts on {names} until the start position is stored");
-        let hindrance = self.waiting.iter().find_map(|position| match snapshot.view.starts.get(position) {
-            Some(StartOutcome::Hindered(remedy)) => Some(remedy.clone()),
-            _ => snapshot.view.figures(*position).obstacle().map(ToString::to_string),
-        });
-        match (&snapshot.stream.name_obstacle, hindrance) {
-            (Some(why), _) => {
-                Why::new(why.reason, format!("{waits}, or startFrom is removed: {}", why.message))
-            }
-            (None, None) => Why::new(Reason::StoringStart, waits),
-            (None, Some(cause)) => {
-                Why::new(Reason::StoringStart, format!("{waits}, or startFrom is removed: {cause}"))
-            }
-        }
-    }
+pub(crate) struct Inputs<'a> {
+    pub snapshot: &'a Snapshot,
+    pub consumer: &'a Consumer,
+    pub topology: &'a Topology,
+    /// The partitions that the consumer's pods read.
+    pub own: &'a BTreeSet<u32>,
+    /// Those that one has ever read.
+    pub started: &'a BTreeSet<u32>,
+    /// Those that nothing else keeps from having a pod.
+    pub due: &'a BTreeSet<u32>,
+    pub under_reset: &'a BTreeSet<u32>,
+    pub sharing: &'a Sharing,
+    pub succession: &'a Succession,
 }
 
-/// The partitions that these pods read. A Balanced pod reads those that there were when it started.
-fn read_by<'p>(
-    pods: impl Iterator<Item = &'p Pod>,
-    assignment: Assignment,
-    topology: &Topology,
-) -> BTreeSet<u32> {
-    let reads: HashSet<&str> = pods.map(|pod| pod.reads.as_str()).collect();
-    let names = Vec::from_iter(topology.partitions());
-    // A pod that has lost the annotation may read any.
-    let count = match assignment {
-        _ if reads.is_empty() => 0,
-        _ if reads.contains("") => names.len(),
-        Assignment::PerPartition => {
-            return (0..)
-                .zip(&names)
-                .filter(|(_, name)| reads.contains(name.as_str()))
-                .map(|(it, _)| it)
-                .collect();
+impl Inputs<'_> {
+    pub(crate) fn review(&self) -> Starts {
+        if self.consumer.start_from == Some(StartFrom::Program) || self.succession.predecessor().is_some() {
+            return Starts::default();
         }
-        Assignment::Balanced { .. } => {
-            (1..=names.len()).rfind(|count| reads.contains(&*digest::of_texts(&names[..*count]))).unwrap_or(0)
+        let at_end = self.at_end();
+        let mut starts = Starts { at_end: at_end.clone().unwrap_or_default(), ..Starts::default() };
+        // Which partitions begin at the end is recorded before any does, or a crash would change it.
+        let is_decided = *self.succession == Succession::Clear
+            && at_end.is_some_and(|positions| positions.is_subset(&self.snapshot.status.start_at_end.0));
+        for position in self.positions().filter(|it| !self.own.contains(it) && !self.under_reset.contains(it))
+        {
+            let Some(wait) = self.wait(position) else { continue };
+            let permit = if is_decided { self.permit(position) } else { Permit::Undecided };
+            let request = StartRequest { is_at_end: starts.at_end.contains(&position), wait, permit };
+            self.note_outcome(position, &request, &mut starts);
+            starts.requests.insert(position, request);
         }
-    };
-    (0..).take(count).collect()
+        starts
+    }
+
+    fn note_outcome(&self, position: u32, request: &StartRequest, starts: &mut Starts) {
+        use StartOutcome::{AlreadyRead, Found, Hindered, Needless, Overdue, Refused, Stored, TooLate};
+        let (wait, outcome) = (request.wait, self.snapshot.view.answer_to(position, request));
+        if wait != StartWait::IfGone && !outcome.is_some_and(StartOutcome::has_offset) {
+            starts.unconfirmed.insert(position);
+        }
+        let waiting = if self.is_first(position) { &mut starts.held } else { &mut starts.delayed };
+        match (wait, outcome) {
+            (StartWait::NotYet, _) | (_, Some(Stored | Found | Needless)) => {}
+            (_, None | Some(Hindered(_)))
+            | (StartWait::Unlimited, Some(TooLate | Refused(_) | Overdue(_))) => {
+                waiting.insert(position);
+            }
+            (_, Some(outcome @ (AlreadyRead | TooLate | Refused(_) | Overdue(_)))) => {
+                starts.missed.insert(position, outcome.clone());
+            }
+        }
+    }
+
+    fn positions(&self) -> impl Iterator<Item = u32> + use<> {
+        (0..).take(self.topology.routing_keys.len())
+    }
+
+    fn has_had_offset(&self, position: u32) -> bool {
+        let status = &self.snapshot.status;
+        status.partitions_with_offsets.0.contains(&position) || status.vanished_offsets.0.contains(&position)
+    }
+
+    fn is_first(&self, position: u32) -> bool {
+        !self.started.contains(&position) && !self.has_had_offset(position)
+    }
+
+    /// Nothing, if there is no start to ask for.
+    fn wait(&self, position: u32) -> Option<StartWait> {
+        match (self.is_first(position), self.due.contains(&position)) {
+            // An empty partition has room for a start only until its first message. A namesake would store the same.
+            (true, false) => {
+                let is_alone =
+                    self.snapshot.stream.namesakes.is_empty() && !self.sharing.contested.contains(&position);
+                is_alone.then_some(StartWait::NotYet)
+            }
+            (true, true) if self.consumer.start_from.is_some() => Some(StartWait::Unlimited),
+            (true, true) => Some(StartWait::Limited),
+            // Retention would soon drop a later start that is stored early.
+            (false, false) => None,
+            (false, true) if self.has_had_offset(position) => self.later_wait(position),
+            (false, true) => None,
+        }
+    }
+
+    fn later_wait(&self, position: u32) -> Option<StartWait> {
+        let figures = self.snapshot.view.figures(position);
+        let has_gone = match figures.latest() {
+            Some(measure) => measure.stored.is_none(),
+            None => self.snapshot.status.vanished_offsets.0.contains(&position),
+        };
+        let may_have_gone = match figures {
+            Figures::Confirmed(measure) => measure.was_held || measure.stored < Some(measure.first_kept),
+            Figures::Unconfirmed { cause: None, .. } => true,
+            Figures::Unconfirmed { cause: Some(cause), .. } | Figures::Unknown(cause) => {
+                matches!(cause, Cause::Refused(Refusal::Behind | Refusal::Missing))
+            }
+        };
+        if has_gone { Some(StartWait::Limited) } else { may_have_gone.then_some(StartWait::IfGone) }
+    }
+
+    fn permit(&self, position: u32) -> Permit {
+        match self.snapshot.stream.name_refusal() {
+            Some(why) => Permit::Never(why.message.clone()),
+            None if self.sharing.contested.contains(&position) => {
+                Permit::NotNow("another consumer of this name has a pod there, or goes first".to_owned())
+            }
+            None => Permit::Store,
+        }
+    }
+
+    /// The partitions that are yet to begin at their end. Nothing, until it is known whether the name has an offset.
+    fn at_end(&self) -> Option<BTreeSet<u32>> {
+        let recorded = &self.snapshot.status.start_at_end.0;
+        if self.consumer.start_from != Some(StartFrom::End) {
+            return Some(BTreeSet::new());
+        }
+        let is_new = self.positions().all(|it| self.is_first(it) && !self.snapshot.has_offset(it));
+        if !recorded.is_empty() || !is_new {
+            return Some(recorded.iter().copied().filter(|position| self.is_first(*position)).collect());
+        }
+        let is_measured = self.positions().all(|it| self.snapshot.view.figures(it).confirmed().is_some());
+        is_measured.then(|| self.positions().collect())
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use weir_shared::{
     condition::Why,
-    consumer::{AwaitedParent, Consumer},
+    consumer::{AwaitedParent, Consumer, StartFrom},
     event::Event,
     fault::{quote, some_of},
     naming::SKIP_BARRIER_ANNOTATION,
@@ -13,10 +13,12 @@ use weir_shared::{
 };
 
 use crate::{
+    monitor::view::StartOutcome,
     slots::{
-        barrier::{self, Barriers, Passage, Wait},
+        barrier::{self, Barriers},
         hold::{Hold, names},
         holds::Holds,
+        passage::{Passage, Wait},
     },
     snapshot::Snapshot,
 };
@@ -30,6 +32,7 @@ pub(crate) fn awaited(
     holds: &Holds,
 ) -> Option<Why> {
     let (mut for_producers, mut by_parent) = (Vec::new(), BTreeMap::<_, Vec<u32>>::new());
+    let mut behind_backlog = BTreeMap::<_, Vec<u32>>::new();
     let held = holds
         .barriers
         .waiting
@@ -38,6 +41,7 @@ pub(crate) fn awaited(
     for (child, wait) in held.clone() {
         match *wait {
             Wait::Producers => for_producers.push(*child),
+            Wait::Backlog { position } => behind_backlog.entry(position).or_default().push(*child),
             Wait::Parent { position, offset, .. } => {
                 by_parent.entry((position, offset)).or_default().push(*child)
             }
@@ -70,10 +74,24 @@ pub(crate) fn awaited(
             );
         }
         (Reason::WaitingForParent, message)
+    } else if !behind_backlog.is_empty() {
+        let waits = behind_backlog.iter().map(|(parent, children)| {
+            format!(
+                "{} until {} has handled its older messages",
+                names(topology, children),
+                names(topology, [parent])
+            )
+        });
+        let message = format!("to keep each key in order, no pod starts on {}", some_of(waits));
+        (Reason::WaitingForParent, message)
     } else {
         return None;
     };
-    if !held.clone().all(|(child, _)| snapshot.has_offset(*child)) {
+    let gets_no_start = |child: &u32| {
+        consumer.start_from == Some(StartFrom::Program)
+            || snapshot.view.starts.get(child) == Some(&StartOutcome::TooLate)
+    };
+    if held.clone().any(|(child, _)| !snapshot.has_offset(*child) && gets_no_start(child)) {
         message += "; no offset is stored there, so a program that starts at `next` would skip what arrives meanwhile";
     }
     Some(Why::new(reason, message))
@@ -111,16 +129,11 @@ pub(crate) fn events(barriers: &Barriers, topology: &Topology) -> Vec<Event> {
     }
     let event = |(passage, positions): (Passage, Vec<u32>)| {
         let names = names(topology, &positions);
-        let cause = match passage {
-            Passage::Earlier => return None,
-            Passage::InOrder => {
-                let message = format!("a pod may start on {names}, as the parent has passed its barrier");
-                return Some(Event::normal(Reason::BarrierPassed, message));
-            }
-            Passage::Skipped => format!("{SKIP_BARRIER_ANNOTATION} says so"),
-            Passage::Balanced => "a Balanced pod reads every partition".to_owned(),
-            Passage::ProgressOff => "progress.enabled is false".to_owned(),
-        };
+        if passage == Passage::InOrder {
+            let message = format!("a pod may start on {names}, as the parent has passed its barrier");
+            return Some(Event::normal(Reason::BarrierPassed, message));
+        }
+        let cause = passage.disorder()?;
         let message =
             format!("no barrier holds {names}, so hashed keys may be handled out of order: {cause}");
         Some(Event::warning(Reason::OrderNotKept, message))

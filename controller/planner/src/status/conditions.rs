@@ -11,7 +11,7 @@ use weir_shared::{
     reason::Reason,
 };
 
-use super::{pods::stuck_terminating, release, remarks, situation::Situation};
+use super::{held, pods::stuck_terminating, release, remarks, situation::Situation};
 use crate::{
     release::phase::{Phase, QueuePosition},
     requeue::Requeue,
@@ -45,6 +45,7 @@ impl Situation<'_> {
         let stalled = self
             .refused()
             .or(blocking)
+            .or_else(|| self.awaited_hold.clone().filter(held::is_stalling))
             .or_else(|| release::stalled(self))
             .or_else(|| self.refused_owned.cloned());
 

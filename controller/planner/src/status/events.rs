@@ -16,6 +16,8 @@ pub(crate) fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumer
     let is_stalled = condition::is_true(&new.conditions, STALLED);
     let event = |condition: &Condition| {
         let is_warning = match (condition.type_.as_str(), condition.status.as_str(), Reason::of(condition)?) {
+            // The passage has an event of its own.
+            (BACKLOG_AT_RISK, _, Reason::OrderNotKept) => return None,
             (STALLED | BACKLOG_AT_RISK, ..) | (ADVANCING, "False", _) => true,
             (ADVANCING, _, Reason::NameMismatch) => true,
             (

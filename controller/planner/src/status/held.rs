@@ -1,27 +1,31 @@
 //! Puts the holds into words.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use weir_shared::{
-    condition::Why,
+    condition::{STALLED, Why},
     consumer::Consumer,
-    fault::{some_of, word},
+    fault::{quote, some_of, word},
     reason::Reason,
     stream::Topology,
 };
 
 use crate::{
+    monitor::view::StartOutcome,
+    progress::missed::TOO_LATE,
     slots::{
         hold::{Hold, names},
         holds::{self, Holds},
-        start::Starts,
+        sharing::Rival,
     },
-    snapshot::Snapshot,
+    snapshot::{NameOwner, Snapshot},
 };
 
 /// The hold that keeps the consumer from being Ready, if there is one. A suspended key is as the spec asks.
 pub(crate) fn awaited(
     snapshot: &Snapshot,
+    consumer: &Consumer,
     topology: &Topology,
-    starts: &Starts,
     holds: &Holds,
 ) -> Option<Why> {
     match holds::reset_record(snapshot) {
@@ -30,8 +34,93 @@ pub(crate) fn awaited(
             let message = format!("no pod runs on {names} until OffsetReset {} ends", reset.name);
             Some(Why::new(Reason::ResettingOffsets, message))
         }
-        _ => holds.has(Hold::StartPosition).then(|| starts.explain(snapshot, topology)),
+        _ => successor(snapshot, consumer, holds)
+            .or_else(|| shared(consumer, topology, holds))
+            .or_else(|| unstarted(snapshot, consumer, topology, &holds.starts.held)),
     }
+}
+
+/// Whether only a person can end that hold.
+pub(crate) fn is_stalling(why: &Why) -> bool {
+    matches!(why.reason, Reason::StartNotChosen | Reason::NameShared | Reason::StartNotStored)
+}
+
+fn successor(snapshot: &Snapshot, consumer: &Consumer, holds: &Holds) -> Option<Why> {
+    let name = holds.succession.predecessor().filter(|_| holds.has(Hold::StartNotChosen))?;
+    let whose = match snapshot.stream.name_owners.get(name) {
+        Some(NameOwner::Twin(address)) => {
+            format!("SuperStreamConsumer {address} has the same pod specs, and has")
+        }
+        _ => "a consumer that is gone has".to_owned(),
+    };
+    let message = format!(
+        "no pod starts, as this looks like a rename: {} has no offset, while {whose} stored under {1}. To carry on from \
+         there, set consumerName: {1}. To handle every message, set startFrom: First; to handle only new ones, End",
+        quote(&consumer.consumer_name),
+        quote(name)
+    );
+    Some(Why::new(Reason::StartNotChosen, message))
+}
+
+fn shared(consumer: &Consumer, topology: &Topology, holds: &Holds) -> Option<Why> {
+    let held =
+        holds.sharing.barred.iter().filter(|(it, _)| holds.partitions.get(it) == Some(&Hold::NameShared));
+    let held = BTreeMap::from_iter(held);
+    let rivals = BTreeSet::from_iter(held.values()).into_iter().map(|rival| match rival {
+        Rival::Pod(address) => format!("pod {address}"),
+        Rival::Consumer(address) => format!("SuperStreamConsumer {address}"),
+        Rival::Reader => "a program that the broker lists".to_owned(),
+    });
+    let message = format!(
+        "no pod starts on {} while {} reads under the consumer name {} too, as both would handle each message. Delete or \
+         suspend the other, and this one takes over; or create this one anew with another consumerName",
+        names(topology, held.keys().copied()),
+        some_of(rivals),
+        quote(&consumer.consumer_name)
+    );
+    (!held.is_empty()).then(|| Why::new(Reason::NameShared, message))
+}
+
+fn unstarted(
+    snapshot: &Snapshot,
+    consumer: &Consumer,
+    topology: &Topology,
+    held: &BTreeSet<u32>,
+) -> Option<Why> {
+    held.first()?;
+    let waits = format!("no pod starts on {} until the start position is stored", names(topology, held));
+    let outcomes = || held.iter().filter_map(|position| snapshot.view.starts.get(position));
+    let obstacle = held.iter().find_map(|position| snapshot.view.figures(*position).obstacle());
+    let hindrance = outcomes().find_map(|outcome| match outcome {
+        StartOutcome::Hindered(cause) | StartOutcome::Overdue(cause) | StartOutcome::Refused(cause) => {
+            Some(cause.clone())
+        }
+        _ => None,
+    });
+    let hindrance = obstacle.map(ToString::to_string).or(hindrance);
+    if consumer.start_from.is_none() {
+        let cause = hindrance.map(|cause| format!(", for 30 s at most: {cause}")).unwrap_or_default();
+        return Some(Why::new(Reason::StoringStart, waits + &cause));
+    }
+    if outcomes().any(|outcome| *outcome == StartOutcome::TooLate) {
+        let message = format!(
+            "{waits}, and {TOO_LATE}. Set startFrom: Program if the program starts at `first` by itself, or End to skip \
+             the backlog; or move the offset with `kubectl weir reset-offsets`"
+        );
+        return Some(Why::new(Reason::StartNotStored, message));
+    }
+    // A new leader begins the wait anew.
+    let was_stalled = Reason::find(&snapshot.status.conditions, STALLED) == Some(Reason::StartNotStored);
+    let reason = match snapshot.stream.name_refusal() {
+        Some(why) => why.reason,
+        None if was_stalled || outcomes().any(|it| matches!(it, StartOutcome::Overdue(_))) => {
+            Reason::StartNotStored
+        }
+        None => Reason::StoringStart,
+    };
+    let hindrance = snapshot.stream.name_refusal().map(|why| why.message.clone()).or(hindrance);
+    let cause = hindrance.map(|cause| format!(", or startFrom is Program: {cause}")).unwrap_or_default();
+    Some(Why::new(reason, waits + &cause))
 }
 
 pub(crate) fn suspended_keys(consumer: &Consumer, topology: &Topology) -> Option<String> {

@@ -16,7 +16,7 @@ use weir_shared::{
         self, ADVANCING, CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, Why, stalled,
         transitions,
     },
-    consumer::{SuperStreamConsumerStatus, UpdateProgress},
+    consumer::{Numbers, SuperStreamConsumerStatus, UpdateProgress},
     naming::CONSUMER_LABEL,
     reason::Reason,
 };
@@ -25,7 +25,7 @@ use crate::{
     plan::StatusUpdate,
     release::record,
     requeue::{Requeue, after},
-    slots::holds,
+    slots::holds::{self, Holds},
     snapshot::Snapshot,
 };
 
@@ -73,6 +73,11 @@ pub(crate) fn compose(
         has_stored: stored.has_stored,
         losses: stored.losses.clone(),
         partitions_with_offsets: stored.partitions_with_offsets.clone(),
+        vanished_offsets: stored.vanished_offsets.clone(),
+        start_at_end: stored.start_at_end.clone(),
+        missed_start: stored.missed_start.clone(),
+        predecessor: stored.predecessor.clone(),
+        order_not_kept: stored.order_not_kept.clone(),
         started_partitions: stored.started_partitions.clone(),
         released_partitions: stored.released_partitions.clone(),
         restart_on: stored.restart_on.clone(),
@@ -103,10 +108,20 @@ pub(crate) fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsum
     SuperStreamConsumerStatus { summary: worst.map(|it| it.reason.clone()), ..status }
 }
 
+/// Puts into `status` what later passes must know of the holds.
+pub(crate) fn record_holds(status: &mut SuperStreamConsumerStatus, holds: &Holds) {
+    status.started_partitions = Numbers(holds.started.clone());
+    status.released_partitions = Numbers(holds.barriers.released());
+    status.start_at_end = Numbers(holds.starts.at_end.clone());
+    status.predecessor = holds.succession.predecessor().cloned();
+}
+
 /// Whether two statuses differ in what later decisions about holds rest on.
 pub(crate) fn holds_differ(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> bool {
-    (&old.offset_reset, &old.held_partitions, &old.started_partitions, &old.released_partitions)
-        != (&new.offset_reset, &new.held_partitions, &new.started_partitions, &new.released_partitions)
+    (&old.offset_reset, &old.held_partitions, &old.released_partitions)
+        != (&new.offset_reset, &new.held_partitions, &new.released_partitions)
+        || (&old.start_at_end, &old.missed_start, &old.predecessor)
+            != (&new.start_at_end, &new.missed_start, &new.predecessor)
 }
 
 /// The write of `new`, unless nothing has changed, or only counts have and the last write was too recent.

@@ -18,13 +18,17 @@ pub(crate) fn trouble(slot: &Slot, strategy: &Strategy) -> String {
     let Some(pod) = slot.pod else {
         return match slot.blocker {
             Some(blocker) => format!("waits until {} is gone", blocker.name),
+            None if slot.is_delayed => "is yet to start, once the broker has told of its offset".to_owned(),
             None => "is yet to start".to_owned(),
         };
     };
     match slot.health {
         _ if pod.is_terminating() => "is terminating".to_owned(),
         Health::Young => "has not been Ready for minReadySeconds".to_owned(),
-        Health::NotReading => "is Ready, but the broker shows no reader from it (waitForReader)".to_owned(),
+        Health::NotReading => {
+            let field = if strategy.wait_for_reader { "waitForReader" } else { "waitForProgress" };
+            format!("is Ready, but the broker shows no reader from it ({field})")
+        }
         Health::Unsettled => {
             let past = if pod.restarted_at.is_some() { "has restarted, and " } else { "" };
             format!("{past}has yet to stay Ready for {} s", strategy.probation.as_secs())

@@ -107,7 +107,8 @@ pub(crate) fn unavailable(it: &Situation) -> String {
     };
     if has(Health::ReadingUnknown) {
         return format!(
-            "waitForReader is waiting for the broker to show its readers; {}",
+            "{} is waiting for the broker to show its readers; {}",
+            if it.consumer.strategy.wait_for_reader { "waitForReader" } else { "waitForProgress" },
             it.consuming.1.message
         );
     }
@@ -116,13 +117,20 @@ pub(crate) fn unavailable(it: &Situation) -> String {
         let cause = doubt.map_or("they have yet to be read", |(_, why)| &why.message);
         return format!("waitForProgress is waiting until the stored offsets can tell; {cause}");
     }
-    if it.slots().all(Slot::is_proven) {
+    let held = it.layout.unproven_in_hold().map(|held| {
+        let pod = pod_name(it.name, held.slot.number);
+        format!(
+            "{pod} had not proved itself when it was stopped, as {}, and still counts against maxUnavailable",
+            held.hold
+        )
+    });
+    if it.slots().all(Slot::is_proven) && it.release.unproven_in_hold == 0 {
         return "the spec is yet to be saved as the last good one".to_owned();
     }
     let mut slots = Vec::from_iter(it.slots().filter(is_known));
     slots.sort_by_key(|slot| !it.release.has_moved(slot));
-    some_of(slots.into_iter().map(|slot| {
+    some_of(held.chain(slots.into_iter().map(|slot| {
         let partition = slot.partition().map(|name| format!(" ({})", word(name))).unwrap_or_default();
         format!("{}{partition} {}", pod_name(it.name, slot.number), trouble(slot, &it.consumer.strategy))
-    }))
+    })))
 }

@@ -32,7 +32,7 @@ pub(crate) struct Situation<'a> {
     pub advancing: Option<&'a (Option<bool>, Why)>,
     pub promote: Option<&'a str>,
     pub sources: &'a [SourceStatus],
-    /// A hold that will end by itself.
+    /// A hold that keeps the consumer from being Ready.
     pub awaited_hold: Option<Why>,
     /// A barrier may hold for hours, so it must hide nothing else that there is to say.
     pub awaited_barrier: Option<Why>,

@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 use super::fixture::{Fixture, app, behind, check, joined};
-use crate::monitor::view::{Figures, Measure};
+use crate::monitor::view::{Figures, Measure, Subscriptions};
 
 /// The last offsets of both barriers, and what is stored on `a` and `b`.
 fn grown(fields: Value, pods: &str, offsets: [&[i64]; 2], stored: [Option<u64>; 2]) -> Fixture {
@@ -18,7 +18,11 @@ fn grown(fields: Value, pods: &str, offsets: [&[i64]; 2], stored: [Option<u64>; 
         barriers.map(|((from, to), last)| Barrier { from, to, grown_at: None, last_offsets: last.into() });
     let measures =
         stored.into_iter().chain([None; 2]).map(|stored| Figures::Confirmed(Measure { stored, ..behind(5) }));
-    app(fields, pods).keys(&["a", "b", "c", "d"]).saved().ended().and(|it| {
+    let mut spec = json!({"startFrom": "Program", "updateStrategy": {"waitForProgress": false}});
+    json_patch::merge(&mut spec, &fields);
+    let unlisted = Subscriptions::Failed(String::new());
+    app(spec, pods).keys(&["a", "b", "c", "d"]).saved().ended().and(|it| {
+        it.snapshot.view.subscriptions = unlisted;
         it.snapshot.stream.barriers = barriers.collect();
         it.snapshot.view.partitions = measures.collect();
     })
@@ -31,7 +35,7 @@ fn at(stored: [Option<u64>; 2]) -> Fixture {
 }
 
 /// Ready, the pods that go and come, and the events.
-fn describe(fixture: Fixture) -> String {
+pub(super) fn describe(fixture: Fixture) -> String {
     let plan = fixture.plan();
     let ready = condition::find(&plan.status.conditions, READY).unwrap();
     let stops = plan.writes.stops.iter().map(|stop| format!("-{}", stop.pod.number));
@@ -183,12 +187,11 @@ fn a_barrier_hides_no_other_trouble_and_holds_up_no_release() {
             ),
         ],
     );
-    let starting = held(json!({"startFrom": "First"}), "new");
-    assert_eq!(
-        starting.plan().watch.unwrap().starts,
-        [1, 2, 3].into(),
-        "a start is stored while the barrier holds"
-    );
+    let starting = held(json!({"startFrom": null}), "new")
+        .and(|it| it.snapshot.status.has_stored = Some(true))
+        .unstarted();
+    let starts = starting.plan().watch.unwrap().starts;
+    assert_eq!(Vec::from_iter(starts.into_keys()), [1, 2, 3], "a start is stored while the barrier holds");
 }
 
 #[test]

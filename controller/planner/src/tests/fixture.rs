@@ -1,7 +1,7 @@
 //! A consumer to write examples about.
 //!
 //! `app` reads the keys `a`, `b` and `c`. Its newest spec has the image `new`, and its last good one `old`. Until it is
-//! `measured`, it has stored no offset.
+//! `measured`, it has stored no offset. Unless it is `unstarted`, every partition has had a pod.
 
 use std::{collections::HashMap, net::IpAddr, sync::Arc};
 
@@ -9,7 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use weir_shared::{
     condition::stamp,
-    consumer::{Assignment, Consumer, Revisions, Template, UpdateProgress},
+    consumer::{
+        Assignment, Consumer, Numbers, Revisions, SuperStreamConsumerStatus, Template, UpdateProgress,
+    },
     naming::pod_name,
     object::{Address, Subject},
     stream::Topology,
@@ -17,7 +19,8 @@ use weir_shared::{
 
 use crate::{
     monitor::view::{
-        Backlog, Cause, Figures, Measure, Origin, Pace, StartOutcome, Subscription, Subscriptions, View,
+        Backlog, Cause, Figures, Measure, Names, Origin, Pace, StartOutcome, Subscription, Subscriptions,
+        View,
     },
     objects::{Claim, Claimed, Member, Pod, Queue, Revision},
     plan::{Answers, Decision, Plan},
@@ -25,7 +28,7 @@ use crate::{
         health::{self, PodHealth},
         readers::Readers,
     },
-    release::{Release, contents, record::Record},
+    release::{Release, contents, progress_check, record::Record},
     requeue::Requeue,
     slots::slot::Layout,
     snapshot::{Freshness, Snapshot, StreamFacts},
@@ -125,7 +128,10 @@ pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
         is_orphaning: false,
         is_suspended: weir_shared::consumer::is_suspended(subject),
         spec: Consumer::parse(subject),
-        status: Default::default(),
+        status: SuperStreamConsumerStatus {
+            started_partitions: Numbers((0..9).collect()),
+            ..Default::default()
+        },
         topology: Ok(topology(&["a", "b", "c"])),
         pods: Vec::new(),
         revisions: vec![Arc::new(good)],
@@ -192,6 +198,7 @@ impl Fixture {
             revision: runs.revision,
             reads: runs.reads,
             contents: runs.contents,
+            reader: String::new(),
             created_at: at(if state == "young" { -2 } else { -100 }),
             restarted_at: (state == "restarted").then(|| at(-2)),
             terminating_until: (state == "terminating").then(|| at(30)),
@@ -231,6 +238,7 @@ impl Fixture {
                 &self.consumer().template.digest(),
                 self.topology(),
                 &contents,
+                progress_check::begin(&self.snapshot, self.consumer()),
                 at(0),
             )
             .stored()
@@ -241,6 +249,14 @@ impl Fixture {
 
     pub(crate) fn revision(self, change: impl FnOnce(&mut Revision)) -> Self {
         self.and(|it| change(Arc::make_mut(&mut it.snapshot.revisions[0])))
+    }
+
+    /// No partition has had a pod, nobody reads, and no other name has stored.
+    pub(crate) fn unstarted(self) -> Self {
+        self.read_by([]).and(|it| {
+            it.snapshot.status.started_partitions.0.clear();
+            it.snapshot.view.names = Names::Others(Arc::default());
+        })
     }
 
     /// The newest spec is the last good one.
@@ -357,7 +373,7 @@ impl Fixture {
             &self.snapshot.view.subscriptions,
             self.snapshot.pods(),
             "ns.app",
-            &self.snapshot.stream.namesakes,
+            &self.snapshot.stream.namesakes_pods,
             self.topology(),
         )
     }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The reason of `Ready`, and then what is done to the pods and to the last good spec.
-fn outcome(fixture: Fixture) -> String {
+pub(super) fn outcome(fixture: Fixture) -> String {
     let plan = fixture.plan();
     let reason = Reason::find(&plan.status.conditions, READY).map(|reason| format!("{reason:?}"));
     let stops = plan.writes.stops.iter().map(|stop| {
@@ -30,7 +30,7 @@ fn outcome(fixture: Fixture) -> String {
     Vec::from_iter(reason.into_iter().chain(stops).chain(starts).chain(saved)).join(", ")
 }
 
-fn message(fixture: &Fixture) -> String {
+pub(super) fn message(fixture: &Fixture) -> String {
     fixture.plan().status.conditions.iter().find(|it| it.type_ == READY).unwrap().message.clone()
 }
 
@@ -40,7 +40,7 @@ impl Fixture {
     }
 
     /// The status is as a pass at this moment would leave it.
-    fn stored(self) -> Self {
+    pub(super) fn stored(self) -> Self {
         let status = self.plan().status;
         self.and(|it| it.snapshot.status = status)
     }
@@ -56,7 +56,7 @@ impl Fixture {
     }
 
     /// Each pod reads its partition, and those at `proven` have moved its stored offset.
-    fn progressing(self, mut measures: [Measure; 3], proven: &[usize]) -> Self {
+    pub(super) fn progressing(self, mut measures: [Measure; 3], proven: &[usize]) -> Self {
         let fixture = self.lagging([0; 3]);
         let tenures = fixture.survey().tenures;
         proven.iter().for_each(|at| measures[*at].proven = tenures[*at]);

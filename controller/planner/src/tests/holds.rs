@@ -1,30 +1,20 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weir_shared::{
-    condition::{READY, Why},
-    consumer::Numbers,
-    reason::Reason,
-};
+use weir_shared::{condition::READY, consumer::Numbers, reason::Reason};
 
 use super::fixture::{Fixture, app, balanced, behind, check, joined, plain};
-use crate::{
-    monitor::view::{
-        Measure,
-        StartOutcome::{Hindered, Stored, TooLate},
-    },
-    objects::Claimed,
-};
+use crate::objects::Claimed;
 
 /// The reason of Ready, the pods that go and come, and the partitions on which a start is to be stored.
-fn describe(fixture: Fixture) -> String {
+pub(super) fn describe(fixture: Fixture) -> String {
     let plan = fixture.plan();
     let stops = plan.writes.stops.iter().map(|stop| format!("-{}", stop.pod.number));
     let image = |spec: &Value| spec["containers"][0]["image"].as_str().unwrap().to_owned();
     let starts =
         plan.writes.starts.iter().map(|start| format!("+{}:{}", start.number, image(start.template.spec)));
     let stores =
-        plan.watch.iter().flat_map(|watch| &watch.starts).map(|position| format!("store:{position}"));
+        plan.watch.iter().flat_map(|watch| watch.starts.keys()).map(|position| format!("store:{position}"));
     let saved = plan.writes.last_good.as_ref().map(|_| "saved".to_owned());
     let reason = format!("{:?}", Reason::find(&plan.status.conditions, READY).unwrap());
     joined([reason].into_iter().chain(stops).chain(starts).chain(stores).chain(saved))
@@ -63,10 +53,11 @@ fn suspended_keys() {
                 "Updating +0:new",
             ),
             (
-                "but not on one that had not",
-                resumed(suspended(&["a"], "new:down new:down old").moved(&[0, 1])),
-                "Updating +0:old",
+                "and on one that had yet to",
+                resumed(suspended(&["a"], "new:down old old").moved(&[0])),
+                "Updating +0:new",
             ),
+            ("which still counts meanwhile", suspended(&["a"], "- old old").moved(&[0]), "Updating"),
         ],
     );
     let status = suspended(&["b", "x"], "new - new")
@@ -122,7 +113,7 @@ fn resets() {
 }
 
 #[test]
-fn a_hold_that_ends_before_its_stop_lets_a_bad_release_no_further() {
+fn no_hold_lets_a_bad_release_further() {
     let failing = |pods| plain(pods).moved(&[0]).claimed("a");
     let ended = |fixture: Fixture| fixture.reported().and(|it| it.snapshot.resets.clear());
     let exits = |it: &mut Fixture| Arc::make_mut(&mut it.snapshot.pods[1]).ready_since = None;
@@ -130,73 +121,19 @@ fn a_hold_that_ends_before_its_stop_lets_a_bad_release_no_further() {
         describe,
         [
             ("its pod counts until it is stopped", failing("new:down old old"), "ResettingOffsets -0"),
-            ("and no longer", failing("new:terminating old old"), "ResettingOffsets -1"),
+            ("and while it goes", failing("new:terminating old old"), "ResettingOffsets"),
+            ("and when it has gone", failing("- old old"), "ResettingOffsets"),
+            (
+                "but not one that had proved itself",
+                failing("new old old").stored().and(|it| it.snapshot.pods.retain(|pod| pod.number != 0)),
+                "ResettingOffsets -1",
+            ),
             ("one that works does not count", failing("new old old"), "ResettingOffsets -0 -1"),
             ("it is the release's again", ended(failing("new:down old old")).and(exits), "Updating"),
             (
                 "under Balanced too",
                 ended(balanced(3, "new:down old old").moved(&[0]).claimed("a")).and(exits),
                 "Updating",
-            ),
-        ],
-    );
-}
-
-#[test]
-fn start_positions() {
-    let first = |pods| app(json!({"startFrom": "First"}), pods).saved().unmeasured();
-    let shared =
-        |pods| app(json!({"startFrom": "First", "assignment": "Balanced", "replicas": 2}), pods).saved();
-    let (none, stored) = (Measure::default(), behind(0));
-    let is_shared =
-        |it: &mut Fixture| it.snapshot.stream.name_obstacle = Some(Why::new(Reason::NameShared, ""));
-    let loses_its_pods = |it: &mut Fixture| it.snapshot.pods.clear();
-    let grown = || shared("new new").keys(&["a", "b", "c", "d"]);
-    check(
-        describe,
-        [
-            ("no first pod before it", first(""), "StoringStart store:0 store:1 store:2"),
-            (
-                "each partition by itself",
-                first("")
-                    .start_fared(0, Stored)
-                    .start_fared(1, Hindered(String::new()))
-                    .start_fared(2, TooLate),
-                "StoringStart +0:new +2:new store:1",
-            ),
-            (
-                "one node's word that it is stored will not do",
-                first("").measured([stored; 3]).reported(),
-                "StoringStart store:0 store:1 store:2",
-            ),
-            (
-                "except where Weir stores nothing",
-                first("").measured([stored, none, stored]).and(is_shared),
-                "NameShared +0:new +2:new",
-            ),
-            ("nothing is stored under a pod", first("new new:foreign new"), "StoringStart"),
-            ("nor beside a reset", first("new - new").claimed("b"), "ResettingOffsets"),
-            ("nor under a shared name", first("").and(is_shared), "NameShared"),
-            (
-                "a later pod waits for no broker",
-                first("new new new").reported().blind().and(loses_its_pods),
-                "PodsNotReady +0:new +1:new +2:new",
-            ),
-            (
-                "Balanced pods wait for all",
-                shared("").start_fared(0, Stored).start_fared(2, Stored),
-                "StoringStart store:1",
-            ),
-            ("and do not roll for growth before it", grown(), "StoringStart store:3"),
-            (
-                "or on a stream that was made anew",
-                shared("new new").keys(&["b", "a"]),
-                "StoringStart store:0 store:1",
-            ),
-            (
-                "but afterwards",
-                grown().and(|it| it.snapshot.status.partitions_with_offsets.0.extend([3])),
-                "PartitionsUnread -0",
             ),
         ],
     );

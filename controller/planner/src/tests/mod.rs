@@ -2,17 +2,22 @@
 
 mod advancing;
 mod barrier;
+mod default_releases;
 mod execute;
 mod fixture;
+mod growth;
 mod guards;
 mod holds;
 mod monitor;
+mod names;
 mod owned;
 mod pipeline;
 mod progress;
 mod release;
 mod reset;
+mod retention;
 mod seek;
 mod simulation;
 mod slots;
+mod starts;
 mod status;

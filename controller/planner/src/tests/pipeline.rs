@@ -61,15 +61,11 @@ fn order_of_writes() {
                     .and(|it| (it.snapshot.is_terminating, it.snapshot.is_orphaning) = (true, true)),
                 "save",
             ),
-            (
-                "a hold stops every pod",
-                app(json!({"suspend": true}), "new old"),
-                "prune status stop stop owned",
-            ),
+            ("a hold stops every pod", app(json!({"suspend": true}), "new old"), "status stop stop owned"),
             (
                 "even of an invalid consumer",
                 app(json!({"suspend": true, "replicas": 1}), "new"),
-                "prune status stop",
+                "status stop",
             ),
             ("without a stream, no pod changes", plain("old - new:finished").and(no_stream), "status"),
             (

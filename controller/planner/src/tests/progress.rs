@@ -5,6 +5,7 @@ use serde_json::json;
 use super::fixture::{Fixture, app, at, behind, check, joined, plain, strategy, subscription, with};
 use crate::{
     monitor::view::{Cause, Figures, Measure, Origin, Subscription, Subscriptions},
+    objects::Pod,
     plan::Plan,
     progress::{consuming, partition::PartitionState},
 };
@@ -46,8 +47,10 @@ fn readers() {
             ),
             (
                 "a namesake's pod that sends no name",
-                on_c(vec![subscription(2, 0), Subscription { name: None, ..subscription(9, 0) }])
-                    .and(|it| it.snapshot.stream.namesakes.extend(subscription(9, 0).peer)),
+                on_c(vec![subscription(2, 0), Subscription { name: None, ..subscription(9, 0) }]).and(|it| {
+                    let pod = Pod { addresses: Vec::from_iter(subscription(9, 0).peer), ..Pod::default() };
+                    it.snapshot.stream.namesakes_pods.push(("ns".to_owned(), Arc::new(pod)));
+                }),
                 "SeveralReaders",
             ),
             ("only a standby", on_c(vec![standby]), "NoReader"),

@@ -35,7 +35,11 @@ fn per_partition_layout() {
                 plain("new").and(|it| Arc::make_mut(&mut it.snapshot.pods[0]).reads.clear()),
                 "0 1- 2-",
             ),
-            ("an earlier consumer's pod blocks its name", plain("new:foreign"), "0!0 1- 2-"),
+            (
+                "the pod of an earlier consumer, with another consumer name, blocks its own name",
+                plain("new:foreign").and(|it| Arc::make_mut(&mut it.snapshot.pods[0]).reader.push('x')),
+                "0!0 1- 2-",
+            ),
             ("a partition without a pod spec has no slot", app(only_b, "new new"), "1 Surplus:0"),
             (
                 "a partition that moved waits for its old pod",

@@ -6,9 +6,11 @@ use serde_json::{Value, value::RawValue};
 use weir_shared::{
     consumer::{self, Consumer, SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::Fault,
+    naming::reader_digest,
     object::{Address, Subject, annotation, lean_metadata},
 };
 
+use super::ownership::reader_key;
 use crate::runtime::cache::Cached;
 
 /// With its spec left as text, as parsing all of a bulky one could take hundreds of MiB.
@@ -35,6 +37,10 @@ impl WatchedConsumer {
         let subject =
             Subject { name: None, namespace: &address.namespace, spec: &Value::Null, status: &self.status };
         KnownConsumer {
+            reader_key: spec
+                .as_ref()
+                .ok()
+                .map(|it| reader_key(&reader_digest(&it.stream, &it.consumer_name))),
             spec,
             spec_bytes: self.spec_bytes(),
             is_suspended,
@@ -51,6 +57,8 @@ pub(crate) struct KnownConsumer {
     pub metadata: ObjectMeta,
     pub spec: Result<Consumer, Vec<Fault>>,
     pub spec_bytes: usize,
+    /// Stands for its stream and its consumer name.
+    pub reader_key: Option<Address>,
     pub is_suspended: bool,
     /// As it is stored, if it cannot be read.
     pub status: Result<SuperStreamConsumerStatus, Value>,
@@ -96,7 +104,7 @@ impl Cached for KnownConsumer {
     }
 
     fn index_keys(&self, _: &Address) -> Vec<Address> {
-        self.stream().cloned().into_iter().collect()
+        self.stream().into_iter().chain(&self.reader_key).cloned().collect()
     }
 }
 

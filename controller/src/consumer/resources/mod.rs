@@ -3,7 +3,7 @@
 pub(crate) mod claim;
 pub(crate) mod consumer;
 pub(crate) mod owned;
-mod ownership;
+pub(crate) mod ownership;
 pub(crate) mod pod;
 pub(crate) mod queue;
 pub(crate) mod reset;

@@ -60,3 +60,8 @@ pub(crate) fn owner(metadata: &ObjectMeta) -> Option<(&str, &str)> {
 pub(crate) fn dependents(object: &impl Dependency, address: &Address) -> Vec<Address> {
     object.consumers().into_iter().map(|name| Address::new(&address.namespace, name)).collect()
 }
+
+/// The key by which the caches find the consumers and the pods of one name on one stream. No object has this address.
+pub(crate) fn reader_key(reader_digest: &str) -> Address {
+    Address::new("", reader_digest)
+}

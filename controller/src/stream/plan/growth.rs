@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use weir_shared::{
     event::Event,
     reason::Reason,
-    stream::{Barrier, Growth, Stream, SuperStreamStatus},
+    stream::{AutoGrowth, Barrier, Growth, Stream, SuperStreamStatus},
 };
 
 use super::inputs::Inputs;
@@ -32,12 +32,11 @@ pub(super) fn reachable(inputs: Inputs) -> Stream {
 
 fn limit(inputs: Inputs) -> Option<usize> {
     let Inputs { stream, status, observed, .. } = inputs;
-    if stream.growth == Growth::Unordered {
+    if stream.growth != Growth::Ordered {
         return None;
     }
     let names = Vec::from_iter(stream.topology.partitions());
-    let destinations: HashSet<&String> = observed.bindings.iter().map(|it| &it.destination).collect();
-    let bound = names.iter().rposition(|name| destinations.contains(name)).map_or(0, |last| last + 1);
+    let bound = bound_count(inputs);
     let confirmed = status.partitions.len();
     if confirmed > 0 {
         // Producers find a partition once it is bound, so one that an application has added cannot be put off.
@@ -50,6 +49,13 @@ fn limit(inputs: Inputs) -> Option<usize> {
     // A growth may have lost its last partitions.
     let step = mark_at(inputs, declared.saturating_sub(1)).map_or(1, |(from, _)| from);
     (bound > 0).then_some(if begins_growth { bound } else { declared.next_multiple_of(step) })
+}
+
+/// The number of partitions up to the last that is bound.
+pub(super) fn bound_count(Inputs { stream, observed, .. }: Inputs) -> usize {
+    let destinations: HashSet<&String> = observed.bindings.iter().map(|it| &it.destination).collect();
+    let names = Vec::from_iter(stream.topology.partitions());
+    names.iter().rposition(|name| destinations.contains(name)).map_or(0, |last| last + 1)
 }
 
 /// The arguments that the partition at `position` is declared with, if an ordered growth adds it or has added it.
@@ -81,7 +87,7 @@ pub(super) fn barriers(inputs: Inputs) -> Vec<Barrier> {
     let Inputs { stream, status, now, .. } = inputs;
     let (confirmed, count) = (status.partitions.len(), stream.topology.routing_keys.len());
     match stream.growth {
-        Growth::Unordered => Vec::new(),
+        Growth::Auto | Growth::Unordered => Vec::new(),
         Growth::Ordered if confirmed == count => status.barriers.clone(),
         Growth::Ordered if confirmed == 0 => marked(inputs),
         Growth::Ordered => {
@@ -113,13 +119,23 @@ fn marked(inputs: Inputs) -> Vec<Barrier> {
     ends.into_iter().filter_map(|(from, (to, at))| Barrier::open(from, to, at)).collect()
 }
 
-/// The status without its barriers, once `growth` is set back. That needs no broker.
-pub(crate) fn let_go(stream: &Stream, status: &SuperStreamStatus) -> Option<(SuperStreamStatus, Event)> {
-    if stream.growth == Growth::Ordered || status.barriers.is_empty() {
-        return None;
-    }
+/// The status without its barriers, once `growth` is no longer `Ordered`. That needs no broker.
+pub(crate) fn let_go(
+    stream: &Stream,
+    status: &SuperStreamStatus,
+) -> Option<(SuperStreamStatus, Option<Event>)> {
+    let mut growths = status.growths.clone();
+    growths.extend(status.barriers.iter().map(|barrier| AutoGrowth { from: barrier.from, to: barrier.to }));
+    growths.sort_by_key(|growth| growth.from);
     let message = "growth is Unordered, so the barriers are removed: each partition that is held gets its pod, whether or \
                    not the older messages of its keys are handled";
-    let status = SuperStreamStatus { barriers: Vec::new(), ..status.clone() };
-    Some((status, Event::warning(Reason::OrderNotKept, message)))
+    let (growths, event) = match stream.growth {
+        Growth::Ordered => return None,
+        Growth::Auto => (growths, None),
+        Growth::Unordered => {
+            (Vec::new(), (!status.barriers.is_empty()).then(|| Event::warning(Reason::OrderNotKept, message)))
+        }
+    };
+    let new = SuperStreamStatus { barriers: Vec::new(), growths, ..status.clone() };
+    (new != *status).then_some((new, event))
 }

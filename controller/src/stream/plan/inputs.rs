@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use weir_broker::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Publisher, Queue};
+use weir_planner::retention::Need;
 use weir_shared::{
     object::Address,
     stream::{Stream, SuperStreamStatus, Topology},
@@ -19,12 +20,16 @@ pub(crate) struct Inputs<'a> {
     pub attempts: &'a Attempts,
     /// The value of its annotation `weir.dev/producers-restarted`.
     pub restarted_on: Option<&'a str>,
+    /// That of `weir.dev/drop-unhandled`.
+    pub may_drop: Option<&'a str>,
     pub now: Timestamp,
 }
 
 /// What the broker holds under a super stream's names.
 #[derive(Debug, Default)]
 pub(crate) struct Observed {
+    /// The digest of the broker's address.
+    pub address: String,
     pub exchange: Option<Exchange>,
     /// The queues that have a partition's name.
     pub queues: HashMap<String, Queue>,
@@ -42,6 +47,8 @@ pub(crate) struct Observed {
     pub publishers: Option<Result<Publishers, Error>>,
     /// Of each partition's last message, from the first partition on. The error is the remedy.
     pub last_offsets: Option<Result<Vec<Option<u64>>, String>>,
+    /// What each consumer needs; read only before a limit of retention is tightened.
+    pub needs: Option<Vec<(Address, Need)>>,
 }
 
 #[derive(Debug)]
@@ -89,6 +96,8 @@ pub(crate) struct Attempts {
     pub claim_refusal: Option<Error>,
     pub policy_error: Option<Error>,
     pub has_unbound: bool,
+    /// Whether it has made every partition, so that none holds a message from before.
+    pub has_made_all: bool,
     /// Since the last round of writes.
     pub has_reserved: bool,
 }

@@ -9,6 +9,7 @@
 //! ```
 
 pub(crate) mod adoption;
+mod auto;
 pub(crate) mod claim;
 pub(crate) mod deletion;
 pub(crate) mod doubt;
@@ -27,6 +28,7 @@ pub(crate) mod retention;
 pub(crate) mod status;
 #[cfg(test)]
 mod tests;
+mod tightening;
 mod topology;
 mod write;
 
@@ -47,6 +49,8 @@ pub(crate) enum Round {
     AskForNodes,
     /// Plan again, knowing this.
     AskForBarrier(producers::Question),
+    /// Plan again, knowing what its consumers need it to keep.
+    AskForNeeds,
     Claim(Write),
     /// Uses up the first offsets of these streams.
     Reserve(Vec<String>),
@@ -57,7 +61,7 @@ pub(crate) enum Round {
         writes: Vec<Write>,
     },
     /// The super stream is Ready whatever becomes of these writes.
-    SetRetention(Vec<Write>, Confirmation),
+    SetRetention(Vec<Write>, Box<Confirmation>),
     Wait(Hiccup),
     Report(Outcome),
 }
@@ -98,19 +102,21 @@ pub(crate) fn keep(inputs: Inputs) -> Round {
         return build(inputs, writes);
     }
     let growth = match producers::review(inputs, wanted) {
-        Ok(standing) => Box::new(standing),
+        Ok(standing) => standing,
         Err(question) => return Round::AskForBarrier(question),
     };
-    let retention = retention::plan(inputs, &claim);
-    let confirmation = Confirmation {
+    let Some(retention) = retention::plan(inputs, &claim) else { return Round::AskForNeeds };
+    let confirmation = Box::new(Confirmation {
         topology: inputs.stream.topology.clone(),
         through: inputs.stream.broker.to_string(),
+        address_digest: inputs.observed.address.clone(),
+        kept_retention: retention.kept,
         ownership: claim.ownership(),
         marked: repair::marked(&inputs.stream.topology, inputs.observed),
         retention: retention.condition,
         under_replicated: health::under_replicated(inputs.stream, inputs.observed),
         growth,
-    };
+    });
     if retention.writes.is_empty() {
         Round::Report(Outcome::Ready(confirmation))
     } else {

@@ -11,11 +11,11 @@ use weir_shared::{
     fault::{quote, some_of, word},
     naming::PRODUCERS_RESTARTED_ANNOTATION,
     reason::Reason,
-    stream::Barrier,
+    stream::{AutoGrowth, Barrier},
 };
 
 use super::{
-    growth,
+    auto, growth,
     inputs::{Inputs, Publishers},
 };
 
@@ -35,6 +35,7 @@ pub(crate) enum Question {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Standing {
     pub barriers: Vec<Barrier>,
+    pub growths: Vec<AutoGrowth>,
     /// For `Reconciling`.
     pub waits: Option<Why>,
     /// Whether the wait can end with no edit, so that the broker must be asked again soon.
@@ -47,7 +48,12 @@ pub(crate) struct Standing {
 /// `wanted` is the number of partitions in the spec, which may be more than `inputs` has.
 pub(super) fn review(inputs: Inputs, wanted: usize) -> Result<Standing, Question> {
     let (barriers, count) = (growth::barriers(inputs), inputs.stream.topology.routing_keys.len());
-    let mut standing = Standing { remark: stray_word(inputs, &barriers), barriers, ..Standing::default() };
+    let mut standing = Standing {
+        remark: stray_word(inputs, &barriers),
+        barriers,
+        growths: auto::growths(inputs),
+        ..Standing::default()
+    };
     if standing.barriers.iter().any(Barrier::is_open) {
         if inputs.restarted_on == Some(&count.to_string()) {
             standing.waits = record(inputs, &mut standing)?;
@@ -73,7 +79,7 @@ pub(super) fn review(inputs: Inputs, wanted: usize) -> Result<Standing, Question
     Ok(standing)
 }
 
-/// The webhook never sees an annotation, so status must tell of a mistyped one.
+/// The webhook is not asked about an edit of annotations alone, so status must tell of a mistyped one.
 fn stray_word(Inputs { stream, restarted_on, .. }: Inputs, barriers: &[Barrier]) -> Option<String> {
     let (value, count) = (restarted_on?, stream.topology.routing_keys.len());
     let is_known = value == count.to_string() || barriers.iter().any(|it| value == it.to.to_string());

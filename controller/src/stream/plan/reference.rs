@@ -1,4 +1,4 @@
-//! A changed reference must lead to the broker that holds the messages.
+//! A changed reference, or a new address behind the same one, must lead to the broker that holds the messages.
 
 use weir_shared::{
     fault::{some_of, word},
@@ -20,21 +20,28 @@ pub(crate) fn inherited(
     Some(if is_unedited { stream.broker.to_string() } else { "its earlier reference".to_owned() })
 }
 
-/// The reference through which the partitions were confirmed, if the spec now has another.
-pub(crate) fn former<'a>(stream: &Stream, status: &'a SuperStreamStatus) -> Option<&'a str> {
+/// Whether the partitions were confirmed through another reference, or at another address than that of this digest.
+pub(crate) fn has_changed(stream: &Stream, status: &SuperStreamStatus, address: &str) -> bool {
+    former(stream, status).is_some() || status.address_digest.as_ref().is_some_and(|former| former != address)
+}
+
+fn former<'a>(stream: &Stream, status: &'a SuperStreamStatus) -> Option<&'a str> {
     status.confirmed_through.as_deref().filter(|former| *former != stream.broker.to_string())
 }
 
 pub(crate) fn check(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> Result<(), String> {
-    let Some(former) = former(stream, status) else { return Ok(()) };
     let missing = status.partitions.iter().filter(|name| !observed.queues.contains_key(*name));
-    match some_of(missing.map(|name| word(name))) {
-        missing if missing.is_empty() => Ok(()),
-        missing => Err(format!(
-            "the broker of {} lacks {missing}, so it is not the one that holds the messages: set \
-             rabbitmqClusterReference back to {former}, or to another way to that broker. To begin anew on this \
-             broker, create another SuperStream",
-            stream.broker
-        )),
+    let missing = some_of(missing.map(|name| word(name)));
+    if missing.is_empty() || !has_changed(stream, status, &observed.address) {
+        return Ok(());
     }
+    let way_back = match former(stream, status) {
+        Some(former) => format!("set rabbitmqClusterReference back to {former}"),
+        None => "set the address in it back".to_owned(),
+    };
+    Err(format!(
+        "the broker of {} lacks {missing}, so it is not the one that holds the messages: {way_back}, or to another way \
+         to that broker. To begin anew on this broker, delete the SuperStream and apply it again",
+        stream.broker
+    ))
 }

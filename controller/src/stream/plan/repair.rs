@@ -57,13 +57,14 @@ pub(crate) fn loss(
     status: &SuperStreamStatus,
     observed: &Observed,
 ) -> Option<Loss> {
+    reference::check(stream, status, observed).ok()?;
     let number_of = |name: &String| {
         let arguments = &observed.queues.get(name)?.arguments;
         let number = i32::try_from(arguments.get(RECREATION_ARGUMENT)?.as_i64()?).ok()?;
         (mark(arguments).as_ref() == Some(me) && Some(number) > status.recreations).then_some(number)
     };
     // Behind another reference, a stream without the mark is not the same one made anew.
-    let is_same_broker = reference::former(stream, status).is_none();
+    let is_same_broker = !reference::has_changed(stream, status, &observed.address);
     let mut marked = seen_marked(status);
     let mut lost = Vec::new();
     for (position, name) in (0..).zip(&status.partitions) {

@@ -5,13 +5,14 @@ use weir_shared::{
     condition::{RETENTION_APPLIED, Why},
     fault::{quote, word},
     reason::Reason,
-    stream::{Stream, SuperStreamStatus},
+    stream::{KeptRetention, Stream, SuperStreamStatus},
 };
 
 use super::{
     claim::Claim,
     inputs::{Inputs, Observed},
     policies::{self, MAX_AGE, MAX_LENGTH_BYTES, is_our_policy},
+    tightening::{self, Limits},
     write::Write,
 };
 
@@ -20,6 +21,7 @@ pub(super) struct Retention {
     pub writes: Vec<Write>,
     /// `RetentionApplied`, as things stand before the writes. Absent when there is nothing to apply.
     pub condition: Option<(bool, Why)>,
+    pub kept: Option<KeptRetention>,
 }
 
 /// Whether the policies are worth a call. One of Weir's may exist though it is in force nowhere, as another can
@@ -34,22 +36,29 @@ pub(crate) fn needs_policies(stream: &Stream, status: &SuperStreamStatus, observ
     stream.retention.is_set() || had_retention || observed.queues.values().any(has_ours)
 }
 
-pub(super) fn plan(Inputs { stream, observed, attempts, .. }: Inputs, claim: &Claim) -> Retention {
-    let blocked = |why| Retention { writes: Vec::new(), condition: Some((false, why)) };
-    let found = match (&attempts.policy_error, &observed.policies) {
-        (Some(error), _) | (_, Some(Err(error))) => return blocked(explain(error)),
-        (None, Some(Ok(found))) => found,
-        (None, None) => return Retention::default(),
+/// Nothing, if what the consumers need must be read first.
+pub(super) fn plan(inputs: Inputs, claim: &Claim) -> Option<Retention> {
+    let Inputs { stream, status, observed, attempts, .. } = inputs;
+    let blocked = |why| Retention {
+        writes: Vec::new(),
+        condition: Some((false, why)),
+        kept: status.kept_retention.clone(),
     };
-    let writes = policies::writes(stream, found);
+    let found = match (&attempts.policy_error, &observed.policies) {
+        (Some(error), _) | (_, Some(Err(error))) => return Some(blocked(explain(error))),
+        (None, Some(Ok(found))) => found,
+        (None, None) => return Some(Retention::default()),
+    };
+    let Limits { to_set, waiting } = tightening::review(inputs, found)?;
+    let kept = waiting.as_ref().map(|(_, limits)| KeptRetention::of(*limits));
+    let waits = waiting.map(|(why, _)| why);
+    let writes = policies::writes(&Stream { retention: to_set, ..stream.clone() }, found);
     if writes.is_empty() {
-        return Retention {
-            writes,
-            condition: stream.retention.is_set().then(|| in_force(stream, observed)),
-        };
+        let applied = || stream.retention.is_set().then(|| in_force(stream, observed));
+        return Some(Retention { writes, condition: waits.map(|why| (false, why)).or_else(applied), kept });
     }
     // Without the claim, another resource might set other retention, and the shorter one deletes messages.
-    match claim {
+    Some(match claim {
         Claim::Refused(cause) => blocked(Why::new(Reason::Unauthorized, cause)),
         Claim::Deferred(senior) => blocked(Why::new(
             Reason::PolicyPending,
@@ -58,10 +67,11 @@ pub(super) fn plan(Inputs { stream, observed, attempts, .. }: Inputs, claim: &Cl
             ),
         )),
         Claim::Needless | Claim::Held | Claim::ToStore(_) => {
-            let why = Why::new(Reason::PolicyPending, "Weir is writing its policies");
-            Retention { writes, condition: Some((false, why)) }
+            let why =
+                waits.unwrap_or_else(|| Why::new(Reason::PolicyPending, "Weir is writing its policies"));
+            Retention { writes, condition: Some((false, why)), kept }
         }
-    }
+    })
 }
 
 fn explain(error: &Error) -> Why {

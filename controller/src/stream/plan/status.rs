@@ -10,14 +10,14 @@ use weir_shared::{
     event::Event,
     fault::counted,
     reason::Reason,
-    stream::{Ownership, SuperStreamStatus, Topology},
+    stream::{KeptRetention, Ownership, SuperStreamStatus, Topology},
 };
 
 use super::producers::Standing;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Outcome {
-    Ready(Confirmation),
+    Ready(Box<Confirmation>),
     NotReady(Why),
 }
 
@@ -26,12 +26,15 @@ pub(crate) enum Outcome {
 pub(crate) struct Confirmation {
     pub topology: Topology,
     pub through: String,
+    pub address_digest: String,
     pub ownership: Option<Ownership>,
     pub marked: Numbers,
     /// `RetentionApplied`, if there is retention to apply.
     pub retention: Option<(bool, Why)>,
+    /// Present while a tighter limit waits.
+    pub kept_retention: Option<KeptRetention>,
     pub under_replicated: Option<Why>,
-    pub growth: Box<Standing>,
+    pub growth: Standing,
 }
 
 impl Outcome {
@@ -39,7 +42,7 @@ impl Outcome {
     pub(crate) fn is_settled(&self) -> bool {
         matches!(
             self,
-            Self::Ready(Confirmation { ownership: Some(_), retention: None | Some((true, _)), growth, .. }) if !growth.is_polled
+            Self::Ready(it) if it.ownership.is_some() && !matches!(it.retention, Some((false, _))) && !it.growth.is_polled
         )
     }
 
@@ -50,16 +53,19 @@ impl Outcome {
 }
 
 /// Whether time or Weir will cure it. The other reasons need a person.
-fn is_transient(reason: Reason) -> bool {
-    matches!(
-        reason,
-        Reason::BrokerNotFound
-            | Reason::BrokerUnreachable
-            | Reason::PartitionDown
-            | Reason::Repairing
-            | Reason::StreamPortUnreachable
-            | Reason::WaitingForNodes
-    )
+fn is_transient(reason: Reason, status: &SuperStreamStatus) -> bool {
+    // Its target may be applied a moment later.
+    let is_new_reference = reason == Reason::ReferenceNotAllowed && status.partitions.is_empty();
+    is_new_reference
+        || matches!(
+            reason,
+            Reason::BrokerNotFound
+                | Reason::BrokerUnreachable
+                | Reason::PartitionDown
+                | Reason::Repairing
+                | Reason::StreamPortUnreachable
+                | Reason::WaitingForNodes
+        )
 }
 
 /// An `obstacle` is the controller's own. It stalls a super stream that is Ready, whose consumers carry on.
@@ -74,18 +80,24 @@ pub(crate) fn compose(
     let mut conditions = Conditions::after(&old.conditions, generation, now);
     let (mut unchecked, mut events) = (Vec::new(), Vec::new());
     match outcome {
-        Outcome::Ready(Confirmation {
-            topology,
-            through,
-            ownership,
-            marked,
-            retention,
-            under_replicated,
-            growth,
-        }) => {
+        Outcome::Ready(confirmation) => {
+            let Confirmation {
+                topology,
+                through,
+                address_digest,
+                kept_retention,
+                ownership,
+                marked,
+                retention,
+                under_replicated,
+                growth,
+            } = &**confirmation;
             new.confirm(topology);
             new.marked_partitions = Some(marked.clone());
             new.barriers.clone_from(&growth.barriers);
+            new.growths.clone_from(&growth.growths);
+            new.kept_retention.clone_from(kept_retention);
+            new.address_digest = Some(address_digest.clone());
             events.extend(growth.event.clone());
             (new.confirmed_through, new.ownership) = (Some(through.clone()), *ownership);
             let partitions = counted(topology.routing_keys.len(), "partition");
@@ -101,7 +113,7 @@ pub(crate) fn compose(
         }
         Outcome::NotReady(why) => {
             conditions.set(READY, Some(false), why);
-            conditions.raise(if is_transient(why.reason) { RECONCILING } else { STALLED }, Some(why));
+            conditions.raise(if is_transient(why.reason, old) { RECONCILING } else { STALLED }, Some(why));
             unchecked.extend(
                 [RETENTION_APPLIED, UNDER_REPLICATED]
                     .into_iter()

@@ -11,7 +11,7 @@ use weir_shared::{
 
 use super::{
     adoption::{mark, unmarked},
-    growth,
+    auto, growth,
     inputs::Inputs,
     layout::{Bound, ORDER_ARGUMENT},
     repair::{RECREATION_ARGUMENT, next_recreation},
@@ -35,6 +35,9 @@ pub(crate) fn declarations(inputs: Inputs) -> Vec<Write> {
         }
         for (name, value) in growth::arguments(inputs, position) {
             arguments[name] = value;
+        }
+        if let Some(count) = auto::added_to(inputs, position) {
+            arguments[auto::ARGUMENT] = json!(count);
         }
         Write::DeclareStream { name, arguments }
     };
@@ -67,7 +70,9 @@ fn sibling_arguments(Inputs { me, stream, observed, .. }: Inputs) -> Map<String,
     let siblings = stream.topology.partitions().filter_map(|name| observed.queues.get(&name));
     let sibling = siblings.filter(|queue| mark(&queue.arguments).as_ref() != Some(me)).last();
     let mut arguments = sibling.map(|queue| queue.arguments.clone()).unwrap_or_default();
-    arguments.retain(|name, _| name != RECREATION_ARGUMENT && !growth::ARGUMENTS.contains(&name.as_str()));
+    for name in [RECREATION_ARGUMENT, auto::ARGUMENT].into_iter().chain(growth::ARGUMENTS) {
+        arguments.remove(name);
+    }
     arguments
 }
 
@@ -77,7 +82,7 @@ pub(crate) fn to_reserve(
     Inputs { me, stream, status, observed, attempts, .. }: Inputs,
     bound: &Bound,
 ) -> Vec<String> {
-    if !stream.reserve_first_offsets || attempts.has_reserved {
+    if stream.reserve_first_offsets == Some(false) || attempts.has_reserved {
         return Vec::new();
     }
     let is_new = |(position, name): &(usize, String)| {

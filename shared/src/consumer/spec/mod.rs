@@ -48,14 +48,14 @@ pub struct SuperStreamConsumerSpec {
     /// How partitions are shared out. PerPartition, the default, runs one pod for each. Balanced runs equal
     /// pods, among which the broker picks each partition's single active consumer. Immutable.
     pub assignment: Option<AssignmentKind>,
-    /// The name that offsets are stored under. Defaults to "namespace.name". Immutable.
+    /// The name that offsets are stored under. Defaults to "namespace.name". Immutable, except under StartNotChosen.
     pub consumer_name: Option<String>,
     /// Whether to run no pods at all. It outranks strategy, groups, budgets and autoscaling. Defaults to false.
     pub suspend: Option<bool>,
     /// The partitions that get no pod, by their keys. Their lag is still measured. PerPartition only.
     pub suspended_routing_keys: Option<Vec<String>>,
-    /// With First, Weir stores the offset before the first message ahead of each partition's first pod, unless the
-    /// name has had an offset there. Without it, some clients skip the backlog.
+    /// Where to begin on a partition on which the name has no offset. For First and End, Weir stores that offset before
+    /// the pod starts; Program leaves it to the client. Left unset it is First, and no pod waits for over 30 seconds.
     pub start_from: Option<StartFrom>,
     /// What the pods run. Required.
     pub consumer_pod_spec: Option<PodSpecs>,
@@ -106,6 +106,8 @@ pub enum Restart {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub enum StartFrom {
     First,
+    End,
+    Program,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

@@ -21,8 +21,9 @@ pub struct StrategySpec {
     pub progress_deadline_seconds: Option<i32>,
     /// Whether a new pod counts as available only once the broker shows its subscription. Defaults to false.
     pub wait_for_reader: Option<bool>,
-    /// Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Implies
-    /// waitForReader. Defaults to false.
+    /// Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Left
+    /// unset, it is on once the program has stored an offset, and waits for nothing that Weir cannot measure. True
+    /// implies waitForReader.
     pub wait_for_progress: Option<bool>,
     /// The pods that a release moves first. It then waits.
     pub canary: Option<CanarySpec>,

@@ -1,6 +1,7 @@
 //! The jobs that are for one consumer. All that the monitor writes to a broker is here.
 
-mod name;
+mod beginning;
+mod names;
 mod nudge;
 mod recheck;
 mod start;
@@ -19,7 +20,8 @@ pub(super) async fn perform(
     subject: &Arc<Subject>,
 ) {
     match chore {
-        Chore::CheckName => name::check(monitor, broker, subject).await,
+        Chore::ListNames => names::list(monitor, broker, subject).await,
+        Chore::CheckBeginning => beginning::check(monitor, broker, subject).await,
         Chore::Start => start::store(monitor, broker, subject).await,
         Chore::Nudge => nudge::next(monitor, broker, subject).await,
         Chore::Recheck => recheck::recheck(monitor, broker, subject).await,

@@ -1,4 +1,4 @@
-//! Stores the start position of `startFrom: First`.
+//! Stores the starts that a consumer's plan asks for.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -7,10 +7,8 @@ use std::{
 
 use parking_lot::Mutex;
 use weir_shared::{
-    event::Event,
-    fault::{some_of, word},
+    fault::word,
     partition::{Peek, Refusal},
-    reason::Reason,
     reset::Target,
 };
 
@@ -20,27 +18,37 @@ use crate::{
         current::CurrentNodes,
         offsets::{self, Resolved},
     },
-    monitor::{state::Monitor, target::Subject, view::StartOutcome},
+    monitor::{
+        state::Monitor,
+        target::{Permit, StartRequest, StartWait, Subject},
+        view::StartOutcome,
+    },
 };
 
+/// By the partition's name, its position and what is asked for there.
+type Requests = BTreeMap<String, (u32, StartRequest)>;
+
 pub(super) async fn store(monitor: &Mutex<Monitor>, broker: &impl WritableBroker, subject: &Arc<Subject>) {
-    let mut start = Start { monitor, broker, subject, open: BTreeMap::new(), outcomes: BTreeMap::new() };
+    let mut start =
+        Start { monitor, broker, subject, open: Requests::new(), settled: Vec::new(), has_looked: false };
     start.open = start.due();
     if let Err(remedy) = start.run().await {
         for stream in start.open_streams() {
-            start.settle(&stream, StartOutcome::Hindered(remedy.clone()));
+            start.fail(&stream, remedy.clone());
         }
     }
-    start.report();
+    start.report().await;
 }
 
 struct Start<'a, B> {
     monitor: &'a Mutex<Monitor>,
     broker: &'a B,
     subject: &'a Arc<Subject>,
-    /// The partitions that have no outcome yet, each with its position.
-    open: BTreeMap<String, u32>,
-    outcomes: BTreeMap<u32, StartOutcome>,
+    /// Those that have no outcome yet.
+    open: Requests,
+    settled: Vec<(u32, StartRequest, StartOutcome)>,
+    /// Whether a node has said where the name has offsets.
+    has_looked: bool,
 }
 
 impl<B: WritableBroker> Start<'_, B> {
@@ -63,14 +71,16 @@ impl<B: WritableBroker> Start<'_, B> {
         let due = self.due();
         let mut stores = Vec::new();
         for (stream, stored) in streams.into_iter().zip(stored) {
-            if stored == Ok(None) && due.contains_key(&stream) {
+            if stored == Ok(None) && due.get(&stream) == self.open.get(&stream) {
                 stores.extend(starts.remove_entry(&stream));
+            } else if stored == Ok(None) {
+                self.fail(&stream, "the broker answers too slowly: check its load".to_owned());
             }
         }
         offsets::place(self.broker, &mut nodes, &self.subject.name, &stores).await?;
         for (partition, offset) in &stores {
             let (object, name) = (&self.subject.consumer, &self.subject.name);
-            tracing::info!(%object, partition, name, offset, cause = "startFrom is First", "stored a start position");
+            tracing::info!(%object, partition, name, offset, cause = "the name had no offset", "stored a start position");
         }
         self.confirm().await
     }
@@ -83,21 +93,34 @@ impl<B: WritableBroker> Start<'_, B> {
         let stored = offsets::stored(&mut node, &self.subject.name, &names).await?;
         let placed = offsets::stored(&mut node, &offsets::witness_of(&self.subject.name), &names).await?;
         let mut lacking = Vec::new();
-        for (index, stream) in streams.into_iter().enumerate() {
-            match stored.get(index) {
-                Some(own @ Ok(Some(_))) if Some(own) != placed.get(index) => {
-                    self.settle(&stream, StartOutcome::Stored)
+        for ((stream, stored), placed) in streams.into_iter().zip(stored).zip(placed) {
+            let Some((_, request)) = self.open.get(&stream) else { continue };
+            let outcome = match (stored, &request.permit) {
+                (Ok(Some(_)), _) if stored != placed => StartOutcome::Found,
+                // A start that no status has recorded may be one that the majority lacks.
+                (Ok(Some(_)), Permit::Store) if request.wait != StartWait::IfGone => continue,
+                (Ok(Some(_)), _) => StartOutcome::Stored,
+                (Err(refusal), _) if refusal != Refusal::Missing && request.wait == StartWait::IfGone => {
+                    StartOutcome::Needless
                 }
-                Some(Ok(Some(_))) => {}
-                _ => lacking.push(stream),
-            }
+                (_, Permit::NotNow(cause)) => StartOutcome::Hindered(cause.clone()),
+                (_, Permit::Never(cause)) => StartOutcome::Refused(cause.clone()),
+                (_, Permit::Store | Permit::Undecided) => {
+                    lacking.push(stream);
+                    continue;
+                }
+            };
+            self.settle(&stream, outcome);
         }
+        self.has_looked = true;
         let mut peeks = Vec::new();
         for stream in &lacking {
-            peeks.push((stream.as_str(), Peek::Offset(0)));
+            if self.target(stream) == Target::First {
+                peeks.push((stream.as_str(), Peek::Offset(0)));
+            }
         }
         let first_chunks = node.peek(&peeks).await?;
-        for (stream, chunk) in lacking.iter().zip(first_chunks) {
+        for ((stream, _), chunk) in peeks.into_iter().zip(first_chunks) {
             if matches!(chunk, Ok(Some(chunk)) if chunk.first < 2) {
                 self.settle(stream, StartOutcome::TooLate);
             }
@@ -105,7 +128,7 @@ impl<B: WritableBroker> Start<'_, B> {
         Ok(lacking)
     }
 
-    /// Settles those of `streams` that have a subscription under the name, or may have.
+    /// Settles those of `streams` that are known to have a subscription under the name.
     async fn mind_readers(&mut self, streams: &[String]) {
         let name = self.subject.name.as_str();
         let mut names_on_streams = Vec::new();
@@ -115,17 +138,13 @@ impl<B: WritableBroker> Start<'_, B> {
         if names_on_streams.is_empty() {
             return;
         }
-        let rows = match self.broker.subscriptions(&names_on_streams).await {
-            Ok(rows) => rows,
-            Err(remedy) => {
-                return streams.iter().for_each(|it| self.settle(it, StartOutcome::Hindered(remedy.clone())));
-            }
-        };
+        // Without a start messages would be skipped. One that is stored beside a reader at worst repeats some.
+        let rows = self.broker.subscriptions(&names_on_streams).await.unwrap_or_default();
         let addresses = self.monitor.lock().follower(self.subject).map(|it| it.target.addresses.clone());
         for row in rows.iter().filter(|row| row.name.as_deref() == Some(name)) {
             // A Balanced pod whose container restarts finds a new partition by itself.
             let outcome = match addresses.iter().flatten().any(|address| row.peer == Some(*address)) {
-                true => StartOutcome::TooLate,
+                true => StartOutcome::AlreadyRead,
                 false => StartOutcome::Hindered(
                     "another program is subscribed under the consumer name: stop it".into(),
                 ),
@@ -134,20 +153,25 @@ impl<B: WritableBroker> Start<'_, B> {
         }
     }
 
-    /// Finds the offset before the first message of each open partition, or settles it. An empty one stays open.
+    /// Finds the offset to store on each open partition, or settles it. An empty one stays open.
     async fn find(&mut self) -> Result<Found<B::Node>, String> {
-        let streams = self.open_streams();
-        let names = borrowed(&streams);
-        let mut nodes = CurrentNodes::confirmed(self.broker, &names).await?;
-        let resolved = offsets::resolve(&mut nodes, &self.subject.name, &names, Target::First).await?;
+        let mut nodes = CurrentNodes::confirmed(self.broker, &borrowed(&self.open_streams())).await?;
         let mut starts = HashMap::new();
-        for (stream, resolved) in streams.into_iter().zip(resolved) {
-            match resolved {
-                Ok(Resolved { from: Some(_), .. }) => self.settle(&stream, StartOutcome::Stored),
-                Ok(Resolved { to: Ok(Some(offset)), .. }) => _ = starts.insert(stream, offset),
-                Ok(Resolved { to: Ok(None), .. }) => {}
-                Ok(Resolved { to: Err(_), .. }) => self.settle(&stream, StartOutcome::TooLate),
-                Err(refusal) => self.refuse(&stream, refusal),
+        for target in [Target::First, Target::End] {
+            let mut streams = self.open_streams();
+            streams.retain(|stream| self.target(stream) == target);
+            let resolved =
+                offsets::resolve(&mut nodes, &self.subject.name, &borrowed(&streams), target).await?;
+            for (stream, resolved) in streams.into_iter().zip(resolved) {
+                match resolved {
+                    Ok(Resolved { from: Some(_), .. }) => self.settle(&stream, StartOutcome::Stored),
+                    Ok(Resolved { to: Ok(Some(offset)), .. }) => _ = starts.insert(stream, offset),
+                    Ok(Resolved { to: Ok(None), .. }) => {}
+                    // The only message lies at 0, which some clients take for no offset. The confirmation lies at 1.
+                    Ok(Resolved { to: Err(_), .. }) if target == Target::End => _ = starts.insert(stream, 1),
+                    Ok(Resolved { to: Err(_), .. }) => self.settle(&stream, StartOutcome::TooLate),
+                    Err(refusal) => self.refuse(&stream, refusal),
+                }
             }
         }
         Ok(Found { nodes, starts })
@@ -170,11 +194,18 @@ impl<B: WritableBroker> Start<'_, B> {
     }
 
     /// By the latest plan.
-    fn due(&self) -> BTreeMap<String, u32> {
+    fn due(&self) -> Requests {
         let mut monitor = self.monitor.lock();
-        let Some(follower) = monitor.follower(self.subject) else { return BTreeMap::new() };
-        let named = |index: u32| Some((follower.tracks.get(index as usize)?.stream.clone(), index));
-        follower.due_starts().filter_map(named).collect()
+        let Some(follower) = monitor.follower(self.subject) else { return Requests::new() };
+        let named = |(position, request): (u32, &StartRequest)| {
+            Some((follower.tracks.get(position as usize)?.stream.clone(), (position, request.clone())))
+        };
+        follower.starts.open(self.broker.now()).filter_map(named).collect()
+    }
+
+    fn target(&self, stream: &str) -> Target {
+        let is_at_end = self.open.get(stream).is_some_and(|(_, request)| request.is_at_end);
+        if is_at_end { Target::End } else { Target::First }
     }
 
     fn open_streams(&self) -> Vec<String> {
@@ -182,34 +213,38 @@ impl<B: WritableBroker> Start<'_, B> {
     }
 
     fn settle(&mut self, stream: &str, outcome: StartOutcome) {
-        if let Some(index) = self.open.remove(stream) {
-            self.outcomes.insert(index, outcome);
+        if let Some((position, request)) = self.open.remove(stream) {
+            self.settled.push((position, request, outcome));
         }
     }
 
     fn refuse(&mut self, stream: &str, refusal: Refusal) {
-        self.settle(stream, StartOutcome::Hindered(format!("on {}, {refusal}", word(stream))));
+        self.fail(stream, format!("on {}, {refusal}", word(stream)));
     }
 
-    fn report(self) {
+    /// A pod whose offset was there at the last look does not wait for a broker that cannot be asked.
+    fn fail(&mut self, stream: &str, remedy: String) {
+        let is_presumed = !self.has_looked
+            && self.open.get(stream).is_some_and(|(_, request)| request.wait == StartWait::IfGone);
+        self.settle(
+            stream,
+            if is_presumed { StartOutcome::Needless } else { StartOutcome::Hindered(remedy) },
+        );
+    }
+
+    async fn report(self) {
+        let is_missed = |(_, request, outcome): &(u32, StartRequest, StartOutcome)| {
+            request.wait == StartWait::Limited && !outcome.has_offset()
+        };
+        let is_too_old =
+            self.has_looked && self.settled.iter().any(is_missed) && self.broker.is_too_old().await;
         let mut monitor = self.monitor.lock();
         let Some(follower) = monitor.follower(self.subject) else { return };
-        let too_late = self.outcomes.iter().filter(|(_, outcome)| **outcome == StartOutcome::TooLate);
-        let too_late = too_late.filter_map(|(index, _)| follower.tracks.get(*index as usize));
-        let too_late = some_of(too_late.map(|track| word(&track.stream)));
-        let before = follower.view.starts.clone();
-        Arc::make_mut(&mut follower.view.starts).extend(self.outcomes);
-        if follower.view.starts != before {
-            monitor.tell(&self.subject.consumer);
+        for settled in self.settled {
+            let outcome = if is_too_old && is_missed(&settled) { StartOutcome::Needless } else { settled.2 };
+            follower.starts.note(settled.0, &settled.1, outcome);
         }
-        if !too_late.is_empty() {
-            let message = format!(
-                "no start position is stored on {too_late}, as a message lies at offset 0 or 1, or a pod reads \
-                 already. The program skips the backlog there unless it starts at `first`. Set reserveFirstOffsets on \
-                 the SuperStream for the future"
-            );
-            monitor.record(self.subject, Event::warning(Reason::StartNotStored, message));
-        }
+        monitor.refresh(&self.subject.consumer, self.broker.now());
     }
 }
 

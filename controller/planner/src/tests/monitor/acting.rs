@@ -1,10 +1,10 @@
-//! Barriers, resets and starts, which take no one node's word.
+//! Barriers and resets, which take no one node's word.
 
 use jiff::SignedDuration;
-use weir_shared::{partition::Row, reset::Target};
+use weir_shared::reset::Target;
 
 use super::{
-    fake::{Cluster, State},
+    fake::State,
     rig::{Rig, empty, stored},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 const NO_MAJORITY: &str =
     "s-0 cannot be asked: the node that answers is cut off from the majority, or has yet to catch up";
 
-fn pinned(rig: Rig) -> Rig {
+pub(super) fn pinned(rig: Rig) -> Rig {
     rig.broker(|cluster| cluster.pinned = Some(0))
 }
 
@@ -121,59 +121,4 @@ fn a_preview_stores_nothing_and_counts_a_few_chunks_exactly() {
             ),
         ],
     );
-}
-
-#[test]
-fn a_start_is_stored_once_the_majority_has_it() {
-    let outcome = |rig: Rig| {
-        let rig = rig
-            .watch(|it| (it.starts, it.has_stored) = ([0].into(), false))
-            .read(crate::monitor::target::Reader::Held)
-            .polls(4);
-        let stored = rig.fake.cluster().streams["s-0"].offsets.get("ours").copied();
-        format!("{:?} {stored:?}", rig.view().starts[&0])
-    };
-    let reserved = || empty().others_store(2).publishes(10);
-    let is_read = |cluster: &mut Cluster| {
-        let (stream, name) = ("s-0".to_owned(), Some("ours".to_owned()));
-        let (connection, id, peer, lag) = Default::default();
-        cluster.rows.push(Row {
-            stream,
-            connection,
-            id,
-            name,
-            peer,
-            is_active: true,
-            lag,
-            has_filter: false,
-        });
-    };
-    let no_majority = r#"Hindered("on s-0, the node that answers is cut off from the majority, or has yet to catch up") None"#;
-    check(
-        outcome,
-        [
-            ("before a backlog", reserved(), "Stored Some(1)"),
-            ("on an empty stream", empty(), "Stored Some(1)"),
-            ("with no room", empty().publishes(10), "TooLate None"),
-            (
-                "the program has an offset",
-                stored(41).broker(|it| it.refuses_stores = true),
-                "Stored Some(41)",
-            ),
-            (
-                "which a cut-off leader lacks",
-                reserved().broker(|it| it.cut_off(0)).stores(7),
-                "Stored Some(7)",
-            ),
-            ("pinned to that leader", pinned(reserved()).broker(|it| it.cut_off(0)), no_majority),
-            (
-                "it is cut off at the store",
-                reserved().broker(|it| it.cut_off_at = Some("ours")),
-                "Stored Some(1)",
-            ),
-            ("and pinned", pinned(reserved()).broker(|it| it.cut_off_at = Some("ours")), no_majority),
-        ],
-    );
-    let waiting = reserved().broker(is_read).watch(|it| it.starts = [0].into()).polls(9);
-    assert_eq!(waiting.calls().stores, 0, "a start that waits for a reader to go stores nothing meanwhile");
 }

@@ -48,6 +48,8 @@ pub(super) struct Cluster {
     pub pinned: Option<usize>,
     pub is_port_closed: bool,
     pub is_list_hanging: bool,
+    pub are_names_failing: bool,
+    pub is_too_old: bool,
     pub refuses_stores: bool,
     /// How far the leader's clock is ahead.
     pub skew: SignedDuration,
@@ -210,11 +212,18 @@ impl Broker for Fake {
     }
 
     async fn connection_times(&self) -> Result<HashMap<String, Timestamp>, String> {
-        Ok([("a".to_owned(), at(-99))].into())
+        Ok([("a".to_owned(), at(-99)), ("late".to_owned(), at(9))].into())
     }
 
-    async fn names_with_offsets(&self, stream: &str) -> Result<Vec<String>, String> {
-        Ok(self.cluster().streams[stream].offsets.keys().cloned().collect())
+    async fn all_offsets(&self, stream: &str) -> Result<HashMap<String, u64>, String> {
+        if self.cluster().are_names_failing {
+            return Err("no names".to_owned());
+        }
+        Ok(self.cluster().streams[stream].offsets.clone())
+    }
+
+    async fn is_too_old(&self) -> bool {
+        self.cluster().is_too_old
     }
 }
 

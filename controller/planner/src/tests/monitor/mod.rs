@@ -8,4 +8,5 @@ mod loss;
 mod pace;
 mod proof;
 mod rig;
+mod starts;
 mod wrong_nodes;

@@ -243,7 +243,7 @@ fn nudges() {
 
 #[test]
 fn a_proof_needs_no_poll_and_is_taken_for_none() {
-    let tenure = Some(Tenure { pod: None, subscribed_at: at(0), follows_handover: false });
+    let tenure = Some(Tenure { pod: None, since: at(0), follows_handover: false });
     let on_trial =
         |rig: Rig| rig.watch(|it| it.tenures = vec![tenure]).and(|it| it.target.hurry_until = Some(at(900)));
     let soon = |rig: Rig| rig.passes(Duration::from_millis(600));
@@ -306,6 +306,11 @@ fn a_subscription_keeps_its_age_when_the_broker_names_its_connection() {
                 "[(5, Some(5)), (10, Some(10))]",
             ),
             ("named late", lists(lists(unread(), &[None]), &[Some("a")]), "[(10, Some(5))]"),
+            (
+                "but not a newer connection",
+                lists(lists(unread(), &[None]), &[Some("late")]),
+                "[(10, Some(9))]",
+            ),
         ],
     );
 }

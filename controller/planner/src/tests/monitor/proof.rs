@@ -11,8 +11,10 @@ fn a_reader_is_proven_only_by_its_own_stores() {
     let verdicts = |(follows_handover, polls): (bool, Polls)| {
         let mut proof = None;
         String::from_iter(polls.iter().map(|&(second, subscribed, stored, is_caught_up)| {
-            let tenure = Tenure { pod: None, subscribed_at: at(subscribed), follows_handover };
-            let followed = proof.insert(Proof::follow(proof, tenure, stored, at(second)));
+            let tenure = Tenure { pod: None, since: at(subscribed), follows_handover };
+            proof.take_if(|proof: &mut Proof| !proof.is_of(tenure));
+            let followed = proof.get_or_insert(Proof::begin(tenure, at(second)));
+            followed.note(stored, at(second));
             if followed.verdict(is_caught_up) == Some(tenure) { '+' } else { '-' }
         }))
     };
@@ -43,4 +45,14 @@ fn a_reader_is_proven_only_by_its_own_stores() {
             ("and ten quiet seconds", (true, &[(0, 0, Some(1), true), (10, 0, Some(1), true)]), "-+"),
         ],
     );
+}
+
+#[test]
+fn a_reading_that_began_before_the_pod_was_known_is_no_baseline() {
+    let mut proof = Proof::begin(Tenure { pod: None, since: at(0), follows_handover: false }, at(1));
+    proof.note(Some(1), at(0));
+    proof.note(Some(2), at(2));
+    assert!(!proof.has_risen(), "its predecessor may have stored that");
+    proof.note(Some(3), at(3));
+    assert!(proof.has_risen());
 }

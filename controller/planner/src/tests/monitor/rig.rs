@@ -92,11 +92,12 @@ pub(super) fn target(consumer: &str, stream: &str, partitions: usize) -> Target 
         standstills: [].into(),
         under_reset: [].into(),
         starts: [].into(),
+        missed_starts: None,
     };
     Target {
         subject: Arc::new(subject),
         lists_readers: true,
-        is_new: false,
+        needs_names: false,
         hurry_until: None,
         addresses: Vec::new(),
         name_refusal: None,

@@ -11,7 +11,7 @@ use weir_shared::{
     partition::{Chunk, Extent, Peek, Row},
 };
 
-use super::world::World;
+use super::{names, starts, world::World};
 use crate::broker::{Answers, Broker, Node, WritableBroker};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,22 +44,6 @@ impl Vhost<'_> {
         let mut world = self.world.borrow_mut();
         self.caller != Caller::Poll && world.has_faults && world.rng.u8(..once_in) == 0
     }
-
-    fn check_start(&self, partition: &String) {
-        let world = &mut **self.world.borrow_mut();
-        let tenant = &world.tenants[self.tenant];
-        // A Balanced pod tells only by a hash what it reads, and that says nothing once the stream is made anew.
-        let all = Vec::from_iter(tenant.monitor.subject.iter().flat_map(|it| it.topology.partitions()));
-        let is_remade = tenant.is_balanced() && tenant.pods.iter().any(|it| !all.starts_with(&it.partitions));
-        let is_excused = tenant.disturbed_at > tenant.monitor.planned_at || is_remade;
-        assert!(
-            is_excused || !tenant.is_read(partition),
-            "seed {}: a start was stored under a pod",
-            world.seed
-        );
-        assert!(!tenant.stored.contains_key(partition), "seed {}: a start replaced an offset", world.seed);
-        world.tally.count("start stored", true);
-    }
 }
 
 impl<'v, 'w> Broker for &'v Vhost<'w> {
@@ -81,15 +65,19 @@ impl<'v, 'w> Broker for &'v Vhost<'w> {
             self.answer()?;
         }
         let world = self.world.borrow();
-        let (tenant, mut rows) = (&world.tenants[self.tenant], Vec::new());
-        for running in tenant.lingering.iter().chain(&tenant.pods) {
+        let tenants = [self.tenant].into_iter().chain(world.namesake_of(self.tenant));
+        let tenants = tenants.map(|index| &world.tenants[index]);
+        let mut rows = Vec::new();
+        for (tenant, running) in
+            tenants.flat_map(|tenant| tenant.lingering.iter().chain(&tenant.pods).map(move |it| (tenant, it)))
+        {
             let Some(subscribed_at) = running.subscribed_at else { continue };
             let is_wanted = |partition: &&String| names_on_streams.iter().any(|(_, it)| it == partition);
             rows.extend(running.partitions.iter().filter(is_wanted).map(|partition| Row {
                 stream: partition.clone(),
                 connection: Some(running.pod.uid.clone()),
                 id: subscribed_at.as_second().to_string(),
-                name: Some(tenant.consumer().consumer_name.clone()),
+                name: Some(running.name.clone()),
                 peer: running.pod.addresses.first().copied(),
                 is_active: tenant.active_reader(partition).is_some_and(|it| it.pod.uid == running.pod.uid),
                 lag: Some(world.lag.get(partition).copied().unwrap_or(0)),
@@ -105,8 +93,25 @@ impl<'v, 'w> Broker for &'v Vhost<'w> {
         Ok(all.filter_map(|running| Some((running.pod.uid.clone(), running.subscribed_at?))).collect())
     }
 
-    async fn names_with_offsets(&self, _: &str) -> Result<Vec<String>, String> {
-        self.answer().map(|()| Vec::new())
+    /// A predecessor has handled every message.
+    async fn all_offsets(&self, partition: &str) -> Result<HashMap<String, u64>, String> {
+        self.answer()?;
+        let world = self.world.borrow();
+        let tenant = &world.tenants[self.tenant];
+        let own =
+            tenant.stored.get(partition).map(|offset| (tenant.consumer().consumer_name.clone(), *offset));
+        Ok(tenant
+            .history
+            .predecessor
+            .clone()
+            .map(|name| (name, world.last_message))
+            .into_iter()
+            .chain(own)
+            .collect())
+    }
+
+    async fn is_too_old(&self) -> bool {
+        false
     }
 }
 
@@ -118,7 +123,11 @@ impl WritableBroker for &Vhost<'_> {
         for (name, partition, offset) in offsets {
             let (key, is_own) = (((*name).to_owned(), (*partition).to_owned()), name.starts_with(OWN_NAMES));
             if !is_own && self.caller == Caller::Chore {
-                self.check_start(&key.1);
+                let world = &mut **self.world.borrow_mut();
+                let checked = starts::check_store(world, self.tenant, &key.1, *offset);
+                checked.unwrap_or_else(|broken| {
+                    panic!("seed {}: {broken}: {offset} on {partition}", world.seed)
+                });
             }
             let world = &mut **self.world.borrow_mut();
             world.tally.count("store on a node that is cut off", node.is_cut_off && !is_own);
@@ -129,6 +138,7 @@ impl WritableBroker for &Vhost<'_> {
                 (false, false) => tenant.stored.insert(key.1, *offset),
             };
         }
+        names::share_offsets(&mut self.world.borrow_mut(), self.tenant);
         node.uncommitted += u64::from(node.is_cut_off);
         self.world.borrow_mut().last_message += u64::from(is_confirmation && !node.is_cut_off);
         Ok(())

@@ -161,8 +161,9 @@ impl Controller {
     fn deliver(&mut self, kind: usize) {
         let mut world = self.world.borrow_mut();
         let woken = world.watches.deliver(kind);
-        for (worker, tenant) in self.workers.iter_mut().zip(&world.tenants) {
-            worker.is_woken |= woken.contains(&tenant.object.name);
+        for (index, worker) in self.workers.iter_mut().enumerate() {
+            let mut concerned = [index].into_iter().chain(world.namesake_of(index));
+            worker.is_woken |= concerned.any(|it| woken.contains(&world.tenants[it].object.name));
         }
     }
 
@@ -174,8 +175,12 @@ impl Controller {
 
     fn run_worker(&mut self, index: usize) {
         let now = self.world().now;
+        // Namesakes take turns.
+        let namesake = self.world().namesake_of(index);
+        let must_wait =
+            namesake.is_some_and(|other| matches!(self.workers[other].activity, Activity::InPass(_)));
         let worker = &mut self.workers[index];
-        if worker.sleep(now).is_some() {
+        if must_wait || worker.sleep(now).is_some() {
             return;
         }
         if let Activity::Asleep(sleep) = &mut worker.activity {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
-    growth, guard_edits, guards, kubelets, ordered, resets,
+    auto_growth, growth, guard_edits, guards, kubelets, names, ordered, resets, starts,
     tenant::{Tenant, pod_spec},
-    world::{World, topology},
+    world::{World, start_from, topology},
 };
 
 pub(crate) fn turn(world: &mut World) {
@@ -19,6 +19,8 @@ pub(crate) fn turn(world: &mut World) {
         6 if !world.seed.is_multiple_of(3) => hold(world, rng),
         7 if guard_edits::are_used(world.seed) => guards::turn(world, rng),
         8..=10 if ordered::is_used(world.seed) => growth::turn(world, rng),
+        8 | 9 if auto_growth::is_used(world.seed) => auto_growth::turn(world, rng),
+        11 | 12 => meet_release(world, rng),
         _ => {
             // Only a busy stream can show whether a release handles messages.
             world.last_message += u64::from(guard_edits::are_used(world.seed) && world.seed % 7 < 5);
@@ -58,12 +60,28 @@ fn edit(world: &mut World, rng: &mut Rng) {
             world.tenants.iter_mut().for_each(|it| it.edit(&json!({"consumerPodSpec": {"default": spec}})));
             return world.disturb_all();
         }
-        // Left to chance, a scale-in would seldom meet a release that is held.
-        11..=16 if world.tenants[index].is_balanced() && guards::hold_of(world, index).is_some() => {
-            json!({"replicas": rng.u8(1..3)})
-        }
         _ => json!({"consumerPodSpec": {"default": spec}}),
     };
+    apply(world, index, &patch);
+}
+
+/// Left to chance, a scale-in would seldom meet a release that is held, or a suspension the key of a bad pod.
+fn meet_release(world: &mut World, rng: &mut Rng) {
+    let index = rng.usize(..world.tenants.len());
+    let tenant = &world.tenants[index];
+    let failing = Vec::from_iter(tenant.ledger.release.iter().flat_map(|(_, bad)| bad).map(u32::to_string));
+    let patch = match tenant.is_balanced() {
+        true if guards::hold_of(world, index).is_some() => json!({"replicas": rng.u8(1..4)}),
+        false if !failing.is_empty() => {
+            json!({"suspendedRoutingKeys": tenant.consumer().suspended_routing_keys.is_empty().then_some(failing)})
+        }
+        _ => return kubelets::step(world, 0.7),
+    };
+    world.disturb(index);
+    apply(world, index, &patch);
+}
+
+fn apply(world: &mut World, index: usize, patch: &Value) {
     let replicas = world.tenants[index].object.written["replicas"].as_u64();
     for (event, happens) in [
         ("scale-in", patch["replicas"].as_u64().is_some_and(|new| Some(new) < replicas)),
@@ -75,7 +93,7 @@ fn edit(world: &mut World, rng: &mut Rng) {
         }
     }
     world.tell(format_args!("{index} is edited: {patch}"));
-    world.tenants[index].edit(&patch);
+    world.tenants[index].edit(patch);
 }
 
 fn hold(world: &mut World, rng: &mut Rng) {
@@ -84,7 +102,8 @@ fn hold(world: &mut World, rng: &mut Rng) {
         0..=2 if !world.tenants[index].is_balanced() => {
             json!({"suspendedRoutingKeys": Vec::from_iter((0..4).filter(|_| rng.u8(..3) == 0).map(|key| key.to_string()))})
         }
-        3 => json!({"startFrom": rng.bool().then_some("First")}),
+        3 => json!({"startFrom": start_from(rng)}),
+        6 if world.seed % 4 == 1 => return starts::drop_offsets(world),
         4 | 5 => {
             resets::delete(world, index, rng);
             return world.disturb(index);
@@ -111,9 +130,15 @@ fn accident(world: &mut World, rng: &mut Rng) {
     }
     match kind {
         0 | 1 if ordered::is_used(world.seed) => growth::turn(world, rng),
+        0 | 1 if auto_growth::is_used(world.seed) => auto_growth::turn(world, rng),
         0 | 1 => change_stream(world, rng),
         2 => world.is_broker_silent = !world.is_broker_silent && rng.bool(),
-        3 => recreate(world, index, false),
+        3 => {
+            recreate(world, index, false);
+            if rng.bool() {
+                names::rename(world, index);
+            }
+        }
         4 => recreate(world, index, true),
         5..=8 => {
             let lag = rng.choice([0, 50, 1_000_000]).unwrap();
@@ -149,7 +174,10 @@ fn change_stream(world: &mut World, rng: &mut Rng) {
         _ => {
             // Weir remembers the started partitions by their positions, so it promises nothing for these.
             let names = (0..9).map(|key| format!("s-{key}"));
-            world.tenants.iter_mut().for_each(|tenant| tenant.history.ever_read.extend(names.clone()));
+            for tenant in &mut world.tenants {
+                tenant.history.ever_read.extend(names.clone());
+                tenant.history.lost_offsets.clear();
+            }
             keys
         }
     };
@@ -169,6 +197,7 @@ fn recreate(world: &mut World, index: usize, orphans: bool) {
     new.write().secret.clone_from(&old.object.secret);
     new.stored = std::mem::take(&mut old.stored);
     (new.history, new.resets) = (std::mem::take(&mut old.history), std::mem::take(&mut old.resets));
+    new.history.lost_offsets.clear();
     new.ledger.late_pods = std::mem::take(&mut old.ledger.late_pods);
     new.pods = std::mem::take(&mut old.pods);
     for running in &mut new.pods {
@@ -202,6 +231,7 @@ pub(crate) fn repair(world: &mut World) {
     });
     world.tenants.iter_mut().for_each(|tenant| tenant.edit(&fix));
     guards::lift(world);
+    names::settle_disputes(world);
     if world.growths.waits_for_producers() {
         growth::record(world, &mut Rng::with_seed(world.seed));
     }

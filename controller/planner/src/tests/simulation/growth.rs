@@ -104,7 +104,7 @@ pub(crate) fn may_hold(
     position: u32,
 ) -> bool {
     world.growths.has_added(position)
-        && !tenant.is_balanced()
+        && (!tenant.is_balanced() || !world.growths.auto.is_empty())
         && !status.released_partitions.0.contains(&position)
 }
 

@@ -2,12 +2,12 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use weir_shared::{condition::READY, reason::Reason};
+use weir_shared::{condition::READY, consumer::WaitForProgress, reason::Reason};
 
 use super::{
     guard_edits::edit,
     tally::HOLDS,
-    tenant::{Tenant, pod_spec},
+    tenant::{Running, Tenant, pod_spec},
     world::World,
 };
 
@@ -15,7 +15,7 @@ pub(crate) fn turn(world: &mut World, rng: &mut Rng) {
     let (index, id) = (rng.usize(..world.tenants.len()), world.next_id());
     world.disturb(index);
     match rng.u8(..8) {
-        1 | 4 if world.tenants[index].consumer().strategy.wait_for_progress => {
+        1 | 4 if world.tenants[index].consumer().strategy.wait_for_progress == WaitForProgress::Always => {
             meet_all(world, "silent broker");
             world.is_broker_silent = !world.is_broker_silent;
             world.tell(format_args!("the broker is silent: {}", world.is_broker_silent));
@@ -73,13 +73,23 @@ pub(crate) fn lift(world: &mut World) {
     }
 }
 
-/// Promotes each release whose status advises it, as its canary cannot move. Tells whether there was one.
+/// Promotes each overdue release whose canary cannot move, as a pod of the last good spec is broken. Tells whether there
+/// was one.
 pub(crate) fn promote_the_blocked(world: &mut World) -> bool {
+    let Some(topology) = &world.topology else { return false };
     let is_blocked = |tenant: &&mut Tenant| {
-        tenant.object.status.conditions.iter().any(|it| it.message.contains("pods outside its canary"))
+        let works = |it: &Running| it.subscribed_at.is_some();
+        let (reached, others): (Vec<_>, Vec<_>) =
+            tenant.own_pods().partition(|it| tenant.is_current(it, topology));
+        Reason::find(&tenant.object.status.conditions, READY) == Some(Reason::ProgressDeadlineExceeded)
+            && tenant.consumer().canary.is_some()
+            && tenant.record().is_some_and(|it| it.promoted_at.is_none())
+            && reached.into_iter().all(works)
+            && !others.into_iter().all(works)
     };
     let mut has_promoted = false;
     for tenant in world.tenants.iter_mut().filter(is_blocked) {
+        world.tally.note_blocked_canary();
         let object = tenant.write();
         object.promote = object.status.update_progress.as_ref().map(|it| it.release.clone());
         has_promoted = true;

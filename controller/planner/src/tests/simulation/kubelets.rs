@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{tenant::Tenant, world::World};
+use super::{names, tenant::Tenant, world::World};
 
 /// For so long a reader goes on storing after it has handed a partition over.
 const LATE_STORES: SignedDuration = SignedDuration::from_secs(6);
@@ -12,7 +12,7 @@ const LATE_STORES: SignedDuration = SignedDuration::from_secs(6);
 /// Each pod takes its next step with the chance `pace`.
 pub(crate) fn step(world: &mut World, pace: f64) {
     let (now, id) = (world.now, world.next_id());
-    let World { tenants, queues, rng, last_message, .. } = world;
+    let World { tenants, queues, rng, .. } = world;
     let is_alive = |uid: &String| tenants.iter().any(|tenant| tenant.object.uid == *uid);
     queues.retain(|queue| queue.members.iter().any(|member| is_alive(&member.uid)) || rng.f64() > pace);
     for tenant in tenants {
@@ -37,7 +37,10 @@ pub(crate) fn step(world: &mut World, pace: f64) {
             }
             running.is_sick &= rng.f64() > pace.powi(8);
         }
-        store(tenant, *last_message, now, || rng.f64() < pace);
+    }
+    for index in 0..world.tenants.len() {
+        store(&mut world.tenants[index], world.last_message, now, || world.rng.f64() < pace);
+        names::share_offsets(world, index);
     }
     world.publish();
 }
@@ -54,7 +57,8 @@ fn store(tenant: &mut Tenant, last_message: u64, now: Timestamp, mut is_due: imp
             if tenant.active_reader(partition).is_some_and(|it| it.pod.uid == running.pod.uid) {
                 tenant.active_at.insert(key.clone(), now);
             }
-            if tenant.active_at.contains_key(&key) {
+            if tenant.active_at.contains_key(&key) && tenant.reads(running, partition) {
+                tenant.history.has_program_stored = true;
                 tenant.stored.insert(partition.clone(), last_message);
             }
         }

@@ -10,6 +10,10 @@ pub(crate) struct Ledger {
     /// Present while a release that began under RollingRecreate has stayed so: the widest limit it has had,
     /// and the pods of it that can never become available.
     pub release: Option<(usize, BTreeSet<u32>)>,
+    /// Whether the spec has been changed during a suspension, and some pod has yet to prove one since.
+    pub may_start_at_once: bool,
+    /// Whether the broker has been silent since the consumer was last whole.
+    pub may_be_blind: bool,
     /// The group in which it has had a healthy pod stopped, since it was last whole.
     pub turn: Option<String>,
     /// The uids of the pods that were made after their pass had given them up.
@@ -37,7 +41,9 @@ impl Ledger {
         }
     }
 
-    pub(crate) fn note_edit(&mut self, before: &Consumer, after: &Consumer) {
+    /// `is_stopped` tells whether the controller has yet to resume it after a suspension.
+    pub(crate) fn note_edit(&mut self, before: &Consumer, after: &Consumer, is_stopped: bool) {
+        self.may_start_at_once |= before.template != after.template && (before.suspend || is_stopped);
         if before.template != after.template || !after.strategy.rolls() {
             self.begin_release(after);
         } else if after.strategy.wait_for_reader && !before.strategy.wait_for_reader {

@@ -8,6 +8,7 @@
 //! `WEIR_SEED=n` runs one history and prints it; `WEIR_HISTORIES=n` runs more.
 
 mod api;
+mod auto_growth;
 mod broker;
 mod checked;
 mod controller;
@@ -18,11 +19,13 @@ mod guards;
 mod kubelets;
 mod ledger;
 mod monitor;
+mod names;
 mod ordered;
 mod promises;
 mod release_promises;
 mod request;
 mod resets;
+mod starts;
 mod tally;
 mod tenant;
 mod watch;
@@ -70,7 +73,11 @@ fn every_history_keeps_the_promises_and_converges() {
 
 fn history(seed: u64) -> Tally {
     let mut controller = Controller::new(World::new(seed));
-    settle(&mut controller);
+    // In the others, everything is applied at once while calls fail.
+    if !seed.is_multiple_of(9) {
+        settle(&mut controller);
+    }
+    names::bring_in_namesake(&mut controller.world());
     controller.world().has_faults = true;
     for _ in 0..TURNS {
         let seconds = controller.world().rng.i64(1..5);
@@ -112,8 +119,8 @@ fn settle(controller: &mut Controller) {
 
 fn rest(controller: &mut Controller) {
     controller.advance(SignedDuration::from_hours(24));
-    let world = controller.world();
+    let mut world = controller.world();
     let is_ready = world.statuses().iter().all(|status| condition::is_true(&status.conditions, READY));
     assert!(is_ready, "seed {}: asleep, and not Ready: {:#?}", world.seed, world.statuses());
-    promises::at_rest(&world);
+    promises::at_rest(&mut world);
 }

@@ -8,7 +8,11 @@ use super::{
     broker::{Caller, Vhost},
     world::World,
 };
-use crate::monitor::{self, Job, Scope, view::Subscriptions};
+use crate::{
+    monitor::{self, Job, Scope, view::Subscriptions},
+    retention::Need,
+    snapshot::Freshness,
+};
 
 /// Tells for each tenant whether that wakes it. The chores come first, as they add a message to every partition.
 pub(crate) fn run(world: &mut World) -> Vec<bool> {
@@ -29,6 +33,9 @@ pub(crate) fn run(world: &mut World) -> Vec<bool> {
             let monitor = &mut world.tenants[index].monitor;
             monitor.is_between_polls = may_hurry && monitor.hurry_until > Some(now) && world.rng.bool();
             *scope = if monitor.is_between_polls { Scope::Urgent } else { Scope::All };
+            if *scope == Scope::All && !world.is_broker_silent {
+                monitor.polled_message = world.last_message;
+            }
             world.tally.count("proof between polls", *scope == Scope::Urgent);
         }
         perform(world, index, Caller::Poll, job);
@@ -49,6 +56,11 @@ fn take_news(world: &mut World, index: usize, hangs: bool) -> bool {
         world.tell(format_args!("{index} is told {event:?}"));
     }
     let tenant = &mut world.tenants[index];
+    if world.is_broker_silent {
+        (tenant.history.may_lack_names, tenant.ledger.may_be_blind) = (true, true);
+    }
+    // A later pod does not wait for a broker that cannot be asked.
+    tenant.history.lost_offsets.retain(|it| !world.is_broker_silent && !tenant.stored.contains_key(it));
     let all = Vec::from_iter(world.topology.iter().flat_map(|it| it.partitions()));
     let is_behind = |partition: &String| tenant.stored.get(partition) != Some(&last);
     let suspects = tenant.pods.iter().filter(|it| {
@@ -69,7 +81,31 @@ fn take_news(world: &mut World, index: usize, hangs: bool) -> bool {
     monitor.suspects.extend(suspects);
     tenant.ledger.suspect_at.extend(monitor.suspects.iter().map(|uid| (uid.clone(), now)));
     monitor.blind_since = world.is_broker_silent.then(|| monitor.blind_since.unwrap_or(now));
+    if !monitor.is_between_polls && !world.is_broker_silent && world.rng.u8(..16) == 0 {
+        check_need(world, index);
+    }
     !news.changed.is_empty()
+}
+
+/// Just after a poll, no limit of size may be tightened over a backlog. Every message here is old.
+fn check_need(world: &mut World, index: usize) {
+    let tenant = &world.tenants[index];
+    if tenant.object.status.has_stored != Some(true)
+        || world.now.as_second() <= 30
+        || world.topology.is_none()
+    {
+        return;
+    }
+    let need = Need::of(&world.snapshot(index, &world.truth(), Freshness::Fresh), true);
+    let waits = need.is_some_and(Need::is_threatened_by_size);
+    assert!(
+        waits || tenant.ledger.waiting_since.is_empty(),
+        "seed {}: retention may drop a backlog",
+        world.seed
+    );
+    world
+        .tally
+        .count(if waits { "tighter retention would wait" } else { "tighter retention would apply" }, true);
 }
 
 /// Whether the monitor has any figure that could be acted on.

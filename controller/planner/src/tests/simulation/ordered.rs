@@ -1,10 +1,10 @@
-//! The state of a SuperStream under `growth: Ordered`.
+//! What a SuperStream's growths have left.
 
 use std::sync::Arc;
 
-use weir_shared::stream::Barrier;
+use weir_shared::stream::{AutoGrowth, Barrier};
 
-/// In the other histories the stream may be made anew, with other keys.
+/// Whether the stream is under `growth: Ordered`.
 pub(crate) fn is_used(seed: u64) -> bool {
     seed % 11 < 4
 }
@@ -15,6 +15,7 @@ pub(crate) struct Growths {
     pub barriers: Arc<[Barrier]>,
     /// As they were first recorded, which a restored status has forgotten.
     pub originals: Vec<Barrier>,
+    pub auto: Arc<[AutoGrowth]>,
     /// Retention has dropped every offset before this one.
     pub first_kept: u64,
 }
@@ -26,5 +27,6 @@ impl Growths {
 
     pub(crate) fn has_added(&self, position: u32) -> bool {
         self.barriers.iter().any(|it| it.children().contains(&position))
+            || self.auto.iter().any(|it| it.children().contains(&position))
     }
 }

@@ -9,15 +9,16 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use weir_shared::{
     condition::{self, ADVANCING, CONSUMING, READY},
-    consumer::{Assignment, Restart, SuperStreamConsumerStatus},
+    consumer::{Assignment, Restart, StartFrom, SuperStreamConsumerStatus},
     reason::Reason,
 };
 
 use super::{
+    auto_growth,
     checked::{Checked, require},
-    growth, monitor, release_promises,
+    growth, monitor, names, release_promises,
     request::{Change, Request},
-    resets,
+    resets, starts,
     tenant::{Running, image_for},
     world::{STABILIZATION_WINDOW, World},
 };
@@ -26,21 +27,37 @@ use crate::{objects::OwnedKind, plan::StopCause, progress::figures};
 pub(crate) fn check(world: &mut World, request: &Request) {
     update_ledgers(world);
     let (index, (decided_at, read_at)) = (request.tenant, request.decided_at);
-    if !request.is_awaited() || world.tenants[index].disturbed_at > read_at {
+    let broken = |world: &World, broken| panic!("seed {}: {broken}: {:?}", world.seed, request.change);
+    check_invariants(world, request).unwrap_or_else(|promise| broken(world, promise));
+    let is_excused = !request.is_awaited() || world.tenants[index].disturbed_at > read_at;
+    world.tally.note_check(is_excused);
+    if is_excused {
         return;
     }
     let checked = match &request.change {
         Change::Start { running, key } => check_start(world, index, running, key.as_deref())
+            .and_then(|()| starts::check_pod(world, index, running))
+            .and_then(|()| names::check_start(world, index, running))
             .and_then(|()| growth::check_start(world, index, running.pod.number)),
         Change::Stop { uid, cause } => check_stop(world, index, uid, cause, decided_at),
         Change::Scale { replicas, .. } => check_scale(world, index, *replicas, decided_at),
-        Change::Status { status, .. } => {
-            check_status(world, index, status).and_then(|()| growth::check_status(world, index, status))
-        }
+        Change::Status { status, .. } => check_status(world, index, status)
+            .and_then(|()| growth::check_status(world, index, status))
+            .and_then(|()| auto_growth::check_status(world, index, status)),
         _ => Ok(()),
     };
     let checked = checked.and_then(|()| release_promises::check(world, request));
-    checked.unwrap_or_else(|broken| panic!("seed {}: {broken}: {:?}", world.seed, request.change));
+    checked.unwrap_or_else(|promise| broken(world, promise));
+}
+
+/// What holds for every write, however late.
+fn check_invariants(world: &World, request: &Request) -> Checked {
+    let tenant = &world.tenants[request.tenant];
+    let Change::Start { running: new, key: Some(_) } = &request.change else { return Ok(()) };
+    // The API server refuses a name that is in use.
+    let is_refused = tenant.pods.iter().any(|it| it.pod.number == new.pod.number);
+    let is_rival = |it: &Running| it.name == new.name && it.partitions == new.partitions;
+    require(is_refused || !tenant.pods.iter().any(is_rival), "a partition got two pods")
 }
 
 pub(crate) fn update_ledgers(world: &mut World) {
@@ -53,6 +70,10 @@ pub(crate) fn update_ledgers(world: &mut World) {
         let limit = tenant.consumer().strategy.limit(tenant.slots(topology));
         if let Some((widest, _)) = &mut tenant.ledger.release {
             *widest = limit.max(*widest);
+        }
+        let has_ended = tenant.record().is_some_and(|it| it.update_ended_at.is_some() && !it.suspended);
+        if has_ended && tenant.is_whole(topology) {
+            (tenant.ledger.may_start_at_once, tenant.ledger.may_be_blind) = (false, world.is_broker_silent);
         }
         let held = &tenant.object.status.held_partitions.0;
         let is_back = |number: u32, old: &str| {
@@ -72,7 +93,7 @@ pub(crate) fn update_ledgers(world: &mut World) {
                 tenant.own_pods().filter(|it| it.pod.is_ready() && !tenant.is_held(it.pod.number)).count();
             let consumer = tenant.consumer();
             let awaits_start = tenant.is_balanced()
-                && consumer.starts_from_first
+                && (consumer.start_from.is_some() || !tenant.object.status.held_partitions.is_empty())
                 && tenant.object.status.started_partitions.0.len() < topology.routing_keys.len();
             let may_wait = consumer.strategy.is_paused || consumer.canary.is_some();
             awaits_start || (may_wait && !has_moves && ready >= tenant.slots(topology))
@@ -106,20 +127,9 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
         new.partitions.iter().all(|it| !resets::is_storing(tenant, it)),
         "a pod was started before a reset ended",
     )?;
-    let has_place = |it: &String| tenant.stored.contains_key(it) || tenant.history.ever_read.contains(it);
-    let may_skip = !tenant.consumer().starts_from_first || world.first_message < 2;
-    require(
-        may_skip || new.partitions.iter().all(has_place),
-        "a first pod was started with no offset stored",
-    )?;
     // The controller cannot expect a pod whose start it had given up. The name then does its work as a lock.
     let mut expected = tenant.pods.iter().filter(|it| !tenant.ledger.late_pods.contains(&it.pod.uid));
     require(expected.all(|it| it.pod.number != number), "a pod was started under a name in use")?;
-    require(
-        key.is_none()
-            || tenant.pods.iter().all(|it| it.pod.number == number || it.partitions != new.partitions),
-        "a partition got two pods",
-    )?;
     require(key == tenant.key_of(number, topology), "a pod got another slot's partition")?;
 
     let is_newest = image_for(&tenant.consumer().template, key).as_deref() == Some(image);
@@ -128,15 +138,22 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
         || (image.starts_with("mute") && tenant.consumer().strategy.wait_for_reader);
     let has_way_back = tenant.last_good().and_then(|it| image_for(it, key)).is_some_and(|good| good != image);
     let alike = tenant.own_pods().filter(|it| it.pod.is_live() && it.image == image);
-    let running: BTreeSet<u32> = alike.map(|it| it.pod.number).collect();
+    let mut counted: BTreeSet<u32> = alike.map(|it| it.pod.number).collect();
+    // A slot that the release has reached counts through a hold, and until it is filled again.
+    let is_empty = |number: &u32| tenant.own_pods().all(|it| it.pod.number != *number || !it.pod.is_live());
+    let slots = (0..).take(topology.routing_keys.len()).filter(|_| !tenant.is_balanced());
+    counted.extend(slots.filter(is_empty));
+    let is_at_once = tenant.ledger.may_start_at_once && tenant.record().is_none_or(|it| it.all_at_once);
+    world.tally.count("spec started at once", is_at_once && is_newest && has_way_back);
+    let has_way_back = has_way_back && !is_at_once;
     let Some((limit, reached)) =
         tenant.ledger.release.as_mut().filter(|_| is_newest && is_doomed && has_way_back)
     else {
         return Ok(());
     };
     world.tally.count("bad pod", true);
-    reached.retain(|number| running.contains(number));
-    reached.insert(number);
+    reached.retain(|number| counted.contains(number));
+    world.tally.count("bad pod resumed", !reached.insert(number));
     require(reached.len() <= *limit, "a bad release spread")
 }
 
@@ -167,6 +184,8 @@ fn check_stop(
         let is_suspended = tenant.is_suspended(running.pod.number, topology);
         let is_reset = tenant.object.status.offset_reset.is_some();
         world.tally.count("held stop", true);
+        let is_bad = tenant.ledger.release.as_ref().is_some_and(|(_, bad)| bad.contains(&running.pod.number));
+        world.tally.count("bad pod held", is_bad);
         return require(is_suspended || is_reset, "a pod was stopped for a start position");
     }
     if matches!(cause, StopCause::Restart(_)) {
@@ -256,7 +275,7 @@ fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) 
         )?;
     }
     let lagging = world.lag.values().filter(|lag| **lag > 0).count();
-    let goes_by_offsets = !tenant.stored.is_empty();
+    let goes_by_offsets = !tenant.history.furthest.is_empty();
     require(
         to < replicas || goes_by_offsets || world.is_broker_silent || to as usize <= lagging,
         "scaled beyond the partitions that lag",
@@ -271,6 +290,13 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
     let reason = Reason::find(&new.conditions, READY);
     world.tally.count("refusal", reason == Some(Reason::PodSpecRejected));
     world.tally.count("failure reported", reason == Some(Reason::Forbidden));
+    world.tally.count("successor stalled", reason == Some(Reason::StartNotChosen));
+    world.tally.count("shared name reported", reason == Some(Reason::NameShared));
+    let has_predecessor = tenant.history.predecessor.is_some();
+    require(
+        reason != Some(Reason::StartNotChosen) || has_predecessor,
+        "a new consumer was taken for a successor",
+    )?;
     // Nobody else takes a name here.
     require(reason != Some(Reason::NameConflict), "a consumer's own pod was reported as a NameConflict")?;
     let ended = |status: &SuperStreamConsumerStatus| {
@@ -292,12 +318,18 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
             .ok_or("no such partition")?;
         let is_claimed = tenant.is_claimed((!tenant.is_balanced()).then_some(key));
         let consumer = tenant.consumer();
-        let awaits_start = consumer.starts_from_first && !old.started_partitions.0.contains(position);
+        let awaits_start =
+            consumer.start_from != Some(StartFrom::Program) && !old.started_partitions.0.contains(position);
+        let may_be_read = world.namesake_of(index).is_some()
+            || tenant.pods.len() > tenant.own_pods().count()
+            || (tenant.history.ever_read.contains(&format!("s-{key}"))
+                && !old.started_partitions.0.contains(position));
         let was_claimed = old.offset_reset.as_ref().is_some_and(|it| it.partitions.0.contains(position));
         require(
             is_claimed
                 || was_claimed
                 || awaits_start
+                || may_be_read
                 || growth::may_hold(world, tenant, old, *position)
                 || consumer.suspended_routing_keys.contains(key),
             "a partition was held for no reason",
@@ -333,18 +365,23 @@ pub(crate) fn check_figures(world: &mut World, index: usize) {
     world.tally.count("unknown checked", true);
 }
 
-pub(crate) fn at_rest(world: &World) {
+pub(crate) fn at_rest(world: &mut World) {
     let (seed, topology) = (world.seed, world.topology.as_ref().unwrap());
     assert!(world.queues.is_empty(), "seed {seed}: a queue is left");
     for tenant in &world.tenants {
+        if tenant.consumer().suspend {
+            assert!(tenant.pods.is_empty(), "seed {seed}: a suspended consumer has a pod");
+            continue;
+        }
         let slots = tenant.slots(topology);
         assert!(
             tenant.is_whole(topology) && tenant.pods.len() == slots,
             "seed {seed}: the pods are not as they should be"
         );
         assert!(tenant.object.status.held_partitions.is_empty(), "seed {seed}: a partition is still held");
-        let kept = Vec::from_iter(tenant.revisions.iter().map(|revision| &revision.template));
-        assert_eq!(kept, [&tenant.consumer().template], "seed {seed}: wrong revisions");
+        let is_saved = tenant.last_good() == Some(&tenant.consumer().template);
+        assert!(is_saved && tenant.revisions.len() <= 2, "seed {seed}: wrong revisions");
+        world.tally.count("earlier revision kept", tenant.revisions.len() == 2);
         assert!(tenant.pods.iter().all(|it| !it.pod.is_orphan()), "seed {seed}: an orphan is left");
         let budget = tenant.owned.iter().find(|owned| owned.kind == OwnedKind::Budget).unwrap();
         assert_eq!(budget.spec["minAvailable"], slots.saturating_sub(1), "seed {seed}");

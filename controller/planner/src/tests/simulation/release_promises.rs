@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::READY,
-    consumer::{CanaryPods, SuperStreamConsumerStatus, Template},
+    consumer::{CanaryPods, SuperStreamConsumerStatus, Template, UpdateProgress, WaitForProgress},
     stream::Topology,
 };
 
@@ -83,6 +83,7 @@ impl Case<'_> {
     fn idlers(&self) -> usize {
         let waits_for = |running: &Running, partition: &String| {
             self.tenant.ledger.waiting_since.get(partition).is_some_and(|since| *since < self.decided_at)
+                && !self.is_excused(partition)
                 && self.tenant.active_reader(partition).is_some_and(|it| it.pod.uid == running.pod.uid)
         };
         let idle = self
@@ -90,6 +91,28 @@ impl Case<'_> {
             .filter(|it| !self.is_suspended(it))
             .filter(|it| it.image.starts_with("idle") && self.tenant.is_fresh(it, self.topology));
         idle.filter(|running| running.partitions.iter().any(|it| waits_for(running, it))).count()
+    }
+
+    /// Each write of the status is checked to excuse only what stood still before the release.
+    fn is_excused(&self, partition: &String) -> bool {
+        let check = self.tenant.record().and_then(|it| it.progress_check.as_ref());
+        let position = (0..).zip(self.topology.partitions()).find(|(_, it)| it == partition);
+        check
+            .zip(position)
+            .is_some_and(|(check, (position, _))| check.excused_partitions.0.contains(&position))
+            && self.tenant.consumer().strategy.wait_for_progress != WaitForProgress::Always
+    }
+
+    /// Each write of the status is checked to record the default wherever the program has stored.
+    fn waits_for_progress(&self) -> bool {
+        match self.tenant.consumer().strategy.wait_for_progress {
+            WaitForProgress::Never => false,
+            WaitForProgress::OnceStored { .. } => {
+                !self.tenant.ledger.may_be_blind
+                    && self.tenant.record().is_some_and(|it| it.progress_check.is_some())
+            }
+            WaitForProgress::Always => true,
+        }
     }
 
     fn canary(&self) -> Option<&CanaryPods> {
@@ -100,8 +123,9 @@ impl Case<'_> {
     fn start(&self, new: &Running, tally: &mut Tally) -> Checked {
         tally.count("override started", new.image.contains("/hot"));
         tally.count("claim started", new.image.contains("+disk"));
-        let Some(record) = self.tenant.record().filter(|_| self.is_at_stake(new) && self.runs_newest(new))
-        else {
+        let record =
+            self.tenant.record().filter(|it| !(it.all_at_once && self.tenant.ledger.may_start_at_once));
+        let Some(record) = record.filter(|_| self.is_at_stake(new) && self.runs_newest(new)) else {
             return Ok(());
         };
         require(record.rolled_back.is_none(), "a pod was started on a spec that was rolled back")?;
@@ -131,7 +155,8 @@ impl Case<'_> {
         if tenant.is_rolled_back() || !self.is_at_stake(running) {
             return Ok(());
         }
-        if strategy.wait_for_progress {
+        if self.waits_for_progress() {
+            tally.count("progress awaited by default", strategy.wait_for_progress != WaitForProgress::Always);
             let is_within_limit = self.idlers() < strategy.limit(tenant.slots(self.topology));
             // It may have turned Ready while the stop was on its way.
             let was_down = running.pod.ready_since.is_none_or(|since| since > self.decided_at);
@@ -161,7 +186,7 @@ impl Case<'_> {
     fn save(&self) -> Checked {
         let strategy = self.tenant.consumer().strategy;
         require(!self.tenant.is_rolled_back(), "a spec that was rolled back was saved")?;
-        require(!strategy.wait_for_progress || self.idlers() == 0, "a spec that stores nothing was saved")?;
+        require(!self.waits_for_progress() || self.idlers() == 0, "a spec that stores nothing was saved")?;
         // What arrived by OnDelete has no release to be tried in.
         let record = self.tenant.object.status.update_progress.as_ref();
         let is_open = record.is_some_and(|it| it.update_ended_at.is_none());
@@ -177,6 +202,34 @@ impl Case<'_> {
         running.pod.ready_since.map_or(SignedDuration::ZERO, |since| self.decided_at.duration_since(since))
     }
 
+    fn progress_check(
+        &self,
+        old: Option<&UpdateProgress>,
+        new: &UpdateProgress,
+        tally: &mut Tally,
+    ) -> Checked {
+        let tenant = self.tenant;
+        let is_default =
+            matches!(tenant.consumer().strategy.wait_for_progress, WaitForProgress::OnceStored { .. });
+        let begins = old.is_none_or(|old| old.template != new.template);
+        let must_wait = is_default && begins && tenant.object.status.has_stored == Some(true);
+        require(
+            !must_wait || new.progress_check.is_some(),
+            "a release began unchecked, though the program has stored",
+        )?;
+
+        let excused =
+            |record: &UpdateProgress| record.progress_check.clone().unwrap_or_default().excused_partitions.0;
+        for position in excused(new).difference(&old.map(excused).unwrap_or_default()) {
+            tally.count("partition excused", true);
+            let partition = self.topology.partition(*position as usize).unwrap_or_default();
+            let mut readers = tenant.own_pods().filter(|it| it.partitions.contains(&partition));
+            let is_tried = readers.any(|it| self.is_at_stake(it) && self.runs_newest(it));
+            require(!is_tried, "a partition was excused for what the release did to it")?;
+        }
+        Ok(())
+    }
+
     fn status(&self, new: &SuperStreamConsumerStatus, tally: &mut Tally) -> Checked {
         let (tenant, consumer) = (self.tenant, self.tenant.consumer());
         let says = |words| new.conditions.iter().any(|it| it.type_ == READY && it.message.contains(words));
@@ -187,6 +240,9 @@ impl Case<'_> {
         else {
             return Ok(());
         };
+        self.progress_check(old, record, tally)?;
+        let is_stopping = tenant.own_pods().any(|it| it.pod.terminating_until > Some(self.decided_at));
+        tally.count("deadline resting for a stop", is_stopping && record.deadline_used_seconds.is_some());
         if record.rolled_back.is_some() && old.is_none_or(|old| old.rolled_back != record.rolled_back) {
             tally.count("rolled back", true);
             require(

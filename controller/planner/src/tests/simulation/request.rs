@@ -4,7 +4,11 @@ use std::{cell::Cell, rc::Rc, sync::Arc};
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weir_shared::{consumer::SuperStreamConsumerStatus, naming::pod_name};
+use weir_shared::{
+    consumer::SuperStreamConsumerStatus,
+    naming::{pod_name, reader_digest},
+    object::Address,
+};
 
 use super::tenant::{Running, address, image_of};
 use crate::{
@@ -86,6 +90,7 @@ impl Change {
 }
 
 fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: usize, id: u64) -> Running {
+    let name = snapshot.spec.as_ref().unwrap().consumer_name.clone();
     let pod = Pod {
         name: pod_name(&snapshot.address.name, *number),
         uid: id.to_string(),
@@ -94,6 +99,7 @@ fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: u
         revision: template.revision.clone(),
         reads: template.reads.clone(),
         contents: template.contents.clone(),
+        reader: reader_digest(&Address::new("ns", "s"), &name),
         node: Some(format!("node-{}", id % 3)),
         addresses: vec![address(tenant, *number)],
         ..Pod::default()
@@ -105,6 +111,7 @@ fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: u
     Running {
         pod: Arc::new(pod),
         image: image_of(template),
+        name,
         partitions: Arc::new(partitions),
         subscribed_at: None,
         is_sick: false,

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use weir_shared::reason::Reason;
 
-const HAPPENINGS: [&str; 53] = [
+const HAPPENINGS: &[&str] = &[
     "adoption",
     "bad pod",
+    "bad pod held",
+    "bad pod resumed",
     "barrier let go",
     "barrier passed",
     "barrier passed by retention",
@@ -15,9 +17,13 @@ const HAPPENINGS: [&str; 53] = [
     "barrier skipped",
     "canary in a group",
     "canary stop",
+    "child held until its parent caught up",
+    "child let go out of order",
     "claim started",
     "crash",
     "crash at a barrier",
+    "deadline resting for a stop",
+    "earlier revision kept",
     "failed write",
     "failure reported",
     "grouped stop",
@@ -28,13 +34,17 @@ const HAPPENINGS: [&str; 53] = [
     "lost reply",
     "marked read",
     "override started",
+    "partition excused",
+    "partition taken over from a namesake",
     "pass at its requeue time",
+    "pod beside a Balanced namesake's",
     "probation awaited",
     "progress awaited",
+    "progress awaited by default",
     "progress unknown",
-    "proof between polls",
     "promoted by hand",
     "promoted by time",
+    "proof between polls",
     "refusal",
     "release at a barrier",
     "renewal",
@@ -50,15 +60,28 @@ const HAPPENINGS: [&str; 53] = [
     "scale to zero",
     "scale up",
     "second growth at a barrier",
+    "shared name reported",
     "sleep checked",
+    "spec started at once",
     "stale pass",
     "start from cached pods",
+    "start missed",
     "start stored",
+    "start stored at the end",
+    "start stored for a later pod",
     "stop for new contents",
     "store on a node that is cut off",
     "stuck reported",
+    "successor stalled",
+    "tighter retention would apply",
+    "tighter retention would wait",
     "unknown checked",
 ];
+
+const CHECKED: &str = "write checked";
+const EXCUSED: &str = "write excused";
+const MAX_PERCENT_EXCUSED: usize = 15;
+const BLOCKED_CANARY: &str = "blocked canary promoted";
 
 /// Each of these must meet a release in each of the [`HOLDS`].
 const EVENTS: [&str; 10] = [
@@ -85,6 +108,14 @@ impl Tally {
         *self.0.entry((happening, None)).or_default() += usize::from(did_happen);
     }
 
+    pub(crate) fn note_check(&mut self, is_excused: bool) {
+        *self.0.entry((if is_excused { EXCUSED } else { CHECKED }, None)).or_default() += 1;
+    }
+
+    pub(crate) fn note_blocked_canary(&mut self) {
+        *self.0.entry((BLOCKED_CANARY, None)).or_default() += 1;
+    }
+
     pub(crate) fn meet(&mut self, event: &'static str, hold: usize) {
         assert!(EVENTS.contains(&event), "{event} has no floor");
         *self.0.entry((event, Some(hold))).or_default() += 1;
@@ -94,9 +125,15 @@ impl Tally {
     pub(crate) fn assert_each_happened(&self, floor: usize) {
         println!("{:?}", self.0);
         let times = |what, hold| self.0.get(&(what, hold)).copied().unwrap_or(0);
-        for happening in HAPPENINGS {
-            assert!(times(happening, None) >= floor, "only {} of {happening}", times(happening, None));
-        }
+        let rare = Vec::from_iter(HAPPENINGS.iter().filter(|happening| times(happening, None) < floor));
+        assert!(rare.is_empty(), "fewer than {floor} of {rare:?}");
+        let (excused, checked) = (times(EXCUSED, None), times(CHECKED, None));
+        assert!(
+            excused * 100 <= (excused + checked) * MAX_PERCENT_EXCUSED,
+            "{excused} writes were excused, for {checked}"
+        );
+        let blocked = times(BLOCKED_CANARY, None);
+        assert!(blocked <= floor, "{blocked} canaries had to be promoted by hand");
         for (hold, reason) in HOLDS.iter().enumerate() {
             for event in EVENTS {
                 assert!(

@@ -54,6 +54,16 @@ pub(crate) struct History {
     pub ever_read: BTreeSet<String>,
     /// The highest offset that has been stored on each partition.
     pub furthest: HashMap<String, u64>,
+    /// Whether a pod has stored under the name.
+    pub has_program_stored: bool,
+    /// The partitions whose offsets retention has dropped, where Weir can know that.
+    pub lost_offsets: BTreeSet<String>,
+    /// The name that its program has stored under before a rename.
+    pub predecessor: Option<String>,
+    /// Whether the broker has been silent since the rename.
+    pub may_lack_names: bool,
+    /// For each child under `Auto`, the offset that its parent must reach.
+    pub backlogs: HashMap<u32, u64>,
     /// Each value that `weir.dev/skip-barrier` has had.
     pub skipped: BTreeSet<u32>,
     /// What Weir has stored under its own names, by the name and the partition.
@@ -77,6 +87,8 @@ pub(crate) struct Monitoring {
     /// The world's counter when the snapshot behind the latest plan was taken.
     pub planned_at: u64,
     pub hurry_until: Option<Timestamp>,
+    /// The last message that a full poll has seen.
+    pub polled_message: u64,
     /// Whether its last look only sought proofs, or got no answer.
     pub is_between_polls: bool,
     /// The uids of the pods that have had messages waiting or no subscription, from its last poll on.
@@ -92,6 +104,7 @@ impl Default for Monitoring {
             subject: None,
             planned_at: 0,
             hurry_until: None,
+            polled_message: 0,
             is_between_polls: false,
             suspects: BTreeSet::new(),
             blind_since: None,
@@ -142,6 +155,7 @@ pub(crate) struct Running {
     pub pod: Arc<Pod>,
     /// `good`, `crashing`, `mute`, `idle` or `refused`, a version, and whatever else sets its spec apart.
     pub image: String,
+    pub name: String,
     pub partitions: Arc<Vec<String>>,
     pub subscribed_at: Option<Timestamp>,
     pub is_sick: bool,
@@ -226,7 +240,8 @@ impl Tenant {
         json_patch::merge(Arc::make_mut(&mut object.written), patch);
         object.generation += 1;
         let before = std::mem::replace(&mut object.consumer, parse(&object.name, &object.written));
-        self.ledger.note_edit(&before, &self.object.consumer);
+        let is_stopped = self.object.status.update_progress.as_ref().is_some_and(|it| it.suspended);
+        self.ledger.note_edit(&before, &self.object.consumer, is_stopped);
     }
 
     pub(crate) fn is_balanced(&self) -> bool {
@@ -252,11 +267,16 @@ impl Tenant {
         })
     }
 
+    /// Under the consumer name that it has now.
+    pub(crate) fn reads(&self, running: &Running, partition: &String) -> bool {
+        running.name == self.consumer().consumer_name && running.partitions.contains(partition)
+    }
+
     /// The controller cannot expect a pod whose start it had given up.
     pub(crate) fn is_read(&self, partition: &String) -> bool {
         let is_late = |it: &Running| self.ledger.late_pods.contains(&it.pod.uid);
         let subscribed = self.lingering.iter().filter(|it| it.subscribed_at.is_some());
-        subscribed.chain(&self.pods).any(|it| it.partitions.contains(partition) && !is_late(it))
+        subscribed.chain(&self.pods).any(|it| self.reads(it, partition) && !is_late(it))
     }
 
     /// Those that are not held.
@@ -284,10 +304,10 @@ impl Tenant {
         self.revisions.iter().max_by_key(|revision| revision.serial).map(|revision| &revision.template)
     }
 
-    /// What status stores of the release, if that is guarded and of the newest spec.
+    /// What status stores of the release, if that is of the newest spec.
     pub(crate) fn record(&self) -> Option<&UpdateProgress> {
         let stored = self.object.status.update_progress.as_ref();
-        stored.filter(|it| !it.template.is_empty() && it.template == self.consumer().template.digest())
+        stored.filter(|it| it.template == self.consumer().template.digest())
     }
 
     pub(crate) fn is_rolled_back(&self) -> bool {
@@ -321,7 +341,7 @@ impl Tenant {
     pub(crate) fn active_reader(&self, partition: &String) -> Option<&Running> {
         let all = self.lingering.iter().chain(&self.pods);
         let subscribed =
-            Vec::from_iter(all.filter(|it| it.subscribed_at.is_some() && it.partitions.contains(partition)));
+            Vec::from_iter(all.filter(|it| it.subscribed_at.is_some() && self.reads(it, partition)));
         let position = subscribed.first()?.partitions.iter().position(|it| it == partition)?;
         Some(subscribed[position % subscribed.len()])
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use weir_shared::stream::{Barrier, Topology};
+use weir_shared::stream::{AutoGrowth, Barrier, Topology};
 
 use super::tenant::{Object, Owned};
 use crate::{
@@ -17,6 +17,7 @@ pub(crate) struct View {
     pub streams: Vec<Arc<Topology>>,
     /// They come with the stream.
     pub barriers: Arc<[Barrier]>,
+    pub growths: Arc<[AutoGrowth]>,
     pub pods: Vec<Arc<Pod>>,
     pub revisions: Vec<Arc<Revision>>,
     pub queues: Vec<Arc<Queue>>,
@@ -70,6 +71,7 @@ impl Watches {
             0 => deliver_consumers(cache, &next),
             1 => {
                 (cache.streams, cache.barriers) = (next.streams.clone(), next.barriers.clone());
+                cache.growths = next.growths.clone();
                 cache.consumers.iter().map(|consumer| consumer.name.clone()).collect()
             }
             2 => dependents(&mut cache.pods, &next.pods),

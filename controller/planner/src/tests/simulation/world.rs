@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     objects::{Dependency, Queue},
-    snapshot::{Freshness, Membership, Snapshot, StreamFacts},
+    snapshot::{Freshness, Membership, NameOwner, Namesake, Snapshot, StreamFacts},
 };
 
 pub(crate) const STABILIZATION_WINDOW: SignedDuration = SignedDuration::from_secs(20);
@@ -52,9 +52,23 @@ pub(crate) fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
     Arc::new(Topology { name: "s".into(), vhost: "/".into(), routing_keys, naming: Default::default() })
 }
 
+pub(crate) fn start_from(rng: &mut Rng) -> Option<&'static str> {
+    rng.choice([None, None, None, Some("First"), Some("End"), Some("Program")]).flatten()
+}
+
+fn are_names_shared(seed: u64) -> bool {
+    seed % 19 < 5
+}
+
+fn is_a_name_refused(seed: u64) -> bool {
+    seed.is_multiple_of(17)
+}
+
 impl World {
     pub(crate) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
+        let (count, first_message) =
+            (1 + (seed as usize / 2) % 2, if seed.is_multiple_of(7) { 0 } else { 2 });
         let tenant = |(uid, name): (u64, &str)| {
             let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": pod_spec("good:0")}});
             spec["updateStrategy"] = json!({"maxUnavailable": rng.u8(1..3), "waitForReader": rng.bool(), "progressDeadlineSeconds": 40});
@@ -65,7 +79,11 @@ impl World {
             if rng.bool() {
                 spec["progress"] = json!({"stuckAfterSeconds": 12, "restart": rng.choice(["Never", "WhenUnread", "WhenStuck", "WhenStuck"])});
             }
-            spec["startFrom"] = json!(rng.bool().then_some("First"));
+            let can_wait = first_message == 2 && !is_a_name_refused(seed);
+            spec["startFrom"] = json!(start_from(&mut rng).filter(|start| can_wait || *start == "Program"));
+            if count == 2 && are_names_shared(seed) {
+                (spec["consumerName"], spec["suspend"]) = (json!("shared"), json!(name == "b"));
+            }
             spec["updateStrategy"]["minReadySeconds"] = json!(rng.bool().then_some(0));
             if guard_edits::are_used(seed) {
                 for _ in 0..4 {
@@ -75,7 +93,6 @@ impl World {
             }
             Tenant::new(name, uid, spec, (rng.u8(..4) > 0).then(|| "g".to_owned()))
         };
-        let count = 1 + (seed as usize / 2) % 2;
         let tenants = (0..).zip(["a", "b"]).take(count).map(tenant).collect();
         let partitions = if ordered::is_used(seed) { rng.u8(1..3) } else { rng.u8(2..5) };
         Self {
@@ -89,7 +106,7 @@ impl World {
             is_broker_silent: false,
             lag: HashMap::new(),
             last_message: 5,
-            first_message: if seed.is_multiple_of(7) { 0 } else { 2 },
+            first_message,
             tenants,
             queues: Vec::new(),
             watches: Watches::default(),
@@ -122,7 +139,9 @@ impl World {
     }
 
     pub(crate) fn disturb(&mut self, tenant: usize) {
-        self.tenants[tenant].disturbed_at = self.next_id();
+        for tenant in [tenant].into_iter().chain(self.namesake_of(tenant)) {
+            self.tenants[tenant].disturbed_at = self.next_id();
+        }
     }
 
     pub(crate) fn disturb_all(&mut self) {
@@ -144,6 +163,7 @@ impl World {
             consumers: tenants().map(|tenant| tenant.object.clone()).collect(),
             streams: self.topology.iter().cloned().collect(),
             barriers: self.growths.barriers.clone(),
+            growths: self.growths.auto.clone(),
             pods: tenants().flat_map(|tenant| &tenant.pods).map(|running| running.pod.clone()).collect(),
             revisions: tenants().flat_map(|tenant| tenant.revisions.clone()).collect(),
             queues: self.queues.clone(),
@@ -155,6 +175,43 @@ impl World {
     /// Hands whatever has changed to the watches.
     pub(crate) fn publish(&mut self) {
         self.watches.publish(self.truth());
+    }
+
+    /// The other tenant, if the two have one consumer name.
+    pub(crate) fn namesake_of(&self, index: usize) -> Option<usize> {
+        (self.tenants.len() == 2 && are_names_shared(self.seed)).then(|| 1 - index)
+    }
+
+    /// As for a consumer in another namespace, under a name that the SuperStream does not allow.
+    pub(crate) fn is_name_refused(&self, index: usize) -> bool {
+        index == 0 && is_a_name_refused(self.seed)
+    }
+
+    /// What the controller tells the planner of the stream's other consumers.
+    fn facts(&self, index: usize, view: &View) -> StreamFacts {
+        let mut facts = StreamFacts::default();
+        if let Some(other) = self.namesake_of(index) {
+            // Even a fresh read takes the other's spec from the cache.
+            let object = &self.watches.cache.consumers[other];
+            let place = |index| (self.is_name_refused(index), index);
+            facts.namesakes.push(Namesake {
+                address: Address::new("ns", &object.name),
+                spec: object.consumer.clone(),
+                goes_first: place(other) < place(index),
+            });
+            let pods = view.pods.iter().filter(|pod| pod.consumers() == [&object.name]);
+            facts.namesakes_pods.extend(pods.map(|pod| ("ns".to_owned(), pod.clone())));
+            facts.name_obstacle = Some(Why::new(Reason::NameShared, ""));
+        }
+        if self.is_name_refused(index) {
+            facts.name_obstacle = Some(Why::new(Reason::NameNotAllowed, ""));
+        }
+        let tenant = &self.tenants[index];
+        // The controller remembers a name's pods for as long as their subscriptions can linger.
+        if let Some(name) = &tenant.history.predecessor {
+            facts.name_owners.insert(name.clone(), NameOwner::Departing);
+        }
+        facts
     }
 
     pub(crate) fn snapshot(&self, tenant: usize, view: &View, freshness: Freshness) -> Snapshot {
@@ -198,7 +255,12 @@ impl World {
                 .collect(),
             owned: owned.map(|it| (it.kind, it.spec.clone())).collect(),
             view: Default::default(),
-            stream: StreamFacts { is_ready: true, barriers: view.barriers.clone(), ..StreamFacts::default() },
+            stream: StreamFacts {
+                is_ready: true,
+                barriers: view.barriers.clone(),
+                growths: view.growths.clone(),
+                ..self.facts(tenant, view)
+            },
             stabilization_window: STABILIZATION_WINDOW,
             obstacle: None,
             promote: object.promote.clone(),

@@ -6,8 +6,8 @@ use weir_planner::{plan::Start, snapshot::Snapshot};
 use weir_shared::{
     consumer::unpack_pod_spec,
     naming::{
-        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL,
-        SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name,
+        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION, READS_ANNOTATION,
+        REVISION_LABEL, SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name, reader_digest,
     },
     object::Stored,
 };
@@ -39,6 +39,9 @@ pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start)
     }
     let annotations = metadata.annotations.insert(template.annotations.clone());
     annotations.insert(READS_ANNOTATION.to_owned(), template.reads.clone());
+    if let Ok(spec) = &snapshot.spec {
+        annotations.insert(READER_ANNOTATION.to_owned(), reader_digest(&spec.stream, &spec.consumer_name));
+    }
     if !template.contents.is_empty() {
         annotations.insert(CONTENTS_ANNOTATION.to_owned(), template.contents.clone());
     }

@@ -9,14 +9,15 @@ use weir_shared::{
     digest::is_digest,
     fault::shorten,
     naming::{
-        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READS_ANNOTATION, REVISION_LABEL, pod_number,
+        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION, READS_ANNOTATION,
+        REVISION_LABEL, pod_number,
     },
     object::{Address, any_time, lean_metadata},
 };
 
 use super::build::PARTITION_VARIABLE;
 use crate::{
-    consumer::resources::ownership::{dependents, owner},
+    consumer::resources::ownership::{dependents, owner, reader_key},
     runtime::cache::Cached,
 };
 
@@ -138,6 +139,7 @@ impl Cached for Pod {
             revision: revision.cloned().unwrap_or_default(),
             reads: reads.or_else(|| pod.spec.partition_variable()).unwrap_or_default(),
             contents: pod.annotations().get(CONTENTS_ANNOTATION).cloned().unwrap_or_default(),
+            reader: pod.annotations().get(READER_ANNOTATION).cloned().unwrap_or_default(),
             created_at,
             restarted_at: pod
                 .status
@@ -168,7 +170,9 @@ impl Cached for Pod {
     }
 
     fn index_keys(&self, own: &Address) -> Vec<Address> {
-        dependents(self, own)
+        let mut keys = dependents(self, own);
+        keys.extend((!self.reader.is_empty()).then(|| reader_key(&self.reader)));
+        keys
     }
 }
 

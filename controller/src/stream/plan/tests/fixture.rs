@@ -27,10 +27,11 @@ pub(crate) struct Case {
     pub others: Others,
     pub attempts: Attempts,
     pub restarted_on: Option<&'static str>,
+    pub may_drop: Option<&'static str>,
 }
 
 pub(crate) fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
-    let mut spec = json!({"routingKeys": ["a", "b"], "rabbitmqClusterReference": {"name": "r"}});
+    let mut spec = json!({"routingKeys": ["a", "b"], "rabbitmqClusterReference": {"name": "r"}, "reserveFirstOffsets": false});
     json_patch::merge(&mut spec, &fields);
     parse(Subject { name: Some("s"), namespace: "ns", spec: &spec, status: &json!(status) }).unwrap()
 }
@@ -45,8 +46,10 @@ pub(crate) fn empty() -> Case {
         others,
         attempts,
         restarted_on: None,
+        may_drop: None,
     }
     .running(3)
+    .edit(|it| it.broker.needs = Some(Vec::new()))
 }
 
 pub(crate) fn made_by(name: &str) -> Case {
@@ -120,6 +123,7 @@ impl Case {
             others,
             attempts,
             restarted_on: self.restarted_on,
+            may_drop: self.may_drop,
             now: NOW,
         })
     }
@@ -201,6 +205,7 @@ pub(crate) fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'st
     for (name, case, expected) in examples {
         let (found, why) = match case.round() {
             Round::AskForNodes => ("ask for the nodes".to_owned(), None),
+            Round::AskForNeeds => ("ask for the needs".to_owned(), None),
             Round::AskForBarrier(question) => (format!("ask for {question:?}"), None),
             Round::Reserve(streams) => (format!("reserve {}", streams.join(" ")), None),
             Round::Build { report_first: Some(why), writes, .. } => {

@@ -171,10 +171,34 @@ fn a_partition_that_is_made_again_has_no_barrier_and_is_still_a_child() {
 
 #[test]
 fn unordered_lets_go() {
-    let unordered = grown().spec(json!({"routingKeys": null, "partitions": 5}));
-    let (status, event) = growth::let_go(&unordered.stream, &unordered.status).unwrap();
+    let unordered = grown().spec(json!({"growth": "Unordered", "routingKeys": null, "partitions": 5}));
+    let (status, Some(event)) = growth::let_go(&unordered.stream, &unordered.status).unwrap() else {
+        panic!()
+    };
     assert!(status.barriers.is_empty() && event.is_warning && event.reason == Reason::OrderNotKept);
     assert_eq!(growth::let_go(&unordered.stream, &status), None);
     assert_eq!(growth::let_go(&grown().stream, &grown().status), None);
-    assert_eq!(unordered.after_rounds(2).confirmed().barriers(), json!([]));
+    let grown = unordered.after_rounds(2).confirmed();
+    assert!(grown.status.barriers.is_empty() && grown.status.growths.is_empty());
+}
+
+#[test]
+fn auto_adds_the_partitions_at_once_and_records_each_growth() {
+    let of = |partitions: usize| json!({"routingKeys": null, "partitions": partitions});
+    let growths = |case: Case| Vec::from_iter(case.status.growths.iter().map(|it| (it.from, it.to)));
+    let two = || empty().spec(of(2)).after_rounds(3).confirmed();
+    let five = || two().spec(of(4)).after_rounds(2).confirmed().spec(of(5)).after_rounds(2).confirmed();
+    let without_status =
+        |case: Case, partitions| Case { status: Default::default(), ..case }.spec(of(partitions));
+    assert_eq!(growths(two()), []);
+    assert_eq!(growths(five()), [(2, 4), (4, 5)]);
+    assert_eq!(growths(without_status(five(), 5).confirmed()), [(2, 4), (4, 5)]);
+    assert_eq!(growths(without_status(two(), 4).after_rounds(2).confirmed()), [(2, 4)]);
+    let remade = five().without_stream("s-2").after_rounds(2);
+    assert_eq!(growths(without_status(remade, 5).confirmed()), [(2, 4), (4, 5)]);
+
+    let was_ordered = grown().spec(of(4));
+    let (status, event) = growth::let_go(&was_ordered.stream, &was_ordered.status).unwrap();
+    assert!(event.is_none() && status.barriers.is_empty());
+    assert_eq!(growths(Case { status, ..was_ordered }), [(2, 4)]);
 }

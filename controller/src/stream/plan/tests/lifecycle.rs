@@ -55,7 +55,7 @@ fn arguments() {
     let adopted = declared_by_spring(&["a", "b"]).adopting().after_rounds(1).confirmed();
     assert_eq!(
         first(adopted.spec(json!({"adopt": true, "routingKeys": ["a", "b", "c"]}))),
-        own(json!({"x-max-age": "9D"}))
+        own(json!({"x-max-age": "9D", "x-weir-added-to": 2}))
     );
 }
 

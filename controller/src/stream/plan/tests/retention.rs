@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
-use serde_json::json;
+use jiff::SignedDuration;
+use serde_json::{Value, json};
 use weir_broker::{Detail, Error, Policy, Queue};
+use weir_planner::retention::Need;
+use weir_shared::object::Address;
 
-use super::fixture::{Case, check, made_by, stream};
-use crate::stream::plan::{Write, operator_policies, policies};
+use super::fixture::{Case, NOW, check, made_by, stream};
+use crate::stream::plan::{Round, Write, operator_policies, policies, status::Outcome};
 
 fn with_policies(case: Case, policies: Result<Vec<Policy>, Error>) -> Case {
     case.edit(|it| it.broker.policies = Some(policies))
@@ -81,6 +84,72 @@ fn in_force() {
             "Ready, Unauthorized",
         ),
         ("retention was removed", with_policies(made_by("s"), Ok(vec![surplus])), "delete policy old"),
+    ]);
+}
+
+#[test]
+fn a_tighter_limit_waits_while_it_could_drop_unhandled_messages() {
+    let limits = |age: &str, size: &str| json!({"retention": {"maxAge": age, "maxLengthBytes": size}});
+    let outcome = |(fields, need, may_drop): (Value, Need, Option<&'static str>)| {
+        let before = with_policies(made_by("s").spec(limits("7d", "20Gi")), Ok(Vec::new())).writes();
+        let [Write::PutPolicy(policy)] = &before[..] else { panic!("{before:?}") };
+        let case = with_policies(made_by("s").spec(fields), Ok(vec![policy.clone()])).edit(|it| {
+            (it.broker.needs, it.may_drop) = (Some(vec![(Address::new("ns", "app"), need)]), may_drop);
+        });
+        let (policy, confirmation) = match case.round() {
+            Round::SetRetention(writes, confirmation) => match &writes[..] {
+                [Write::PutPolicy(policy)] => (policy.clone(), confirmation),
+                _ => panic!("{writes:?}"),
+            },
+            Round::Report(Outcome::Ready(confirmation)) => (policy.clone(), confirmation),
+            round => panic!("{round:?}"),
+        };
+        let (definition, why) = (policy.definition, confirmation.retention.unwrap().1);
+        let gibibytes = definition["max-length-bytes"].as_u64().unwrap() >> 30;
+        (format!("{} {gibibytes}Gi {:?}", definition["max-age"].as_str().unwrap(), why.reason), why.message)
+    };
+    let waiting = |seconds, has_backlog| Need::Known {
+        oldest: Some(NOW - SignedDuration::from_secs(seconds)),
+        has_backlog,
+    };
+    for (name, input, expected) in [
+        ("nobody is behind", (limits("1h", "1Gi"), waiting(1, false), None), "1h 1Gi PolicyPending"),
+        ("a backlog", (limits("7d", "1Gi"), waiting(1, true), None), "7D 20Gi WouldDropUnhandled"),
+        (
+            "each limit by itself",
+            (limits("1h", "1Gi"), waiting(2699, true), None),
+            "1h 20Gi WouldDropUnhandled",
+        ),
+        (
+            "three quarters of the age",
+            (limits("1h", "1Gi"), waiting(2700, true), None),
+            "7D 20Gi WouldDropUnhandled",
+        ),
+        ("a looser one at once", (limits("9d", "1Gi"), Need::Unknown, None), "9D 20Gi WouldDropUnhandled"),
+        ("yet to be measured", (limits("1h", "1Gi"), Need::Unmeasured, None), "7D 20Gi PolicyPending"),
+        ("the annotation", (limits("1h", "1Gi"), Need::Unknown, Some("60m, 1024Mi")), "1h 1Gi PolicyPending"),
+        (
+            "only for its values",
+            (limits("1h", "1Gi"), Need::Unknown, Some("2h,1Gi")),
+            "7D 1Gi WouldDropUnhandled",
+        ),
+    ] {
+        assert_eq!(outcome(input).0, expected, "{name}");
+    }
+    let told = outcome((limits("7d", "1Gi"), waiting(1, true), None)).1;
+    assert!(told.contains("of ns/app") && told.ends_with("weir.dev/drop-unhandled=1073741824"), "{told}");
+
+    let first = |need| {
+        let case = with_policies(made_by("s").spec(limits("7d", "20Gi")), Ok(Vec::new()));
+        case.edit(|it| it.broker.needs = need)
+    };
+    check([
+        ("a first limit", first(None), "ask for the needs"),
+        (
+            "waits too",
+            first(Some(vec![(Address::new("ns", "app"), Need::Unknown)])),
+            "Ready, WouldDropUnhandled: unknown",
+        ),
     ]);
 }
 

@@ -8,7 +8,7 @@ spring:
     stream.host: ${RABBITMQ_HOST}
 ---
 spring:
-  config.activate.on-profile: named | unnamed
+  config.activate.on-profile: plain | named | unnamed
   rabbitmq.listener.type: stream
   cloud.stream.function.autodetect: false
 ---

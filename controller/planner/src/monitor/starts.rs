@@ -1,0 +1,97 @@
+//! The starts that a consumer's plans ask for: how each has fared, and for how long its pod has waited.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    target::{Permit, StartRequest, StartWait},
+    view::StartOutcome,
+};
+use crate::requeue::after;
+
+pub(crate) const MAX_WAIT: SignedDuration = SignedDuration::from_secs(30);
+/// A store that is on its way must arrive before the pod does.
+const MAX_TRYING: SignedDuration = SignedDuration::from_secs(25);
+
+/// By the partition's position.
+#[derive(Default)]
+pub(super) struct Starts(BTreeMap<u32, Start>);
+
+struct Start {
+    request: StartRequest,
+    /// Absent while no pod is due.
+    waiting_since: Option<Timestamp>,
+    outcome: Option<StartOutcome>,
+}
+
+impl Starts {
+    /// An outcome holds only for the request that it answered. A wait goes on through a change of the request.
+    pub(super) fn renew(&mut self, requests: &BTreeMap<u32, StartRequest>, now: Timestamp) {
+        let mut before = std::mem::take(&mut self.0);
+        for (position, request) in requests {
+            let before = before.remove(position);
+            let since = before.as_ref().and_then(|start| start.waiting_since).unwrap_or(now);
+            let start = Start {
+                request: request.clone(),
+                waiting_since: (request.wait != StartWait::NotYet).then_some(since),
+                outcome: before.filter(|start| start.request == *request).and_then(|start| start.outcome),
+            };
+            self.0.insert(*position, start);
+        }
+    }
+
+    pub(super) fn note(&mut self, position: u32, request: &StartRequest, outcome: StartOutcome) {
+        if let Some(start) = self.0.get_mut(&position).filter(|start| start.request == *request) {
+            start.outcome = Some(outcome);
+        }
+    }
+
+    /// Those that may be tried now.
+    pub(super) fn open(&self, now: Timestamp) -> impl Iterator<Item = (u32, &StartRequest)> {
+        let open = self.0.iter().filter(move |(_, start)| start.is_open(now));
+        open.map(|(position, start)| (*position, &start.request))
+    }
+
+    pub(super) fn has_untried(&self, now: Timestamp) -> bool {
+        self.0.values().any(|start| start.is_open(now) && start.outcome.is_none())
+    }
+
+    pub(super) fn outcomes(&self, now: Timestamp) -> BTreeMap<u32, StartOutcome> {
+        self.0.iter().filter_map(|(position, start)| Some((*position, start.outcome_at(now)?))).collect()
+    }
+
+    pub(super) fn requests<'p>(
+        &self,
+        positions: impl Iterator<Item = &'p u32>,
+    ) -> BTreeMap<u32, StartRequest> {
+        positions.filter_map(|position| Some((*position, self.0.get(position)?.request.clone()))).collect()
+    }
+
+    /// When each wait becomes overdue.
+    pub(super) fn deadlines(&self) -> impl Iterator<Item = Timestamp> {
+        self.0.values().filter_map(|start| Some(after(start.waiting_since?, MAX_WAIT)))
+    }
+}
+
+impl Start {
+    fn has_waited(&self, span: SignedDuration, now: Timestamp) -> bool {
+        self.waiting_since.is_some_and(|since| after(since, span) <= now)
+    }
+
+    fn is_open(&self, now: Timestamp) -> bool {
+        matches!(self.outcome, None | Some(StartOutcome::Hindered(_)))
+            && self.request.permit != Permit::Undecided
+            && (self.request.wait == StartWait::Unlimited || !self.has_waited(MAX_TRYING, now))
+    }
+
+    fn outcome_at(&self, now: Timestamp) -> Option<StartOutcome> {
+        match &self.outcome {
+            _ if !self.has_waited(MAX_WAIT, now) => self.outcome.clone(),
+            None if self.request.wait == StartWait::IfGone => Some(StartOutcome::Needless),
+            None => Some(StartOutcome::Overdue("the broker has not answered: check that it runs".to_owned())),
+            Some(StartOutcome::Hindered(cause)) => Some(StartOutcome::Overdue(cause.clone())),
+            Some(settled) => Some(settled.clone()),
+        }
+    }
+}
