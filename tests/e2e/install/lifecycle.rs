@@ -159,7 +159,7 @@ async fn under_outdated_definitions_it_names_what_they_lack_and_does_not_start(t
     t.running("app", t.example(&[])).await?;
     let spec = json!({"consumerReference": {"name": "app"}, "to": {"position": "End"}, "dryRun": true});
     t.api.create(RESET, "trial", json!({"spec": spec})).await?;
-    t.says(RESET, "trial", "Complete=True/DryRun", "there are no messages").await?;
+    t.says(RESET, "trial", "Complete=True/DryRun", "would move the stored offset of 0 from 1 to 1").await?;
 
     // A GitOps tool takes the install over. A default that the API server put inside a list would be a conflict.
     run("kubectl apply --server-side --kustomize manifests/without-cert-manager").await.map(drop)

@@ -114,7 +114,8 @@ async fn members_that_do_not_step_down_delay_no_neighbours_figures(t: &Scene) ->
     t.bare_orders(json!({"partitions": 16})).await?;
     t.publish("orders-0", 100, 1).await?;
     t.running("hung", json!({"consumerName": "ours", "assignment": "Balanced", "replicas": 2})).await?;
-    t.consumer("neighbour", json!({"consumerName": "theirs", "suspend": true})).await?;
+    t.consumer("neighbour", json!({"consumerName": "theirs", "suspend": true, "startFrom": "Program"}))
+        .await?;
     let (_shut, gate) = watch::channel(false);
     let mut members = Vec::new();
     for partition in (0..2).flat_map(|_| 0..16) {

@@ -38,6 +38,11 @@ async fn serve(t: &Scene, name: &str, usual_port: u16, port: u16) -> Result<()> 
     set_status(t, json!({"conditions": [], "binding": {"name": "broker"}, "defaultUser": user})).await
 }
 
+/// At first no stream port is reachable, and a reservation would wait for one.
+fn by_cluster() -> Value {
+    json!({"rabbitmqClusterReference": {"connectionSecret": null, "name": "billing"}, "reserveFirstOffsets": false})
+}
+
 async fn set_status(t: &Scene, status: Value) -> Result<()> {
     t.api.patch(CLUSTER, "billing/status", json!({"status": status})).await.map(drop)
 }
@@ -49,8 +54,7 @@ async fn after(t: &Scene, edit: Value, reason: &str, words: &str) -> Result<()> 
 }
 
 async fn a_rabbitmq_cluster_is_resolved_as_its_operator_describes_it(t: &Scene) -> Result<()> {
-    let by_cluster = json!({"rabbitmqClusterReference": {"connectionSecret": null, "name": "billing"}});
-    t.stream("orders", by_cluster).await?;
+    t.stream("orders", by_cluster()).await?;
     t.says(
         STREAM,
         "orders",
@@ -99,7 +103,7 @@ async fn its_nodes(t: &Scene) -> Result<()> {
     set_status(t, json!({"conditions": [{"type": "AllReplicasReady", "status": "True"}]})).await?;
     t.says(STREAM, "orders", "UnderReplicated=True/TooFewReplicas", "orders-0 has 1 of 3").await?;
     assert_eq!(queues(&t.broker).await?.len(), 3);
-    t.consumer("app", json!({"suspend": true})).await?;
+    t.consumer("app", json!({"suspend": true, "startFrom": "Program"})).await?;
     t.says(CONSUMER, "app", NO_PORT, "has no stream listener: enable the plugins").await?;
     let uri = format!("rabbitmq-stream://{}:{}", t.lab.host(), t.lab.broker.stream_port);
     t.annotate(CLUSTER, "billing", "weir.dev/stream-uri", Some(&uri)).await?;
@@ -128,7 +132,12 @@ async fn its_certificate(t: &Scene) -> Result<()> {
     let words = format!("reissue it for https-ui.{}.svc too, or write https://", t.namespace());
     after(t, tls, "BrokerUnreachable", &words).await?;
     serve(t, "management-tls", 15671, own.broker.management_tls_port).await?;
-    t.ready(STREAM, "orders").await?;
+    // The same cluster now leads to another broker.
+    t.says(STREAM, "orders", "Stalled=True/Conflict", "delete the SuperStream and apply it again").await?;
+    assert!(queues(&second).await?.is_empty());
+    t.api.delete(STREAM, "orders").await?;
+    t.gone(STREAM, "orders").await?;
+    t.orders(by_cluster()).await?;
     assert_eq!(queues(&second).await?.len(), 3);
     t.says(CONSUMER, "app", NO_PORT, "management uses TLS, and no stream port does").await?;
     // The Service has the port, and nothing listens behind it.

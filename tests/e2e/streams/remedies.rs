@@ -8,6 +8,7 @@ use weir_lab::{
     management::Management,
     pki::KeyFormat,
 };
+use weir_shared::partition::Extent;
 
 use super::common::{OwnBroker, as_user, proxied, secret};
 use crate::{
@@ -120,7 +121,8 @@ async fn for_a_client_certificate(t: &Scene, own: &OwnBroker) -> Result<()> {
     // Without a stream URI, the broker's TLS listener is found.
     let broker = broker_of(t, "mutual", json!({"tls.crt": read(leaf.chain)?, "streamUri": ""})).await?;
     t.ready(STREAM, "mutual").await?;
-    assert_eq!(Probe::connect(&broker, "/").await?.extents(&["mutual-0"]).await?, [Ok(None)]);
+    let reserved = Extent { first: 0, committed: 1, last: 1 };
+    assert_eq!(Probe::connect(&broker, "/").await?.extents(&["mutual-0"]).await?, [Ok(Some(reserved))]);
     Ok(())
 }
 
@@ -132,8 +134,9 @@ async fn for_the_brokers_settings(t: &Scene) -> Result<()> {
     };
     let reference = secret(t, "own", &own.broker.url(), "guest", "guest").await?;
     t.orders(merged(reference, &json!({"vhost": "/", "partitions": 1}))).await?;
+    // With no offset stored, only the subscription tells the lag.
+    t.running("app", json!({"consumerName": "ours", "startFrom": "Program"})).await?;
     let _reader = subscribe(&Management::new(&own.broker, "/")?, "orders-0", "ours").await?;
-    t.running("app", json!({"consumerName": "ours"})).await?;
     t.when(CONSUMER, "app", |it| it["status"]["lag"] == 0).await?;
 
     let unknown = "Consuming=Unknown/StatsUnavailable";
