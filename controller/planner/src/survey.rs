@@ -129,8 +129,7 @@ impl<'a> Survey<'a> {
             Some(_) => wanted.count_running(&consumer.template, &layout.slots),
             None => layout.slots.iter().filter(|slot| slot.is_current()).count(),
         };
-        let requeue =
-            Requeue::earliest([health_requeue, check_requeue, trial_requeue, holds.barriers.requeue]);
+        let requeue = Requeue::earliest([health_requeue, check_requeue, trial_requeue, holds.requeue]);
         Ok(Self {
             readers,
             waits_for_progress,

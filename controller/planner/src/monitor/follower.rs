@@ -109,6 +109,9 @@ impl Follower {
         if has_changed {
             self.view.partitions = figures().collect();
         }
+        self.starts.reopen(|position, since| {
+            self.tracks.get(position as usize).is_some_and(|track| track.has_lacked_offset_since(since))
+        });
         let starts = self.starts.outcomes(now);
         let requests = self.starts.requests(starts.keys());
         if (&starts, &requests) != (&self.view.starts, &self.view.start_requests) {

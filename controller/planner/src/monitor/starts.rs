@@ -22,7 +22,8 @@ struct Start {
     request: StartRequest,
     /// Absent while no pod is due.
     waiting_since: Option<Timestamp>,
-    outcome: Option<StartOutcome>,
+    /// With when it was found.
+    outcome: Option<(StartOutcome, Timestamp)>,
 }
 
 impl Starts {
@@ -41,9 +42,22 @@ impl Starts {
         }
     }
 
-    pub(super) fn note(&mut self, position: u32, request: &StartRequest, outcome: StartOutcome) {
+    pub(super) fn note(
+        &mut self,
+        position: u32,
+        request: &StartRequest,
+        outcome: StartOutcome,
+        now: Timestamp,
+    ) {
         if let Some(start) = self.0.get_mut(&position).filter(|start| start.request == *request) {
-            start.outcome = Some(outcome);
+            start.outcome = Some((outcome, now));
+        }
+    }
+
+    /// Retention may drop an offset while its pod still waits. `has_gone` tells whether a poll since a moment found none.
+    pub(super) fn reopen(&mut self, has_gone: impl Fn(u32, Timestamp) -> bool) {
+        for (position, start) in &mut self.0 {
+            start.outcome.take_if(|(outcome, at)| outcome.has_offset() && has_gone(*position, *at));
         }
     }
 
@@ -80,14 +94,14 @@ impl Start {
     }
 
     fn is_open(&self, now: Timestamp) -> bool {
-        matches!(self.outcome, None | Some(StartOutcome::Hindered(_)))
+        matches!(self.outcome, None | Some((StartOutcome::Hindered(_), _)))
             && self.request.permit != Permit::Undecided
             && (self.request.wait == StartWait::Unlimited || !self.has_waited(MAX_TRYING, now))
     }
 
     fn outcome_at(&self, now: Timestamp) -> Option<StartOutcome> {
-        match &self.outcome {
-            _ if !self.has_waited(MAX_WAIT, now) => self.outcome.clone(),
+        match self.outcome.as_ref().map(|(outcome, _)| outcome) {
+            outcome if !self.has_waited(MAX_WAIT, now) => outcome.cloned(),
             None if self.request.wait == StartWait::IfGone => Some(StartOutcome::Needless),
             None => Some(StartOutcome::Overdue("the broker has not answered: check that it runs".to_owned())),
             Some(StartOutcome::Hindered(cause)) => Some(StartOutcome::Overdue(cause.clone())),

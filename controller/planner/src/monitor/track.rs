@@ -383,6 +383,11 @@ impl Track {
         self.measure.is_some() && self.confirmed_at >= moment
     }
 
+    /// Whether a poll that began after `moment` has found no stored offset.
+    pub(super) fn has_lacked_offset_since(&self, moment: Timestamp) -> bool {
+        self.confirmed_at > moment && self.measure.is_some_and(|measure| measure.stored.is_none())
+    }
+
     pub(super) fn expires_at(&self, max_age: SignedDuration) -> Timestamp {
         after(self.confirmed_at, max_age)
     }

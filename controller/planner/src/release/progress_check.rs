@@ -74,6 +74,6 @@ fn runs_last_good(slot: &Slot) -> bool {
     match &slot.last_good {
         Some(last_good) => slot.runs(last_good),
         None if slot.wants_last_good => slot.runs(&slot.wanted) && slot.is_outdated(),
-        None => slot.is_outdated(),
+        None => slot.is_outdated() && !slot.runs(&slot.wanted),
     }
 }

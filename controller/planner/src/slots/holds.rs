@@ -25,7 +25,8 @@ use super::{
 use crate::{
     migrate,
     monitor::target::StartWait,
-    objects::Claimed,
+    objects::{Claimed, Pod},
+    requeue::Requeue,
     snapshot::{Snapshot, StreamFacts},
 };
 
@@ -64,6 +65,7 @@ pub(crate) struct Holds {
     pub started: BTreeSet<u32>,
     /// Where an OffsetReset may be storing, whichever hold counts there.
     pub under_reset: BTreeSet<u32>,
+    pub requeue: Requeue,
 }
 
 /// `slotted` has the partitions that a slot is laid out for.
@@ -75,7 +77,8 @@ pub(crate) fn review(
 ) -> Holds {
     // An orphan that it has adopted may read under another name.
     let reader = reader_digest(&consumer.stream, &consumer.consumer_name);
-    let own = read_by(snapshot.pods().own().filter(|pod| pod.may_read_as(&reader)), topology);
+    let own_pods = || snapshot.pods().own().filter(|pod| pod.may_read_as(&reader));
+    let own = read_by(own_pods(), topology);
     let StreamFacts { barriers, growths, .. } = &snapshot.stream;
     let started = &migrate::started(&snapshot.status, consumer, topology, barriers, growths) | &own;
     let under_reset = reset_record(snapshot).map(|record| record.partitions.0).unwrap_or_default();
@@ -100,11 +103,19 @@ pub(crate) fn review(
     let is_due =
         |position: &u32| if is_balanced { partitions.is_empty() } else { !partitions.contains_key(position) };
     let due = slotted.iter().copied().filter(is_due).collect();
+    let stopping = match is_balanced && own_pods().any(Pod::is_terminating) {
+        true => &own - &read_by(own_pods().filter(|pod| !pod.is_terminating()), topology),
+        false => BTreeSet::new(),
+    };
+    let grace_ends =
+        own_pods().filter_map(|pod| pod.terminating_until).max().filter(|end| snapshot.now < *end);
     let starts = start::Inputs {
         snapshot,
         consumer,
         topology,
         own: &own,
+        stopping: &stopping,
+        is_in_grace: grace_ends.is_some(),
         started: &started,
         due: &due,
         under_reset: &under_reset,
@@ -114,7 +125,9 @@ pub(crate) fn review(
     .review();
     partitions.extend(starts.held.iter().map(|it| (*it, Hold::StartPosition)));
     barriers.put_off(|position| snapshot.is_suspended || partitions.contains_key(&position));
-    Holds { partitions, barriers, starts, sharing, succession, started, under_reset }
+    let delay_ends = grace_ends.filter(|_| !starts.delayed.is_empty());
+    let requeue = delay_ends.map_or(Requeue::Never, Requeue::At).min(barriers.requeue);
+    Holds { partitions, barriers, starts, sharing, succession, started, under_reset, requeue }
 }
 
 impl Holds {

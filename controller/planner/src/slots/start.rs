@@ -41,6 +41,10 @@ pub(crate) struct Inputs<'a> {
     pub topology: &'a Topology,
     /// The partitions that the consumer's pods read.
     pub own: &'a BTreeSet<u32>,
+    /// Those of them whose pods are all terminating, under Balanced. Their successors do not wait until they have gone.
+    pub stopping: &'a BTreeSet<u32>,
+    /// Whether one of those pods is within its grace period.
+    pub is_in_grace: bool,
     /// Those that one has ever read.
     pub started: &'a BTreeSet<u32>,
     /// Those that nothing else keeps from having a pod.
@@ -60,9 +64,18 @@ impl Inputs<'_> {
         // Which partitions begin at the end is recorded before any does, or a crash would change it.
         let is_decided = *self.succession == Succession::Clear
             && at_end.is_some_and(|positions| positions.is_subset(&self.snapshot.status.start_at_end.0));
-        for position in self.positions().filter(|it| !self.own.contains(it) && !self.under_reset.contains(it))
-        {
+        for position in self.positions().filter(|it| !self.under_reset.contains(it)) {
             let Some(wait) = self.wait(position) else { continue };
+            if self.own.contains(&position) {
+                if !self.stopping.contains(&position) || wait != StartWait::Limited {
+                    continue;
+                }
+                // Nothing can be stored until those pods have gone, so the limited wait begins once they should have.
+                if self.is_in_grace {
+                    starts.delayed.insert(position);
+                    continue;
+                }
+            }
             let permit = if is_decided { self.permit(position) } else { Permit::Undecided };
             let request = StartRequest { is_at_end: starts.at_end.contains(&position), wait, permit };
             self.note_outcome(position, &request, &mut starts);
@@ -142,6 +155,9 @@ impl Inputs<'_> {
             Some(why) => Permit::Never(why.message.clone()),
             None if self.sharing.contested.contains(&position) => {
                 Permit::NotNow("another consumer of this name has a pod there, or goes first".to_owned())
+            }
+            None if self.own.contains(&position) => {
+                Permit::NotNow("a pod is still terminating there: check its node".to_owned())
             }
             None => Permit::Store,
         }

@@ -181,3 +181,13 @@ fn the_good_spec_before_the_last_is_kept_until_another_is_saved() {
         ],
     );
 }
+
+#[test]
+fn with_no_last_good_spec_growth_excuses_nothing_that_the_newest_has_done() {
+    let excused = |pods| {
+        let grown = balanced(2, pods).keys(&["a", "b", "c", "d"]).and(|it| it.snapshot.revisions.clear());
+        let record = grown.measured([stuck(); 3]).plan().status.update_progress.unwrap();
+        record.progress_check.unwrap().excused_partitions.0.len()
+    };
+    assert_eq!((excused("old old"), excused("new new")), (3, 0));
+}

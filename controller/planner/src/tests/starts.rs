@@ -109,6 +109,13 @@ fn a_later_pod_gets_a_start_where_the_offset_has_gone() {
         |fields| app(fields, "new new new").saved().measured([behind(0); 3]).reported().loses_its_pods();
     let with = |first: Measure| has_run(json!({})).measured([first, behind(0), behind(0)]);
     let gone = || with(Measure { stored: None, ..behind(5) });
+    let evicted = |first: Measure| {
+        let running = app(
+            json!({"assignment": "Balanced", "replicas": 1, "updateStrategy": {"type": "OnDelete"}}),
+            "new:terminating",
+        );
+        running.saved().measured([behind(0); 3]).reported().measured([first, behind(0), behind(0)])
+    };
     let (all, rest) = ("PodsNotReady +0:new +1:new +2:new", "PodsNotReady +1:new +2:new store:0");
     check(
         describe,
@@ -126,6 +133,13 @@ fn a_later_pod_gets_a_start_where_the_offset_has_gone() {
                 "it has not",
                 with(Measure { was_held: true, ..behind(5) }).start_fared(0, Needless),
                 &format!("{all} store:0"),
+            ),
+            ("a Balanced pod does not wait for one that stops", evicted(behind(0)), "PodsNotReady +1:new"),
+            ("unless it needs a start", evicted(Measure { stored: None, ..behind(5) }), "PodsNotReady"),
+            (
+                "the limited wait begins after the grace period",
+                evicted(Measure { stored: None, ..behind(5) }).later(30),
+                "PodsNotReady store:0",
             ),
             ("a broker that is down delays no pod", has_run(json!({})).blind(), all),
             (

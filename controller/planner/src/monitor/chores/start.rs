@@ -95,17 +95,16 @@ impl<B: WritableBroker> Start<'_, B> {
         let mut lacking = Vec::new();
         for ((stream, stored), placed) in streams.into_iter().zip(stored).zip(placed) {
             let Some((_, request)) = self.open.get(&stream) else { continue };
-            let outcome = match (stored, &request.permit) {
+            let outcome = match (stored, without_store(request)) {
                 (Ok(Some(_)), _) if stored != placed => StartOutcome::Found,
                 // A start that no status has recorded may be one that the majority lacks.
-                (Ok(Some(_)), Permit::Store) if request.wait != StartWait::IfGone => continue,
+                (Ok(Some(_)), _) if request.wait != StartWait::IfGone => continue,
                 (Ok(Some(_)), _) => StartOutcome::Stored,
                 (Err(refusal), _) if refusal != Refusal::Missing && request.wait == StartWait::IfGone => {
                     StartOutcome::Needless
                 }
-                (_, Permit::NotNow(cause)) => StartOutcome::Hindered(cause.clone()),
-                (_, Permit::Never(cause)) => StartOutcome::Refused(cause.clone()),
-                (_, Permit::Store | Permit::Undecided) => {
+                (_, Some(outcome)) => outcome,
+                (_, None) => {
                     lacking.push(stream);
                     continue;
                 }
@@ -163,8 +162,10 @@ impl<B: WritableBroker> Start<'_, B> {
             let resolved =
                 offsets::resolve(&mut nodes, &self.subject.name, &borrowed(&streams), target).await?;
             for (stream, resolved) in streams.into_iter().zip(resolved) {
+                let forbidden = self.open.get(&stream).and_then(|(_, request)| without_store(request));
                 match resolved {
                     Ok(Resolved { from: Some(_), .. }) => self.settle(&stream, StartOutcome::Stored),
+                    Ok(_) if let Some(outcome) = forbidden => self.settle(&stream, outcome),
                     Ok(Resolved { to: Ok(Some(offset)), .. }) => _ = starts.insert(stream, offset),
                     Ok(Resolved { to: Ok(None), .. }) => {}
                     // The only message lies at 0, which some clients take for no offset. The confirmation lies at 1.
@@ -242,7 +243,7 @@ impl<B: WritableBroker> Start<'_, B> {
         let Some(follower) = monitor.follower(self.subject) else { return };
         for settled in self.settled {
             let outcome = if is_too_old && is_missed(&settled) { StartOutcome::Needless } else { settled.2 };
-            follower.starts.note(settled.0, &settled.1, outcome);
+            follower.starts.note(settled.0, &settled.1, outcome, self.broker.now());
         }
         monitor.refresh(&self.subject.consumer, self.broker.now());
     }
@@ -256,4 +257,13 @@ struct Found<N> {
 
 fn borrowed(streams: &[String]) -> Vec<&str> {
     streams.iter().map(String::as_str).collect()
+}
+
+/// The outcome where the name has no offset, if Weir may not store one.
+fn without_store(request: &StartRequest) -> Option<StartOutcome> {
+    match &request.permit {
+        Permit::NotNow(cause) => Some(StartOutcome::Hindered(cause.clone())),
+        Permit::Never(cause) => Some(StartOutcome::Refused(cause.clone())),
+        Permit::Store | Permit::Undecided => None,
+    }
 }

@@ -40,6 +40,25 @@ impl Rig {
 }
 
 #[test]
+fn a_start_that_only_a_cut_off_node_has_counts_under_no_permit() {
+    let half_stored = pinned(reserved()).broker(|it| it.cut_off_at = Some("ours"));
+    let rig = half_stored.asks(StartWait::Unlimited, false).polls(4);
+    let rig =
+        rig.watch(|it| it.starts.values_mut().for_each(|it| it.permit = Permit::NotNow("shared".into())));
+    assert!(rig.polls(2).start().starts_with("Hindered"));
+}
+
+#[test]
+fn a_start_that_retention_drops_before_its_pod_is_stored_again() {
+    let rig = reserved().asks(StartWait::Unlimited, false).polls(2).publishes(10);
+    let rig = rig.on("s-0", |log, _| {
+        log.drop_before(20);
+        log.offsets.clear();
+    });
+    assert_eq!(rig.polls(3).start(), "Stored Some(19)");
+}
+
+#[test]
 fn a_start_is_stored_once_the_majority_has_it() {
     let no_majority = r#"Hindered("on s-0, the node that answers is cut off from the majority, or has yet to catch up") None"#;
     check(

@@ -72,7 +72,10 @@ pub(crate) fn update_ledgers(world: &mut World) {
             *widest = limit.max(*widest);
         }
         let has_ended = tenant.record().is_some_and(|it| it.update_ended_at.is_some() && !it.suspended);
-        if has_ended && tenant.is_whole(topology) {
+        let status = &tenant.object.status;
+        let is_recorded = status.observed_generation == Some(tenant.object.generation);
+        tenant.ledger.has_unrecorded_spec &= !is_recorded || tenant.object.consumer.suspend;
+        if has_ended && is_recorded && tenant.is_whole(topology) {
             (tenant.ledger.may_start_at_once, tenant.ledger.may_be_blind) = (false, world.is_broker_silent);
         }
         let held = &tenant.object.status.held_partitions.0;
@@ -145,7 +148,7 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
     counted.extend(slots.filter(is_empty));
     let is_at_once = tenant.ledger.may_start_at_once && tenant.record().is_none_or(|it| it.all_at_once);
     world.tally.count("spec started at once", is_at_once && is_newest && has_way_back);
-    let has_way_back = has_way_back && !is_at_once;
+    let has_way_back = has_way_back && !is_at_once && !tenant.ledger.inherited.contains(&number);
     let Some((limit, reached)) =
         tenant.ledger.release.as_mut().filter(|_| is_newest && is_doomed && has_way_back)
     else {
@@ -186,6 +189,10 @@ fn check_stop(
         world.tally.count("held stop", true);
         let is_bad = tenant.ledger.release.as_ref().is_some_and(|(_, bad)| bad.contains(&running.pod.number));
         world.tally.count("bad pod held", is_bad);
+        let runs_newest = image_for(&tenant.consumer().template, tenant.key_of(running.pod.number, topology))
+            .is_some_and(|newest| newest == running.image);
+        let number = running.pod.number;
+        world.tenants[index].ledger.inherited.extend((runs_newest && !is_bad).then_some(number));
         return require(is_suspended || is_reset, "a pod was stopped for a start position");
     }
     if matches!(cause, StopCause::Restart(_)) {

@@ -52,9 +52,12 @@ pub(crate) fn check_store(world: &mut World, index: usize, partition: &String, o
 pub(crate) fn check_pod(world: &mut World, index: usize, new: &Running) -> Checked {
     let (tenant, Some(topology)) = (&world.tenants[index], &world.topology) else { return Ok(()) };
     let (history, start_from) = (&tenant.history, tenant.consumer().start_from);
+    // A Balanced pod from before the stream was made anew tells of no list that Weir knows.
+    let all = Vec::from_iter(topology.partitions());
+    let may_read_any = |it: &Running| tenant.is_balanced() && !all.starts_with(&it.partitions);
     for (position, partition) in (0..).zip(topology.partitions()) {
         let is_first = !history.ever_read.contains(&partition) && !history.furthest.contains_key(&partition);
-        let is_read = tenant.is_read(&partition);
+        let is_read = tenant.is_read(&partition) || tenant.own_pods().any(may_read_any);
         let needs_start = is_first || (history.lost_offsets.contains(&partition) && !is_read);
         if !new.partitions.contains(&partition)
             || !needs_start
