@@ -86,7 +86,9 @@ impl Inputs<'_> {
             Phase::Held | Phase::ScalingIn { queued: None } | Phase::Paused | Phase::CanaryHolding => {
                 record.pause_deadline(now)
             }
-            _ if is_blind || grace_ends.is_some() => record.pause_deadline(now),
+            Phase::ClaimingTurn | Phase::Rolling if is_blind || grace_ends.is_some() => {
+                record.pause_deadline(now)
+            }
             Phase::Complete | Phase::ClaimingTurn | Phase::Rolling => record.run_deadline(now),
         }
         // A release that has ended keeps its turn until then, for the pods that it has in flight.
@@ -118,8 +120,10 @@ impl Inputs<'_> {
         let (slots, strategy) = (&self.layout.slots, &self.consumer.strategy);
         let has_pods_in_flight = slots.iter().any(|slot| !slot.is_available() && !slot.is_outdated());
         let is_landing = |deadline: Option<Timestamp>| has_pods_in_flight && Some(self.now) < deadline;
-        let keeps_turn = is_landing(record.deadline(strategy));
         let keeps_former_turn = is_landing(record.deadline_if_resumed(strategy, self.now));
+        // OnDelete may end a release while its deadline rests for a stop. The deadline then runs again.
+        let keeps_turn =
+            if record.is_open() { is_landing(record.deadline(strategy)) } else { keeps_former_turn };
         let (is_active, has_unavailable) =
             (record.is_open() && !is_held, !slots.iter().all(Slot::is_available));
         // A rollback that cannot finish gives the turn up, and tries afresh once its pods are back.

@@ -245,7 +245,8 @@ impl Record {
     }
 
     pub(crate) fn run_deadline(&mut self, now: Timestamp) {
-        if self.is_open() && self.0.last_progress_at.is_none() {
+        let is_paused = self.0.deadline_used_seconds.is_some();
+        if (self.is_open() || is_paused) && self.0.last_progress_at.is_none() {
             let used = SignedDuration::from_secs(self.0.deadline_used_seconds.take().unwrap_or(0));
             self.0.last_progress_at = Some(stamp(now.checked_sub(used).unwrap_or(now)));
         }

@@ -191,3 +191,17 @@ fn with_no_last_good_spec_growth_excuses_nothing_that_the_newest_has_done() {
     };
     assert_eq!((excused("old old"), excused("new new")), (3, 0));
 }
+
+#[test]
+fn on_delete_frees_no_turn_while_the_deadline_rests_for_a_stop() {
+    let ended =
+        strategy(json!({"type": "OnDelete"}), "new:down old old").in_group("g").queue("g", "app other");
+    let ended = ended.moved(&[0]).and(|it| {
+        let record = it.snapshot.status.update_progress.as_mut().unwrap();
+        (record.last_progress_at, record.deadline_used_seconds) = (None, Some(100));
+    });
+    assert!(ended.plan().writes.queues.is_empty());
+    let status = ended.plan().status;
+    let overdue = ended.and(|it| it.snapshot.status = status).later(500);
+    assert_eq!(overdue.plan().writes.queues[0].members.len(), 1);
+}
