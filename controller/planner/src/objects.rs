@@ -73,6 +73,11 @@ impl Pod {
     }
 }
 
+/// When the last grace period among these pods ends, if one is still running.
+pub(crate) fn end_of_grace<'a>(pods: impl Iterator<Item = &'a Pod>, now: Timestamp) -> Option<Timestamp> {
+    pods.filter_map(|pod| pod.terminating_until).max().filter(|end| now < *end)
+}
+
 /// A template that rolled out whole.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {

@@ -27,7 +27,7 @@ use weir_shared::{
 };
 
 use crate::{
-    objects::Queue,
+    objects::{Queue, end_of_grace},
     plan::StartCause,
     requeue::Requeue,
     slots::slot::{Layout, Slot},
@@ -77,8 +77,7 @@ impl Inputs<'_> {
 
         let is_blind = (waits_for_progress || strategy.rolls_back) && self.is_blind(&record);
         // An old pod that is slow to stop says nothing against the new spec.
-        let grace_ends =
-            slots.iter().filter_map(|slot| slot.pod?.terminating_until).max().filter(|moment| now < *moment);
+        let grace_ends = end_of_grace(slots.iter().filter_map(|slot| slot.pod), now);
         match phase {
             // A former group waits for this deadline, so it must keep running.
             _ if group::holds_former_turn(&self.seat) => record.run_deadline(now),

@@ -25,7 +25,7 @@ use super::{
 use crate::{
     migrate,
     monitor::target::StartWait,
-    objects::{Claimed, Pod},
+    objects::{Claimed, Pod, end_of_grace},
     requeue::Requeue,
     snapshot::{Snapshot, StreamFacts},
 };
@@ -107,8 +107,7 @@ pub(crate) fn review(
         true => &own - &read_by(own_pods().filter(|pod| !pod.is_terminating()), topology),
         false => BTreeSet::new(),
     };
-    let grace_ends =
-        own_pods().filter_map(|pod| pod.terminating_until).max().filter(|end| snapshot.now < *end);
+    let grace_ends = end_of_grace(own_pods(), snapshot.now);
     let starts = start::Inputs {
         snapshot,
         consumer,

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::slot::Layout;
 use crate::{
-    objects::Pod,
+    objects::{Pod, end_of_grace},
     plan::{Question, Stop},
     requeue::Requeue,
     snapshot::Pods,
@@ -70,9 +70,9 @@ pub(crate) fn pace<'a>(
     let (sharing, mut stops): (Vec<Stop>, Vec<Stop>) =
         layout.surplus.iter().cloned().partition(|stop| hands_over && stop.pod.is_ready());
     let Some(next) = sharing.into_iter().next() else { return (stops, Requeue::Never) };
-    match pods.own().filter_map(|pod| pod.terminating_until).max() {
-        Some(grace_ends) if now < grace_ends => (stops, Requeue::At(grace_ends)),
-        _ => {
+    match end_of_grace(pods.own(), now) {
+        Some(grace_ends) => (stops, Requeue::At(grace_ends)),
+        None => {
             stops.push(next);
             (stops, Requeue::Never)
         }
