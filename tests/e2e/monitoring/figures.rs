@@ -114,6 +114,8 @@ async fn an_election_erases_no_loss_and_ends_no_stuck_spell(t: &Scene) -> Result
     t.ready(STREAM, "orders").await?;
     t.publish("orders-0", 10, 1).await?;
     t.says(CONSUMER, "app", STUCK, "where none is stored").await?;
+    // An event is written after the status that it tells of.
+    t.announces("app", "Warning/Stuck", "where none is stored").await?;
     let stuck = t.occurrences("app", "Stuck").await?;
 
     port.set(Mode::Elected);
