@@ -11,7 +11,7 @@ cases! {
     Shared: [
         #[real] ten_thousand_messages_are_consumed_across_a_deleted_pod_and_a_release,
         #[real] variables_reach_the_program_exactly,
-        #[real] the_examples_read_a_list_of_partitions_that_their_client_cannot,
+        #[slow] #[real] the_examples_read_a_list_of_partitions_that_their_client_cannot,
     ],
 }
 

@@ -22,7 +22,7 @@ cases! {
         on_delete_moves_only_the_pods_that_are_deleted,
         a_new_pod_must_stay_ready_for_min_ready_seconds,
     ],
-    OwnController: [killed_after_each_write_a_release_keeps_its_limits_and_ends],
+    OwnController: [#[slow] killed_after_each_write_a_release_keeps_its_limits_and_ends],
 }
 
 async fn a_bad_release_stops_at_the_limit_and_a_fix_or_a_revert_lands(t: &Scene) -> Result<()> {

@@ -16,7 +16,7 @@ use crate::{
 
 cases! {
     OwnController: [
-        status_names_each_right_that_is_missing,
+        #[slow] status_names_each_right_that_is_missing,
         under_outdated_roles_it_names_what_they_lack_and_does_not_start,
         a_watch_that_is_down_shows_in_readiness_and_in_a_metric,
     ],

@@ -15,7 +15,10 @@ use crate::{
 
 cases! {
     Shared: [restored_without_their_status_both_kinds_keep_the_order, barriers_that_cannot_be_read_let_no_partition_go],
-    OwnController: [killed_after_each_write_it_holds_the_same, #[slow] only_a_first_pod_waits_for_the_stream_port],
+    OwnController: [
+        #[slow] killed_after_each_write_it_holds_the_same,
+        #[slow] only_a_first_pod_waits_for_the_stream_port,
+    ],
 }
 
 async fn restored_without_their_status_both_kinds_keep_the_order(t: &Scene) -> Result<()> {

@@ -19,7 +19,7 @@ cases! {
         the_plugin_pauses_restarts_and_follows_a_release,
     ],
     OwnController: [
-        killed_after_each_write_a_canary_holds_and_a_rollback_ends,
+        #[slow] killed_after_each_write_a_canary_holds_and_a_rollback_ends,
         changed_contents_restart_the_pods_even_while_a_release_is_paused,
     ],
 }

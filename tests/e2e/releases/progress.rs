@@ -12,7 +12,7 @@ use crate::{
 
 cases! {
     Shared: [
-        #[real] three_bad_images_reach_one_partition_and_are_rolled_back,
+        #[slow] #[real] three_bad_images_reach_one_partition_and_are_rolled_back,
         #[slow] #[real] three_bad_images_reach_one_balanced_pod_and_are_rolled_back,
         #[real] a_good_release_ends_on_a_busy_stream,
         #[real] a_good_release_ends_on_a_quiet_stream,

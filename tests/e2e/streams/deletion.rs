@@ -16,7 +16,10 @@ cases! {
         a_namespace_is_deleted_whole_under_both_policies,
         delete_waits_for_an_unreachable_broker_but_not_for_a_missing_secret,
     ],
-    OwnController: [killed_after_each_write_it_reaches_the_same_end, a_switch_to_retain_stops_a_deletion_that_a_slow_broker_has_held_up],
+    OwnController: [
+        #[slow] killed_after_each_write_it_reaches_the_same_end,
+        a_switch_to_retain_stops_a_deletion_that_a_slow_broker_has_held_up,
+    ],
 }
 
 async fn retain_leaves_everything_for_the_next_resource_of_that_name(t: &Scene) -> Result<()> {

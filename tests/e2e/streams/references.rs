@@ -8,7 +8,7 @@ use crate::support::prelude::*;
 
 cases! {
     Shared: [
-        a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty,
+        #[slow] a_broker_behind_tls_and_a_prefix_is_refilled_when_it_comes_back_empty,
         another_namespace_must_allow_the_reference,
         changed_credentials_need_no_restart,
         the_labs_broker_speaks_tls_on_both_protocols,

@@ -15,7 +15,7 @@ use crate::support::{
 cases! {
     Shared: [
         it_keeps_every_message_and_leaves_other_streams_to_the_operator,
-        killed_after_each_write_it_keeps_every_message,
+        #[slow] killed_after_each_write_it_keeps_every_message,
         it_asks_first_and_stops_at_the_first_error,
         adopting_nothing_raises_a_warning,
     ],
