@@ -76,16 +76,16 @@ pub(crate) async fn at_rest(bench: &Bench) -> Result<()> {
 /// What the controller uses once it has nothing more to write.
 async fn rest(t: &Scene, pid: u32) -> Result<String> {
     eventually("the last figures to be written", async || {
-        let writes = t.writes()?.len();
+        let began = jiff::Timestamp::now();
         tokio::time::sleep(FIGURES_DELAY).await;
-        ensure!(t.writes()?.len() == writes, "the controller still writes");
+        ensure!(t.writes_since(began)?.is_empty(), "the controller still writes");
         Ok(())
     })
     .await?;
-    let (writes, used) = (t.writes()?.len(), processor_time(pid)?);
+    let (began, used) = (jiff::Timestamp::now(), processor_time(pid)?);
     tokio::time::sleep(REST).await;
     let share = 100.0 * (processor_time(pid)? - used) / REST.as_secs_f64();
-    Ok(format!("{share:.2}% of a core, and {} writes", t.writes()?.len() - writes))
+    Ok(format!("{share:.2}% of a core, and {} writes", t.writes_since(began)?.len()))
 }
 
 /// Has a new controller bring this many consumers to Ready, and returns it with its process id.

@@ -167,12 +167,12 @@ pub(crate) async fn hundred(bench: &Bench) -> Result<()> {
 async fn start_many(bench: &Bench, side: Side, round: usize) -> Result<(f64, f64)> {
     let t = Scene::new(&bench.lab, &format!("thousand-{}-{round}", side.name())).await?;
     t.orders(json!({})).await?;
-    let (mut progress, writes_before) = (Progress::of(&t, POD), t.writes()?.len());
+    let (mut progress, began) = (Progress::of(&t, POD), jiff::Timestamp::now());
     let seconds = timed(async {
         side.create(&t, 1000, &scene::simulated("app:1"), true).await?;
         progress.pods_ready(1000, "0").await
     });
-    let figures = (seconds.await?, (t.writes()?.len() - writes_before) as f64 / 1000.0);
+    let figures = (seconds.await?, t.writes_since(began)?.len() as f64 / 1000.0);
     remove(&t).await.map(|()| figures)
 }
 

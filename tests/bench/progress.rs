@@ -63,7 +63,7 @@ pub(crate) async fn offsets(bench: &Bench) -> Result<()> {
     client.close().await?;
     // Each partition needs a last peek, and status its last write.
     sleep(SPAN).await;
-    let (began, writes) = (Instant::now(), t.writes()?.len());
+    let (began, quiet_since) = (Instant::now(), jiff::Timestamp::now());
     sleep(SPAN).await;
     let polls = Vec::from_iter(tap.take().into_iter().filter(|poll| poll.began >= began));
     let times = Vec::from_iter(polls.iter().map(|poll| 1000.0 * poll.took.as_secs_f64()));
@@ -73,7 +73,7 @@ pub(crate) async fn offsets(bench: &Bench) -> Result<()> {
         percentile(&times, 50),
         percentile(&times, 100),
         polls.iter().map(|poll| poll.peeks.len()).sum::<usize>(),
-        t.writes()?.len() - writes
+        t.writes_since(quiet_since)?.len()
     );
     remove(&t).await
 }

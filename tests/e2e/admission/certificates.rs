@@ -24,7 +24,7 @@ cases! {
 
 fn days_left(metrics: &str) -> i64 {
     let expiry = sum(metrics, &["weir_webhook_certificate_expiry_timestamp_seconds"]).unwrap();
-    ((expiry - jiff::Timestamp::now().as_second() as f64) / 86_400.0).round() as i64
+    ((expiry - Timestamp::now().as_second() as f64) / 86_400.0).round() as i64
 }
 
 /// Waits until a new connection is shown this leaf.

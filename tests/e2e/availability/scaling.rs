@@ -181,7 +181,11 @@ async fn scaling_and_growth_lose_no_message(t: &Scene) -> Result<()> {
             one_reader_each(replicas, 4).await?;
             t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await?;
         }
-        assert_eq!(t.occurrences("app", "PodStopped").await?, 3, "they left one at a time");
+        eventually("an event for each pod, as they leave one at a time", async || {
+            let stops = t.occurrences("app", "PodStopped").await?;
+            (stops == 3).then_some(()).with_context(|| format!("there are {stops}"))
+        })
+        .await?;
         t.edit(STREAM, "orders", json!({"partitions": 6})).await?;
         one_reader_each(1, 6).await?;
         t.says(CONSUMER, "app", "Consuming=True/AllPartitionsRead", "").await?;

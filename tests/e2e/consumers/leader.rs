@@ -63,7 +63,7 @@ async fn a_leader_that_was_frozen_writes_nothing_when_it_wakes(t: &Scene) -> Res
         Controller::start_with(t, |command| command.args(flags).env("KUBECONFIG", kubeconfig.path()))?;
     t.orders(json!({})).await?;
     t.running("app", json!({})).await?;
-    t.when(CONSUMER, "app", |it| it["status"]["worstPartitions"][0]["reason"] == "NoReader").await?;
+    t.idle("app").await?;
 
     // It is frozen between the record of a stop and the stop, and the answer to the record waits for it.
     let (record, before) = ("PUT /apis/weir.dev", proxy.count("PUT /apis/weir.dev"));

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
 use weir_lab::consumed::Consumed;
 
 use super::common::{has_stored, minimal, set_suspended};

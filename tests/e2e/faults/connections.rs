@@ -70,18 +70,16 @@ async fn a_long_queue_for_a_healthy_broker_is_not_blamed_on_it(t: &Scene) -> Res
         t.consumer(name, json!({"superStreamReference": {"name": name}})).await?;
     }
     for name in &names {
-        t.settled(name).await?;
-        t.when(CONSUMER, name, |it| it["status"]["worstPartitions"][0]["reason"] == "NoReader").await?;
+        t.idle(name).await?;
     }
-    let status_writes =
-        || anyhow::Ok(t.writes()?.iter().filter(|it| it["objectRef"]["subresource"] == "status").count());
     proxy.set(Mode::Slow(Duration::from_secs(5)));
-    let (calls, writes) = (proxy.calls().len(), status_writes()?);
+    let (calls, slowed) = (proxy.calls().len(), Timestamp::now());
     eventually("a whole round of calls", async || {
         (proxy.calls().len() > calls + 88).then_some(()).context("fewer")
     })
     .await?;
-    assert_eq!(status_writes()?, writes);
+    let writes = t.writes_since(slowed)?;
+    assert!(!writes.iter().any(|path| path.contains("/status")), "{writes:#?}");
     for name in &names {
         vhost(name)?.delete(&["vhosts", "%"]).await?;
     }

@@ -110,7 +110,7 @@ async fn a_consumer_at_rest_is_planned_only_at_its_resync(t: &Scene) -> Result<(
     let hourly = Controller::start(t, &[])?;
     t.orders(json!({"partitions": 1})).await?;
     t.running("app", json!({})).await?;
-    t.when(CONSUMER, "app", |it| it["status"]["worstPartitions"][0]["reason"] == "NoReader").await?;
+    t.idle("app").await?;
     // The stream's resyncs serve as a clock. Nine last longer than a reading of the broker does.
     wait_for(&hourly, "streams", 2.0).await?;
     let before = passes(&hourly, "consumers").await?;
@@ -118,10 +118,10 @@ async fn a_consumer_at_rest_is_planned_only_at_its_resync(t: &Scene) -> Result<(
     assert_eq!(passes(&hourly, "consumers").await?, before);
     hourly.terminate().await?;
 
-    let writes = t.writes()?.len();
+    let stopped = Timestamp::now();
     let often = Controller::start_with(t, |command| command.env_remove("WEIR_CONSUMER_RESYNC"))?;
     often.logs("leading").await?;
     wait_for(&often, "consumers", 7.0).await?;
-    assert_eq!(t.writes()?.len(), writes);
+    assert_eq!(t.writes_since(stopped)?, [""; 0]);
     Ok(())
 }

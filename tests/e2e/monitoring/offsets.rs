@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use jiff::Timestamp;
 use rabbitmq_stream_client::types::OffsetSpecification;
 use weir_broker::{
     Broker, Call, Hooks, Pool, TlsFault,

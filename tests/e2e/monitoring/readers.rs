@@ -216,14 +216,14 @@ async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> R
         t.running(name, json!({"consumerName": name})).await?;
         readers.push(subscribe(&t.broker, "orders-0", name).await?);
         t.says(CONSUMER, name, CONSUMING, "").await?;
-        t.when(CONSUMER, name, |it| it["status"]["lag"] == 0).await?;
+        // The subscription alone gives a lag, before the start has been measured.
+        t.says(CONSUMER, name, "Advancing=True/CaughtUp", "").await?;
     }
     let polls = || proxy.count("/api/stream/consumers/");
-    let (began, polls_before, others, writes) =
-        (std::time::Instant::now(), polls(), proxy.count("/api/consumers/"), t.writes()?.len());
+    let (began, polls_before, others) = (Timestamp::now(), polls(), proxy.count("/api/consumers/"));
     eventually("five polls", async || (polls() >= polls_before + 5).then_some(()).context("fewer")).await?;
     assert!(
-        began.elapsed().as_secs() >= 3 && proxy.count("/api/consumers/") == others,
+        Timestamp::now().duration_since(began).as_secs() >= 3 && proxy.count("/api/consumers/") == others,
         "{:#?}",
         proxy.calls()
     );
@@ -233,7 +233,7 @@ async fn one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod(t: &Scene) -> R
         (polls() >= polls_before + 2).then_some(()).context("fewer")
     })
     .await?;
-    assert_eq!(t.writes()?.len(), writes, "at rest it writes nothing, and neither does a new leader");
+    assert_eq!(t.writes_since(began)?, [""; 0], "at rest it writes nothing, and neither does a new leader");
 
     proxy.set(Mode::Hang);
     let hung = polls();

@@ -1,6 +1,6 @@
 //! What the tests of this folder share.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use crate::support::prelude::*;
 

@@ -1,6 +1,5 @@
 //! OffsetResets, where nothing fails but the request.
 
-use jiff::Timestamp;
 use weir_lab::consumed::Consumed;
 
 use super::common::{COMPLETE, backlog, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
@@ -255,11 +254,12 @@ async fn two_hundred_partitions_are_reset_in_a_few_calls(t: &Scene) -> Result<()
     messages::publish(&t.broker, "orders", 0..4000).await?;
     t.consumer("app", json!({"consumerName": "ours", "suspend": true})).await?;
     t.when(CONSUMER, "app", |it| it["status"]["omittedPartitions"] == 100).await?;
+    let began = Timestamp::now();
     reset(t, "all", json!({"to": {"position": "End"}})).await?;
     let status = t.says(RESET, "all", COMPLETE, "and 195 more").await?["status"].take();
     let passed = items(&status["partitions"]).iter().map(|it| it["to"].as_u64().unwrap() - 1);
     assert_eq!(passed.sum::<u64>(), 4000);
-    let writes = t.writes()?.into_iter().filter(|it| it["objectRef"]["resource"] == "offsetresets").count();
-    assert!(writes <= 8, "{writes}");
+    let writes = t.writes_since(began)?.iter().filter(|path| path.contains("/offsetresets/")).count();
+    assert!((1..=8).contains(&writes), "{writes}");
     Ok(())
 }

@@ -128,14 +128,14 @@ async fn a_resync_takes_a_few_reads_whatever_the_partitions(t: &Scene) -> Result
     assert!((2..=8).contains(&proxy.max_at_once()), "{}", proxy.max_at_once());
 
     let passes = || proxy.count("/bindings/source");
-    let (calls, passes_before, writes) = (proxy.calls().len(), passes(), t.writes()?.len());
+    let (calls, passes_before, began) = (proxy.calls().len(), passes(), Timestamp::now());
     eventually("six passes", async || (passes() >= passes_before + 6).then_some(()).context("fewer")).await?;
     let (at_rest, passes) = (proxy.calls().split_off(calls), passes() - passes_before);
     assert!(
         at_rest.iter().all(|call| call.starts_with("GET")) && at_rest.len() <= 5 * (passes + 2),
         "{at_rest:#?}"
     );
-    assert_eq!(t.writes()?.len(), writes);
+    assert_eq!(t.writes_since(began)?, [""; 0]);
     assert!(
         proxy.connections() <= 16,
         "{} calls took {} connections",

@@ -12,6 +12,7 @@ pub(crate) mod user;
 /// What nearly every test needs.
 pub(crate) mod prelude {
     pub(crate) use anyhow::{Context, Result, ensure};
+    pub(crate) use jiff::Timestamp;
     pub(crate) use serde_json::{Value, json};
     pub(crate) use weir_lab::{
         api::*,

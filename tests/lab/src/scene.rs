@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use axum::http::Method;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{
@@ -212,6 +213,17 @@ impl Scene {
         self.pods_when(consumer, |pods| desired == pods.len() && pods.values().all(api::is_ready)).await
     }
 
+    /// Waits for the last status that a new consumer gets while nobody reads its empty stream. Its starts are measured
+    /// a poll after they were stored, which may be before or after its pods are Ready.
+    pub async fn idle(&self, consumer: &str) -> Result<()> {
+        let is_final = |it: &Value| {
+            condition(it, "Ready")["status"] == "True"
+                && it["status"]["lag"] == 0
+                && it["status"]["worstPartitions"][0]["reason"] == "NoReader"
+        };
+        self.when(CONSUMER, consumer, is_final).await.map(drop)
+    }
+
     /// Deletes a pod as a person would, and returns it as it was.
     pub async fn delete_pod(&self, name: &str) -> Result<Value> {
         let pod = self.api.get(POD, name).await?;
@@ -293,12 +305,16 @@ impl Scene {
             .collect())
     }
 
-    /// Those of them that write.
-    pub fn writes(&self) -> Result<Vec<Value>> {
-        Ok(self
-            .requests()?
-            .into_iter()
-            .filter(|it| !["get", "list", "watch"].contains(&text(it, "/verb")))
-            .collect())
+    /// The paths of those that write, and were received after `since`. Counting the log twice would not do, as an entry
+    /// may be logged after its effect can be seen.
+    pub fn writes_since(&self, since: Timestamp) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for request in self.requests()? {
+            let received: Timestamp = text(&request, "/requestReceivedTimestamp").parse()?;
+            if received > since && !["get", "list", "watch"].contains(&text(&request, "/verb")) {
+                paths.push(text(&request, "/requestURI").to_owned());
+            }
+        }
+        Ok(paths)
     }
 }
