@@ -1,4 +1,4 @@
-//! The component that has kustomize rename what Weir's kinds refer to.
+//! The component that has kustomize treat a consumer as it treats a Deployment.
 
 use std::fs;
 
@@ -6,7 +6,12 @@ use super::common::{find, render};
 use crate::support::prelude::*;
 
 cases! {
-    Shared: [a_prefix_and_generated_names_reach_every_reference],
+    Shared: [a_prefix_and_generated_names_reach_every_reference, patches_and_labels_reach_a_consumer_as_they_do_a_deployment],
+}
+
+async fn with_component() -> Result<tempfile::TempDir> {
+    let (folder, component) = (tempfile::tempdir()?, checkout().join("manifests/components/name-references"));
+    command("cp", ["-R"]).arg(component).arg(folder.path()).run().await.map(|_| folder)
 }
 
 /// It names everything `x`.
@@ -60,12 +65,7 @@ async fn a_prefix_and_generated_names_reach_every_reference(_: &Scene) -> Result
     objects.extend(others.map(|(version, kind)| Kind(version, kind, "").named("x", json!({}))));
     objects.extend([SERVICE_ACCOUNT, CLAIM].map(|kind| kind.named("x", json!({}))));
 
-    let folder = tempfile::tempdir()?;
-    command("cp", ["-R"])
-        .arg(checkout().join("manifests/components/name-references"))
-        .arg(folder.path())
-        .run()
-        .await?;
+    let folder = with_component().await?;
     // The manual's way to reach a key of perRoutingKey.
     let manual = fs::read_to_string(checkout().join("docs/install.md"))?;
     let copy = manual.lines().find(|line| line.starts_with("sed ")).context("the manual has no such line")?;
@@ -103,5 +103,61 @@ async fn a_prefix_and_generated_names_reach_every_reference(_: &Scene) -> Result
     assert_eq!(find(&built, CONSUMER.1, "p-far")["spec"], elsewhere);
     built.retain(|object| name(object) != "p-far");
     assert!(!json!(built).to_string().contains("\"x\""), "a name is stale: {:#}", json!(built));
+    Ok(())
+}
+
+async fn patches_and_labels_reach_a_consumer_as_they_do_a_deployment(_: &Scene) -> Result<()> {
+    let both = |pod: Value| {
+        let consumer = json!({"consumerPodSpec": {"default": pod, "perRoutingKey": {"eu": pod}}});
+        let deployment = json!({"template": {"spec": pod}});
+        [DEPLOYMENT.named("x", json!({"spec": deployment})), CONSUMER.named("x", json!({"spec": consumer}))]
+    };
+    let container = json!({"name": "app", "image": "x", "env": [{"name": "B", "$patch": "delete"}]});
+    let patches = both(json!({"containers": [container], "volumes": [{"name": "e", "emptyDir": {}}]}));
+    let overlay = json!({
+        "patches": patches.map(|patch| json!({"patch": patch.to_string()})),
+        "labels": [
+            {"pairs": {"team": "a"}, "includeTemplates": true},
+            {"pairs": {"app": "b"}, "includeSelectors": true},
+            {"pairs": {"only": "outside"}},
+        ],
+        "commonAnnotations": {"note": "c"},
+        "replicas": [{"name": "x", "count": 7}],
+    });
+    let folder = with_component().await?;
+    let write = |name: &str, contents: Value| {
+        fs::create_dir_all(folder.path().join(name))?;
+        fs::write(folder.path().join(name).join("kustomization.yaml"), contents.to_string())
+    };
+    write("base", json!({"resources": ["objects.yaml"]}))?;
+    fs::write(
+        folder.path().join("base/objects.yaml"),
+        both(pod_spec()).map(|it| format!("---\n{it}\n")).concat(),
+    )?;
+    write("early", json!({"components": ["../name-references"]}))?;
+    let build = async |program: &str, layout: &Value| {
+        write("overlay", merged(overlay.clone(), layout))?;
+        render(&format!("{program} {}/overlay", folder.path().display())).await
+    };
+
+    let plain = build("kustomize build", &json!({"resources": ["../base"]})).await?;
+    let deployment = find(&plain, "Deployment", "x");
+    let template = &deployment["spec"]["template"];
+    assert!(template["spec"]["containers"][0]["envFrom"].is_array());
+    // kustomize may meet the component after the resources, or before any.
+    let layouts = [
+        json!({"resources": ["../base"], "components": ["../name-references"]}),
+        json!({"resources": ["../early", "../base"]}),
+    ];
+    for program in ["kustomize build", "kubectl kustomize"] {
+        for layout in &layouts {
+            let built = build(program, layout).await?;
+            assert_eq!(find(&built, "Deployment", "x"), deployment, "{program}: {layout}");
+            let pods = json!({"default": template["spec"], "perRoutingKey": {"eu": template["spec"]}});
+            let expected =
+                json!({"consumerPodSpec": pods, "podMetadata": template["metadata"], "replicas": 7});
+            assert_eq!(find(&built, CONSUMER.1, "x")["spec"], expected, "{program}: {layout}");
+        }
+    }
     Ok(())
 }
