@@ -32,8 +32,8 @@ use crate::{
 pub enum Error {
     #[error("--controllers consumers needs streams beside it: give streams,consumers")]
     ConsumersAlone,
-    #[error("cannot find a cluster: set KUBECONFIG, or run in a pod with a service account")]
-    NoCluster,
+    #[error(transparent)]
+    NoCluster(#[from] weir_kubeconfig::Error),
     #[error(transparent)]
     Preflight(#[from] preflight::Error),
     #[error("cannot listen on {0}: {1}; give another address with --metrics-listen")]
@@ -75,7 +75,7 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
         return Err(Error::ConsumersAlone);
     }
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let config = kube::Config::infer().await.or(Err(Error::NoCluster))?;
+    let config = weir_kubeconfig::load(&Default::default())?;
     let metrics = Arc::new(Metrics::new());
     let cluster = Cluster::connect(config.clone(), &options.watch_namespaces, metrics.watches_down.clone())?;
     // The cluster's own client sends nothing but reads until this replica leads, and a review is a POST.

@@ -185,6 +185,10 @@ spec:
                     description: Annotations for the pods.
                     nullable: true
                     type: object
+                  creationTimestamp:
+                    description: Kubernetes before 1.34 prints a null here, which may be pasted along.
+                    nullable: true
+                    type: string
                   labels:
                     additionalProperties:
                       nullable: true
@@ -414,6 +418,14 @@ spec:
                   name. Weir never deletes one. At most 10. PerPartition only.
                 items:
                   properties:
+                    apiVersion:
+                      description: May be left out, or be v1, as a StatefulSet prints it.
+                      nullable: true
+                      type: string
+                    kind:
+                      description: May be left out, or be PersistentVolumeClaim, as a StatefulSet prints it.
+                      nullable: true
+                      type: string
                     metadata:
                       description: Its name, and what the claims are marked with. Required.
                       nullable: true
@@ -425,6 +437,10 @@ spec:
                           description: Annotations for the claims, beside Weir's own.
                           nullable: true
                           type: object
+                        creationTimestamp:
+                          description: Kubernetes before 1.34 prints a null here, which may be pasted along.
+                          nullable: true
+                          type: string
                         labels:
                           additionalProperties:
                             nullable: true
@@ -441,6 +457,13 @@ spec:
                       description: >-
                         A Kubernetes PersistentVolumeClaimSpec. Required. An edit reaches only claims
                         that are made later.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    status:
+                      description: >-
+                        What a StatefulSet prints here may be pasted along. As there, it is no part of
+                        the claims.
                       nullable: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -882,6 +905,10 @@ spec:
                     description: >-
                       A hash of the pod specs alone, by which a release keeps its place through a
                       suspension, growth and restartOn.
+                    type: string
+                  turnHolder:
+                    description: While the release waits in its update group, the consumer that holds the turn.
+                    nullable: true
                     type: string
                   updateEndedAt:
                     description: When it ended. Absent while it is under way.

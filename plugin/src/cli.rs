@@ -1,18 +1,29 @@
 //! The command line.
 
-use std::{path::PathBuf, time::Duration};
+use std::{ffi::OsStr, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use jiff::{Span, SpanRelativeTo, Timestamp};
+use clap_complete::{ArgValueCompleter, CompletionCandidate};
+use jiff::Timestamp;
+use weir_kubeconfig::Flags;
 use weir_shared::{
+    crd::GROUP,
     naming::{check_namespace, check_object_name},
     reset::MAX_SKIP,
     units::parse_duration,
 };
 
+use crate::moment;
+
+/// A timeout that never passes, and yet can be added to a time.
+pub(crate) const NO_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
+/// Completion puts the names from the cluster in the place of these.
+pub(crate) const CONSUMER_NAMES: &str = "<consumers>";
+pub(crate) const STREAM_NAMES: &str = "<streams>";
+
 /// Shows how Weir's consumers are doing, suspends them, moves their offsets, steers their releases, finishes a
 /// stream's growth, and takes a stream over from the topology operator.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(version, bin_name = "kubectl weir")]
 pub(crate) struct Options {
     #[command(flatten)]
@@ -21,18 +32,17 @@ pub(crate) struct Options {
     pub command: Command,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Args)]
 #[command(next_help_heading = "Cluster")]
 pub(crate) struct Target {
     /// The namespace [default: the context's]
     #[arg(short, long, global = true, value_parser = namespace)]
     pub namespace: Option<String>,
-    /// The kubeconfig's context
-    #[arg(long, global = true)]
-    pub context: Option<String>,
-    /// The kubeconfig [default: KUBECONFIG, or ~/.kube/config]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: Flags,
+    /// How long one call to the API server may take; 0 for ever [default: 30s]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = timeout)]
+    pub request_timeout: Option<Duration>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -58,13 +68,13 @@ pub(crate) enum Command {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum RolloutCommand {
-    /// Show the release's progress until it ends. Exits 1 if it stalls
+    /// Show the release's progress until it ends. Exits 1 if it stalls, or waits for a person
     Status {
         #[command(flatten)]
         consumer: Named,
-        /// How long to wait [default: for ever]
-        #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-        timeout: Option<Duration>,
+        /// How long to wait; 0 for ever
+        #[arg(long, value_name = "DURATION", default_value = "0", value_parser = timeout)]
+        timeout: Duration,
     },
     /// Begin a release that replaces every pod
     Restart(Named),
@@ -81,20 +91,20 @@ pub(crate) enum RolloutCommand {
 #[derive(Debug, Args)]
 pub(crate) struct Named {
     /// The SuperStreamConsumer
-    #[arg(value_parser = name)]
+    #[arg(value_parser = name, add = offering(CONSUMER_NAMES))]
     pub name: String,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct GrowthOptions {
     /// The SuperStream
-    #[arg(value_parser = stream_name)]
+    #[arg(value_parser = stream_name, add = offering(STREAM_NAMES))]
     pub stream: String,
     /// The count that the producers have restarted on. Give it in a script that may run twice [default: the present one]
     #[arg(long, value_name = "N")]
     pub partitions: Option<usize>,
-    /// How long to wait for Weir to record the barrier
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
+    /// How long to wait for Weir to record the barrier; 0 for ever
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = timeout)]
     pub timeout: Duration,
 }
 
@@ -109,16 +119,19 @@ pub(crate) struct AdoptOptions {
     /// Only check, and show the plan
     #[arg(long, conflicts_with = "yes")]
     pub dry_run: bool,
-    /// How long each step may take
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
+    /// How long each step may take; 0 for ever
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = timeout)]
     pub timeout: Duration,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct StatusOptions {
     /// The SuperStreamConsumer [default: a row for each]
-    #[arg(value_parser = name)]
+    #[arg(value_parser = name, add = offering(CONSUMER_NAMES))]
     pub name: Option<String>,
+    /// List the consumers of every namespace
+    #[arg(short = 'A', long, conflicts_with = "name")]
+    pub all_namespaces: bool,
     /// Keep showing it as it changes
     #[arg(short, long)]
     pub watch: bool,
@@ -133,13 +146,16 @@ pub(crate) struct StatusOptions {
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Format {
     Text,
+    /// With further columns, and no name cut short
+    Wide,
     Json,
+    Yaml,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct Selection {
     /// The SuperStreamConsumer
-    #[arg(value_parser = name)]
+    #[arg(value_parser = name, add = offering(CONSUMER_NAMES))]
     pub name: String,
     /// Only the partition with this routing key; may be repeated
     #[arg(long = "key", value_name = "KEY")]
@@ -158,8 +174,8 @@ pub(crate) struct ResetOptions {
     /// Only show what would be stored
     #[arg(long, conflicts_with = "yes")]
     pub dry_run: bool,
-    /// How long the pods may take to stop. After that the reset expires, and stores nothing
-    #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = parse_duration)]
+    /// How long the pods may take to stop; 0 for a day. After that the reset expires, and stores nothing
+    #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = timeout)]
     pub timeout: Duration,
 }
 
@@ -173,7 +189,7 @@ pub(crate) struct Destination {
     #[arg(long, value_name = "N", requires = "keys", value_parser = clap::value_parser!(i32).range(1..=MAX_SKIP.into()))]
     pub skip: Option<i32>,
     /// Handle the messages from this time on: 2030-01-05T03:00:00Z, or a span back such as 90m
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| time(text, Timestamp::now()))]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = |text: &str| moment::parse(text, Timestamp::now()))]
     pub to_time: Option<Timestamp>,
     /// Handle every message that is kept
     #[arg(long)]
@@ -188,30 +204,41 @@ fn namespace(text: &str) -> Result<String, String> {
 }
 
 fn name(text: &str) -> Result<String, String> {
-    without_kind(text, ["ssc/", "superstreamconsumer/", "superstreamconsumer.weir.dev/"])
+    without_kind(text, &["ssc", "superstreamconsumer", "superstreamconsumers"], GROUP)
 }
 
 fn stream_name(text: &str) -> Result<String, String> {
-    without_kind(text, ["sst/", "superstream/", "superstream.weir.dev/"])
+    without_kind(text, &["sst", "superstream", "superstreams"], GROUP)
 }
 
 fn operator_stream_name(text: &str) -> Result<String, String> {
-    without_kind(text, ["superstream/", "superstream.rabbitmq.com/", "superstreams.rabbitmq.com/"])
+    without_kind(text, &["superstream", "superstreams"], "rabbitmq.com")
 }
 
-/// kubectl itself prints and takes `ssc/NAME`.
-fn without_kind(text: &str, prefixes: [&str; 3]) -> Result<String, String> {
-    let name = prefixes.into_iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
+/// kubectl prints and takes `KIND/NAME`, where the kind may have its version and its group.
+fn without_kind(text: &str, kinds: &[&str], group: &str) -> Result<String, String> {
+    let name = match text.split_once('/') {
+        None => text,
+        Some((written, name)) => {
+            let written = written.to_lowercase();
+            let (kind, rest) = written.split_once('.').unwrap_or((&written, group));
+            if !kinds.contains(&kind) || rest.trim_start_matches("v1alpha1.") != group {
+                return Err(format!("this command takes NAME or {}/NAME", kinds.join("/NAME or ")));
+            }
+            name
+        }
+    };
     check_object_name(name).map(|()| name.to_owned())
 }
 
-fn time(text: &str, now: Timestamp) -> Result<Timestamp, String> {
-    let back = || {
-        let span = text.parse::<Span>()?.to_duration(SpanRelativeTo::days_are_24_hours())?;
-        now.checked_sub(span.abs())
-    };
-    let advice = "write a time with its zone, such as 2030-01-05T03:00:00Z, or a span back such as 90m";
-    text.parse().or_else(|_| back()).or(Err(advice.to_owned()))
+/// As in kubectl, a bare number is seconds, and zero is no limit.
+fn timeout(text: &str) -> Result<Duration, String> {
+    let duration = parse_duration(text).or_else(|_| parse_duration(&format!("{text}s")))?;
+    Ok(if duration.is_zero() { NO_LIMIT } else { duration })
+}
+
+fn offering(placeholder: &'static str) -> ArgValueCompleter {
+    ArgValueCompleter::new(move |_: &OsStr| vec![CompletionCandidate::new(placeholder)])
 }
 
 #[cfg(test)]
@@ -219,18 +246,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_time_is_a_moment_or_a_span_back() {
-        let now = "2030-01-05T03:00:00Z".parse().unwrap();
-        let examples = [
-            ("90m", Some("2030-01-05T01:30:00Z")),
-            ("2d", Some("2030-01-03T03:00:00Z")),
-            ("1h ago", Some("2030-01-05T02:00:00Z")),
-            ("2030-01-05 02:00:00+01:00", Some("2030-01-05T01:00:00Z")),
-            ("2030-01-05T02:00:00", None),
-            ("90", None),
-        ];
-        for (text, expected) in examples {
-            assert_eq!(time(text, now).ok().map(|it| it.to_string()).as_deref(), expected, "{text}");
+    fn a_name_may_have_its_kind_as_kubectl_writes_it() {
+        let kinds =
+            ["", "ssc/", "SuperStreamConsumer/", "superstreamconsumers.weir.dev/", "ssc.v1alpha1.weir.dev/"];
+        for kind in kinds {
+            assert_eq!(name(&format!("{kind}app")).as_deref(), Ok("app"), "{kind}");
         }
+        for other in ["deployment/app", "ssc.example.com/app", "sst/app"] {
+            assert!(name(other).unwrap_err().contains("takes NAME or ssc/NAME"), "{other}");
+        }
+        assert!(stream_name("superstream.rabbitmq.com/orders").is_err());
+    }
+
+    #[test]
+    fn a_timeout_of_zero_is_no_limit() {
+        let seconds =
+            ["0", "0s", "5", "1m30s", "soon", "-1"].map(|text| timeout(text).ok().map(|it| it.as_secs()));
+        let for_ever = Some(NO_LIMIT.as_secs());
+        assert_eq!(seconds, [for_ever, for_ever, Some(5), Some(90), None, None]);
     }
 }

@@ -2,63 +2,61 @@
 
 use std::{fmt::Debug, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
+use http::Uri;
 use kube::{
     Api, Client, Config, Resource,
     api::{ListParams, Patch, PatchParams},
-    config::{KubeConfigOptions, Kubeconfig},
+    config::AuthInfo,
     core::NamespaceResourceScope,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tower::BoxError;
+use weir_kubeconfig::proxy;
 use weir_shared::{
     consumer::{SuperStreamConsumer, SuperStreamConsumerStatus},
-    fault::root_cause,
     object::Stored,
 };
 
-use crate::cli::Target;
+use crate::{
+    cli::Target,
+    error::{NoReply, explain},
+    tls,
+};
 
 pub(crate) const FIELD_MANAGER: &str = "kubectl-weir";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 250;
 
+#[derive(Clone)]
 pub(crate) struct Cluster {
     client: Client,
     pub namespace: String,
-    /// `--context` and `--kubeconfig` as they were given. A command that we suggest must reach the same cluster.
+    /// A command that we suggest must reach the same cluster, as the same user.
     pub flags: Vec<String>,
 }
 
 impl Cluster {
-    pub(crate) async fn connect(target: &Target) -> Result<Self> {
-        #[allow(
-            deprecated,
-            reason = "for its lack of post-quantum key exchange, which docs/security.md states"
-        )]
-        drop(rustls::crypto::ring::default_provider().install_default());
-        let options = KubeConfigOptions { context: target.context.clone(), ..KubeConfigOptions::default() };
-        let unreadable =
-            |error: &(dyn std::error::Error + 'static)| anyhow!("cannot use the kubeconfig: {error}");
-        let mut config = match (&target.kubeconfig, &target.context) {
-            (Some(path), _) => {
-                let file = Kubeconfig::read_from(path).map_err(|error| unreadable(&error))?;
-                Config::from_custom_kubeconfig(file, &options).await.map_err(|error| unreadable(&error))?
-            }
-            (None, Some(_)) => Config::from_kubeconfig(&options).await.map_err(|error| unreadable(&error))?,
-            (None, None) => Config::infer()
-                .await
-                .ok()
-                .context("cannot find a cluster: set KUBECONFIG, or give --kubeconfig")?,
-        };
-        config.read_timeout = Some(TIMEOUT);
-        let context = target.context.iter().map(|it| format!("--context={it}"));
-        let kubeconfig = target.kubeconfig.iter().map(|it| format!("--kubeconfig={}", it.display()));
-        Ok(Self {
-            namespace: target.namespace.clone().unwrap_or(config.default_namespace.clone()),
-            flags: context.chain(kubeconfig).collect(),
-            client: config.try_into().map_err(explain)?,
-        })
+    pub(crate) fn connect(target: &Target) -> Result<Self> {
+        tls::install();
+        let mut config = weir_kubeconfig::load(&target.flags)?;
+        if config.proxy_url.is_none() {
+            config.proxy_url = proxy::from_environment(&config.cluster_url)?;
+        }
+        // Like kubectl, it sends no credentials without TLS. Such a server is usually `kubectl proxy`, which adds its own.
+        if config.cluster_url.scheme_str() != Some("https") {
+            let AuthInfo { impersonate, impersonate_uid, impersonate_groups, .. } = config.auth_info;
+            config.auth_info =
+                AuthInfo { impersonate, impersonate_uid, impersonate_groups, ..AuthInfo::default() };
+        }
+        let namespace = target.namespace.clone().unwrap_or(config.default_namespace.clone());
+        let timeout = target.request_timeout.unwrap_or(TIMEOUT);
+        Ok(Self { client: client(config, timeout)?, namespace, flags: target.flags.words() })
+    }
+
+    pub(crate) fn within(&self, namespace: &str) -> Self {
+        Self { namespace: namespace.to_owned(), ..self.clone() }
     }
 
     pub(crate) fn client(&self) -> Client {
@@ -123,15 +121,33 @@ pub(crate) async fn list<K: Clone + Debug + DeserializeOwned>(
     }
 }
 
-/// The API server's own words, or the root cause.
-pub(crate) fn explain(error: kube::Error) -> anyhow::Error {
-    match error {
-        kube::Error::Api(status)
-            if status.code == 404 && status.details.as_ref().is_none_or(|it| it.name.is_empty()) =>
-        {
-            anyhow!("the cluster lacks this kind of Weir's: install or upgrade Weir")
+/// A client that gives each call `timeout`, retries included, and says of a failed one where it went.
+fn client(mut config: Config, timeout: Duration) -> Result<Client> {
+    let route = match &config.proxy_url {
+        Some(proxy) => format!("{} through the proxy {}", address(&config.cluster_url), address(proxy)),
+        None => address(&config.cluster_url),
+    };
+    // For the reply's body, which comes after the call has returned.
+    config.read_timeout = Some(timeout);
+    config.reset_reader_on_write = true;
+    let namespace = config.default_namespace.clone();
+    let inner = Client::try_from(config).map_err(explain)?;
+    let send = move |request| {
+        let (inner, route) = (inner.clone(), route.clone());
+        async move {
+            let source: BoxError = match tokio::time::timeout(timeout, inner.send(request)).await {
+                Ok(Ok(response)) => return Ok(response),
+                Ok(Err(error)) => error.into(),
+                Err(_) => format!("no answer within --request-timeout={timeout:?}").into(),
+            };
+            Err(NoReply { route, source })
         }
-        kube::Error::Api(status) => anyhow!("{}", status.message),
-        other => anyhow!("cannot reach the API server: {}", root_cause(&other)),
-    }
+    };
+    Ok(Client::new(tower::service_fn(send), namespace))
+}
+
+/// Without the password that a URL may hold.
+fn address(url: &Uri) -> String {
+    let authority = url.authority().map_or("", |authority| authority.as_str());
+    authority.rsplit('@').next().unwrap_or_default().to_owned()
 }

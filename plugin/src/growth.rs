@@ -1,11 +1,9 @@
 //! `finish-growth`: says that the producers have restarted, and waits until Weir has recorded the barrier.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{self, READY, RECONCILING},
+    condition::{self, READY, RECONCILING, STALLED},
     naming::PRODUCERS_RESTARTED_ANNOTATION,
     reason::Reason,
     stream::{SuperStream, SuperStreamStatus},
@@ -13,11 +11,13 @@ use weir_shared::{
 
 use crate::{
     cli::GrowthOptions,
-    cluster::{Cluster, explain},
+    cluster::Cluster,
+    error::explain,
     text::{paragraph, print},
+    wait::{self, Poll},
 };
 
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const CARRIES_ON: &str = "Weir carries on, so there is no need to run this again";
 
 pub(crate) async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()> {
     let GrowthOptions { stream: name, partitions, timeout } = options;
@@ -30,26 +30,30 @@ pub(crate) async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()
     let patch = json!({"metadata": {"annotations": {PRODUCERS_RESTARTED_ANNOTATION: count.to_string()}}});
     cluster.patch::<SuperStream>(name, &patch).await.map_err(explain)?;
 
-    let (began, mut shown) = (Instant::now(), obstacle(&before));
-    loop {
+    let mut shown = obstacle(&before);
+    let look = async || {
         let (spec, status) = read(cluster, name).await?;
         ensure!(
             !status.barriers.is_empty(),
             "{name} has lost its barriers, and keeps no order: see its events"
         );
         if status.barriers.iter().all(|it| !it.is_open() || it.children().end as usize > count) {
-            return Ok(print(&paragraph(&outcome(name, count, wanted(&spec)), 0))?);
+            return Ok(Poll::Ready(outcome(name, count, wanted(&spec))));
         }
         let latest = obstacle(&status);
+        ensure!(
+            !condition::is_true(&status.conditions, STALLED),
+            "{name} is stalled. {CARRIES_ON}: {latest}"
+        );
         if latest != shown {
             shown = latest;
             print(&paragraph(&format!("Waiting: {shown}"), 0))?;
         }
-        ensure!(
-            began.elapsed() < *timeout,
-            "the barrier is not recorded within --timeout. Weir carries on, so there is no need to run this again: {shown}"
-        );
-        tokio::time::sleep(POLL_INTERVAL).await;
+        Ok(Poll::Pending(shown.clone()))
+    };
+    match wait::until(*timeout, look).await? {
+        Poll::Ready(outcome) => Ok(print(&paragraph(&outcome, 0))?),
+        Poll::Pending(why) => bail!("the barrier is not recorded within --timeout. {CARRIES_ON}: {why}"),
     }
 }
 

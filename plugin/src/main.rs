@@ -3,13 +3,18 @@
 mod adopt;
 mod cli;
 mod cluster;
+mod complete;
 mod consent;
+mod error;
 mod growth;
+mod moment;
 mod reset;
 mod rollout;
 mod status;
 mod suspend;
 mod text;
+mod tls;
+mod wait;
 
 use std::{
     io::{self, Write},
@@ -20,10 +25,16 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use cli::{Command, Options};
 use cluster::Cluster;
+use weir_shared::text::printable;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match run(Options::parse()).await {
+    let mut arguments = std::env::args_os().skip(1).peekable();
+    let ended = match arguments.next_if_eq(complete::REQUEST) {
+        Some(_) => complete::run(arguments).await,
+        None => run(Options::parse()).await,
+    };
+    match ended {
         Ok(()) => ExitCode::SUCCESS,
         // As when the output goes to `head`. The command may not have done its work, so this is no success.
         Err(error)
@@ -32,22 +43,22 @@ async fn main() -> ExitCode {
             ExitCode::FAILURE
         }
         Err(error) => {
-            eprintln!("error: {}", text::printable(&format!("{error:#}")));
+            eprintln!("error: {}", printable(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }
 }
 
 async fn run(Options { target, command }: Options) -> Result<()> {
-    let cluster = Cluster::connect(&target);
+    let cluster = || Cluster::connect(&target);
     match command {
-        Command::Status(options) => status::run(&cluster.await?, &options).await,
-        Command::Suspend(options) => suspend::run(&cluster.await?, &options, true).await,
-        Command::Resume(options) => suspend::run(&cluster.await?, &options, false).await,
-        Command::ResetOffsets(options) => reset::run(&cluster.await?, &options).await,
-        Command::Rollout(command) => rollout::run(&cluster.await?, &command).await,
-        Command::FinishGrowth(options) => growth::run(&cluster.await?, &options).await,
-        Command::Adopt(options) => adopt::run(&cluster.await?, &options).await,
+        Command::Status(options) => status::run(&cluster()?, &options).await,
+        Command::Suspend(options) => suspend::run(&cluster()?, &options, true).await,
+        Command::Resume(options) => suspend::run(&cluster()?, &options, false).await,
+        Command::ResetOffsets(options) => reset::run(&cluster()?, &options).await,
+        Command::Rollout(command) => rollout::run(&cluster()?, &command).await,
+        Command::FinishGrowth(options) => growth::run(&cluster()?, &options).await,
+        Command::Adopt(options) => adopt::run(&cluster()?, &options).await,
         Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Options::command(), "kubectl-weir", &mut script);

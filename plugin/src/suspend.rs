@@ -7,11 +7,7 @@ use weir_shared::{
     fault::{some_of, word},
 };
 
-use crate::{
-    cli::Selection,
-    cluster::{Cluster, explain},
-    text,
-};
+use crate::{cli::Selection, cluster::Cluster, error::explain, text};
 
 /// Each write of the status loses us the compare-and-swap.
 const MAX_ATTEMPTS: usize = 10;

@@ -6,29 +6,29 @@ use comfy_table::{Table, presets::NOTHING};
 use console::{measure_text_width, truncate_str};
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
+use weir_shared::text::{printable, shell_word};
 
 pub(crate) const WIDTH: usize = 100;
 const GAP: usize = 2;
 const MIN_NAME_WIDTH: usize = 7;
 
-/// Control characters, and the marks that turn the direction of text.
-fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
-    text.chars()
-        .map(|c| if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() })
-        .collect()
-}
-
-pub(crate) fn printable(text: &str) -> String {
-    escaped(text, is_unsafe)
-}
-
 /// JSON itself escapes only the characters below the space.
 pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<String> {
-    Ok(escaped(&serde_json::to_string_pretty(value)?, |c| is_unsafe(c) && c != '\n') + "\n")
+    Ok(serde_json::to_string_pretty(value)?.lines().map(|line| printable(line) + "\n").collect())
+}
+
+/// YAML would write a mark that turns the direction of text as it is, so each string is cleaned first.
+pub(crate) fn yaml(value: &impl Serialize) -> anyhow::Result<String> {
+    fn cleaned(value: Value) -> Value {
+        match value {
+            Value::String(text) => printable(&text).into(),
+            Value::Array(items) => items.into_iter().map(cleaned).collect(),
+            Value::Object(fields) => fields.into_iter().map(|(name, field)| (name, cleaned(field))).collect(),
+            other => other,
+        }
+    }
+    Ok(serde_saphyr::to_string(&cleaned(serde_json::to_value(value)?))?)
 }
 
 pub(crate) fn print(text: &str) -> io::Result<()> {
@@ -52,7 +52,7 @@ pub(crate) fn paragraph(text: &str, indent: usize) -> String {
 /// A command that a shell takes as it is, over as many lines as it needs.
 pub(crate) fn command(words: &[String], indent: usize) -> String {
     let mut lines = vec![" ".repeat(indent.saturating_sub(1))];
-    for word in words.iter().map(|word| quoted(word)) {
+    for word in words.iter().map(|word| shell_word(word)) {
         match lines.last_mut() {
             Some(line) if line.len() + word.len() + 3 <= WIDTH => *line += &format!(" {word}"),
             _ => lines.push(format!("{:indent$}  {word}", "")),
@@ -61,27 +61,20 @@ pub(crate) fn command(words: &[String], indent: usize) -> String {
     lines.join(" \\\n") + "\n"
 }
 
-pub(crate) fn quoted(word: &str) -> String {
-    let quote = |text: &str| shlex::try_quote(&printable(text)).unwrap_or_default().into_owned();
-    // The quoting would take in any word with an equals sign, which a flag does not need.
-    match word.split_once('=') {
-        Some((flag, value)) if flag.starts_with("--") => format!("{}={}", quote(flag), quote(value)),
-        _ => quote(word),
-    }
-}
-
 /// A line for the header, and one for each row. The first `names` columns are abridged until the lines fit.
-pub(crate) fn table<const N: usize>(
-    header: [&str; N],
+pub(crate) fn table(
+    header: &[&str],
     names: usize,
-    rows: impl IntoIterator<Item = [String; N]>,
+    rows: impl IntoIterator<Item = Vec<String>>,
 ) -> Vec<String> {
-    let rows = Vec::from_iter(
-        [header.map(str::to_owned)].into_iter().chain(rows).map(|row| row.map(|cell| printable(&cell))),
-    );
-    let widest = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
-    let mut widths: [usize; N] = std::array::from_fn(widest);
-    while widths.iter().sum::<usize>() + GAP * (N - 1) > WIDTH
+    let cells = |row: Vec<String>| Vec::from_iter(row.iter().map(|cell| printable(cell)));
+    let rows =
+        Vec::from_iter([header.iter().map(ToString::to_string).collect()].into_iter().chain(rows).map(cells));
+    let widest = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| measure_text_width(cell)).max().unwrap_or(0)
+    };
+    let mut widths = Vec::from_iter((0..header.len()).map(widest));
+    while widths.iter().map(|width| width + GAP).sum::<usize>() > WIDTH + GAP
         && let Some(width) = widths.iter_mut().take(names).max().filter(|width| **width > MIN_NAME_WIDTH)
     {
         *width -= 1;
@@ -89,7 +82,7 @@ pub(crate) fn table<const N: usize>(
     let mut table = Table::new();
     table.load_preset(NOTHING).add_rows(
         rows.iter()
-            .map(|row| Vec::from_iter(row.iter().zip(widths).map(|(cell, width)| abridged(cell, width)))),
+            .map(|row| Vec::from_iter(row.iter().zip(&widths).map(|(cell, width)| abridged(cell, *width)))),
     );
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, GAP as u16)));
     table.trim_fmt().lines().map(str::to_owned).collect()

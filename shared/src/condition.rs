@@ -4,7 +4,7 @@ use jiff::Timestamp;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 
-use crate::{fault::shorten, reason::Reason};
+use crate::{fault::shorten, reason::Reason, text::printable};
 
 pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
@@ -29,8 +29,9 @@ pub struct Why {
 }
 
 impl Why {
+    /// A message may repeat the words of a broker, a pod or a policy, and `kubectl describe` prints it as it is.
     pub fn new(reason: Reason, message: impl AsRef<str>) -> Self {
-        Self { reason, message: shorten(message.as_ref(), MAX_MESSAGE_CHARS) }
+        Self { reason, message: shorten(&printable(message.as_ref()), MAX_MESSAGE_CHARS) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! An event, before it is recorded.
 
-use crate::{condition::Condition, reason::Reason};
+use crate::{condition::Condition, reason::Reason, text::printable};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Event {
@@ -11,11 +11,11 @@ pub struct Event {
 
 impl Event {
     pub fn normal(reason: Reason, message: impl Into<String>) -> Self {
-        Self { is_warning: false, reason, message: message.into() }
+        Self { is_warning: false, reason, message: printable(&message.into()) }
     }
 
     pub fn warning(reason: Reason, message: impl Into<String>) -> Self {
-        Self { is_warning: true, reason, message: message.into() }
+        Self { is_warning: true, reason, message: printable(&message.into()) }
     }
 
     /// The event that repeats what `condition` says.

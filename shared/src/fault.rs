@@ -2,11 +2,15 @@
 
 use std::{
     borrow::Borrow,
+    error::Error,
     fmt::{self, Display},
+    io,
 };
 
 use serde::Serialize;
 use serde_json::Value;
+
+use crate::text::printable;
 
 /// More findings than this help nobody, and would let a request choose the size of its reply.
 const MAX_FINDINGS: usize = 200;
@@ -79,7 +83,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 /// A user's text in quotes: escaped, so that it cannot break a line, and of bounded length.
 pub fn quote(text: &str) -> String {
-    Value::from(shorten(text, MAX_ECHO_CHARS)).to_string()
+    printable(&Value::from(shorten(text, MAX_ECHO_CHARS)).to_string())
 }
 
 /// A user's text as it is if it reads as one word, otherwise in quotes.
@@ -117,8 +121,17 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The innermost error's words. The outer ones of an HTTP client only say that a request failed.
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// The first cause of this type. An I/O error leaves what it wraps out of its sources.
+pub fn cause<'a, T: Error + 'static>(error: &'a (dyn Error + 'static)) -> Option<&'a T> {
+    let inner = |error: &&'a (dyn Error + 'static)| match error.downcast_ref::<io::Error>() {
+        Some(io) => io.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => (*error).source(),
+    };
+    std::iter::successors(Some(error), inner).find_map(|error| error.downcast_ref())
 }
 
 /// The first few faults as one line, for a status.
@@ -137,6 +150,7 @@ mod tests {
     #[test]
     fn echoed_text_is_escaped_and_bounded() {
         assert_eq!(quote("a\n\"b"), r#""a\n\"b""#);
+        assert_eq!(word("\u{202e}\u{9b}"), r#""\u202e\u009b""#);
         assert_eq!(quote(&"é".repeat(500)), format!("\"{}...\"", "é".repeat(80)));
         assert_eq!([word("eu"), word("e u"), word("")], ["eu", "\"e u\"", "\"\""]);
     }

@@ -26,5 +26,6 @@ pub mod reason;
 pub mod reset;
 pub mod shape;
 pub mod stream;
+pub mod text;
 pub mod units;
 pub mod usage;

@@ -50,6 +50,15 @@ pub(crate) fn check_for_dependents(
     }
 }
 
+/// A template's `creationTimestamp` is a field only so that its null can be pasted.
+pub(crate) fn check_uncreated(field: &str, creation_timestamp: Option<&str>, findings: &mut Findings) {
+    if let Some(time) = creation_timestamp {
+        let message =
+            format_args!("{} cannot be set, as Kubernetes dates each object: remove it", quote(time));
+        findings.deny(format_args!("{field}.creationTimestamp"), message);
+    }
+}
+
 fn check_key(field: &str, key: &str, is_valid: bool, findings: &mut Findings) {
     if !is_valid {
         let message = format_args!("{} is not a key: after an optional domain and '/', {FORM}", quote(key));

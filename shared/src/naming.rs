@@ -22,6 +22,8 @@ pub const READER_ANNOTATION: &str = "weir.dev/reader";
 pub const CONTENTS_ANNOTATION: &str = "weir.dev/contents";
 /// On a pod that a release means to replace. The controller knows that its cache is current once that shows the value.
 pub const MARK_ANNOTATION: &str = "weir.dev/mark";
+/// On a pod, the fields of its spec that the API server did not keep.
+pub const DROPPED_FIELDS_ANNOTATION: &str = "weir.dev/dropped-fields";
 /// On a volume claim, the consumer and the partition that it is for.
 pub const CONSUMER_ANNOTATION: &str = "weir.dev/consumer";
 pub const PARTITION_ANNOTATION: &str = "weir.dev/partition";
@@ -43,6 +45,20 @@ pub const RESERVING_NAME: &str = "weir.dev/reserved";
 pub const OWNER_ARGUMENT: &str = "x-weir-owner";
 
 const MAX_BROKER_NAME_BYTES: usize = 255;
+/// The broker makes a folder's name of a stream's vhost, its name and 21 bytes more, and a file system takes 255.
+const MAX_STREAM_PATH_BYTES: usize = 234;
+
+/// The broker declares a stream that fails this, lists it as running, and never starts it.
+pub fn check_stream_path(vhost: &str, stream: &str) -> Result<(), String> {
+    match vhost.len() + stream.len() {
+        ..=MAX_STREAM_PATH_BYTES => Ok(()),
+        bytes => Err(format!(
+            "{} and its vhost have {bytes} bytes together, and the broker never starts a stream with more than \
+             {MAX_STREAM_PATH_BYTES}",
+            quote(stream)
+        )),
+    }
+}
 
 pub fn partition_name(super_stream: &str, routing_key: &str) -> String {
     [super_stream, routing_key].join("-")

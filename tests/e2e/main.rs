@@ -13,6 +13,7 @@ mod growth;
 mod install;
 mod monitoring;
 mod offsets;
+mod plugin;
 mod releases;
 mod streams;
 mod support;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         availability::cases(),
         admission::cases(),
         offsets::cases(),
+        plugin::cases(),
     ];
     support::harness::run(cases.into_iter().flatten().collect())
 }

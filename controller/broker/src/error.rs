@@ -1,11 +1,14 @@
 //! How a call to a broker can fail. Each way has a remedy of its own.
 
-use std::{error::Error as StdError, io, time::Duration};
+use std::time::Duration;
 
 use reqwest::StatusCode;
 use rustls::{AlertDescription, CertificateError};
 use serde::Deserialize;
-use weir_shared::fault::{root_cause, shorten};
+use weir_shared::{
+    fault::{cause, root_cause, shorten},
+    text::printable,
+};
 
 use crate::destination::LinkLocal;
 
@@ -142,15 +145,6 @@ impl TlsFault {
     }
 }
 
-/// The first cause of this type. An I/O error leaves what it wraps out of its sources.
-pub(crate) fn cause<'a, T: StdError + 'static>(error: &'a (dyn StdError + 'static)) -> Option<&'a T> {
-    let inner = |error: &&'a (dyn StdError + 'static)| match error.downcast_ref::<io::Error>() {
-        Some(io) => io.get_ref().map(|inner| inner as &(dyn StdError + 'static)),
-        None => (*error).source(),
-    };
-    std::iter::successors(Some(error), inner).find_map(|error| error.downcast_ref())
-}
-
 /// The broker's own words for a failure, if it gave any.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detail(pub Option<String>);
@@ -168,7 +162,7 @@ impl Detail {
             // The cause follows the object's name, which may be long.
             let start =
                 reason.rfind("': ").filter(|_| reason.len() > MAX_REASON_CHARS).map_or(0, |at| at + 3);
-            shorten(reason[start..].trim(), MAX_REASON_CHARS).replace(char::is_control, " ")
+            printable(&shorten(reason[start..].trim(), MAX_REASON_CHARS))
         }))
     }
 

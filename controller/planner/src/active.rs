@@ -16,11 +16,11 @@ use crate::{
     plan::{Answers, Plan, Question, Writes},
     progress::{advancing::Duty, autoscale, consuming::consuming, figures},
     release::{
-        hurry, last_good, record,
+        contents, hurry, last_good, record,
         rollout::{self, Rollout},
     },
     requeue::Requeue,
-    slots::{refill, restart, scale_in, succession::Succession},
+    slots::{claims, refill, restart, scale_in, succession::Succession},
     snapshot::Snapshot,
     state::ReconcileState,
     status::{self, situation::Situation},
@@ -75,11 +75,12 @@ pub(crate) fn plan<'a>(
     let (surplus, surplus_requeue) = scale_in::pace(&layout, pods, readers.may_read(), now);
     let healing = restart::plan(snapshot, consumer, &layout, &release, &readers, &progress, state);
     let (mut refill, refill_requeue) = refill::plan(slots, &release, &state.starts, now);
-    if release.has_failed {
+    if release.has_failed || contents::is_awaited(snapshot) {
         refill.starts.clear();
     }
 
     // What to do about the objects beside them.
+    let (claims, claims_requeue) = claims::to_restore(slots, state.claims_checked_at, now);
     let wanted = owned::wanted(name, consumer, slots.len(), pods, Some(partition_count));
     let (owned, owned_requeue) =
         owned::plan(name, wanted, &snapshot.owned, &state.owned, &state.mutated, now);
@@ -148,6 +149,7 @@ pub(crate) fn plan<'a>(
         stops: [surplus, holds.stops(&layout), rollout.stops(&release), healing.stops, refill.stops].concat(),
         starts: refill.starts,
         report,
+        claims,
         owned: owned.updates,
         scale: scaling.scale,
     };
@@ -157,6 +159,7 @@ pub(crate) fn plan<'a>(
         rollout_requeue,
         surplus_requeue,
         refill_requeue,
+        claims_requeue,
         owned_requeue,
         scaling_requeue,
         report_requeue,

@@ -43,7 +43,7 @@ fn needed_for(snapshot: &Snapshot, plan: &Plan) -> Freshness {
         return Freshness::Fresh;
     }
     let needed = plan.writes.in_order().map(|write| match write {
-        Write::Status(_) => Freshness::Cached,
+        Write::Status(_) | Write::RestoreClaims(_) => Freshness::Cached,
         // The cache may lack a namesake's newest pod.
         Write::Start(_) if snapshot.stream.namesakes.is_empty() => Freshness::Complete,
         _ => Freshness::Fresh,

@@ -127,7 +127,12 @@ fn invalidity(snapshot: &Snapshot) -> Option<Why> {
 
 fn without_deadline(snapshot: &Snapshot) -> Option<UpdateProgress> {
     let progress = snapshot.status.update_progress.clone()?;
-    Some(UpdateProgress { last_progress_at: None, deadline_used_seconds: None, ..progress })
+    Some(UpdateProgress {
+        last_progress_at: None,
+        deadline_used_seconds: None,
+        turn_holder: None,
+        ..progress
+    })
 }
 
 fn queues(snapshot: &Snapshot, need: Need) -> Vec<Queue> {

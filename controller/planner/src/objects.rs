@@ -33,11 +33,15 @@ pub struct Pod {
     pub terminating_until: Option<Timestamp>,
     /// Whether it has Failed or Succeeded.
     pub is_finished: bool,
+    /// Whether a container has ended, and the kubelet will not start it again. The others may still run.
+    pub has_lost_container: bool,
     pub ready_since: Option<Timestamp>,
     pub node: Option<String>,
     pub addresses: Vec<IpAddr>,
     /// Why it is not Ready, where Kubernetes says.
     pub trouble: Option<String>,
+    /// The fields of its spec that the API server did not keep.
+    pub dropped_fields: Option<String>,
 }
 
 impl Pod {
@@ -61,6 +65,11 @@ impl Pod {
 
     pub(crate) fn is_live(&self) -> bool {
         !self.is_terminating() && !self.is_finished
+    }
+
+    /// Whether it can never be Ready again, and nobody has deleted it.
+    pub(crate) fn has_exited(&self) -> bool {
+        !self.is_terminating() && (self.is_finished || self.has_lost_container)
     }
 
     pub fn is_ready(&self) -> bool {

@@ -102,6 +102,8 @@ pub struct Writes<'a> {
     pub starts: Vec<Start<'a>>,
     /// A status that only reports, and so need not hold up a start. If it fails, nothing further is written.
     pub report: Option<StatusUpdate>,
+    /// The pods whose volume claims are to be made again, if they are missing.
+    pub claims: Vec<Start<'a>>,
     pub owned: Vec<OwnedUpdate>,
     pub scale: Option<Scale>,
 }
@@ -118,10 +120,11 @@ impl Writes<'_> {
             stops,
             starts,
             report,
+            claims,
             owned,
             scale,
         } = self;
-        let batches: [Vec<Write>; 10] = [
+        let batches: [Vec<Write>; 11] = [
             adoptions.iter().copied().map(Write::Adopt).collect(),
             queues.iter().map(Write::Queue).collect(),
             stale_revisions.iter().copied().map(Write::DeleteRevision).collect(),
@@ -130,6 +133,7 @@ impl Writes<'_> {
             stops.iter().map(Write::Stop).collect(),
             starts.iter().map(Write::Start).collect(),
             report.iter().map(Write::Status).collect(),
+            claims.iter().map(Write::RestoreClaims).collect(),
             owned.iter().map(Write::Owned).collect(),
             scale.iter().map(Write::Scale).collect(),
         ];
@@ -154,6 +158,7 @@ pub enum Write<'a> {
     /// Deletes the pod by its uid.
     Stop(&'a Stop<'a>),
     Start(&'a Start<'a>),
+    RestoreClaims(&'a Start<'a>),
     Owned(&'a OwnedUpdate),
     /// By compare-and-swap, so that it overwrites no edit.
     Scale(&'a Scale),

@@ -53,7 +53,7 @@ pub struct Snapshot {
     /// The value of its annotation `weir.dev/skip-barrier`.
     pub skip_barrier: Option<String>,
     /// The digest of each object of `restartOn` that has been asked for, or why there is none.
-    pub sources: BTreeMap<Source, Result<String, String>>,
+    pub sources: BTreeMap<Source, Result<String, SourceError>>,
     /// The specs of the budget, the autoscaler and the Service, where this consumer owns one.
     pub owned: BTreeMap<OwnedKind, Value>,
     /// What the broker has last said.
@@ -194,4 +194,12 @@ impl<'a> Pods<'a> {
     pub(crate) fn live(self) -> impl Iterator<Item = &'a Pod> {
         self.own().filter(|pod| pod.is_live())
     }
+}
+
+/// Why an object of `restartOn` has no digest.
+#[derive(Clone, Debug, Default)]
+pub struct SourceError {
+    pub message: String,
+    /// Whether the API server gave no verdict, so that the next read may well succeed.
+    pub is_transient: bool,
 }

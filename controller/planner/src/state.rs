@@ -36,6 +36,7 @@ pub struct ReconcileState {
     pub(crate) restarts: Restarts,
     pub(crate) status_written_at: Option<Timestamp>,
     pub(crate) lag_written_at: Option<Timestamp>,
+    pub(crate) claims_checked_at: Option<Timestamp>,
     pub(crate) digests: KnownDigests,
 }
 

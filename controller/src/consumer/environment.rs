@@ -16,6 +16,7 @@ use super::{dry_run, observe::Observer, shortcut::Shortcut, write};
 use crate::{
     metrics::Metrics,
     runtime::{
+        clock,
         errors::failure,
         events::{Recorder, Regarding},
     },
@@ -39,7 +40,7 @@ impl Environment for Live {
     type Error = kube::Error;
 
     fn now(&self) -> Timestamp {
-        Timestamp::now()
+        clock::now()
     }
 
     fn explain(&self, error: &kube::Error) -> Option<Failure> {

@@ -33,6 +33,7 @@ use crate::{
     runtime::{
         api::Cluster,
         cache::Cache,
+        clock,
         errors::StepError,
         events::Recorder,
         queue::{Next, Reconciler, WorkQueue},
@@ -142,7 +143,7 @@ impl Reconciler for Consumers {
         }
         let wait = match executor.reconcile(&self.live, address).await? {
             Some(Requeue::At(moment)) => {
-                Duration::try_from(moment.duration_since(Timestamp::now())).unwrap_or_default()
+                Duration::try_from(moment.duration_since(clock::now())).unwrap_or_default()
             }
             Some(Requeue::Never) => self.resync,
             None => {

@@ -33,7 +33,7 @@ use super::{
 use crate::{
     cli::Options,
     monitor::Monitors,
-    runtime::{api::Cluster, cache::Cached},
+    runtime::{api::Cluster, cache::Cached, clock},
     stream::KnownStream,
 };
 
@@ -287,7 +287,7 @@ impl Observer {
             (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
         let mut snapshot = Snapshot {
-            now: Timestamp::now(),
+            now: clock::now(),
             freshness,
             generation: known.metadata.generation.unwrap_or(0),
             is_terminating: known.metadata.deletion_timestamp.is_some(),

@@ -1,4 +1,5 @@
-//! Reads the Secrets and ConfigMaps of `restartOn`: by name, once in each resync and after each edit.
+//! Reads the Secrets and ConfigMaps of `restartOn`: by name, once in each resync, after each edit, and soon after
+//! a transient error.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use sha2::Sha256;
+use weir_planner::snapshot::SourceError;
 use weir_shared::{
     consumer::{Source, SourceKind},
     digest,
@@ -20,10 +22,15 @@ use weir_shared::{
 };
 
 use super::resources::consumer::KnownConsumer;
-use crate::runtime::{api::Cluster, errors::describe};
+use crate::runtime::{
+    api::Cluster,
+    errors::{describe, is_transient},
+};
+
+const RETRY: Duration = Duration::from_secs(2);
 
 /// The digest of each object, or why there is none.
-type Digests = BTreeMap<Source, Result<String, String>>;
+type Digests = BTreeMap<Source, Result<String, SourceError>>;
 
 pub(crate) struct Sources {
     max_age: Duration,
@@ -33,7 +40,7 @@ pub(crate) struct Sources {
 struct Read {
     /// The consumer's uid and generation.
     version: (Option<String>, Option<i64>),
-    at: Instant,
+    expires_at: Instant,
     digests: Digests,
 }
 
@@ -51,15 +58,19 @@ impl Sources {
         let Some(consumer) = known.spec.as_ref().ok().filter(|it| !it.restart_on.is_empty()) else {
             return self.forget(&known.address);
         };
-        let is_current = |read: &Read| read.version == version(known) && read.at.elapsed() < self.max_age;
+        let is_current = |read: &Read| read.version == version(known) && Instant::now() < read.expires_at;
         if self.latest.lock().get(&known.address).is_some_and(is_current) {
             return;
         }
         let (at, namespace) = (Instant::now(), &known.address.namespace);
         let reads =
             consumer.restart_on.iter().map(async |it| (it.clone(), read(cluster, namespace, it).await));
-        let digests = join_all(reads).await.into_iter().collect();
-        self.latest.lock().insert(known.address.clone(), Read { version: version(known), at, digests });
+        let digests: Digests = join_all(reads).await.into_iter().collect();
+        let has_failed = digests.values().any(|read| read.as_ref().is_err_and(|error| error.is_transient));
+        let expires_at = if has_failed { Instant::now() + RETRY } else { at + self.max_age };
+        self.latest
+            .lock()
+            .insert(known.address.clone(), Read { version: version(known), expires_at, digests });
     }
 
     pub(crate) fn digests(&self, known: &KnownConsumer) -> Digests {
@@ -73,7 +84,7 @@ impl Sources {
         self.latest
             .lock()
             .get(consumer)
-            .map_or(Duration::MAX, |read| self.max_age.saturating_sub(read.at.elapsed()))
+            .map_or(Duration::MAX, |read| read.expires_at.saturating_duration_since(Instant::now()))
     }
 
     pub(crate) fn forget(&self, consumer: &Address) {
@@ -81,18 +92,20 @@ impl Sources {
     }
 }
 
-async fn read(cluster: &Cluster, namespace: &str, source: &Source) -> Result<String, String> {
+async fn read(cluster: &Cluster, namespace: &str, source: &Source) -> Result<String, SourceError> {
+    let lasting = |message: &str| SourceError { message: message.to_owned(), is_transient: false };
     let path = match source.kind {
         SourceKind::Secret => Secret::url_path(&(), Some(namespace)),
         SourceKind::ConfigMap => ConfigMap::url_path(&(), Some(namespace)),
     };
-    let request =
-        Request::new(path).get(&source.name, &GetParams::default()).map_err(|error| error.to_string())?;
+    let request = Request::new(path)
+        .get(&source.name, &GetParams::default())
+        .map_err(|error| lasting(&error.to_string()))?;
     // The client would log a reply that it cannot parse, so it is asked for the text.
     match cluster.client.request_text(request).await {
-        Ok(text) => keyed_digest(&text).ok_or_else(|| "the API server's reply cannot be read".to_owned()),
-        Err(kube::Error::Api(status)) if status.code == 404 => Err("it does not exist".to_owned()),
-        Err(error) => Err(describe(&error)),
+        Ok(text) => keyed_digest(&text).ok_or_else(|| lasting("the API server's reply cannot be read")),
+        Err(kube::Error::Api(status)) if status.code == 404 => Err(lasting("it does not exist")),
+        Err(error) => Err(SourceError { message: describe(&error), is_transient: is_transient(&error) }),
     }
 }
 

@@ -31,6 +31,11 @@ pub(crate) async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_
             }
             return or_refused(pod::create(cluster, snapshot, start).await.map(Outcome::Started));
         }
+        Write::RestoreClaims(start) => {
+            return Ok(claim::ensure(cluster, snapshot, start, false)
+                .await?
+                .map_or(Outcome::Done, Outcome::Refused));
+        }
         Write::Owned(update) => {
             return or_refused(
                 owned::write(cluster, snapshot, update)

@@ -6,7 +6,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
 use weir_planner::{
@@ -23,6 +22,8 @@ use weir_shared::{
     reason::Reason,
     stream::SuperStreamStatus,
 };
+
+use crate::runtime::clock;
 
 #[derive(Debug, Default)]
 pub(crate) struct Objects(Mutex<States>);
@@ -150,7 +151,7 @@ const PARTITION_GAUGES: [(&str, &str, Figure); 8] = [
     }),
     ("weir_partition_lag_seconds", "The age of the oldest unhandled message.", |it, _| {
         it.measure?.backlog.count()?;
-        Some(it.oldest_unhandled_at().map_or(0, |at| Timestamp::now().duration_since(at).as_secs()))
+        Some(it.oldest_unhandled_at().map_or(0, |at| clock::now().duration_since(at).as_secs()))
     }),
     ("weir_partition_stored_offset", "The last offset that the consumer name has stored.", |it, _| {
         it.stored?.try_into().ok()

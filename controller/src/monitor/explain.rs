@@ -24,7 +24,8 @@ pub(crate) fn stream_port(error: &Error) -> String {
         }
         Error::NoPlain => "add PLAIN to the broker's auth_mechanisms".to_owned(),
         Error::LoopbackOnly => "give Weir another user, or take this one out of loopback_users".to_owned(),
-        Error::Unauthorized | Error::VhostRefused | Error::PortUnknown(_) => {
+        Error::PortUnknown(cause) => return whole_broker(cause),
+        Error::Unauthorized | Error::VhostRefused => {
             "see the SuperStream's status".to_owned()
         }
         Error::Unreachable(_) | Error::TimedOut(_) | Error::Closed => format!(
@@ -33,6 +34,14 @@ pub(crate) fn stream_port(error: &Error) -> String {
         ),
     };
     format!("the stream port cannot be used: {error}; {remedy}")
+}
+
+/// No advice about a port or a plugin helps while the management API fails too.
+pub(super) fn whole_broker(error: &weir_broker::Error) -> String {
+    format!(
+        "the broker cannot be asked: {error}; check that it runs, and that the Secret's uri or the RabbitmqCluster leads \
+         to it. The SuperStream's status tells more"
+    )
 }
 
 /// Weir has logged in, so the port is right.
@@ -62,6 +71,6 @@ pub(super) fn listing(error: weir_broker::Error) -> String {
         Unauthorized(_) => {
             format!("the broker refuses its user: {error}; check its password, and give it the monitoring tag")
         }
-        _ => format!("the broker cannot be asked: {error}; check that it runs, and the SuperStream's status"),
+        _ => whole_broker(&error),
     }
 }

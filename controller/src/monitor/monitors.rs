@@ -16,7 +16,10 @@ use weir_planner::monitor::{
 use weir_shared::{admission::Kind, object::Address};
 
 use super::vhost::{Key, Vhost};
-use crate::runtime::events::{Recorder, Regarding};
+use crate::runtime::{
+    clock,
+    events::{Recorder, Regarding},
+};
 
 pub(crate) struct Monitors {
     interval: SignedDuration,
@@ -62,7 +65,7 @@ impl Monitors {
         for consumer in Vec::from_iter(readers.map(|(consumer, _)| consumer.clone())) {
             if let Some(follower) = state.evict(&consumer) {
                 let task = self.admit(state, &consumer, stream);
-                task.monitor.lock().take_over(follower, Timestamp::now());
+                task.monitor.lock().take_over(follower, clock::now());
                 task.changed.notify_one();
             }
         }
@@ -83,7 +86,7 @@ impl Monitors {
                 self.admit(state, consumer, &target.subject.stream)
             }
         };
-        if task.monitor.lock().follow(target, Timestamp::now()) {
+        if task.monitor.lock().follow(target, clock::now()) {
             task.changed.notify_one();
         }
     }
@@ -164,7 +167,7 @@ impl<W: Fn(&Address)> Running<W> {
         let Task { vhost, monitor, ended, .. } = &*self.task;
         tokio::select! {
             never = monitor::run(monitor, vhost, &self) => match never {},
-            () = ended.notified() => self.tell(monitor.lock().take_news(Timestamp::now())),
+            () = ended.notified() => self.tell(monitor.lock().take_news(clock::now())),
         }
     }
 }

@@ -7,11 +7,15 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use tokio::runtime::Handle;
-use weir_broker::{Connection, Error, StatusCode, stream::Probe};
+use weir_broker::{
+    Connection, Error, StatusCode,
+    stream::{Error as PortError, Probe},
+};
 use weir_planner::broker::{Answers, Broker, Node, WritableBroker};
 use weir_shared::partition::{Chunk, Extent, Peek, Row};
 
 use super::explain;
+use crate::runtime::clock;
 
 /// By default it is that of a SuperStream which has yet to reach its broker, and never answers.
 #[derive(Clone, Default)]
@@ -37,11 +41,19 @@ impl Vhost {
     }
 }
 
+/// `advice` is about one port or plugin. It stands unless the broker is down, or its address leads elsewhere.
+async fn unless_broker_fails(broker: &weir_broker::Broker, advice: String) -> String {
+    match broker.tags().await {
+        Ok(_) | Err(Error::Unauthorized(_)) => advice,
+        Err(error) => explain::whole_broker(&error),
+    }
+}
+
 impl Broker for Vhost {
     type Node = OpenProbe;
 
     fn now(&self) -> Timestamp {
-        Timestamp::now()
+        clock::now()
     }
 
     async fn sleep(&self, span: SignedDuration) {
@@ -50,8 +62,13 @@ impl Broker for Vhost {
 
     async fn dial(&self) -> Result<OpenProbe, String> {
         let (broker, vhost) = self.reach().await;
-        let probe = Probe::connect(broker, vhost).await;
-        Ok(OpenProbe(Some(probe.map_err(|error| explain::stream_port(&error))?)))
+        match Probe::connect(broker, vhost).await {
+            Ok(probe) => Ok(OpenProbe(Some(probe))),
+            Err(error @ (PortError::Unreachable(_) | PortError::TimedOut(_) | PortError::Closed)) => {
+                Err(unless_broker_fails(broker, explain::stream_port(&error)).await)
+            }
+            Err(error) => Err(explain::stream_port(&error)),
+        }
     }
 
     /// One call, while every stream shows a reader under its name.
@@ -59,7 +76,12 @@ impl Broker for Vhost {
         let (broker, vhost) = self.reach().await;
         let streams = HashSet::<&str>::from_iter(names_on_streams.iter().map(|(_, stream)| *stream));
         let is_wanted = |stream: &str| streams.contains(stream);
-        let mut rows = broker.stream_subscriptions(vhost, is_wanted).await.map_err(explain::listing)?;
+        let mut rows = match broker.stream_subscriptions(vhost, is_wanted).await {
+            Err(error) if error.is_refusal() => {
+                return Err(unless_broker_fails(broker, explain::listing(error)).await);
+            }
+            listed => listed.map_err(explain::listing)?,
+        };
         let named: HashSet<_> =
             rows.iter().filter_map(|row| Some((row.name.as_deref()?, row.stream.as_str()))).collect();
         if names_on_streams.iter().all(|expected| named.contains(expected)) {
@@ -142,6 +164,11 @@ impl Node for OpenProbe {
     }
 
     async fn peek(&mut self, peeks: &[(&str, Peek)]) -> Answers<Option<Chunk>> {
-        self.probe()?.peek(peeks).await.map_err(explain::open_connection)
+        let mut chunks = self.probe()?.peek(peeks).await.map_err(explain::open_connection)?;
+        // Status must be able to hold the time, whatever the broker's clock says.
+        for chunk in chunks.iter_mut().flatten().flatten() {
+            chunk.written_at = chunk.written_at.min(clock::now());
+        }
+        Ok(chunks)
     }
 }

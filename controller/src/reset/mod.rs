@@ -8,7 +8,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use jiff::Timestamp;
 use weir_planner::reset::{self, Answers, Inputs, Object, Step};
 use weir_shared::{
     object::{Address, Stored},
@@ -20,6 +19,7 @@ use crate::{
     metrics::Metrics,
     runtime::{
         backoff::Backoff,
+        clock,
         errors::StepError,
         events::Recorder,
         queue::{Next, Reconciler, WorkQueue},
@@ -115,7 +115,7 @@ impl Reconciler for Resets {
         let others = observer.caches.resets.by_index(&consumer);
         let mut answers = Answers::default();
         let step = loop {
-            let now = Timestamp::now();
+            let now = clock::now();
             match reset::plan(&Inputs {
                 now,
                 reset: &object,
@@ -148,7 +148,7 @@ impl Reconciler for Resets {
 /// Whether its status says so already. The cache can tell that, and spares a long line its calls.
 fn waits_for_its_turn(reset: &Object, others: &[Arc<Object>]) -> bool {
     let Some(status) = &reset.status else { return false };
-    let (now, answers) = (Timestamp::now(), &Answers::default());
+    let (now, answers) = (clock::now(), &Answers::default());
     let inputs = Inputs { now, reset, status, others, answers, tried_for: Duration::ZERO, last_store: None };
     reset::plan(&inputs) == Step::Wait
 }

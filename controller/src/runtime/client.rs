@@ -6,11 +6,12 @@ use std::{
 };
 
 use axum::http::{Method, Request, Response};
+use jiff::Timestamp;
 use kube::{Client, Config, client::Body};
 use parking_lot::Mutex;
 use tokio::time::timeout;
 
-use super::{fence::Fence, shares::Shares, watches::Watches};
+use super::{clock, fence::Fence, shares::Shares, watches::Watches};
 
 /// For one namespace.
 const MAX_CALLS: usize = 32;
@@ -74,7 +75,9 @@ impl Transport {
         {
             return Err(NoReply::Fenced.into());
         }
+        let sent = Timestamp::now();
         let response = timeout(CALL_TIMEOUT, pool.send(request)).await.or(Err(NoReply::TimedOut))??;
+        clock::follow(response.headers(), sent);
         if let Some(guards) = self.guards.as_ref().filter(|_| is_watch && response.status().is_success()) {
             tokio::spawn(guards.watches.clone().note_begun(path));
         }

@@ -36,6 +36,12 @@ pub(crate) fn failure(error: &kube::Error) -> Option<Failure> {
     Some(Failure { kind, message: describe(error) })
 }
 
+/// Whether the same call may succeed if it is simply made again.
+pub(crate) fn is_transient(error: &kube::Error) -> bool {
+    let is_gone = matches!(error, kube::Error::Api(status) if status.code == 404);
+    !is_gone && failure(error).is_some_and(|failure| failure.kind == FailureKind::Transient)
+}
+
 /// Quotas and PodSecurity answer 403 too. These are the words of the authorizer, and of the admission plugin that
 /// guards owner references.
 fn lacks_a_right(message: &str) -> bool {

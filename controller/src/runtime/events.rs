@@ -15,10 +15,12 @@ use kube::{
 use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
 use tokio::{sync::mpsc, time::sleep};
-use weir_planner::execute::FailureKind;
 use weir_shared::{admission::Kind, crd::API_VERSION, event::Event, object::Address};
 
-use super::errors::{describe, failure};
+use super::{
+    clock,
+    errors::{describe, is_transient},
+};
 
 const MAX_NOTE_BYTES: usize = 1024;
 const MAX_QUEUED: usize = 4096;
@@ -72,7 +74,7 @@ impl Recorder {
         } else {
             tracing::info!(kind, namespace, name, reason, note, "event");
         }
-        if self.queue.try_send(((regarding.clone(), event), Timestamp::now())).is_err() {
+        if self.queue.try_send(((regarding.clone(), event), clock::now())).is_err() {
             self.dropped.inc();
         }
     }
@@ -136,12 +138,6 @@ impl Writer {
         all.sort_by_key(|(_, series)| series.last_at);
         self.series = all.into_iter().skip(MAX_SERIES / 2).collect();
     }
-}
-
-/// A 404 here is of a namespace that has gone.
-fn is_transient(error: &kube::Error) -> bool {
-    let is_gone = matches!(error, kube::Error::Api(status) if status.code == 404);
-    !is_gone && failure(error).is_some_and(|failure| failure.kind == FailureKind::Transient)
 }
 
 fn build(name: &str, (regarding, event): &Key, at: Timestamp) -> api::Event {

@@ -5,7 +5,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use k8s_openapi::{api::coordination::v1 as api, apimachinery::pkg::apis::meta::v1::MicroTime};
 use kube::{Api, api::PostParams, core::ObjectMeta};
 use serde_json::json;
@@ -17,6 +16,7 @@ use tokio::{
 use weir_shared::object::Stored;
 
 use super::{
+    clock,
     errors::describe,
     fence::{Deadline, Fence},
 };
@@ -179,7 +179,7 @@ impl Election {
 
     /// Writes our name by compare-and-swap.
     async fn claim(&mut self, stored: Option<Lease>) -> kube::Result<()> {
-        let (deadline, now) = (Deadline::after(self.duration * 2 / 3), json!(MicroTime(Timestamp::now())));
+        let (deadline, now) = (Deadline::after(self.duration * 2 / 3), json!(MicroTime(clock::now())));
         let is_ours = stored.as_ref().and_then(holder) == Some(&self.identity);
         let old = stored.as_ref().map(|lease| lease.spec.clone()).unwrap_or_default();
         let transitions = old["leaseTransitions"].as_i64().map_or(0, |count| count + i64::from(!is_ours));

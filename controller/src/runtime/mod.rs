@@ -4,6 +4,7 @@ pub(crate) mod api;
 pub(crate) mod backoff;
 pub(crate) mod cache;
 pub(crate) mod client;
+pub(crate) mod clock;
 pub(crate) mod errors;
 pub(crate) mod events;
 pub(crate) mod fence;

@@ -3,7 +3,6 @@
 //! Status holds the confirmed partitions and the record of a release, so Weir must not take it for an empty one.
 //! It only replaces the conditions, which also cures a fault that lay in them.
 
-use jiff::Timestamp;
 use kube::core::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,6 +13,7 @@ use weir_shared::{
 
 use super::{
     api::{Cluster, Namespaced},
+    clock,
     errors::StepError,
 };
 
@@ -28,7 +28,7 @@ pub(crate) async fn report<K: Namespaced>(
     let previous = Vec::<Condition>::deserialize(&status["conditions"]).unwrap_or_default();
     let generation = metadata.generation.unwrap_or(0);
     let why = Why::new(Reason::StatusUnreadable, message);
-    let conditions = condition::stalled(&previous, &why, generation, Timestamp::now());
+    let conditions = condition::stalled(&previous, &why, generation, clock::now());
     if conditions != previous {
         let mut fields = status.as_object().cloned().unwrap_or_default();
         fields.insert("conditions".to_owned(), json!(conditions));

@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use jiff::Timestamp;
 use weir_broker::{Broker, Error, Unresolved};
 use weir_shared::{
     condition::{self, READY},
@@ -29,7 +28,7 @@ use super::{
     reservation::Reservation,
     resource::{MAX_ROUNDS, Resource},
 };
-use crate::runtime::errors::StepError;
+use crate::runtime::{clock, errors::StepError};
 
 /// Kept from one pass to the next.
 #[derive(Default)]
@@ -190,7 +189,7 @@ impl Pass<'_, '_> {
                 attempts: &self.attempts,
                 restarted_on: self.resource.annotation(PRODUCERS_RESTARTED_ANNOTATION),
                 may_drop: self.resource.annotation(DROP_UNHANDLED_ANNOTATION),
-                now: Timestamp::now(),
+                now: clock::now(),
             }) {
                 Round::AskForNodes => match self.broker.nodes(&stream.topology.vhost).await {
                     Ok(nodes) => observed.nodes = Some(nodes),

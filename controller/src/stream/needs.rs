@@ -5,6 +5,8 @@ use jiff::Timestamp;
 use weir_planner::retention::Need;
 use weir_shared::object::Address;
 
+use crate::runtime::clock;
+
 pub(crate) trait Needs: Send + Sync {
     /// That of each consumer of `stream`, by figures from `since` or later.
     fn needs<'a>(&'a self, stream: &'a Address, since: Timestamp) -> BoxFuture<'a, Vec<(Address, Need)>>;
@@ -17,6 +19,6 @@ pub(super) struct Tightening(Option<(Option<i64>, Timestamp)>);
 impl Tightening {
     pub(super) fn since(&mut self, generation: Option<i64>) -> Timestamp {
         self.0.take_if(|(known, _)| *known != generation);
-        self.0.get_or_insert((generation, Timestamp::now())).1
+        self.0.get_or_insert((generation, clock::now())).1
     }
 }

@@ -1,6 +1,5 @@
 //! One pass over a SuperStream, and what it reports if a call to the API server fails.
 
-use jiff::Timestamp;
 use weir_planner::execute::FailureStreak;
 use weir_shared::{
     object::Stored,
@@ -14,6 +13,7 @@ use super::{
     resource::Resource,
 };
 use crate::runtime::{
+    clock,
     errors::{StepError, failure},
     unreadable,
 };
@@ -28,9 +28,9 @@ pub(crate) async fn run(
         Ok(_) => _ = failures.end(),
         Err(error) => {
             if let Some(failure) = failure(&error.source) {
-                failures.note(&error.step, failure, Timestamp::now());
+                failures.note(&error.step, failure, clock::now());
             }
-            if let Some(why) = failures.obstacle(Timestamp::now()) {
+            if let Some(why) = failures.obstacle(clock::now()) {
                 // If this fails too, the next failed pass tries again.
                 drop(resource.report(&Outcome::NotReady(why)).await);
             }

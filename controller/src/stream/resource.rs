@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use kube::ResourceExt;
 use weir_broker::{Broker, Pool, Unresolved};
 use weir_shared::{
@@ -25,6 +24,7 @@ use crate::{
     runtime::{
         api::Cluster,
         cache::Cache,
+        clock,
         errors::StepError,
         events::{Recorder, Regarding},
     },
@@ -84,7 +84,7 @@ impl Resource<'_> {
         let (generation, watches) =
             (self.object.metadata.generation.unwrap_or(0), &self.context.cluster.watch_health);
         let obstacle = watches.obstacle(&self.address.namespace, Some(Kind::SuperStream.plural()));
-        Ok(status::compose(&self.status()?, outcome, obstacle.as_ref(), generation, Timestamp::now()))
+        Ok(status::compose(&self.status()?, outcome, obstacle.as_ref(), generation, clock::now()))
     }
 
     pub(crate) async fn report(&mut self, outcome: &Outcome) -> Result<(), StepError> {

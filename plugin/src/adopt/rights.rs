@@ -11,7 +11,7 @@ use kube::{
 use weir_shared::stream::SuperStream;
 
 use super::{operator, policy};
-use crate::cluster::{Cluster, explain};
+use crate::{cluster::Cluster, error::explain};
 
 pub(crate) async fn check(cluster: &Cluster) -> Result<()> {
     let here = Some(&cluster.namespace);

@@ -20,9 +20,12 @@ use super::{
     operator::{self, CHILD_KINDS, Child},
     policy,
 };
-use crate::cluster::{Cluster, FIELD_MANAGER, explain};
+use crate::{
+    cluster::{Cluster, FIELD_MANAGER},
+    error::explain,
+    wait::{self, Poll},
+};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// Each API server of a cluster loads a new policy by itself, once a second.
 const POLICY_SPREAD: Duration = Duration::from_secs(3);
 
@@ -135,7 +138,11 @@ impl Takeover<'_> {
             match self.set_finalizers(child, json!(["weir.dev/trial"]), true).await {
                 Ok(()) => last_admitted = Instant::now(),
                 Err(kube::Error::Api(status)) if status.message.contains(&name) => {}
-                Err(error) => return Err(explain(error)),
+                // The time without an answer shows nothing of the policy.
+                Err(error) => {
+                    last_admitted = Instant::now();
+                    return Err(explain(error));
+                }
             }
             Ok(match last_admitted.elapsed() > POLICY_SPREAD {
                 true => Poll::Ready(()),
@@ -176,24 +183,12 @@ impl Takeover<'_> {
         self.wait(async || Ok(pending_on(&self.children().await?, "Kubernetes has yet to delete"))).await
     }
 
-    async fn wait<T>(&self, mut look: impl AsyncFnMut() -> Result<Poll<T>>) -> Result<T> {
-        let began = Instant::now();
-        loop {
-            match look().await? {
-                Poll::Ready(found) => return Ok(found),
-                Poll::Pending(why) if began.elapsed() > self.timeout + POLICY_SPREAD => {
-                    bail!("timed out: {why}")
-                }
-                Poll::Pending(_) => tokio::time::sleep(POLL_INTERVAL).await,
-            }
+    async fn wait<T>(&self, look: impl AsyncFnMut() -> Result<Poll<T>>) -> Result<T> {
+        match wait::until(self.timeout + POLICY_SPREAD, look).await? {
+            Poll::Ready(found) => Ok(found),
+            Poll::Pending(why) => bail!("timed out: {why}"),
         }
     }
-}
-
-enum Poll<T> {
-    Ready(T),
-    /// With what it waits for.
-    Pending(String),
 }
 
 fn pending_on(children: &[Child], complaint: &str) -> Poll<()> {

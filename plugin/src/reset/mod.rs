@@ -3,9 +3,9 @@
 mod preview;
 mod request;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressFinish};
 use jiff::Timestamp;
 use kube::{
@@ -17,26 +17,32 @@ use weir_shared::{
     condition::COMPLETE,
     consumer::SuperStreamConsumerStatus,
     object::Stored,
-    reset::{OffsetReset, OffsetResetSpec, OffsetResetStatus},
+    reset::{MAX_LIFE, OffsetReset, OffsetResetSpec, OffsetResetStatus},
+    text::printable,
 };
 
 use crate::{
     cli::ResetOptions,
-    cluster::{Cluster, explain},
+    cluster::Cluster,
     consent,
-    text::{self, paragraph, printable},
+    error::explain,
+    text::{self, age, paragraph},
+    wait::{self, Poll},
 };
 
 const DRY_RUN_TIMEOUT: Duration = Duration::from_secs(90);
 /// Once it has begun to store, the controller tries for a minute.
 const STORING_ALLOWANCE: Duration = Duration::from_secs(90);
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
     consent::check_obtainable(options.yes, options.dry_run)?;
     let name = &options.selection.name;
     let (consumer, _) = cluster.consumer(name).await?;
 
+    if let Some(moment) = options.to.to_time {
+        let ago = age(moment, Timestamp::now());
+        text::print(&format!("The next message is the first since {moment:.0}, which is {ago} ago.\n\n"))?;
+    }
     let trial = request::dry_run(options);
     let created = create(cluster, format!("{name}-dry-run-"), trial.clone(), DRY_RUN_TIMEOUT).await?;
     let shown = wait(cluster, &created, DRY_RUN_TIMEOUT).await;
@@ -51,12 +57,13 @@ pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()>
     }
     consent::ask(options.yes)?;
 
-    let created = create(cluster, format!("{name}-"), spec, options.timeout).await?;
+    let life = options.timeout.min(MAX_LIFE.unsigned_abs());
+    let created = create(cluster, format!("{name}-"), spec, life).await?;
     text::print(&paragraph(
         &format!("Created OffsetReset {created}. It carries on if you stop waiting."),
         0,
     ))?;
-    let ended = wait(cluster, &created, options.timeout + STORING_ALLOWANCE).await?;
+    let ended = wait(cluster, &created, life + STORING_ALLOWANCE).await?;
     let outcome = ended.ending().map(|it| it.message.as_str()).unwrap_or_default();
     Ok(text::print(&paragraph(&format!("Complete: {outcome}."), 0))?)
 }
@@ -72,21 +79,24 @@ async fn create(cluster: &Cluster, prefix: String, spec: OffsetResetSpec, life: 
 /// Its status, if it completes.
 async fn wait(cluster: &Cluster, name: &str, timeout: Duration) -> Result<OffsetResetStatus> {
     // It draws only on a terminal, and clears its line when it is dropped.
-    let (spinner, began) = (ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear), Instant::now());
-    loop {
+    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    let look = async || {
         let reset = cluster.api::<OffsetReset>().get_opt(name).await.map_err(explain)?;
         let reset = reset.with_context(|| {
             format!("OffsetReset {name} was deleted: the consumer's events say how it ended")
         })?;
         let status: OffsetResetStatus = reset.subject().read_status().context("its status cannot be read")?;
         match status.ending() {
-            Some(ending) if ending.type_ == COMPLETE => return Ok(status),
+            Some(ending) if ending.type_ == COMPLETE => return Ok(Poll::Ready(status)),
             Some(ending) => bail!("{}: {}", ending.reason, ending.message),
             None => {}
         }
         let state = status.conditions.first().map_or("no controller has seen it yet", |it| &it.message);
-        ensure!(began.elapsed() < timeout, "OffsetReset {name} has not ended: {state}");
         spinner.set_message(printable(state));
-        tokio::time::sleep(POLL_INTERVAL).await;
+        Ok(Poll::Pending(state.to_owned()))
+    };
+    match wait::until(timeout, look).await? {
+        Poll::Ready(status) => Ok(status),
+        Poll::Pending(state) => bail!("OffsetReset {name} has not ended: {state}"),
     }
 }

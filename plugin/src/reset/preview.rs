@@ -12,7 +12,8 @@ use crate::text::{paragraph, table};
 
 pub(crate) fn render(moves: &[Move], standstills: &[Standstill], is_balanced: bool) -> String {
     let offset = |offset: Option<i64>| offset.map_or("none".to_owned(), |it| it.to_string());
-    let rows = moves.iter().map(|it| [it.routing_key.clone(), offset(it.from), offset(it.to), effect(it)]);
+    let rows =
+        moves.iter().map(|it| vec![it.routing_key.clone(), offset(it.from), offset(it.to), effect(it)]);
     let pods = match moves.len() {
         _ if is_balanced => "All the consumer's pods stop",
         1 => "This partition's pod stops",
@@ -25,7 +26,7 @@ pub(crate) fn render(moves: &[Move], standstills: &[Standstill], is_balanced: bo
     {
         note += " A rough count may be too high, as each store takes up an offset too.";
     }
-    let table = table(["KEY", "STORED", "TO STORE", "EFFECT"], 1, rows).join("\n");
+    let table = table(&["KEY", "STORED", "TO STORE", "EFFECT"], 1, rows).join("\n");
     format!("{table}\n\n{}{}", paragraph(&note, 0), outage(moves, standstills))
 }
 

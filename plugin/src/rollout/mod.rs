@@ -8,16 +8,25 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
+use serde_json::Value;
 use stage::Stage;
-use weir_shared::consumer::SuperStreamConsumer;
+use weir_shared::{
+    condition::{self, READY, STALLED},
+    consumer::SuperStreamConsumer,
+    reason::Reason,
+    stream::{SuperStream, SuperStreamStatus},
+};
 
 use crate::{
     cli::{Named, RolloutCommand},
-    cluster::{Cluster, explain},
+    cluster::Cluster,
+    error::explain,
     text::{paragraph, print},
+    wait::{self, Poll},
 };
 
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// What the last command did, such as creating the stream, may take Weir a moment to see.
+const PARKED_AFTER: Duration = Duration::from_secs(3);
 
 pub(crate) async fn run(cluster: &Cluster, command: &RolloutCommand) -> Result<()> {
     use RolloutCommand::{Pause, Promote, Restart, Resume, Status, Undo};
@@ -43,23 +52,58 @@ pub(crate) async fn run(cluster: &Cluster, command: &RolloutCommand) -> Result<(
     Ok(print(&paragraph(&edit.outcome, 0))?)
 }
 
-async fn follow(cluster: &Cluster, name: &str, timeout: Option<Duration>) -> Result<()> {
-    let (began, mut shown) = (Instant::now(), String::new());
-    loop {
-        let (consumer, status) = cluster.consumer(name).await?;
-        match Stage::of(&status, consumer.metadata.generation) {
-            Stage::Ended(message) => return Ok(print(&paragraph(&message, 0))?),
-            Stage::Stalled(message) => bail!("{message}"),
-            Stage::UnderWay(message) if message == shown => {}
-            Stage::UnderWay(message) => {
-                print(&paragraph(&message, 0))?;
-                shown = message;
+async fn follow(cluster: &Cluster, name: &str, timeout: Duration) -> Result<()> {
+    let (mut shown, mut shown_since) = (None, Instant::now());
+    let look = async || {
+        let stage = read_stage(cluster, name).await?;
+        if shown.as_ref() != Some(&stage) {
+            if let Stage::UnderWay(message) = &stage {
+                print(&paragraph(message, 0))?;
             }
+            (shown, shown_since) = (Some(stage.clone()), Instant::now());
         }
-        ensure!(
-            timeout.is_none_or(|it| began.elapsed() < it),
-            "the release has not ended within --timeout, and carries on"
-        );
-        tokio::time::sleep(POLL_INTERVAL).await;
+        match stage {
+            Stage::Ended(message) => Ok(Poll::Ready(message)),
+            Stage::Stalled(message) => bail!("{message}"),
+            Stage::Parked(message) if shown_since.elapsed() > PARKED_AFTER => {
+                bail!("the release waits for a person. {message}")
+            }
+            Stage::Parked(message) | Stage::UnderWay(message) => Ok(Poll::Pending(message)),
+        }
+    };
+    match wait::until(timeout, look).await? {
+        Poll::Ready(message) => Ok(print(&paragraph(&message, 0))?),
+        Poll::Pending(message) => {
+            bail!("the release has not ended within --timeout, and carries on. {message}")
+        }
     }
+}
+
+/// A release that waits for another object is parked if that one is. The user may have no right to read it.
+async fn read_stage(cluster: &Cluster, name: &str) -> Result<Stage> {
+    let (consumer, status) = cluster.consumer(name).await?;
+    let stage = Stage::of(&consumer, &status);
+    let holder = status.update_progress.as_ref().and_then(|record| record.turn_holder.as_ref());
+    let obstacle = match (&stage, Reason::find(&status.conditions, READY), holder) {
+        (Stage::UnderWay(_), Some(Reason::SuperStreamNotReady), _) => {
+            stalled_stream(cluster, &consumer.spec).await
+        }
+        (Stage::UnderWay(_), _, Some(holder)) => cluster
+            .consumer(holder)
+            .await
+            .ok()
+            .and_then(|(holder, status)| stage::keeps_turn(&holder, &status)),
+        _ => None,
+    };
+    Ok(obstacle.map_or(stage, Stage::Parked))
+}
+
+async fn stalled_stream(cluster: &Cluster, spec: &Value) -> Option<String> {
+    let reference = &spec["superStreamReference"];
+    let namespace = reference["namespace"].as_str().filter(|it| !it.is_empty()).unwrap_or(&cluster.namespace);
+    let name = reference["name"].as_str()?;
+    let (_, status) =
+        cluster.within(namespace).read::<SuperStream, SuperStreamStatus>(name, "").await.ok()?;
+    let stalled = condition::find(&status.conditions, STALLED)?;
+    Some(format!("SuperStream {name} is stalled, {}: {}", stalled.reason, stalled.message))
 }

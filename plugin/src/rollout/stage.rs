@@ -1,85 +1,167 @@
 //! How far a release has got.
 
+use kube::ResourceExt;
 use weir_shared::{
-    condition::{self, READY, RECONCILING, STALLED},
-    consumer::SuperStreamConsumerStatus,
+    condition::{self, Condition, READY, RECONCILING, STALLED},
+    consumer::{SuperStreamConsumer, SuperStreamConsumerStatus},
+    naming::PROMOTE_ANNOTATION,
+    object::Stored,
     reason::Reason,
 };
 
+type Consumer = Stored<SuperStreamConsumer>;
+
 /// Each with what to tell the user.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Stage {
     UnderWay(String),
+    /// Nothing has failed, but only a person can make it go on.
+    Parked(String),
     Stalled(String),
     Ended(String),
 }
 
 impl Stage {
-    pub(crate) fn of(status: &SuperStreamConsumerStatus, generation: Option<i64>) -> Self {
+    pub(crate) fn of(consumer: &Consumer, status: &SuperStreamConsumerStatus) -> Self {
         // The verdict on an older spec must neither pass nor fail a deploy.
-        if status.observed_generation != generation {
+        if status.observed_generation != consumer.metadata.generation {
             return Self::UnderWay("Weir has yet to see the newest spec".to_owned());
         }
-        let told = |type_: &str, is: &str| {
-            let found = condition::find(&status.conditions, type_).filter(|it| it.status == is)?;
-            Some(format!("{}: {}", found.reason, found.message))
-        };
-        if let Some(message) = told(STALLED, "True") {
-            return Self::Stalled(message);
+        let find =
+            |type_: &str, is: &str| condition::find(&status.conditions, type_).filter(|it| it.status == is);
+        let words = |found: &Condition| format!("{}: {}", found.reason, found.message);
+        if let Some(stalled) = find(STALLED, "True") {
+            return Self::Stalled(words(stalled));
         }
-        let ended = status.update_progress.as_ref().filter(|it| it.update_ended_at.is_some());
+        let ready = find(READY, "True");
+        if let Some(asleep) = ready.filter(|it| Reason::of(it) == Some(Reason::Idle)) {
+            return Self::Ended(words(asleep));
+        }
         // A barrier may hold for hours after the release has ended.
-        let is_barrier = Reason::find(&status.conditions, RECONCILING).is_some_and(Reason::is_of_barrier);
-        match (told(RECONCILING, "True").filter(|_| !is_barrier).or_else(|| told(READY, "False")), ended) {
-            (Some(message), _) => Self::UnderWay(message),
+        let reconciling =
+            find(RECONCILING, "True").filter(|it| !Reason::of(it).is_some_and(Reason::is_of_barrier));
+        // Without any pod there is nothing to scale to, though the release stays open.
+        let reconciling = reconciling.filter(|it| {
+            Reason::of(it) != Some(Reason::Scaling) || status.desired_replicas > 0 || status.replicas > 0
+        });
+        let ended = status.update_progress.as_ref().filter(|it| it.update_ended_at.is_some());
+        let awaited = match (reconciling.or(find(READY, "False")), ended) {
+            (Some(awaited), _) => awaited,
             (None, Some(release)) => {
                 let (updated, desired) = (status.updated_replicas, status.desired_replicas);
-                Self::Ended(format!(
+                return Self::Ended(format!(
                     "Release {} has ended: {updated} of {desired} pods are updated.",
                     release.release
-                ))
+                ));
             }
-            (None, None) => {
-                Self::UnderWay(told(READY, "True").unwrap_or_else(|| "Weir has yet to report".to_owned()))
-            }
+            (None, None) => match ready {
+                Some(ready) => ready,
+                None => return Self::UnderWay("Weir has yet to report".to_owned()),
+            },
+        };
+        match needs_a_person(Reason::of(awaited), consumer, status) {
+            true => Self::Parked(words(awaited)),
+            false => Self::UnderWay(words(awaited)),
         }
+    }
+}
+
+fn needs_a_person(reason: Option<Reason>, consumer: &Consumer, status: &SuperStreamConsumerStatus) -> bool {
+    match (reason, &status.update_progress) {
+        (Some(Reason::CanaryHolding), Some(record)) => {
+            // A promotion changes no generation, so status may be older than it.
+            let is_promoted = consumer.annotations().get(PROMOTE_ANNOTATION) == Some(&record.release);
+            let has_timer = !consumer.spec["updateStrategy"]["canary"]["holdSeconds"].is_null();
+            let is_timer_running = has_timer && record.canary_available_since.is_some();
+            !is_promoted && !is_timer_running
+        }
+        _ => matches!(
+            reason,
+            Some(
+                Reason::Paused
+                    | Reason::Suspended
+                    | Reason::PartitionsUnread
+                    | Reason::WaitingForProducers
+                    | Reason::SuperStreamNotFound
+                    | Reason::ReferenceNotAllowed
+            )
+        ),
+    }
+}
+
+/// Why this consumer will not give up its update group's turn by itself.
+pub(crate) fn keeps_turn(holder: &Consumer, status: &SuperStreamConsumerStatus) -> Option<String> {
+    let is_returning = status.update_progress.as_ref().is_some_and(|record| record.rolled_back.is_some());
+    match Stage::of(holder, status) {
+        Stage::Parked(why) | Stage::Stalled(why) if !is_returning => {
+            Some(format!("{} holds the turn of its update group. {why}", holder.name_any()))
+        }
+        _ => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
+    const TIME: &str = "2030-01-05T03:17:00Z";
+
+    /// A consumer of two pods whose release is open, with these conditions and with `fields` merged in.
+    fn stage(conditions: &str, fields: Value) -> String {
+        let conditions = conditions.split(' ').map(|written| {
+            let [type_, is, reason] = Vec::from_iter(written.split(['=', '/']))[..] else { panic!("{written}") };
+            json!({"type": type_, "status": is, "reason": reason, "message": "why", "lastTransitionTime": TIME})
+        });
+        let status = json!({
+            "observedGeneration": 2, "updatedReplicas": 2, "desiredReplicas": 2,
+            "updateProgress": {"release": "af6a"}, "conditions": Vec::from_iter(conditions),
+        });
+        let mut consumer = json!({"metadata": {"generation": 2}, "spec": {}, "status": status});
+        json_patch::merge(&mut consumer, &fields);
+        let consumer: Consumer = serde_json::from_str(&consumer.to_string()).unwrap();
+        format!("{:?}", Stage::of(&consumer, &consumer.subject().read_status().unwrap()))
+    }
+
     #[test]
-    fn only_the_newest_spec_ends_or_stalls() {
-        let stage = |generation, has_ended: bool, written: &str| {
-            let [type_, is, reason] = Vec::from_iter(written.split(['=', '/']))[..] else {
-                panic!("{written}")
-            };
-            let time = "2030-01-05T03:17:00Z";
-            let status = json!({
-                "observedGeneration": generation, "updatedReplicas": 2, "desiredReplicas": 2,
-                "updateProgress": {"release": "af6a", "updateEndedAt": has_ended.then_some(time)},
-                "conditions": [{"type": type_, "status": is, "reason": reason, "message": "why", "lastTransitionTime": time}],
-            });
-            format!("{:?}", Stage::of(&serde_json::from_value(status).unwrap(), Some(2)))
+    fn it_goes_on_only_while_the_release_can_by_itself() {
+        let open = || json!({});
+        let ended = || json!({"status": {"updateProgress": {"updateEndedAt": TIME}}});
+        let no_pods = || json!({"status": {"desiredReplicas": 0}});
+        let older = || json!({"metadata": {"generation": 3}, "status": ended()["status"]});
+        let timer = |since: Option<&str>| {
+            let spec = json!({"updateStrategy": {"canary": {"holdSeconds": 60}}});
+            json!({"spec": spec, "status": {"updateProgress": {"canaryAvailableSince": since}}})
         };
-        assert_eq!(
-            stage(2, true, "Ready=True/PodsReady"),
-            r#"Ended("Release af6a has ended: 2 of 2 pods are updated.")"#
-        );
-        assert_eq!(stage(2, true, "Stalled=True/RolledBack"), r#"Stalled("RolledBack: why")"#);
-        assert_eq!(stage(2, false, "Reconciling=True/Paused"), r#"UnderWay("Paused: why")"#);
-        assert_eq!(stage(2, false, "Ready=True/Suspended"), r#"UnderWay("Suspended: why")"#);
-        assert_eq!(
-            stage(2, true, "Ready=False/SuperStreamNotReady"),
-            r#"UnderWay("SuperStreamNotReady: why")"#
-        );
-        assert!(stage(2, true, "Reconciling=True/WaitingForParent").starts_with("Ended"));
-        for older in ["Ready=True/PodsReady", "Stalled=True/RolledBack"] {
-            assert_eq!(stage(1, true, older), r#"UnderWay("Weir has yet to see the newest spec")"#);
+        let promoted = |release| json!({"metadata": {"annotations": {PROMOTE_ANNOTATION: release}}});
+        let holding = "Reconciling=True/CanaryHolding";
+        let examples = [
+            ("Ready=True/PodsReady", ended(), r#"Ended("Release af6a has ended: 2 of 2 pods are updated.")"#),
+            ("Ready=True/PodsReady", older(), r#"UnderWay("Weir has yet to see the newest spec")"#),
+            ("Stalled=True/RolledBack", older(), "UnderWay"),
+            ("Stalled=True/RolledBack", ended(), r#"Stalled("RolledBack: why")"#),
+            ("Reconciling=True/Updating Ready=False/PartitionsUnread", open(), "UnderWay"),
+            ("Ready=False/SuperStreamNotReady", ended(), "UnderWay"),
+            ("Ready=False/SuperStreamNotFound", open(), "Parked"),
+            ("Reconciling=True/Paused", open(), r#"Parked("Paused: why")"#),
+            ("Reconciling=True/Suspended", open(), "Parked"),
+            ("Ready=True/Suspended", open(), "Parked"),
+            ("Ready=False/PartitionsUnread", ended(), "Parked"),
+            ("Reconciling=True/Scaling Ready=False/PartitionsUnread", no_pods(), "Parked(\"PartitionsUnread"),
+            ("Reconciling=True/Scaling Ready=True/Idle", no_pods(), "Ended"),
+            ("Reconciling=True/WaitingForProducers Ready=True/WaitingForProducers", ended(), "Ended"),
+            ("Reconciling=True/WaitingForProducers Ready=True/WaitingForProducers", open(), "Parked"),
+            ("Reconciling=True/WaitingForParent Ready=True/WaitingForParent", open(), "UnderWay"),
+            (holding, open(), "Parked"),
+            (holding, timer(Some(TIME)), "UnderWay"),
+            (holding, timer(None), "Parked"),
+            (holding, promoted("af6a"), "UnderWay"),
+            (holding, promoted("older"), "Parked"),
+        ];
+        for (conditions, fields, expected) in examples {
+            let found = stage(conditions, fields.clone());
+            assert!(found.starts_with(expected), "{conditions} with {fields}: {found}");
         }
     }
 }

@@ -14,7 +14,8 @@ use weir_shared::{
 };
 
 use crate::{
-    cluster::{self, Cluster, FIELD_MANAGER, explain},
+    cluster::{self, Cluster, FIELD_MANAGER},
+    error::explain,
     text::{paragraph, print},
 };
 
@@ -50,7 +51,7 @@ async fn good_specs(
     revisions.sort_by_key(|revision| std::cmp::Reverse(revision.revision));
     let read = |revision: ControllerRevision| {
         let unreadable = format!("ControllerRevision {} cannot be read", revision.name_any());
-        serde_json::from_value(revision.data.unwrap_or_default().0).context(unreadable)
+        serde_json::from_value(revision.data.0).context(unreadable)
     };
     revisions.into_iter().map(read).collect()
 }

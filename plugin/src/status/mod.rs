@@ -11,13 +11,16 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
+use kube::Api;
+use render::Layout;
 use report::Report;
-use weir_shared::{consumer::SuperStreamConsumer, naming::CONSUMER_LABEL};
+use weir_shared::{consumer::SuperStreamConsumer, naming::CONSUMER_LABEL, object::Stored};
 
 use crate::{
-    cli::{Format, StatusOptions},
-    cluster::Cluster,
+    cli::{Format, NO_LIMIT, StatusOptions},
+    cluster::{self, Cluster},
     text,
+    wait::{self, Poll},
 };
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
@@ -25,27 +28,36 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_ROWS: usize = 20;
 
 pub(crate) async fn run(cluster: &Cluster, options: &StatusOptions) -> Result<()> {
-    let (terminal, mut shown) = (console::Term::stdout(), None);
-    let redraws = options.watch && options.output == Format::Text && terminal.is_term();
-    loop {
-        let reports = read(cluster, options).await?;
+    let mut shown = read(cluster, options).await?;
+    let terminal = console::Term::stdout();
+    let redraws =
+        options.watch && matches!(options.output, Format::Text | Format::Wide) && terminal.is_term();
+    let draw = |reports: &[Report]| {
         if redraws {
             terminal.clear_screen()?;
         }
-        if redraws || shown.as_ref() != Some(&reports) {
-            text::print(&show(cluster, options, &reports)?)?;
-        }
-        if !options.watch {
-            return Ok(());
-        }
-        shown = Some(reports);
-        tokio::time::sleep(WATCH_INTERVAL).await;
+        anyhow::Ok(text::print(&show(cluster, options, reports)?)?)
+    };
+    draw(&shown)?;
+    if !options.watch {
+        return Ok(());
     }
+    let follow = async || {
+        tokio::time::sleep(WATCH_INTERVAL).await;
+        let reports = read(cluster, options).await?;
+        if redraws || reports != shown {
+            draw(&reports)?;
+        }
+        shown = reports;
+        Ok(Poll::<()>::Pending(String::new()))
+    };
+    wait::until(NO_LIMIT, follow).await.map(drop)
 }
 
 async fn read(cluster: &Cluster, options: &StatusOptions) -> Result<Vec<Report>> {
     let Some(name) = &options.name else {
-        let consumers = cluster.list::<SuperStreamConsumer>("").await?;
+        let api = if options.all_namespaces { Api::all(cluster.client()) } else { cluster.api() };
+        let consumers = cluster::list::<Stored<SuperStreamConsumer>>(&api, "").await?;
         return Ok(consumers.iter().map(|consumer| Report::of(consumer, &[])).collect());
     };
     let (consumer, _) = cluster.consumer(name).await?;
@@ -53,17 +65,30 @@ async fn read(cluster: &Cluster, options: &StatusOptions) -> Result<Vec<Report>>
 }
 
 fn show(cluster: &Cluster, options: &StatusOptions, reports: &[Report]) -> Result<String> {
-    let (now, max_rows) = (Timestamp::now(), if options.all { usize::MAX } else { MAX_ROWS });
-    Ok(match (reports.first().filter(|_| options.name.is_some()), options.output) {
-        (Some(report), Format::Text) => {
-            render::one(report, &advice::of(report, &cluster.flags), max_rows, now)
-        }
-        (None, Format::Text) => render::all(reports, &cluster.namespace, &cluster.flags, now),
-        (Some(report), Format::Json) => {
+    let single = reports.first().filter(|_| options.name.is_some());
+    let layout = Layout {
+        max_rows: if options.all { usize::MAX } else { MAX_ROWS },
+        is_wide: options.output == Format::Wide,
+        now: Timestamp::now(),
+    };
+    let data = || match single {
+        Some(report) => {
             let mut fields = serde_json::to_value(report)?;
             fields["next"] = serde_json::to_value(advice::of(report, &cluster.flags))?;
-            text::json(&fields)?
+            Ok(fields)
         }
-        (None, Format::Json) => text::json(&reports)?,
+        None => serde_json::to_value(reports),
+    };
+    Ok(match (options.output, single) {
+        (Format::Json, _) => text::json(&data()?)?,
+        (Format::Yaml, _) if options.watch => format!("---\n{}", text::yaml(&data()?)?),
+        (Format::Yaml, _) => text::yaml(&data()?)?,
+        (Format::Text | Format::Wide, Some(report)) => {
+            render::one(report, &advice::of(report, &cluster.flags), layout)
+        }
+        (Format::Text | Format::Wide, None) => {
+            let namespace = (!options.all_namespaces).then_some(cluster.namespace.as_str());
+            render::all(reports, namespace, &cluster.flags, layout)
+        }
     })
 }

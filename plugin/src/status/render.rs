@@ -4,16 +4,30 @@ use std::cmp::Reverse;
 
 use console::style;
 use jiff::Timestamp;
-use weir_shared::fault::counted;
+use weir_shared::{fault::counted, text::printable};
 
 use super::{
     advice::Advice,
     report::{Partition, Report},
 };
-use crate::text::{age, command, or_dash, paragraph, printable, table};
+use crate::text::{age, command, or_dash, paragraph, table};
 
-pub(crate) fn one(report: &Report, advice: &[Advice], max_rows: usize, now: Timestamp) -> String {
-    let mut screen = String::new();
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub max_rows: usize,
+    pub is_wide: bool,
+    pub now: Timestamp,
+}
+
+impl Layout {
+    /// How many of a table's columns of names may be cut short.
+    fn abridged(self, names: usize) -> usize {
+        if self.is_wide { 0 } else { names }
+    }
+}
+
+pub(crate) fn one(report: &Report, advice: &[Advice], layout: Layout) -> String {
+    let (mut screen, now) = (String::new(), layout.now);
     for problem in &report.problems {
         let lasted = problem.since.map(|since| format!(", for {}", age(since, now))).unwrap_or_default();
         let heading = paragraph(&format!("{}{lasted}", problem.reason), 0);
@@ -27,7 +41,7 @@ pub(crate) fn one(report: &Report, advice: &[Advice], max_rows: usize, now: Time
     }
     screen += &format!("\n{}", facts(report, now));
     if !report.partitions.is_empty() {
-        screen += &format!("\n{}", partitions(report, max_rows, now));
+        screen += &format!("\n{}", partitions(report, layout));
     }
     screen + &next(advice)
 }
@@ -69,14 +83,16 @@ fn severity(partition: &Partition) -> u8 {
     }
 }
 
-fn partitions(report: &Report, max_rows: usize, now: Timestamp) -> String {
+fn partitions(report: &Report, layout: Layout) -> String {
     let mut chosen = Vec::from_iter(report.partitions.iter().enumerate());
     chosen.sort_by_key(|(_, it)| (severity(it), Reverse(it.lag)));
-    chosen.truncate(max_rows);
+    chosen.truncate(layout.max_rows);
     chosen.sort_by_key(|(position, _)| *position);
+    let header = ["KEY", "POD", "NODE", "VERSION", "RESTARTS", "STATE", "LAG", "AGE", "STORED"];
+    let columns = header.len() - usize::from(!layout.is_wide);
     let rows = chosen.iter().map(|(_, it)| {
         let pod = it.pod.as_ref();
-        [
+        let row = [
             it.routing_key.clone(),
             or_dash(pod.map(|pod| &pod.name)),
             or_dash(pod.and_then(|pod| pod.node.as_ref())),
@@ -84,10 +100,12 @@ fn partitions(report: &Report, max_rows: usize, now: Timestamp) -> String {
             or_dash(pod.and_then(|pod| pod.restarts)),
             it.state.clone(),
             or_dash(it.lag),
-            or_dash(it.oldest_unhandled_at.map(|at| age(at, now))),
-        ]
+            or_dash(it.oldest_unhandled_at.map(|at| age(at, layout.now))),
+            or_dash(it.stored_offset),
+        ];
+        row[..columns].to_vec()
     });
-    let lines = table(["KEY", "POD", "NODE", "VERSION", "RESTARTS", "STATE", "LAG", "AGE"], 4, rows);
+    let lines = table(&header[..columns], layout.abridged(4), rows);
     let mut text = marked(lines, chosen.iter().map(|(_, it)| severity(it) == 0));
     for (key, parent) in chosen.iter().filter_map(|(_, it)| Some((&it.routing_key, it.waits_for.as_ref()?))) {
         let left = parent.remaining.map(|count| format!(", with about {count} to go")).unwrap_or_default();
@@ -122,25 +140,35 @@ fn next(advice: &[Advice]) -> String {
     steps.collect()
 }
 
-pub(crate) fn all(reports: &[Report], namespace: &str, flags: &[String], now: Timestamp) -> String {
+/// `namespace` is absent if they are those of every namespace.
+pub(crate) fn all(reports: &[Report], namespace: Option<&str>, flags: &[String], layout: Layout) -> String {
     if reports.is_empty() {
-        return format!("Namespace {} has no SuperStreamConsumer.\n", printable(namespace));
+        let place =
+            namespace.map_or("The cluster".to_owned(), |name| format!("Namespace {}", printable(name)));
+        return format!("{place} has no SuperStreamConsumer.\n");
     }
     let mut reports = Vec::from_iter(reports);
     reports.sort_by_key(|it| it.problems.is_empty());
+    let header = ["NAMESPACE", "NAME", "STREAM", "READY", "STATE", "LAG", "BEHIND", "UPDATED", "MESSAGE"];
+    let first = usize::from(namespace.is_some());
+    let columns = first..header.len() - if layout.is_wide { 0 } else { 2 };
     let rows = reports.iter().map(|it| {
-        [
+        let row = [
+            it.namespace.clone(),
             it.name.clone(),
             it.stream.clone(),
             format!("{}/{}", it.ready_pods, it.desired_pods),
             or_dash(it.summary.as_ref()),
             or_dash(it.lag),
-            or_dash(it.oldest_unhandled_at.map(|at| age(at, now))),
-        ]
+            or_dash(it.oldest_unhandled_at.map(|at| age(at, layout.now))),
+            it.updated_pods.to_string(),
+            or_dash(it.problems.first().map(|problem| &problem.message)),
+        ];
+        row[columns.clone()].to_vec()
     });
-    let lines = table(["NAME", "STREAM", "READY", "STATE", "LAG", "BEHIND"], 2, rows);
+    let lines = table(&header[columns.clone()], layout.abridged(3 - first), rows);
     let troubled = reports.first().filter(|it| !it.problems.is_empty());
-    let advice =
-        troubled.map(|it| Advice::new("See what is wrong:", &["weir", "status", &it.name], namespace, flags));
+    let advice = troubled
+        .map(|it| Advice::new("See what is wrong:", &["weir", "status", &it.name], &it.namespace, flags));
     marked(lines, reports.iter().map(|it| !it.problems.is_empty())) + &next(advice.as_slice())
 }

@@ -1,11 +1,19 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{MAX_ROWS, advice, render, report::Report};
+use super::{
+    MAX_ROWS, advice,
+    render::{self, Layout},
+    report::Report,
+};
 use crate::text::{self, WIDTH};
 
 fn now() -> Timestamp {
     "2030-01-05T03:20:00Z".parse().unwrap()
+}
+
+fn layout() -> Layout {
+    Layout { max_rows: MAX_ROWS, is_wide: false, now: now() }
 }
 
 fn condition(written: &str, message: &str) -> Value {
@@ -63,7 +71,7 @@ fn stuck() -> Report {
 
 fn screen(report: &Report, flags: &[String]) -> String {
     console::set_colors_enabled(false);
-    let screen = render::one(report, &advice::of(report, flags), MAX_ROWS, now());
+    let screen = render::one(report, &advice::of(report, flags), layout());
     assert!(screen.lines().all(|line| console::measure_text_width(line) <= WIDTH), "{screen}");
     screen
 }
@@ -205,7 +213,9 @@ fn every_consumer() {
         stuck(),
         report(json!({"metadata": {"name": "new"}, "status": null}), None),
     ];
-    insta::assert_snapshot!(render::all(&reports, "pay", &[], now()));
+    insta::assert_snapshot!(render::all(&reports, Some("pay"), &[], layout()));
+    let wide = Layout { is_wide: true, ..layout() };
+    insta::assert_snapshot!(render::all(&reports, None, &[], wide) + &render::one(&stuck(), &[], wide));
 }
 
 #[test]
@@ -226,9 +236,12 @@ fn no_text_from_the_cluster_reaches_the_terminal_as_a_control_character() {
     let report = report(fields, Some(json!([pod(evil, evil, &format!("app:{evil}"), false)])));
     let (screen, json) = (screen(&report, &[evil.to_owned()]), text::json(&report).unwrap());
     assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["stream"], evil);
-    let last_command = shlex::split(screen.rsplit(":\n").next().unwrap()).unwrap();
-    assert!(last_command.contains(&format!("--key={}", text::printable(evil))), "{last_command:?}");
-    for output in [screen, json, render::all(&[report], evil, &[], now())] {
+    let echo = format!("printf '[%s]' {}", screen.rsplit(":\n").next().unwrap());
+    let words = std::process::Command::new("bash").args(["-c", &echo]).output().unwrap().stdout;
+    assert!(String::from_utf8(words).unwrap().contains(&format!("[--key={evil}]")), "{echo}");
+    for output in
+        [screen, json, text::yaml(&report).unwrap(), render::all(&[report], Some(evil), &[], layout())]
+    {
         assert!(
             output.contains("\\u001b") && !output.contains(['\u{1b}', '\u{9b}', '\u{7f}', '\r', '\u{202e}']),
             "{output}"

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     fault::{Findings, not_a_choice, quote},
-    metadata::check_for_dependents,
+    metadata::{check_for_dependents, check_uncreated},
     naming::is_dns_label,
     shape::Shape,
 };
@@ -40,6 +40,14 @@ pub(super) fn templates(
     }
     for (index, template) in written.into_iter().enumerate() {
         let (field, metadata) = (format!("{FIELD}[{index}]"), template.metadata.unwrap_or_default());
+        for (name, found, expected) in
+            [("apiVersion", template.api_version, "v1"), ("kind", template.kind, "PersistentVolumeClaim")]
+        {
+            if let Some(found) = found.filter(|found| found != expected) {
+                findings.deny(format_args!("{field}.{name}"), not_a_choice(&quote(&found), &[expected]));
+            }
+        }
+        check_uncreated(&format!("{field}.metadata"), metadata.creation_timestamp.as_deref(), findings);
         let (labels, annotations) =
             (metadata.labels.unwrap_or_default(), metadata.annotations.unwrap_or_default());
         check_for_dependents(&format!("{field}.metadata"), &labels, &annotations, findings);

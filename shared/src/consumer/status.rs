@@ -116,6 +116,9 @@ pub struct UpdateProgress {
     /// Up to ten pods that the release has stopped and whose successors are not yet available.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub currently_updating: Vec<String>,
+    /// While the release waits in its update group, the consumer that holds the turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_holder: Option<String>,
     /// The numbers of the pods that the release has moved, as ranges: "0-4,7". Written before each stop.
     #[serde(skip_serializing_if = "Numbers::is_empty")]
     pub moved: Numbers,

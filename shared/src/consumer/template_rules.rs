@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     fault::{Findings, quote, word},
-    metadata::check_for_dependents,
+    metadata::{check_for_dependents, check_uncreated},
 };
 
 pub(super) const PER_ROUTING_KEY: &str = "spec.consumerPodSpec.perRoutingKey";
@@ -51,6 +51,7 @@ pub(super) fn read(spec: &SuperStreamConsumerSpec, written: &Value, findings: &m
         pod_spec::check(&spec.0, &field, assignment, &claims, findings);
     }
     let metadata = spec.pod_metadata.clone().unwrap_or_default();
+    check_uncreated("spec.podMetadata", metadata.creation_timestamp.as_deref(), findings);
     let (labels, annotations) =
         (metadata.labels.unwrap_or_default(), metadata.annotations.unwrap_or_default());
     check_for_dependents("spec.podMetadata", &labels, &annotations, findings);

@@ -1,6 +1,6 @@
 //! The rules for a change to a SuperStreamConsumer.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
@@ -54,6 +54,7 @@ pub(super) fn check(
     );
     if let Some((was, is)) = stored.spec.consumer_pod_spec.as_ref().zip(spec.consumer_pod_spec.as_ref()) {
         warn_of_entries_left_behind(was, is, findings);
+        warn_of_stripped_containers(was, is, findings);
     }
     warn_of_edited_claims(&stored.spec, spec, findings);
 }
@@ -85,6 +86,47 @@ fn warn_of_entries_left_behind(was: &PodSpecs, is: &PodSpecs, findings: &mut Fin
         findings
             .warn(PER_ROUTING_KEY, format_args!("{keys} stays on the image that default has left: {remedy}"));
     }
+}
+
+/// A patch that sets only a container's image does this, where the tool that applies it does not merge lists.
+fn warn_of_stripped_containers(was: &PodSpecs, is: &PodSpecs, findings: &mut Findings) {
+    if let Some((old, new)) = was.default.as_ref().zip(is.default.as_ref()) {
+        warn_if_stripped("spec.consumerPodSpec.default", old, new, findings);
+    }
+    for (key, new) in is.per_routing_key.iter().flatten() {
+        if let Some(old) = was.per_routing_key.as_ref().and_then(|entries| entries.get(key)) {
+            warn_if_stripped(&format!("{PER_ROUTING_KEY}[{}]", word(key)), old, new, findings);
+        }
+    }
+}
+
+fn warn_if_stripped(field: &str, old: &PodSpec, new: &PodSpec, findings: &mut Findings) {
+    if old == new {
+        return;
+    }
+    let before = settings(old);
+    for (container, left) in settings(new) {
+        if let Some(lost) = before.get(&container).filter(|lost| left.is_empty() && !lost.is_empty()) {
+            let message = format!(
+                "container {} keeps only its image, and loses {}. If a kustomize patch has replaced it, add Weir's \
+                 component name-references",
+                word(&container),
+                some_of(lost)
+            );
+            findings.warn(field, message);
+        }
+    }
+}
+
+/// The fields that each container sets beside its name and its image, by its name.
+fn settings(spec: &PodSpec) -> BTreeMap<String, Vec<String>> {
+    let of = |container: &Value| {
+        let fields = container.as_object()?.iter();
+        let others =
+            fields.filter(|(name, value)| !["name", "image"].contains(&name.as_str()) && !value.is_null());
+        Some((container["name"].as_str()?.to_owned(), others.map(|(name, _)| word(name)).collect()))
+    };
+    containers(&unpack_pod_spec(&spec.0)).filter_map(of).collect()
 }
 
 /// By the names of their containers.

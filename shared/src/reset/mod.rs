@@ -8,7 +8,7 @@ mod validated;
 
 pub(crate) use definition::{definition, spec_shape};
 use jiff::Timestamp;
-pub use rules::{MAX_SKIP, check_expiry};
+pub use rules::{MAX_LIFE, MAX_SKIP, check_expiry};
 pub use spec::*;
 pub use status::*;
 pub use validated::{Reset, Target};

@@ -15,7 +15,7 @@ use crate::{
 
 /// Messages are counted chunk by chunk, at some milliseconds each, while the partition has no pod.
 pub const MAX_SKIP: u32 = 10_000;
-const MAX_LIFE: SignedDuration = SignedDuration::from_hours(24);
+pub const MAX_LIFE: SignedDuration = SignedDuration::from_hours(24);
 /// The time was worked out by another machine's clock.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 const EXPIRY: &str = "spec.expiresAt";

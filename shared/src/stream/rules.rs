@@ -12,7 +12,7 @@ use super::{
 use crate::{
     draft::Draft,
     fault::{Findings, quote},
-    naming::{check_broker_name, check_namespace, check_object_name, partition_name},
+    naming::{check_broker_name, check_namespace, check_object_name, check_stream_path, partition_name},
     object::{Address, Subject},
     units::{Age, parse_size, within},
 };
@@ -71,8 +71,17 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
     let written_keys =
         routing_keys(name.as_deref(), naming.unwrap_or_default(), spec, findings).filter(|_| keys_are_whole);
     warn_of_further_arguments(spec, findings);
+    let vhost = vhost(spec, findings).filter(|_| draft.is_whole("spec.vhost"));
+    if let (Some(name), Some(vhost), Some(keys)) = (&name, &vhost, &written_keys) {
+        let (name, vhost, routing_keys) = (name.clone(), vhost.clone(), keys.clone());
+        check_new_partitions(
+            subject,
+            &Topology { name, vhost, routing_keys, naming: naming.unwrap_or_default() },
+            findings,
+        );
+    }
     Parts {
-        vhost: vhost(spec, findings).filter(|_| draft.is_whole("spec.vhost")),
+        vhost,
         routing_keys: written_keys.clone().filter(|_| !findings.denies("spec.routingKeys")),
         written_keys,
         naming,
@@ -81,6 +90,29 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
         retention: retention(spec, findings),
         initial_cluster_size: cluster_size.and_then(|size| findings.accept("spec.initialClusterSize", size)),
         max_segment_size_bytes: segment_size(spec, findings),
+    }
+}
+
+/// A partition that is confirmed cannot be renamed, so its status tells instead.
+fn check_new_partitions(subject: Subject, topology: &Topology, findings: &mut Findings) {
+    let confirmed = SuperStreamStatus::confirmed_in(subject.status).map_or(0, |it| it.routing_keys.len());
+    let has_keys_in_names =
+        topology.naming != PartitionNaming::Index && subject.spec["routingKeys"][0].is_string();
+    let mut too_long = topology.partitions().enumerate().skip(confirmed).filter_map(|(index, partition)| {
+        Some((index, check_stream_path(&topology.vhost, &partition).err()?))
+    });
+    if has_keys_in_names {
+        for (index, why) in too_long {
+            let field = format!("spec.routingKeys[{index}]");
+            if !findings.denies(&field) {
+                findings.deny(
+                    field,
+                    format_args!("its partition {why}: shorten the key, spec.name or spec.vhost"),
+                );
+            }
+        }
+    } else if let Some((_, why)) = too_long.next() {
+        findings.deny("spec.name", format_args!("its partition {why}: shorten spec.name or spec.vhost"));
     }
 }
 

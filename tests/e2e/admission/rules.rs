@@ -7,8 +7,8 @@ use crate::support::prelude::*;
 
 cases! {
     Shared: [
-        streams_are_judged_alike_by_the_cluster_and_by_check,
-        consumers_are_judged_alike_by_the_cluster_and_by_check,
+        #[slow] streams_are_judged_alike_by_the_cluster_and_by_check,
+        #[slow] consumers_are_judged_alike_by_the_cluster_and_by_check,
         resets_are_judged_alike_by_the_cluster_and_by_check,
         the_defaults_are_stored_and_nothing_else,
         a_null_in_a_patch_is_denied_wherever_it_arrives,

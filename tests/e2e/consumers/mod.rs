@@ -3,6 +3,7 @@ mod groups;
 mod leader;
 mod marks;
 mod messages;
+mod pasted;
 mod pods;
 mod refusals;
 mod releases;
@@ -13,6 +14,7 @@ pub(crate) fn cases() -> Vec<Case> {
     let modules = [
         messages::cases(),
         pods::cases(),
+        pasted::cases(),
         releases::cases(),
         marks::cases(),
         refusals::cases(),

@@ -13,6 +13,7 @@ cases! {
         a_partition_without_a_spec_is_named_and_growth_touches_no_pod,
         a_deleted_failed_or_succeeded_pod_is_replaced,
         a_program_that_exits_at_once_causes_no_hot_loop,
+        #[real] a_program_that_exits_beside_a_sleeping_container_is_replaced,
         a_pod_on_a_lost_node_is_named_and_never_doubled,
         a_stream_made_anew_in_another_order_never_doubles_a_partition,
         foreign_objects_and_a_second_consumer_come_to_no_harm,
@@ -109,6 +110,19 @@ async fn a_deleted_failed_or_succeeded_pod_is_replaced(t: &Scene) -> Result<()> 
     }
     assert_eq!(renewed(&before, &t.settled("app").await?), ["app-0", "app-1", "app-2"]);
     t.announces("app", "Warning/PodExited", "app-1").await
+}
+
+async fn a_program_that_exits_beside_a_sleeping_container_is_replaced(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 1})).await?;
+    let container =
+        |name, command: &[&str]| json!({"name": name, "image": "localhost/busybox:dev", "command": command});
+    let containers = [container("app", &["false"]), container("helper", &["sleep", "9999"])];
+    let pod = json!({"restartPolicy": "Never", "terminationGracePeriodSeconds": 1, "containers": containers});
+    t.consumer("app", merged(t.example(&[]), &json!({"consumerPodSpec": {"default": pod}}))).await?;
+    let first = t.pods_when("app", |pods| pods.len() == 1).await?;
+    t.announces("app", "Warning/PodExited", "app-0").await?;
+    t.pods_when("app", |pods| pods.len() == 1 && renewed(&first, pods) == ["app-0"]).await?;
+    t.api.delete(CONSUMER, "app").await
 }
 
 async fn a_program_that_exits_at_once_causes_no_hot_loop(t: &Scene) -> Result<()> {

@@ -1,3 +1,4 @@
+mod batches;
 mod cluster;
 pub(crate) mod common;
 mod conformance;
@@ -7,7 +8,7 @@ mod spring;
 use crate::support::harness::Case;
 
 pub(crate) fn cases() -> Vec<Case> {
-    [cluster::cases(), conformance::cases(), spring::cases(), skipping::cases()]
+    [cluster::cases(), conformance::cases(), spring::cases(), skipping::cases(), batches::cases()]
         .into_iter()
         .flatten()
         .collect()

@@ -189,7 +189,9 @@ async fn a_simulated_lab_runs_the_demo_and_leaves_nothing_behind(t: &Scene) -> R
 }
 
 async fn the_demo_gets_past_its_poison_message(t: &Scene) -> Result<()> {
-    let story = command(&t.lab.binaries.lab, ["demo"]).run().await?;
+    // Many machines name a proxy, which cannot reach the lab.
+    let proxy = ("HTTPS_PROXY", "http://user:secret@127.0.0.1:1");
+    let story = command(&t.lab.binaries.lab, ["demo"]).envs([proxy]).run().await?;
     let screens = Vec::from_iter(story.split("\n$ ").filter(|it| it.starts_with("kubectl weir status")));
     let [before, after] = screens[..] else { panic!("{story}") };
     assert_holds(before, "Stuck");

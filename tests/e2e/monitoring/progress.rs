@@ -130,10 +130,9 @@ async fn offsets_that_say_nothing_leave_it_unknown(t: &Scene) -> Result<()> {
 async fn pods_that_subscribe_under_another_name_are_reported(t: &Scene) -> Result<()> {
     let _controller = Controller::start(t, &[])?;
     t.orders(json!({"partitions": 1})).await?;
-    t.running("app", t.example(&[("SUPER_STREAM_CONSUMER_NAME", "fixed")])).await?;
-    t.says(CONSUMER, "app", "Advancing=Unknown/NameMismatch", "the pods subscribe as \"fixed\"")
-        .await
-        .map(drop)
+    t.running("app", t.example(&[("SUPER_STREAM_CONSUMER_NAME", "fixed\u{1b}[2J\u{9b}\u{202e}")])).await?;
+    let shown = r#"the pods subscribe as "fixed\u001b[2J\u009b\u202e""#;
+    t.says(CONSUMER, "app", "Advancing=Unknown/NameMismatch", shown).await.map(drop)
 }
 
 async fn a_loss_while_no_controller_runs_is_told_and_outlasts_the_next_store(t: &Scene) -> Result<()> {

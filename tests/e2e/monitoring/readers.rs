@@ -18,7 +18,12 @@ use super::common::mute;
 use crate::{
     consumers::common::{images, watched},
     streams::common::{as_user, proxied},
-    support::{amqp, amqp10, controller::Controller, prelude::*, proxy::Mode},
+    support::{
+        amqp, amqp10,
+        controller::{Controller, through_proxy},
+        prelude::*,
+        proxy::Mode,
+    },
 };
 
 cases! {
@@ -31,7 +36,11 @@ cases! {
         an_amqp_reader_counts_and_has_no_lag,
         an_amqp_1_0_reader_is_unknown,
     ],
-    OwnController: [one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod],
+    OwnController: [
+        one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod,
+        #[real] wait_for_reader_holds_under_a_clock_that_is_ahead,
+        #[slow] #[real] wait_for_reader_holds_under_a_clock_that_is_behind,
+    ],
 }
 
 const CONSUMING: &str = "Consuming=True/AllPartitionsRead";
@@ -108,6 +117,44 @@ pub(crate) async fn subscribe(
 ) -> Result<rabbitmq_stream_client::Consumer> {
     let builder = messages::connect(at).await?.consumer().offset(OffsetSpecification::First);
     Ok(builder.properties(HashMap::from([("name".to_owned(), name.to_owned())])).build(stream).await?)
+}
+
+/// The controller's clock is off by `skew`. Only time tells the new pod's subscription from the old one's.
+async fn wait_for_reader_under(t: &Scene, skew: &str) -> Result<()> {
+    let library = t.lab.tools.node.as_ref().context("no real node")?.join("lib/faketime/libfaketime.so.1");
+    // By a clock that is behind, the lab's certificate is not valid yet.
+    let (_proxy, kubeconfig) = through_proxy(t, None).await?;
+    let controller = Controller::start_with(t, |command| {
+        command.env("KUBECONFIG", kubeconfig.path());
+        command.env("LD_PRELOAD", library).envs([("FAKETIME", skew), ("DONT_FAKE_MONOTONIC", "1")])
+    })?;
+    t.orders(json!({"partitions": 1})).await?;
+    t.running("app", json!({"consumerName": "ours"})).await?;
+    let logged: Timestamp = controller.log().split(' ').next().unwrap_or_default().parse()?;
+    assert!(logged.duration_since(Timestamp::now()).abs().as_mins() > 30, "its clock is right: {logged}");
+    let _old = subscribe(&t.broker, "orders-0", "ours").await?;
+    t.says(CONSUMER, "app", CONSUMING, "").await?;
+
+    t.edit(CONSUMER, "app", json!({"updateStrategy": {"waitForReader": true}})).await?;
+    t.set_image("app", "app:2").await?;
+    let unread = "app-0 (orders-0) is Ready, but the broker shows no reader";
+    t.says(CONSUMER, "app", "Reconciling=True/Updating", unread).await?;
+    let created: Timestamp = text(&t.api.get(POD, "app-0").await?, "/metadata/creationTimestamp").parse()?;
+    eventually("the pod to be older than its date is vague", async || {
+        (Timestamp::now().duration_since(created).as_secs() >= 3).then_some(()).context("it is too young")
+    })
+    .await?;
+    t.says(CONSUMER, "app", "Reconciling=True/Updating", unread).await?;
+    let _new = subscribe(&t.broker, "orders-0", "ours").await?;
+    t.settled("app").await.map(drop)
+}
+
+async fn wait_for_reader_holds_under_a_clock_that_is_ahead(t: &Scene) -> Result<()> {
+    wait_for_reader_under(t, "+1h").await
+}
+
+async fn wait_for_reader_holds_under_a_clock_that_is_behind(t: &Scene) -> Result<()> {
+    wait_for_reader_under(t, "-1h").await
 }
 
 async fn readers_are_matched_by_name_and_counted(t: &Scene) -> Result<()> {

@@ -5,8 +5,9 @@ use std::{cell::Cell, time::Instant};
 use crate::{
     consumers::common::{images, renewed, watched},
     support::{
-        controller::{Controller, dying_after_each_write},
+        controller::{Controller, dying_after_each_write, through_proxy},
         prelude::*,
+        proxy::Mode,
         user::User,
     },
 };
@@ -16,11 +17,13 @@ cases! {
         a_canary_holds_through_accidents_until_it_is_promoted,
         a_timed_canary_keeps_its_groups_turn,
         a_canary_that_names_no_pod_moves_nothing,
+        #[slow] helm_waits_for_a_canary_until_its_timeout,
         the_plugin_pauses_restarts_and_follows_a_release,
     ],
     OwnController: [
         #[slow] killed_after_each_write_a_canary_holds_and_a_rollback_ends,
         changed_contents_restart_the_pods_even_while_a_release_is_paused,
+        a_transient_error_in_reading_restart_on_rolls_no_new_consumer,
     ],
 }
 
@@ -88,6 +91,31 @@ async fn a_canary_that_names_no_pod_moves_nothing(t: &Scene) -> Result<()> {
     Ok(())
 }
 
+async fn helm_waits_for_a_canary_until_its_timeout(t: &Scene) -> Result<()> {
+    t.orders(json!({"partitions": 2})).await?;
+    let chart = tempfile::tempdir()?;
+    let spec = json!({
+        "superStreamReference": {"name": "orders"},
+        "consumerPodSpec": {"default": simulated("app:{{ .Values.version }}")},
+        "updateStrategy": {"canary": {"pods": 1}, "minReadySeconds": 0},
+    });
+    std::fs::create_dir(chart.path().join("templates"))?;
+    std::fs::write(
+        chart.path().join("templates/app.yaml"),
+        CONSUMER.named("app", json!({"spec": spec})).to_string(),
+    )?;
+    std::fs::write(chart.path().join("Chart.yaml"), "{apiVersion: v2, name: app, version: 1.0.0}")?;
+    let helm = |flags: &str| {
+        let line =
+            format!("upgrade --install app {} --wait -n {} {flags}", chart.path().display(), t.namespace());
+        command("helm", line.split(' '))
+    };
+    helm("--set version=1").run().await?;
+    let upgraded = helm("--set version=2 --timeout 10s").attempt("").await?;
+    assert!(upgraded.code == Some(1) && upgraded.stderr.contains("InProgress"), "{upgraded:?}");
+    t.says(CONSUMER, "app", HOLDING, "1 of 2 pods are updated").await.map(drop)
+}
+
 async fn the_plugin_pauses_restarts_and_follows_a_release(t: &Scene) -> Result<()> {
     t.orders(json!({})).await?;
     let (before, user) = (watched(t, "app", 1, json!({})).await?, User::with_role(t, "edit").await?);
@@ -100,6 +128,7 @@ async fn the_plugin_pauses_restarts_and_follows_a_release(t: &Scene) -> Result<(
     t.set_image("app", "app:2").await?;
     t.says(CONSUMER, "app", "Reconciling=True/Paused", "0 of 3 pods are updated").await?;
     fails_with("rollout status app --timeout 1s", "has not ended within --timeout").await?;
+    fails_with("rollout status app", "waits for a person. Paused").await?;
     fails_with("rollout restart app", "is paused").await?;
     fails_with("rollout promote app", "has no canary").await?;
     assert_eq!(t.pods("app").await?, before);
@@ -141,6 +170,30 @@ async fn killed_after_each_write_a_canary_holds_and_a_rollback_ends(t: &Scene) -
     };
     dying_after_each_write(t, &Fuse::default(), &deaths, story).await?;
     assert!(deaths.get() >= 20, "{}", deaths.get());
+    Ok(())
+}
+
+async fn a_transient_error_in_reading_restart_on_rolls_no_new_consumer(t: &Scene) -> Result<()> {
+    let (proxy, kubeconfig) = through_proxy(t, None).await?;
+    let _controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;
+    t.orders(json!({"partitions": 1})).await?;
+    t.api.create(CONFIG_MAP, "fees", json!({"data": {"eu": "1"}})).await?;
+    proxy.set_for("/configmaps/fees", Mode::Fail);
+    t.consumer("app", json!({"restartOn": {"configMaps": ["fees"]}})).await?;
+    t.says(CONSUMER, "app", "Ready=False/PodsNotReady", "restartOn cannot read ConfigMap fees").await?;
+    let reads = proxy.count("/configmaps/fees");
+    eventually("more reads", async || {
+        (proxy.count("/configmaps/fees") >= reads + 2).then_some(()).context("fewer")
+    })
+    .await?;
+    assert_eq!(t.pods("app").await?, Pods::new());
+
+    proxy.set(Mode::Pass);
+    assert!(t.settled("app").await?["app-0"]["metadata"]["annotations"]["weir.dev/contents"].is_string());
+    assert_eq!(
+        proxy.calls().iter().filter(|call| call.starts_with("DELETE") && call.contains("/pods/")).count(),
+        0
+    );
     Ok(())
 }
 

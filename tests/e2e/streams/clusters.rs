@@ -40,7 +40,7 @@ async fn growth_while_two_nodes_are_dead_ends_with_partitions_that_run(t: &Scene
         cluster.run(t, "rabbitmq-streams", &replica("delete_replica")).await
     })
     .await?;
-    let command = format!("`rabbitmq-streams add_replica --vhost {} orders-0 <node>`", first.vhost);
+    let command = format!("`rabbitmq-streams add_replica --vhost {} orders-0 NODE`", first.vhost);
     t.says(STREAM, "orders", "UnderReplicated=True/TooFewReplicas", &command).await?;
     t.announces("orders", "Warning/TooFewReplicas", "orders-0 has 2 of 3").await?;
     eventually("it to come back", async || cluster.run(t, "rabbitmq-streams", &replica("add_replica")).await)

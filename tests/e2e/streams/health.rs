@@ -1,10 +1,16 @@
 //! Partitions that exist and do not run, and losses whose news could go missing.
 
+use reqwest::Method;
+use weir_broker::stream::Probe;
+
 use super::common::{assert_messages_kept, fill, marked_stream, proxied, warnings};
-use crate::support::{controller::Controller, prelude::*, proxy::Mode};
+use crate::{
+    monitoring::offsets::broker_of,
+    support::{controller::Controller, prelude::*, proxy::Mode},
+};
 
 cases! {
-    Shared: [only_a_new_partition_that_never_ran_is_made_again],
+    Shared: [only_a_new_partition_that_never_ran_is_made_again, the_broker_starts_the_longest_name_that_is_admitted_and_no_longer_one],
     OwnController: [a_loss_is_told_though_the_brokers_answer_never_comes, one_reset_connection_is_no_news],
 }
 
@@ -74,4 +80,30 @@ async fn one_reset_connection_is_no_news(t: &Scene) -> Result<()> {
     }
     assert_eq!((t.api.get(STREAM, "orders").await?, warnings(t, "orders").await?), (before, Vec::new()));
     Ok(())
+}
+
+async fn the_broker_starts_the_longest_name_that_is_admitted_and_no_longer_one(t: &Scene) -> Result<()> {
+    let longest = "k".repeat(234 - t.broker.vhost.len() - "orders-".len());
+    let keys = [longest.clone(), format!("{longest}k")];
+    let partitions = keys.clone().map(|key| format!("orders-{key}"));
+    t.orders(json!({"routingKeys": [longest]})).await?;
+    t.publish(&partitions[0], 1, 1).await?;
+    let denial = t.edit(STREAM, "orders", json!({"routingKeys": keys})).await.unwrap_err();
+    assert_holds(format!("{denial:#}"), "have 235 bytes together");
+
+    // An earlier version has made and confirmed such a partition.
+    t.broker.put(&["queues", "%", &partitions[1]], marked_stream(t)).await?;
+    let binding = json!({"routing_key": keys[1], "arguments": {"x-stream-partition-order": 1}});
+    let path = format!("{}/orders/status", t.api.path(STREAM));
+    t.api
+        .call(Method::PATCH, &path, &json!({"status": {"routingKeys": keys, "partitions": partitions}}))
+        .await?;
+    t.edit(STREAM, "orders", json!({"routingKeys": keys})).await?;
+    t.broker.call(Method::POST, &["bindings", "%", "e", "orders", "q", &partitions[1]], binding).await?;
+    t.says(STREAM, "orders", "Ready=False/PartitionDown", "never starts a stream with more than 234").await?;
+    assert_eq!(t.broker.get(&["queues", "%", &partitions[1]]).await?["state"], "running");
+    let mut probe = Probe::connect(&broker_of(t, "broker", json!({})).await?, &t.broker.vhost).await?;
+    let extents = probe.extents(&[&partitions[0], &partitions[1]]).await?;
+    assert!(matches!(extents[..], [Ok(Some(_)), Err(_)]), "{extents:?}");
+    t.broker.delete(&["queues", "%", &partitions[1]]).await
 }

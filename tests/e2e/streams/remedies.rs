@@ -23,7 +23,7 @@ cases! {
         #[slow] for_the_brokers_settings,
         for_a_limit_and_a_vhost_named_as_a_route,
     ],
-    OwnController: [for_a_proxy_that_decodes_the_path],
+    OwnController: [for_a_proxy_that_decodes_the_path, #[slow] for_a_broker_that_is_down_or_not_at_the_uri],
 }
 
 async fn for_a_wrong_address(t: &Scene) -> Result<()> {
@@ -33,16 +33,24 @@ async fn for_a_wrong_address(t: &Scene) -> Result<()> {
         (
             "plain",
             format!("http://{host}:{}", broker.management_tls_port),
-            "not plain HTTP; the uri must lead",
+            "not plain HTTP; check that the uri leads",
         ),
-        ("tls", format!("https://{host}:{}", broker.management_port), "is not TLS; the uri must lead"),
+        ("tls", format!("https://{host}:{}", broker.management_port), "is not TLS; check that the uri leads"),
         ("vhost", format!("{}/production", broker.url()), "management.path_prefix as its only path"),
+        ("page", format!("{}/api/queues", broker.url()), "management.path_prefix as its only path"),
+        ("closed", format!("{host}:1"), "check that it runs, and that the uri leads"),
     ];
     for (name, uri, _) in &uris {
         t.stream(name, secret(t, name, uri, "guest", "guest").await?).await?;
     }
     for (name, _, words) in uris {
         t.says(STREAM, name, "Ready=False/BrokerUnreachable", words).await?;
+    }
+    // The broker answers otherwise where the path holds an encoded slash.
+    for (name, path) in [("root", "production"), ("root-page", "api/queues"), ("root-slash", "%2F")] {
+        let reference = secret(t, name, &format!("{}/{path}", broker.url()), "guest", "guest").await?;
+        t.stream(name, merged(reference, &json!({"vhost": "/"}))).await?;
+        t.says(STREAM, name, "Ready=False/BrokerUnreachable", "check that the uri leads").await?;
     }
     t.stream("untagged", as_user(t, "", ".*").await?).await?;
     t.says(STREAM, "untagged", "Stalled=True/Unauthorized", "give the user the management tag").await?;
@@ -196,4 +204,30 @@ async fn for_a_proxy_that_decodes_the_path(t: &Scene) -> Result<()> {
             .await?;
     }
     nested.delete(&["vhosts", "%"]).await
+}
+
+async fn for_a_broker_that_is_down_or_not_at_the_uri(t: &Scene) -> Result<()> {
+    // The SuperStream stays Ready until its resync, so the consumer has only its own calls to go by.
+    let _controller = Controller::start_with(t, |command| command.env("WEIR_RESYNC", "1h"))?;
+    let (proxy, reference) = proxied(t, "proxy", None).await?;
+    t.api
+        .patch(SECRET, "proxy", json!({"stringData": {"streamUri": "rabbitmq-stream://127.0.0.1:1"}}))
+        .await?;
+    t.bare_orders(merged(reference, &json!({"partitions": 1}))).await?;
+    t.consumer("app", json!({"startFrom": "Program"})).await?;
+    let blind = "Advancing=Unknown/StreamPortUnreachable";
+    t.says(CONSUMER, "app", blind, "enable the plugin rabbitmq_stream").await?;
+    for (mode, cause) in
+        [(Mode::Fail, "it answered 50"), (Mode::LoginPage, "it does not answer as RabbitMQ's")]
+    {
+        proxy.set(mode);
+        let consumer =
+            t.says(CONSUMER, "app", blind, &format!("the broker cannot be asked: {cause}")).await?;
+        let message = text(condition(&consumer, "Advancing"), "/message");
+        assert!(
+            message.contains("check that it runs, and that the Secret's uri") && !message.contains("plugin"),
+            "{message}"
+        );
+    }
+    Ok(())
 }

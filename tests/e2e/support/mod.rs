@@ -1,5 +1,6 @@
 pub(crate) mod amqp;
 pub(crate) mod amqp10;
+pub(crate) mod batch;
 pub(crate) mod controller;
 pub(crate) mod harness;
 pub(crate) mod policy;
@@ -7,6 +8,7 @@ pub(crate) mod programs;
 pub(crate) mod proxy;
 pub(crate) mod relay;
 pub(crate) mod topology_operator;
+pub(crate) mod tunnel;
 pub(crate) mod user;
 
 /// What nearly every test needs.

@@ -86,7 +86,6 @@ fn type_of(field: &Value) -> String {
         _ if !choices.is_empty() => choices.join(", "),
         "" => "integer or string".to_owned(),
         "array" => format!("list of {}s", type_of(&field["items"])),
-        "object" if field["x-kubernetes-preserve-unknown-fields"] == true => "PodSpec".to_owned(),
         "object" if field["additionalProperties"].is_object() => {
             format!("map of {}s", type_of(&field["additionalProperties"]))
         }

@@ -33,6 +33,10 @@ null | deny spec.rabbitmqClusterReference: names no broker
 {S, name: amq.orders} | deny spec.name: "amq.orders" starts with "amq."
 {S, name: ".."} | deny spec.name: ".." cannot be written in the broker's URLs
 {S, name: LONG254} | deny spec.name: its partition && has 256 bytes and the broker takes 255
+{S, name: LONG231} | ok
+{S, name: LONG231, vhost: ab} | deny spec.name: its partition && have 235 bytes together && shorten spec.name or spec.vhost
+{S, name: LONG231, partitions: 10} => {S, name: LONG231, partitions: 11} | deny spec.name: its partition && more than 234
+{S, name: a, routingKeys: [b]} => {S, name: a, routingKeys: [b, LONG231x]} | deny spec.routingKeys[1]: its partition && shorten the key
 {S, retention: {maxAge: 7 days}} | deny spec.retention.maxAge: "7 days" is not an age: write a whole number and a unit
 {S, retention: {maxAge: 7, maxLengthBytes: 20m}} | deny maxAge: 7 is not an age && maxLengthBytes: "20m" is not a size
 {S, retention: {maxLengthBytes: -1}} | deny spec.retention.maxLengthBytes: -1 is not a size
@@ -182,6 +186,13 @@ pub const CONSUMERS: &str = r#"
 {R, P, updateStrategy: {canary: {pods: 0, holdSeconds: -1}}} | deny canary.pods: 0 is out of range && canary.holdSeconds: -1
 {R, P, B, updateStrategy: {canary: {routingKeys: [eu]}}} | deny canary.routingKeys: is for PerPartition && write pods: 1
 {R, P, suspendedRoutingKeys: [eu], updateStrategy: {canary: {routingKeys: [eu]}}} | warn eu is suspended, and a canary with no pod
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: state, creationTimestamp: null}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}, status: {phase: Pending}}]} | ok
+{R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{kind: PersistentVolume, metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} | deny [0].kind: "PersistentVolume" is not a choice here: write PersistentVolumeClaim
+{R, P, podMetadata: {creationTimestamp: "2030-01-05T03:00:00Z"}} | deny podMetadata.creationTimestamp && Kubernetes dates each object
+{R, consumerPodSpec: {default: {containers: [{C}], schedulingGroup: {podGroupName: a}}}} | ok
+{R, consumerPodSpec: {default: {containers: [{C, envFrom: [{secretRef: {name: a}}]}]}}} => {R, P} | warn default: container app keeps only its image, and loses envFrom && name-references
+{R, consumerPodSpec: {perRoutingKey: {eu: {containers: [{C, args: [a]}]}}}} => {R, consumerPodSpec: {perRoutingKey: {eu: {containers: [{C}]}}}} | warn perRoutingKey[eu]: container app keeps only its image
+{R, consumerPodSpec: {default: {containers: [{C, args: [a], workingDir: /}]}}} => {R, consumerPodSpec: {default: {containers: [{C, args: [a]}]}}} | ok
 {R, P, restartOn: {secrets: [a, a], configMaps: [../b]}} | deny secrets[1]: "a" is listed twice && configMaps[0]: "../b" cannot name
 {R, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {containers: [{name: app, resources: {limits: {memory: 4Gi}}}]}}]}} | ok
 {R, B, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {hostname: a}}]}} | deny overrides: is for PerPartition
@@ -273,7 +284,10 @@ pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
             ("B", "assignment: Balanced"),
             ("C", "name: app, image: app"),
         ];
-        let mut spec = spec.replace("HERE", namespace).replace("LONG254", &"n".repeat(254));
+        let mut spec = spec
+            .replace("HERE", namespace)
+            .replace("LONG254", &"n".repeat(254))
+            .replace("LONG231", &"n".repeat(231));
         for (letter, meaning) in parts {
             for (open, close) in [("{", "}"), ("{", ","), (" ", ","), (" ", "}")] {
                 spec = spec.replace(&format!("{open}{letter}{close}"), &format!("{open}{meaning}{close}"));

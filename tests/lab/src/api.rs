@@ -5,12 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use axum::http::{Method, Request};
 use futures::{Stream, StreamExt};
-use kube::{
-    config::{KubeConfigOptions, Kubeconfig},
-    runtime::{WatchStreamExt, watcher},
-};
+use kube::runtime::{WatchStreamExt, watcher};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use weir_kubeconfig::Flags;
 
 /// A kind of object: its API version, its name, and its plural.
 #[derive(Clone, Copy, Debug)]
@@ -96,9 +94,8 @@ pub struct Api {
 
 impl Api {
     pub async fn connect(kubeconfig: &Path) -> Result<Self> {
-        let options = KubeConfigOptions::default();
-        let config = kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig)?, &options);
-        let mut config = config.await?;
+        let mut config =
+            weir_kubeconfig::load(&Flags { kubeconfig: Some(kubeconfig.into()), ..Flags::default() })?;
         // A refused eviction answers 429, which the client would otherwise retry.
         config.default_retry = false;
         Ok(Self { client: config.try_into()?, namespace: String::new() })

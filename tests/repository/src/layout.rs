@@ -13,10 +13,12 @@ use weir_lab::{checkout, command::Run, environment::binaries::cargo};
 /// A module's path within its crate.
 type Module = Vec<String>;
 
-const CRATE_ROOTS: [&str; 9] = [
+const CRATE_ROOTS: [&str; 11] = [
     "shared/src/lib.rs",
     "webhook/src/lib.rs",
     "controller/src/lib.rs",
+    "kubeconfig/src/lib.rs",
+    "plugin/src/main.rs",
     "controller/broker/src/lib.rs",
     "controller/planner/src/lib.rs",
     "tests/lab/src/lib.rs",

@@ -86,6 +86,21 @@ fn the_table_of_metrics_holds_just_those_of_the_code() {
 }
 
 #[test]
+fn each_client_has_the_same_rows() {
+    let page = read("docs/consumers.md");
+    let (_, section) = page.split_once("\n## Clients\n").unwrap();
+    let tables = Vec::from_iter(section.trim().split("\n\n").filter(|block| block.starts_with('|')));
+    for client in ["Java", "Spring", "Go", ".NET", "Node", "Python", "Rust", "AMQP"] {
+        assert!(tables.iter().any(|table| table.starts_with(&format!("| {client}"))), "{client}");
+    }
+    for table in tables {
+        let rows =
+            Vec::from_iter(table.lines().skip(2).filter_map(|line| Some(line.split('|').nth(1)?.trim())));
+        assert_eq!(rows, ["Name", "First message", "Storing", "One address", "Batches", "Traps"], "{table}");
+    }
+}
+
+#[test]
 fn the_runbooks_are_those_of_the_alerts() {
     let (alerts, runbooks) = (read("manifests/monitoring/alerts.yaml"), read("docs/runbooks.md"));
     let alerts = BTreeSet::from_iter(alerts.lines().filter_map(|line| line.trim().strip_prefix("- alert: ")));

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use weir_shared::partition::Refusal;
+use weir_shared::{fault::cause, partition::Refusal};
 
-use crate::error::{self as management, TlsFault, cause};
+use crate::error::{self as management, TlsFault};
 
 /// No partition can be asked about.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::time::sleep;
 use weir_shared::{
     fault::word,
@@ -212,10 +211,8 @@ pub(super) fn extent(
 }
 
 fn peeked([subscribed, ended]: &[Reply; 2]) -> Result<Option<Chunk>, Refusal> {
-    // Status must be able to hold the time, whatever the broker's clock says.
-    let not_in_future = |chunk: Chunk| Chunk { written_at: chunk.written_at.min(Timestamp::now()), ..chunk };
     match (subscribed.code, ended.code) {
-        (OK, OK) => Ok(subscribed.chunk.or(ended.chunk).map(not_in_future)),
+        (OK, OK) => Ok(subscribed.chunk.or(ended.chunk)),
         // A subscription that the broker has ended, as its stream went away, proves nothing.
         (OK, _) => Err(Refusal::Down),
         (NOT_AVAILABLE, _) => Err(Refusal::NoReplica),

@@ -145,6 +145,7 @@ fn remember(
         // A pod that Weir stopped on purpose says nothing against its successor.
         Write::Stop(Stop { pod, cause }) if *cause != StopCause::Finished => state.starts.reset(pod.number),
         Write::SaveRevision(good) => state.saved_serial = Some(good.serial),
+        Write::RestoreClaims(_) => state.claims_checked_at = Some(now),
         Write::Owned(update) => state.note_owned(update.kind, now, refusal),
         Write::Status(update) => state.note_status(&snapshot.status, &update.status, now),
         _ => {}

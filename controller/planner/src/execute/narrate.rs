@@ -28,6 +28,9 @@ pub(crate) fn step(consumer: &str, write: Write) -> String {
         Write::Status(_) => "write the status".to_owned(),
         Write::Stop(stop) => format!("stop pod {}", stop.pod.name),
         Write::Start(start) => format!("start pod {}", pod_name(consumer, start.number)),
+        Write::RestoreClaims(start) => {
+            format!("make the claims of pod {} again", pod_name(consumer, start.number))
+        }
         Write::Owned(OwnedUpdate { kind, spec: Some(_) }) => format!("write {} {consumer}", kind.kind()),
         Write::Owned(OwnedUpdate { kind, spec: None }) => format!("delete {} {consumer}", kind.kind()),
         Write::Scale(scale) => format!("scale to {}", counted(scale.replicas as usize, "pod")),
@@ -74,6 +77,8 @@ pub(crate) fn log(snapshot: &Snapshot, write: Write) {
             let (pod, revision) = (pod_name(&snapshot.address.name, start.number), &start.template.revision);
             tracing::info!(pod, revision, cause = start.cause.to_string(), "started a pod");
         }
+        // It mostly finds them all there. A claim is logged as it is made.
+        Write::RestoreClaims(_) => {}
         Write::Owned(OwnedUpdate { kind, spec: Some(_) }) => {
             tracing::info!(cause = "it was missing, or differed from the spec", "wrote the {}", kind.kind());
         }

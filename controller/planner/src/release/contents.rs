@@ -3,6 +3,7 @@
 use weir_shared::{
     consumer::{Consumer, Source, SourceStatus},
     digest,
+    text::printable,
 };
 
 use crate::snapshot::Snapshot;
@@ -16,10 +17,16 @@ pub(crate) fn review(snapshot: &Snapshot, consumer: &Consumer) -> Vec<SourceStat
         match snapshot.sources.get(source).cloned() {
             None => stored,
             Some(Ok(digest)) => SourceStatus { digest: Some(digest), problem: None, ..stored },
-            Some(Err(problem)) => SourceStatus { problem: Some(problem), ..stored },
+            Some(Err(error)) => SourceStatus { problem: Some(printable(&error.message)), ..stored },
         }
     };
     consumer.restart_on.iter().map(review).collect()
+}
+
+/// Whether a new consumer's first pods must wait for a read to be tried again. Its success would replace them all.
+pub(crate) fn is_awaited(snapshot: &Snapshot) -> bool {
+    let is_new = snapshot.revisions.is_empty() && snapshot.pods().own().next().is_none();
+    is_new && snapshot.sources.values().any(|read| read.as_ref().is_err_and(|error| error.is_transient))
 }
 
 /// Empty if none has a digest.

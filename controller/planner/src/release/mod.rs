@@ -204,6 +204,10 @@ impl Release {
         let in_flight =
             slots.iter().filter(|slot| self.is_open() && self.has_moved(slot) && !slot.is_proven());
         let names = in_flight.map(|slot| pod_name(consumer, slot.number));
-        UpdateProgress { currently_updating: names.take(MAX_NAMED_PODS).collect(), ..self.record.stored() }
+        UpdateProgress {
+            currently_updating: names.take(MAX_NAMED_PODS).collect(),
+            turn_holder: self.phase.queue_position().map(|position| position.holder.clone()),
+            ..self.record.stored()
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod balanced;
 pub(crate) mod barrier;
+pub(crate) mod claims;
 pub(crate) mod coverage;
 mod growth;
 pub mod hold;

@@ -15,14 +15,14 @@ const PAUSE_AFTER_REJECTION: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub(crate) struct Refill<'a> {
-    /// Finished pods that stand in the way of their successors.
+    /// Pods that have exited, and stand in the way of their successors.
     pub stops: Vec<Stop<'a>>,
     pub starts: Vec<Start<'a>>,
     /// The first slot that is empty because the API server refused its pod.
     pub refused: Option<(u32, Refusal)>,
 }
 
-/// A finished pod stays, with its logs, until its slot's back-off has passed.
+/// A pod that has exited stays, with its logs, until its slot's back-off has passed.
 pub(crate) fn plan<'a>(
     slots: &[Slot<'a>],
     release: &Release,
@@ -31,7 +31,7 @@ pub(crate) fn plan<'a>(
 ) -> (Refill<'a>, Requeue) {
     let (mut refill, mut requeue) = (Refill::default(), Requeue::Never);
     for slot in slots {
-        let is_occupied = slot.pod.is_some_and(|pod| pod.is_live() || pod.is_terminating());
+        let is_occupied = slot.pod.is_some_and(|pod| !pod.has_exited());
         if is_occupied || slot.blocker.is_some() {
             continue;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use weir_shared::consumer::Consumer;
+use weir_shared::{consumer::Consumer, text::printable};
 
 use crate::{
     monitor::view::{Names, OtherName},
@@ -47,7 +47,9 @@ impl Succession {
             (Names::Others(others), None) => {
                 let likely =
                     others.iter().filter(|(name, other)| is_likely(name, other)).map(|(name, _)| name);
-                likely.min_by_key(|name| owner(name).is_none()).cloned().map_or(Self::Clear, Self::Successor)
+                let likeliest = likely.min_by_key(|name| owner(name).is_none());
+                // Any client of the broker can choose the name, and it is written to status.
+                likeliest.map_or(Self::Clear, |name| Self::Successor(printable(name)))
             }
         }
     }

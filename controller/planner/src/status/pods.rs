@@ -41,7 +41,7 @@ pub(crate) fn trouble(slot: &Slot, strategy: &Strategy) -> String {
         }
         _ => {
             let state =
-                if pod.is_finished { "has exited, and is replaced with back-off" } else { "is not Ready" };
+                if pod.has_exited() { "has exited, and is replaced with back-off" } else { "is not Ready" };
             let node = pod.node.as_ref().map(|node| format!(" on node {node}")).unwrap_or_default();
             let trouble = pod.trouble.as_ref().map(|trouble| format!(": {trouble}")).unwrap_or_default();
             format!("{state}{node}{trouble}")

@@ -6,13 +6,14 @@ use weir_shared::{
     fault::{shorten, some_of, word},
     naming::pod_name,
     reason::Reason,
+    text::printable,
 };
 
 use super::{pods::trouble, situation::Situation};
 use crate::{
     progress::health::Health,
     release::{gate::Admission, phase::Phase},
-    slots::slot::Slot,
+    slots::{hold::Hold, slot::Slot},
     state::Refusal,
 };
 
@@ -62,7 +63,8 @@ pub(crate) fn failure(it: &Situation) -> String {
         Some((_, Refusal::NameTaken)) | None => unavailable(it),
     };
     let seconds = it.consumer.strategy.deadline.as_secs();
-    shorten(&format!("When the release had made no progress for {seconds} s: {trouble}"), MAX_CAUSE_CHARS)
+    let cause = format!("When the release had made no progress for {seconds} s: {trouble}");
+    shorten(&printable(&cause), MAX_CAUSE_CHARS)
 }
 
 pub(crate) fn under_way(it: &Situation) -> Why {
@@ -83,6 +85,9 @@ pub(crate) fn under_way(it: &Situation) -> Why {
             )
         }
         (Phase::CanaryHolding, _) => (Reason::CanaryHolding, no_canary(it.consumer.canary.as_ref())),
+        (Phase::Held, _) if it.layout.unproven_in_hold().any(|held| held.hold == Hold::SuspendedKey) => {
+            (Reason::Suspended, unavailable(it))
+        }
         _ => (Reason::Updating, unavailable(it)),
     };
     Why::new(reason, if state.is_empty() { count } else { format!("{count}: {state}") })

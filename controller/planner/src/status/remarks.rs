@@ -21,9 +21,17 @@ pub(crate) fn all(it: &Situation, stuck: Option<String>) -> Vec<String> {
     remarks.extend(it.sources.iter().filter_map(unreadable));
     let zones = it.zones_failure.map(|failure| format!("the last scale-in ignored zones: {failure}"));
     remarks.extend(
-        [stray_promotion(it), it.stray_skip.clone(), left_to_delete(it), stuck, zones, it.awake.clone()]
-            .into_iter()
-            .flatten(),
+        [
+            stray_promotion(it),
+            it.stray_skip.clone(),
+            left_to_delete(it),
+            dropped_fields(it),
+            stuck,
+            zones,
+            it.awake.clone(),
+        ]
+        .into_iter()
+        .flatten(),
     );
     remarks.extend_from_slice(it.owned_remarks);
     remarks
@@ -41,6 +49,15 @@ fn stray_promotion(it: &Situation) -> Option<String> {
             quote(value)
         )
     })
+}
+
+fn dropped_fields(it: &Situation) -> Option<String> {
+    let (pod, fields) = it.slots().find_map(|slot| Some((slot.pod?, slot.pod?.dropped_fields.as_ref()?)))?;
+    Some(format!(
+        "the API server has dropped {fields} from pod {}: check the spelling, the cluster's version and feature gates, \
+         and its mutating policies",
+        pod.name
+    ))
 }
 
 fn left_to_delete(it: &Situation) -> Option<String> {

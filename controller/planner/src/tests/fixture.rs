@@ -103,7 +103,8 @@ pub(crate) fn stuck() -> Measure {
 ///
 /// A pod is written as its image, or `-` for none. It is Ready unless `:down`, `:terminating` or `:finished`
 /// follows. One that is `:fresh` became Ready two seconds ago, and one that is `:restarted` restarted then. A `:young`
-/// one was made then too. One that is `:foreign` is another's, and an `:orphan` is nobody's.
+/// one was made then too. One that is `:foreign` is another's, and an `:orphan` is nobody's. An `:exited` one has lost a
+/// container, and a `:pending` one has no node.
 pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
     let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": template("new").default}});
     json_patch::merge(&mut spec, &fields);
@@ -203,11 +204,13 @@ impl Fixture {
             restarted_at: (state == "restarted").then(|| at(-2)),
             terminating_until: (state == "terminating").then(|| at(30)),
             is_finished: state == "finished",
-            ready_since: (state != "down")
+            has_lost_container: state == "exited",
+            ready_since: (!["down", "exited", "pending"].contains(&state))
                 .then(|| at(if ["fresh", "young"].contains(&state) { -2 } else { -90 })),
-            node: Some(format!("node-{number}")),
+            node: (state != "pending").then(|| format!("node-{number}")),
             addresses: vec![IpAddr::from([10, 0, 0, number])],
             trouble: None,
+            dropped_fields: None,
         }
     }
 

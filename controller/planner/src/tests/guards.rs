@@ -11,6 +11,7 @@ use super::fixture::{Fixture, app, at, behind, check, plain, strategy, stuck, su
 use crate::{
     monitor::view::{Measure, Subscription},
     plan::StopCause,
+    snapshot::SourceError,
     state::Refusal,
 };
 
@@ -52,7 +53,9 @@ impl Fixture {
     /// What reading the Secret `login` gave.
     fn secret(self, read: Result<&str, &str>) -> Self {
         let source = Source { kind: SourceKind::Secret, name: "login".to_owned() };
-        self.and(|it| _ = it.snapshot.sources.insert(source, read.map(str::to_owned).map_err(str::to_owned)))
+        let error =
+            |message: &str| SourceError { message: message.to_owned(), is_transient: message == "timeout" };
+        self.and(|it| _ = it.snapshot.sources.insert(source, read.map(str::to_owned).map_err(error)))
     }
 
     /// Each pod reads its partition, and those at `proven` have moved its stored offset.
@@ -386,6 +389,7 @@ fn restart_on() {
         app(json!({"restartOn": {"secrets": ["login"]}, "updateStrategy": fields}), pods)
     };
     let rotated = |fields, pods| listing(fields, pods).secret(Ok("second"));
+    let unreleased = || listing(json!({}), "").and(|it| it.snapshot.revisions.clear());
     let lost = || rotated(json!({}), "new new new").saved().stored().secret(Err("it does not exist"));
     check(
         outcome,
@@ -405,6 +409,21 @@ fn restart_on() {
                 "a paused release renews on the last good spec",
                 rotated(json!({"paused": true}), "old old old"),
                 "Paused, renew 0",
+            ),
+            (
+                "a new consumer waits out a transient error",
+                unreleased().secret(Err("timeout")),
+                "PodsNotReady",
+            ),
+            (
+                "but for no object that is missing",
+                unreleased().secret(Err("it does not exist")),
+                "PodsNotReady, start 0 new, start 1 new, start 2 new",
+            ),
+            (
+                "and a pod's successor waits for neither",
+                listing(json!({}), "new - new").saved().secret(Err("timeout")),
+                "PodsNotReady, start 1 new",
             ),
             (
                 "a missing one begins none",

@@ -25,6 +25,7 @@ fn decide(fixture: Fixture) -> String {
         Write::Status(_) => "status",
         Write::Stop(_) => "stop",
         Write::Start(_) => "start",
+        Write::RestoreClaims(_) => "claims",
         Write::Owned(_) => "owned",
         Write::Scale(_) => "scale",
     }))

@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::fixture::{Fixture, app, balanced, check, joined, plain, template, with};
+use super::fixture::{Fixture, app, at, balanced, check, joined, plain, template, with};
 use crate::{
-    slots::{outdated, refill, scale_in, slot::Slot},
+    slots::{claims, outdated, refill, scale_in, slot::Slot},
     state::Refusal,
 };
 
@@ -104,6 +104,29 @@ fn pace_of_scale_in() {
 }
 
 #[test]
+fn claims_to_restore() {
+    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let with_claim =
+        |pods| app(json!({"volumeClaimTemplates": [{"metadata": {"name": "disk"}, "spec": claim}]}), pods);
+    let restored = |fixture: Fixture| {
+        let (starts, requeue) =
+            claims::to_restore(&fixture.layout().slots, fixture.state.claims_checked_at, at(0));
+        with(joined(starts.iter().map(|start| start.number)), requeue)
+    };
+    let just_checked = with_claim("new new:pending").and(|it| it.state.claims_checked_at = Some(at(-1)));
+    check(
+        restored,
+        [
+            ("a pod on a node protects its claims", with_claim("new new:down"), ""),
+            ("one without a node does not", with_claim("new new:pending"), "1; again in 3 s"),
+            ("the reads are spaced", just_checked, "; again in 2 s"),
+            ("a pod of the last good spec has the claims of that", with_claim("new old:pending"), ""),
+            ("without claims there is nothing to read", plain("new new:pending"), ""),
+        ],
+    );
+}
+
+#[test]
 fn refill() {
     let refill = |fixture: Fixture| {
         let (layout, (release, ..)) = (fixture.layout(), fixture.release());
@@ -126,6 +149,7 @@ fn refill() {
             ("unless the release emptied it", plain("old - old").moved(&[1]), r#"1 on "new""#),
             ("a terminating pod is waited for", plain("new new:terminating new").ended(), ""),
             ("a finished pod is removed", plain("new new:finished new").ended(), "remove 1"),
+            ("so is one that has lost a container", plain("new new:exited new").ended(), "remove 1"),
             (
                 "a first replacement is immediate",
                 plain("new - new").ended().tried(1, "new", 1, None),

@@ -28,6 +28,9 @@ pub(crate) async fn ensure(
             None => {
                 let params = PostParams { dry_run, ..PostParams::default() };
                 let Err(error) = api.create(&params, &build(&name, consumer, template, marks)).await else {
+                    if !dry_run {
+                        tracing::info!(claim = name, cause = "a pod needs it", "made a volume claim");
+                    }
                     continue;
                 };
                 Some(match refusal(&error).ok_or(error)? {

@@ -18,7 +18,7 @@ pub(crate) fn failed_call(stream: &Stream, cluster: Option<ClusterFacts>, error:
             Reason::Unauthorized,
             format!(
                 "the broker refuses the user of {broker}: {error}; {}",
-                login_remedy(detail, &vhost, cluster)
+                login_remedy(detail, &vhost, broker, cluster)
             ),
         ),
         Error::NotFound => (
@@ -37,13 +37,18 @@ pub(crate) fn failed_call(stream: &Stream, cluster: Option<ClusterFacts>, error:
             };
             (Reason::LimitReached, format!("the broker of {broker} has no room: {error}; raise {limit}"))
         }
-        Error::Failed(status, detail) => (
-            Reason::BrokerUnreachable,
-            format!(
-                "the broker of {broker} failed a call: {error}; {}. Weir keeps trying",
-                status_remedy(*status, detail)
-            ),
-        ),
+        Error::Failed(status, detail) => {
+            // The broker gives a reason with nearly every refusal, so one without is likely another server's.
+            let remedy = match (proxy_remedy(*status), &detail.0) {
+                (Some(proxy), None) => {
+                    format!("check that {}. If it does, {proxy}", where_it_must_lead(broker))
+                }
+                _ => "check its log and its nodes".to_owned(),
+            };
+            let message =
+                format!("the broker of {broker} failed a call: {error}; {remedy}. Weir keeps trying");
+            (Reason::BrokerUnreachable, message)
+        }
         _ => (
             Reason::BrokerUnreachable,
             format!(
@@ -55,7 +60,7 @@ pub(crate) fn failed_call(stream: &Stream, cluster: Option<ClusterFacts>, error:
     Why::new(reason, message)
 }
 
-fn login_remedy(detail: &Detail, vhost: &str, cluster: ClusterFacts) -> String {
+fn login_remedy(detail: &Detail, vhost: &str, broker: &BrokerReference, cluster: ClusterFacts) -> String {
     if detail.mentions("management user") {
         "give the user the management tag".to_owned()
     } else if detail.mentions("localhost") {
@@ -71,43 +76,63 @@ fn login_remedy(detail: &Detail, vhost: &str, cluster: ClusterFacts) -> String {
          connectionSecret"
             .to_owned()
     } else if detail.0.is_none() {
-        "check its password, and that a proxy on the way passes the Authorization header on".to_owned()
+        let leads = where_it_must_lead(broker);
+        format!(
+            "check its password, and that {leads}. A proxy on the way must pass the Authorization header on"
+        )
     } else {
         "check its password and its name".to_owned()
     }
 }
 
-/// The broker gives a reason with nearly every refusal, so one without is likely a proxy's.
-fn status_remedy(status: StatusCode, detail: &Detail) -> &'static str {
-    match (status.as_u16(), &detail.0) {
-        (502..=504, None) => {
-            "a proxy on the way cannot reach the broker, so check that the broker runs, and the proxy's route to it"
-        }
-        (400, None) => "a proxy on the way may refuse %2F in a path, or expect https",
-        (401..=499, None) => {
-            "a proxy on the way refuses it, so let it pass GET, PUT, POST and DELETE under /api, or go round it"
-        }
-        _ => "check its log and its nodes",
+/// What to do if it is a proxy that answers so.
+fn proxy_remedy(status: StatusCode) -> Option<&'static str> {
+    match status.as_u16() {
+        502..=504 => Some(
+            "a proxy on the way cannot reach the broker, so check that the broker runs, and the proxy's route to it",
+        ),
+        400 => Some("a proxy on the way may refuse %2F in a path, or expect https"),
+        401..=499 => Some(
+            "a proxy on the way refuses it, so let it pass GET, PUT, POST and DELETE under /api, or go round it",
+        ),
+        _ => None,
     }
 }
 
-fn connection_remedy(broker: &BrokerReference, cluster: ClusterFacts, error: &Error) -> String {
-    let address = match broker {
+fn address_field(broker: &BrokerReference) -> &'static str {
+    match broker {
         BrokerReference::Secret(_) => "the uri",
         BrokerReference::Cluster(_) => URI_ANNOTATION,
-    };
-    let ports =
-        format!("{address} must lead to the management API, usually http on port 15672 or https on 15671");
+    }
+}
+
+fn where_it_must_lead(broker: &BrokerReference) -> String {
+    format!(
+        "{} leads to the management API, usually http on port 15672 or https on 15671, with management.path_prefix as \
+         its only path",
+        address_field(broker)
+    )
+}
+
+fn connection_remedy(broker: &BrokerReference, cluster: ClusterFacts, error: &Error) -> String {
+    let (address, leads) = (address_field(broker), where_it_must_lead(broker));
     match error {
-        Error::UnknownHost => format!("the controller runs in another namespace, so in {address} write a Service as <name>.<namespace>.svc"),
-        Error::TimedOut(_) => "check that it runs and is not overloaded, that network policies let the controller in, and that the port is the management API's".to_owned(),
-        Error::Closed => format!("check that it runs; {ports}"),
-        Error::NotHttp | Error::Tls(TlsFault::NotTls) => ports,
-        Error::Redirected => format!("in {address}, write the address that it redirects to. That is often https, or has a path prefix"),
-        Error::NotABroker | Error::TooLarge(_) => format!("{ports}, with management.path_prefix as its only path, and no login page in between"),
-        Error::PathRewritten => format!("have the proxy pass paths on unchanged, or go round it in {address}"),
+        Error::UnknownHost => format!(
+            "the controller runs in another namespace, so in {address} write a Service as <name>.<namespace>.svc"
+        ),
+        Error::TimedOut(_) => format!(
+            "check that it runs and is not overloaded, that network policies let the controller in, and that {leads}"
+        ),
+        Error::NotHttp | Error::Tls(TlsFault::NotTls) => format!("check that {leads}"),
+        Error::Redirected => format!(
+            "in {address}, write the address that it redirects to. That is often https, or has a path prefix"
+        ),
+        Error::NotABroker | Error::TooLarge(_) => format!("check that {leads}, and no login page in between"),
+        Error::PathRewritten => {
+            format!("check that {leads}. If it does, have the proxy pass paths on unchanged, or go round it")
+        }
         Error::Tls(fault) => certificate_remedy(broker, cluster, fault),
-        _ => "check that it runs, and the address of its management API".to_owned(),
+        _ => format!("check that it runs, and that {leads}"),
     }
 }
 

@@ -4,8 +4,10 @@ use weir_broker::Queue;
 use weir_shared::{
     condition::Why,
     fault::{some_of, word},
+    naming::check_stream_path,
     reason::Reason,
     stream::Stream,
+    text::shell_word,
 };
 
 use super::{
@@ -32,6 +34,12 @@ fn down(observed: &Observed, names: impl Iterator<Item = String>) -> Vec<&Queue>
 
 /// A confirmed partition holds messages, so Weir only reports it.
 pub(crate) fn confirmed_down(Inputs { stream, status, observed, .. }: Inputs) -> Option<Hiccup> {
+    if let Some(why) =
+        status.partitions.iter().find_map(|name| check_stream_path(&stream.topology.vhost, name).err())
+    {
+        let message = format!("partition {why}: move to a new SuperStream with shorter names");
+        return Some(Hiccup { kind: HiccupKind::Lasting, why: Why::new(Reason::PartitionDown, message) });
+    }
     let down = down(observed, status.partitions.iter().cloned());
     let why = explain(stream, &down, observed)?;
     let kind =
@@ -59,7 +67,7 @@ fn explain(stream: &Stream, down: &[&Queue], observed: &Observed) -> Option<Why>
     let (names, census) = (some_of(down.iter().map(|queue| word(&queue.name))), Census::of(observed));
     let offline =
         some_of(first.members.iter().filter(|it| !first.online.contains(it)).map(|it| node_name(it)));
-    let target = format!("--vhost {} {}", word(&stream.topology.vhost), word(&first.name));
+    let target = command_target(stream, first);
     let remedy = if !census.stopped.is_empty() {
         format!("start {}", census.stopped_names())
     } else if first.members.is_empty() {
@@ -75,6 +83,11 @@ fn explain(stream: &Stream, down: &[&Queue], observed: &Observed) -> Option<Why>
     Some(Why::new(Reason::PartitionDown, format!("{names} does not run on the broker: {remedy}")))
 }
 
+/// How RabbitMQ's commands name this partition.
+fn command_target(stream: &Stream, partition: &Queue) -> String {
+    format!("--vhost {} {}", shell_word(&stream.topology.vhost), shell_word(&partition.name))
+}
+
 pub(crate) fn under_replicated(stream: &Stream, observed: &Observed) -> Option<Why> {
     let asked_of = |queue: &Queue| {
         let declared =
@@ -87,13 +100,13 @@ pub(crate) fn under_replicated(stream: &Stream, observed: &Observed) -> Option<W
     let first = short.first()?;
     let message = format!(
         "{} has too few replicas. {} has {} of {}, on {}. For each partition and each node that it lacks, run \
-         `rabbitmq-streams add_replica --vhost {} {1} <node>`; or lower initialClusterSize",
+         `rabbitmq-streams add_replica {} NODE`; or lower initialClusterSize",
         some_of(short.iter().map(|queue| word(&queue.name))),
         word(&first.name),
         first.members.len(),
         asked_of(first),
         some_of(first.members.iter().map(|node| node_name(node))),
-        word(&stream.topology.vhost),
+        command_target(stream, first),
     );
     Some(Why::new(Reason::TooFewReplicas, message))
 }

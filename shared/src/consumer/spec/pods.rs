@@ -36,15 +36,24 @@ pub struct RestartOnSpec {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ClaimTemplateSpec {
+    /// May be left out, or be v1, as a StatefulSet prints it.
+    pub api_version: Option<String>,
+    /// May be left out, or be PersistentVolumeClaim, as a StatefulSet prints it.
+    pub kind: Option<String>,
     /// Its name, and what the claims are marked with. Required.
     pub metadata: Option<ClaimMetadata>,
     /// A Kubernetes PersistentVolumeClaimSpec. Required. An edit reaches only claims that are made later.
     #[schemars(with = "Option<PodSpec>")]
     pub spec: Option<Arc<Value>>,
+    /// What a StatefulSet prints here may be pasted along. As there, it is no part of the claims.
+    #[schemars(with = "Option<PodSpec>")]
+    pub status: Option<Arc<Value>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ClaimMetadata {
     /// The name that containers mount it by. Required.
     pub name: Option<String>,
@@ -52,6 +61,8 @@ pub struct ClaimMetadata {
     pub labels: Option<BTreeMap<String, String>>,
     /// Annotations for the claims, beside Weir's own.
     pub annotations: Option<BTreeMap<String, String>>,
+    /// Kubernetes before 1.34 prints a null here, which may be pasted along.
+    pub creation_timestamp: Option<String>,
 }
 
 /// A pod spec, carried as the user's JSON so that fields newer than our types survive. Kubernetes' own
@@ -71,9 +82,12 @@ impl JsonSchema for PodSpec {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct PodMetadata {
     /// Labels for the pods, beside Weir's own.
     pub labels: Option<BTreeMap<String, String>>,
     /// Annotations for the pods.
     pub annotations: Option<BTreeMap<String, String>>,
+    /// Kubernetes before 1.34 prints a null here, which may be pasted along.
+    pub creation_timestamp: Option<String>,
 }

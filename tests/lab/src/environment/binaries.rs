@@ -19,6 +19,7 @@ pub struct Binaries {
     pub producer: PathBuf,
     pub consumer: PathBuf,
     pub plugin: PathBuf,
+    pub completion: PathBuf,
     pub lab: PathBuf,
 }
 
@@ -41,6 +42,7 @@ impl Binaries {
             producer: debug.join("example-producer"),
             consumer: debug.join("example-consumer"),
             plugin: debug.join("kubectl-weir"),
+            completion: debug.join("kubectl_complete-weir"),
             lab: debug.join("lab"),
         })
     }

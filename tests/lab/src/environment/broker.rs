@@ -240,7 +240,7 @@ impl Broker {
 
     /// Writes a script for each of RabbitMQ's commands, which runs it as [`Self::program`] would.
     pub fn write_commands(&self, tools: &Tools, folder: &Path) -> Result<()> {
-        let quoted = |word: &std::ffi::OsStr| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"));
+        let quoted = |word: &std::ffi::OsStr| weir_shared::text::shell_word(&word.to_string_lossy());
         fs::create_dir_all(folder)?;
         for name in COMMANDS {
             let (program, mut script) = (self.program(tools, name).into_std(), "#!/bin/sh\n".to_owned());

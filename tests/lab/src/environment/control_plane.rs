@@ -36,6 +36,10 @@ pub(crate) async fn start_api_server(lab: &Lab, processes: &Processes) -> Result
          -addext subjectAltName=IP:127.0.0.1,IP:{host},IP:10.96.0.1,DNS:localhost"
     );
     words(&certificate).run().await?;
+    let clients_authority =
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=clients
+                             -days 365 -keyout pki/clients.key -out pki/clients.crt";
+    words(clients_authority).run().await?;
     let token = words("openssl rand -hex 16").run().await?;
     fs::write("pki/tokens.csv", format!("{},admin,admin,system:masters\n", token.trim()))?;
     write_kubeconfig(lab, &lab.kubeconfig(), &format!("https://{host}:{port}"), token.trim())?;
@@ -54,6 +58,7 @@ pub(crate) async fn start_api_server(lab: &Lab, processes: &Processes) -> Result
         "kube-apiserver --etcd-servers={clients} --bind-address={host} --advertise-address={host} --secure-port={port}
          --endpoint-reconciler-type={endpoints} --service-cluster-ip-range=10.96.0.0/16
          --tls-cert-file=pki/api.crt --tls-private-key-file=pki/api.key --token-auth-file=pki/tokens.csv
+         --client-ca-file=pki/clients.crt
          --service-account-key-file=pki/accounts.key --service-account-signing-key-file=pki/accounts.key
          --service-account-issuer=https://kubernetes.default.svc --authorization-mode=RBAC
          --enable-admission-plugins=OwnerReferencesPermissionEnforcement --kubelet-preferred-address-types=InternalIP

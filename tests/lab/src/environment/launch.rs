@@ -79,6 +79,7 @@ async fn start_with(request: &Request<'_>, nodes: Nodes, binaries: Binaries) -> 
     let [etcd_port, webhook_port] = free_ports()?;
     broker.write_commands(&tools, &folder.join(COMMANDS))?;
     std::os::unix::fs::symlink(&binaries.plugin, folder.join(COMMANDS).join("kubectl-weir"))?;
+    std::os::unix::fs::symlink(&binaries.completion, folder.join(COMMANDS).join("kubectl_complete-weir"))?;
     std::os::unix::fs::symlink(&binaries.producer, folder.join(COMMANDS).join("example-producer"))?;
     let lab = Lab { folder, nodes, tools, binaries, broker, api_port, etcd_port, webhook_port, purpose };
     fs::write(lab.folder.join("lab.json"), serde_json::to_vec(&lab)?)?;

@@ -24,7 +24,7 @@ const EVERYWHERE: [&str; 7] = [
     "openssl",
     "lua",
 ];
-const FOR_REAL_NODES: [&str; 3] = ["kubernetes-node=1.34.3", "runc", "cni-plugins"];
+const FOR_REAL_NODES: [&str; 4] = ["kubernetes-node=1.34.3", "runc", "cni-plugins", "libfaketime"];
 const RABBITMQ: &str = "4.2.5";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

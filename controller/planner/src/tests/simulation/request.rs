@@ -81,6 +81,7 @@ impl Change {
                 running: launch(snapshot, start, tenant, id),
                 key: start.template.routing_key.map(str::to_owned),
             },
+            Write::RestoreClaims(_) => unreachable!("every pod has a node"),
             Write::Owned(update) => Self::Owned(update.kind, update.spec.clone()),
             Write::Scale(scale) => {
                 Self::Scale { version: snapshot.version.parse().unwrap(), replicas: scale.replicas }

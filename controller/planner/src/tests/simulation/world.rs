@@ -269,7 +269,7 @@ impl World {
                 .consumer
                 .restart_on
                 .iter()
-                .map(|it| (it.clone(), object.secret.clone().ok_or_else(String::new)))
+                .map(|it| (it.clone(), object.secret.clone().ok_or_else(Default::default)))
                 .collect(),
         };
         if let Some(subject) = snapshot.subject() {

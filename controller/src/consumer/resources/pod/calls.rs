@@ -4,16 +4,31 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1 as core;
 use kube::{
-    ResourceExt,
+    Resource, ResourceExt,
     api::{Patch, PatchParams, PostParams},
     core::ObjectMeta,
 };
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
 use weir_planner::{objects::Pod, plan::Start, snapshot::Snapshot};
-use weir_shared::{naming::MARK_ANNOTATION, object::Stored, packed};
+use weir_shared::{
+    consumer::unpack_pod_spec,
+    naming::{DROPPED_FIELDS_ANNOTATION, MARK_ANNOTATION},
+    object::{Stored, lean_metadata},
+    packed,
+};
 
-use super::{build::build, read::WatchedPod};
+use super::{build::build, dropped, read::WatchedPod};
 use crate::{consumer::resources::ownership::controlled_by, runtime::api::Cluster};
+
+/// A pod as the API server has admitted it.
+#[derive(Clone, Debug, Deserialize, Resource)]
+#[resource(inherit = core::Pod)]
+struct Admitted {
+    #[serde(deserialize_with = "lean_metadata")]
+    metadata: ObjectMeta,
+    spec: Box<RawValue>,
+}
 
 /// Returns the new pod's uid.
 pub(crate) async fn create(
@@ -21,7 +36,18 @@ pub(crate) async fn create(
     snapshot: &Snapshot,
     start: &Start<'_>,
 ) -> kube::Result<String> {
-    Ok(post(cluster, snapshot, to_text(build(snapshot, start))?, false).await?.uid.unwrap_or_default())
+    let created = post(cluster, snapshot, to_text(build(snapshot, start))?, false).await?;
+    let stored = packed::pack(&created.spec).unwrap_or_else(|_| start.template.spec.clone());
+    let dropped = dropped::fields(&unpack_pod_spec(start.template.spec), &unpack_pod_spec(&stored));
+    let (name, uid) = (created.name_any(), created.uid().unwrap_or_default());
+    if !dropped.is_empty() {
+        let fields = dropped.join(", ");
+        tracing::warn!(pod = name, fields, "the API server has dropped fields");
+        // On the pod, this lasts just as long as it is true, whichever controller leads.
+        annotate(cluster, &snapshot.address.namespace, (&name, &uid), DROPPED_FIELDS_ANNOTATION, &fields)
+            .await;
+    }
+    Ok(uid)
 }
 
 pub(crate) async fn dry_run(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<()> {
@@ -36,7 +62,7 @@ pub(crate) async fn labels_as_admitted(
 ) -> kube::Result<BTreeMap<String, String>> {
     let mut pod = build(snapshot, start);
     pod.metadata.generate_name = pod.metadata.name.take();
-    Ok(post(cluster, snapshot, to_text(pod)?, true).await?.labels.unwrap_or_default())
+    Ok(post(cluster, snapshot, to_text(pod)?, true).await?.metadata.labels.unwrap_or_default())
 }
 
 /// Only the text is kept while the call is under way, as the parsed spec may be far larger.
@@ -46,14 +72,9 @@ fn to_text(pod: Stored<core::Pod>) -> kube::Result<String> {
     packed::to_text(&object).map_err(kube::Error::SerdeError)
 }
 
-async fn post(
-    cluster: &Cluster,
-    snapshot: &Snapshot,
-    pod: String,
-    dry_run: bool,
-) -> kube::Result<ObjectMeta> {
+async fn post(cluster: &Cluster, snapshot: &Snapshot, pod: String, dry_run: bool) -> kube::Result<Admitted> {
     let params = PostParams { dry_run, ..PostParams::default() };
-    Ok(cluster.create::<WatchedPod>(&snapshot.address.namespace, &params, pod).await?.metadata)
+    cluster.create(&snapshot.address.namespace, &params, pod).await
 }
 
 /// The uid in the patch keeps it from reaching a later pod of that name.
@@ -68,8 +89,18 @@ pub(crate) async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> 
 
 /// Tells whether the pod now has the mark. A policy may refuse it, or take it away.
 pub(crate) async fn mark(cluster: &Cluster, namespace: &str, pod: &Pod, mark: &str) -> bool {
-    let patch = json!({"metadata": {"uid": pod.uid, "annotations": {MARK_ANNOTATION: mark}}});
+    annotate(cluster, namespace, (&pod.name, &pod.uid), MARK_ANNOTATION, mark).await
+}
+
+async fn annotate(
+    cluster: &Cluster,
+    namespace: &str,
+    (name, uid): (&str, &str),
+    key: &str,
+    value: &str,
+) -> bool {
+    let patch = json!({"metadata": {"uid": uid, "annotations": {key: value}}});
     let api = cluster.api::<WatchedPod>(namespace);
-    let patched = api.patch(&pod.name, &PatchParams::default(), &Patch::Merge(patch)).await;
-    patched.is_ok_and(|pod| pod.annotations().get(MARK_ANNOTATION).is_some_and(|it| it == mark))
+    let patched = api.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await;
+    patched.is_ok_and(|pod| pod.annotations().get(key).is_some_and(|it| it == value))
 }

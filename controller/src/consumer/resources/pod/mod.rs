@@ -2,6 +2,8 @@
 
 mod build;
 mod calls;
+mod dropped;
+mod exits;
 mod read;
 
 pub(crate) use calls::{adopt, create, dry_run, labels_as_admitted, mark};

@@ -9,13 +9,13 @@ use weir_shared::{
     digest::is_digest,
     fault::shorten,
     naming::{
-        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION, READS_ANNOTATION,
-        REVISION_LABEL, pod_number,
+        CONSUMER_LABEL, CONTENTS_ANNOTATION, DROPPED_FIELDS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION,
+        READS_ANNOTATION, REVISION_LABEL, pod_number,
     },
     object::{Address, any_time, lean_metadata},
 };
 
-use super::build::PARTITION_VARIABLE;
+use super::{build::PARTITION_VARIABLE, exits};
 use crate::{
     consumer::resources::ownership::{dependents, owner, reader_key},
     runtime::cache::Cached,
@@ -40,8 +40,22 @@ struct Spec {
     node_name: Option<String>,
     #[serde(default)]
     host_network: bool,
-    /// Parsed only if the pod's metadata does not name its partition.
+    restart_policy: Option<String>,
+    /// Parsed only if the pod's metadata does not name its partition, or a container has ended.
     containers: Option<Box<RawValue>>,
+}
+
+impl WatchedPod {
+    fn has_lost_container(&self) -> bool {
+        let stays_down = |status: &ContainerStatus| {
+            let exit_code = status.state.terminated.as_ref()?.exit_code;
+            let containers: Vec<exits::Container> =
+                serde_json::from_str(self.spec.containers.as_ref()?.get()).ok()?;
+            let container = containers.iter().find(|container| container.name == status.name)?;
+            Some(container.stays_down(exit_code, self.spec.restart_policy.as_deref()))
+        };
+        self.status.container_statuses.iter().any(|status| stays_down(status) == Some(true))
+    }
 }
 
 impl Spec {
@@ -149,6 +163,7 @@ impl Cached for Pod {
                 .max(),
             terminating_until: time(&pod.metadata.deletion_timestamp),
             is_finished: ["Failed", "Succeeded"].contains(&pod.status.phase.as_str()),
+            has_lost_container: pod.has_lost_container(),
             ready_since: ready.map(|ready| time(&ready.last_transition_time).unwrap_or(created_at)),
             // The node's address says nothing of which pod it is.
             addresses: pod
@@ -159,6 +174,10 @@ impl Cached for Pod {
                 .filter_map(|it| it.ip.parse().ok())
                 .collect(),
             trouble: pod.status.trouble().map(|trouble| shorten(&trouble, MAX_TROUBLE_CHARS)),
+            dropped_fields: pod
+                .annotations()
+                .get(DROPPED_FIELDS_ANNOTATION)
+                .map(|it| shorten(it, MAX_TROUBLE_CHARS)),
             node: pod.spec.node_name,
             name,
         })

@@ -66,6 +66,32 @@ fn partitions_that_do_not_run() {
 }
 
 #[test]
+fn a_routing_key_stays_one_word_of_a_command() {
+    let (keys, partition) = (json!({"routingKeys": ["a", "$(touch pasted)"]}), "s-$(touch pasted)");
+    let made = || empty().spec(keys.clone()).after_rounds(3).confirmed();
+    let single_copy = made()
+        .edit(|it| it.stream.initial_cluster_size = Some(2))
+        .queue(partition, |queue| queue.members.truncate(1));
+    check([
+        (
+            "add_replica",
+            single_copy,
+            "Ready, TooFewReplicas: add_replica --vhost / 's-$(touch pasted)' NODE`",
+        ),
+        (
+            "delete_queue",
+            made().queue(partition, never_started),
+            "Lasting PartitionDown: delete_queue --vhost / 's-$(touch pasted)'`",
+        ),
+        (
+            "stream_status",
+            made().queue(partition, down_on(1)),
+            "Lasting PartitionDown: stream_status --vhost / 's-$(touch pasted)'`",
+        ),
+    ]);
+}
+
+#[test]
 fn nodes() {
     let operated = |case: Case, are_all_ready| {
         case.edit(|it| {

@@ -173,7 +173,7 @@ fn long_policies(like: &Policy, keys: &[String]) -> BTreeMap<String, Policy> {
 fn long_patterns_become_short_ones_with_no_partition_uncovered() {
     for seed in 0..20 {
         let rng = &mut Rng::with_seed(seed);
-        let (count, longest) = (rng.usize(1..=1000), rng.usize(1..250));
+        let (count, longest) = (rng.usize(1..=1000), rng.usize(1..229));
         let keys: Vec<String> =
             (0..count).map(|index| format!("{index}{}", "k".repeat(rng.usize(..longest)))).collect();
         let stream = stream(json!({"routingKeys": keys, "retention": {"maxAge": "7d"}}), &Default::default());
@@ -193,8 +193,8 @@ fn long_patterns_become_short_ones_with_no_partition_uncovered() {
 
 #[test]
 fn the_longest_names_fit_a_pattern_when_every_character_is_escaped() {
-    for name_bytes in [1, 127, 253] {
-        let keys = ["(", ")", "|"].map(|key| key.repeat(254 - name_bytes));
+    for name_bytes in [1, 127, 231] {
+        let keys = ["(", ")", "|"].map(|key| key.repeat(232 - name_bytes));
         let fields =
             json!({"name": "*".repeat(name_bytes), "routingKeys": keys, "retention": {"maxAge": "7d"}});
         let writes = policies::writes(&stream(fields, &Default::default()), &[]);

@@ -12,6 +12,7 @@ mod partition;
 
 use std::{
     collections::{HashMap, VecDeque},
+    panic, process,
     time::Duration,
 };
 
@@ -37,6 +38,7 @@ const SUBSCRIPTION: u8 = 1;
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let options = Options::parse();
+    exit_at_a_sub_entry_batch();
     let (mut terminate, (stop, stopped)) = (signal(SignalKind::terminate())?, watch::channel(false));
     tokio::spawn(async move { stop.send(terminate.recv().await.is_some()) });
 
@@ -46,6 +48,22 @@ async fn main() -> Result<()> {
     };
     let readers = streams.iter().map(|stream| read(stream, &options, stopped.clone()));
     futures::future::try_join_all(readers).await.map(drop)
+}
+
+/// The client takes a batch's header for a huge length, and panics in a task of its own. The program would go on
+/// without its connection.
+fn exit_at_a_sub_entry_batch() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if panic.payload_as_str() == Some("capacity overflow") {
+            eprintln!(
+                "Error: the stream holds a sub-entry batch, which rabbitmq-stream-client cannot read. Read it with the \
+                 Java, Go or Python example, and keep the producers' sub-entry size at 1 for this one."
+            );
+            process::exit(1);
+        }
+        report(panic);
+    }));
 }
 
 async fn read(stream: &str, options: &Options, mut stopped: watch::Receiver<bool>) -> Result<()> {
