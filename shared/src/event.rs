@@ -23,3 +23,20 @@ impl Event {
         Some(Self { is_warning, reason: Reason::of(condition)?, message: condition.message.clone() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::condition::Why;
+
+    #[test]
+    fn no_message_holds_a_character_that_a_terminal_acts_on() {
+        let (reason, text) = (Reason::PodSpecRejected, "denied\r\u{202e}");
+        let messages = [
+            Why::new(reason, text).message,
+            Event::normal(reason, text).message,
+            Event::warning(reason, text).message,
+        ];
+        assert_eq!(messages, [r"denied\u000d\u202e"; 3]);
+    }
+}

@@ -27,7 +27,8 @@ pub fn shell_word(text: &str) -> String {
         return text.to_owned();
     }
     // Messages put backticks around a command. One inside it would end the command early, in the middle of a quotation.
-    if text.contains(|c| is_unprintable(c) || c == '`') {
+    // In fish, a backslash is an escape even between single quotes.
+    if text.contains(|c| is_unprintable(c) || c == '`' || c == '\\') {
         let written = |byte: u8| match char::from(byte) {
             plain if is_plain(plain) => plain.to_string(),
             _ => format!("\\{byte:03o}"),

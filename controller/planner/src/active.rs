@@ -99,6 +99,7 @@ pub(crate) fn plan<'a>(
         release: &release,
         rejection: rollout.rejection.as_ref(),
         refused_start: refill.refused.as_ref(),
+        refused_claims: &state.refused_claims,
         refused_owned: owned.refused.as_ref(),
         owned_remarks: &owned.remarks,
         zones_failure: state.zones_failure.as_deref(),

@@ -33,7 +33,8 @@ pub struct Pod {
     pub terminating_until: Option<Timestamp>,
     /// Whether it has Failed or Succeeded.
     pub is_finished: bool,
-    /// Whether a container has ended, and the kubelet will not start it again. The others may still run.
+    /// Whether its first container has ended or another has failed, and the kubelet will not start that again.
+    /// The others may still run.
     pub has_lost_container: bool,
     pub ready_since: Option<Timestamp>,
     pub node: Option<String>,

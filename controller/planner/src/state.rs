@@ -37,6 +37,8 @@ pub struct ReconcileState {
     pub(crate) status_written_at: Option<Timestamp>,
     pub(crate) lag_written_at: Option<Timestamp>,
     pub(crate) claims_checked_at: Option<Timestamp>,
+    /// Why the claims of each of these pods could not be made again, by the pod's number.
+    pub(crate) refused_claims: BTreeMap<u32, String>,
     pub(crate) digests: KnownDigests,
 }
 
@@ -53,6 +55,14 @@ impl ReconcileState {
         {
             self.lag_written_at = Some(now);
         }
+    }
+
+    pub(crate) fn note_claims(&mut self, number: u32, now: Timestamp, refusal: Option<Refusal>) {
+        self.claims_checked_at = Some(now);
+        match refusal {
+            Some(Refusal::Rejected(message)) => self.refused_claims.insert(number, message),
+            _ => self.refused_claims.remove(&number),
+        };
     }
 
     pub(crate) fn note_owned(&mut self, kind: OwnedKind, now: Timestamp, refusal: Option<Refusal>) {

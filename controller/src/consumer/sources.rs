@@ -27,7 +27,7 @@ use crate::runtime::{
     errors::{describe, is_transient},
 };
 
-const RETRY: Duration = Duration::from_secs(2);
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
 
 /// The digest of each object, or why there is none.
 type Digests = BTreeMap<Source, Result<String, SourceError>>;
@@ -41,6 +41,8 @@ struct Read {
     /// The consumer's uid and generation.
     version: (Option<String>, Option<i64>),
     expires_at: Instant,
+    /// After a transient error. It doubles, as each read holds up a pass.
+    pause: Option<Duration>,
     digests: Digests,
 }
 
@@ -67,10 +69,11 @@ impl Sources {
             consumer.restart_on.iter().map(async |it| (it.clone(), read(cluster, namespace, it).await));
         let digests: Digests = join_all(reads).await.into_iter().collect();
         let has_failed = digests.values().any(|read| read.as_ref().is_err_and(|error| error.is_transient));
-        let expires_at = if has_failed { Instant::now() + RETRY } else { at + self.max_age };
-        self.latest
-            .lock()
-            .insert(known.address.clone(), Read { version: version(known), expires_at, digests });
+        let mut latest = self.latest.lock();
+        let last_pause = latest.get(&known.address).and_then(|read| read.pause);
+        let pause = has_failed.then(|| last_pause.map_or(FIRST_PAUSE, |pause| pause * 2).min(self.max_age));
+        let expires_at = pause.map_or(at + self.max_age, |pause| Instant::now() + pause);
+        latest.insert(known.address.clone(), Read { version: version(known), expires_at, pause, digests });
     }
 
     pub(crate) fn digests(&self, known: &KnownConsumer) -> Digests {

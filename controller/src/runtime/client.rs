@@ -77,7 +77,10 @@ impl Transport {
         }
         let sent = Timestamp::now();
         let response = timeout(CALL_TIMEOUT, pool.send(request)).await.or(Err(NoReply::TimedOut))??;
-        clock::follow(response.headers(), sent);
+        // A failure may be a load balancer's own, with its own date.
+        if response.status().is_success() {
+            clock::follow(response.headers(), sent);
+        }
         if let Some(guards) = self.guards.as_ref().filter(|_| is_watch && response.status().is_success()) {
             tokio::spawn(guards.watches.clone().note_begun(path));
         }

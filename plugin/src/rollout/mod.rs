@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use stage::Stage;
 use weir_shared::{
-    condition::{self, READY, STALLED},
+    condition::READY,
     consumer::SuperStreamConsumer,
     reason::Reason,
     stream::{SuperStream, SuperStreamStatus},
@@ -86,7 +86,7 @@ async fn read_stage(cluster: &Cluster, name: &str) -> Result<Stage> {
     let holder = status.update_progress.as_ref().and_then(|record| record.turn_holder.as_ref());
     let obstacle = match (&stage, Reason::find(&status.conditions, READY), holder) {
         (Stage::UnderWay(_), Some(Reason::SuperStreamNotReady), _) => {
-            stalled_stream(cluster, &consumer.spec).await
+            stream_obstacle(cluster, &consumer.spec).await
         }
         (Stage::UnderWay(_), _, Some(holder)) => cluster
             .consumer(holder)
@@ -98,12 +98,14 @@ async fn read_stage(cluster: &Cluster, name: &str) -> Result<Stage> {
     Ok(obstacle.map_or(stage, Stage::Parked))
 }
 
-async fn stalled_stream(cluster: &Cluster, spec: &Value) -> Option<String> {
+async fn stream_obstacle(cluster: &Cluster, spec: &Value) -> Option<String> {
     let reference = &spec["superStreamReference"];
     let namespace = reference["namespace"].as_str().filter(|it| !it.is_empty()).unwrap_or(&cluster.namespace);
     let name = reference["name"].as_str()?;
-    let (_, status) =
+    let (stream, status) =
         cluster.within(namespace).read::<SuperStream, SuperStreamStatus>(name, "").await.ok()?;
-    let stalled = condition::find(&status.conditions, STALLED)?;
-    Some(format!("SuperStream {name} is stalled, {}: {}", stalled.reason, stalled.message))
+    if status.observed_generation != stream.metadata.generation {
+        return None;
+    }
+    stage::stream_obstacle(name, &status, Timestamp::now())
 }

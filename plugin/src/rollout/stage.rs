@@ -1,5 +1,6 @@
 //! How far a release has got.
 
+use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use weir_shared::{
     condition::{self, Condition, READY, RECONCILING, STALLED},
@@ -7,7 +8,11 @@ use weir_shared::{
     naming::PROMOTE_ANNOTATION,
     object::Stored,
     reason::Reason,
+    stream::SuperStreamStatus,
 };
+
+/// A broker or a Secret that was applied along with its stream has come by then.
+const STREAM_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 
 type Consumer = Stored<SuperStreamConsumer>;
 
@@ -34,8 +39,11 @@ impl Stage {
             return Self::Stalled(words(stalled));
         }
         let ready = find(READY, "True");
-        if let Some(asleep) = ready.filter(|it| Reason::of(it) == Some(Reason::Idle)) {
-            return Self::Ended(words(asleep));
+        match ready.map(|ready| (Reason::of(ready), words(ready))) {
+            Some((Some(Reason::Idle), words)) => return Self::Ended(words),
+            // A release that has ended is then that of an older spec.
+            Some((Some(Reason::Suspended), words)) => return Self::Parked(words),
+            _ => {}
         }
         // A barrier may hold for hours after the release has ended.
         let reconciling =
@@ -100,6 +108,14 @@ pub(crate) fn keeps_turn(holder: &Consumer, status: &SuperStreamConsumerStatus) 
     }
 }
 
+/// Why the consumer's SuperStream will not become Ready by itself.
+pub(crate) fn stream_obstacle(name: &str, status: &SuperStreamStatus, now: Timestamp) -> Option<String> {
+    let ready = condition::find(&status.conditions, READY).filter(|ready| ready.status == "False")?;
+    let is_lasting = condition::is_true(&status.conditions, STALLED)
+        || now.duration_since(ready.last_transition_time.0) > STREAM_PATIENCE;
+    is_lasting.then(|| format!("SuperStream {name} is not Ready, {}: {}", ready.reason, ready.message))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -125,6 +141,15 @@ mod tests {
     }
 
     #[test]
+    fn a_stream_gets_ten_minutes_to_find_its_broker() {
+        let ready = json!({"type": READY, "status": "False", "reason": "BrokerNotFound", "message": "why", "lastTransitionTime": TIME});
+        let status = serde_json::from_value(json!({"conditions": [ready]})).unwrap();
+        let found = ["2030-01-05T03:26:00Z", "2030-01-05T03:28:00Z"]
+            .map(|now| stream_obstacle("s", &status, now.parse().unwrap()));
+        assert_eq!(found, [None, Some("SuperStream s is not Ready, BrokerNotFound: why".to_owned())]);
+    }
+
+    #[test]
     fn it_goes_on_only_while_the_release_can_by_itself() {
         let open = || json!({});
         let ended = || json!({"status": {"updateProgress": {"updateEndedAt": TIME}}});
@@ -146,7 +171,7 @@ mod tests {
             ("Ready=False/SuperStreamNotFound", open(), "Parked"),
             ("Reconciling=True/Paused", open(), r#"Parked("Paused: why")"#),
             ("Reconciling=True/Suspended", open(), "Parked"),
-            ("Ready=True/Suspended", open(), "Parked"),
+            ("Ready=True/Suspended", ended(), "Parked"),
             ("Ready=False/PartitionsUnread", ended(), "Parked"),
             ("Reconciling=True/Scaling Ready=False/PartitionsUnread", no_pods(), "Parked(\"PartitionsUnread"),
             ("Reconciling=True/Scaling Ready=True/Idle", no_pods(), "Ended"),

@@ -39,7 +39,19 @@ async fn a_stateful_sets_templates_can_be_pasted_and_a_deleted_claim_comes_back(
     let pods = t.pods_when("app", |pods| pods.len() == 1).await?;
     assert_eq!(pods["app-0"]["metadata"]["annotations"]["weir.dev/dropped-fields"], Value::Null);
     let first = t.api.get(CLAIM, "state-app-0").await?;
+    kubectl(["create", "quota", "none", "--hard=persistentvolumeclaims=0", "-n", t.namespace()])
+        .run()
+        .await?;
+    eventually("the quota", async || {
+        let trial = kubectl(["create", "--dry-run=server", "-n", t.namespace(), "-f", "-"])
+            .attempt(CLAIM.named("trial", json!({"spec": claim})).to_string())
+            .await?;
+        trial.stderr.contains("exceeded quota").then_some(()).context("it is not in force")
+    })
+    .await?;
     t.api.delete(CLAIM, "state-app-0").await?;
+    t.says(CONSUMER, "app", "Ready=False/PodsNotReady", "exceeded quota").await?;
+    kubectl(["delete", "quota", "none", "-n", t.namespace()]).run().await?;
     let second = eventually("the claim to be made again", async || {
         Some(t.api.get(CLAIM, "state-app-0").await?)
             .filter(|claim| uid(claim) != uid(&first))

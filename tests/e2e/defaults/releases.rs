@@ -13,7 +13,7 @@ cases! {
     Shared: [
         #[real] a_handler_that_hangs_reaches_one_pod_and_is_undone,
         no_hold_lets_a_bad_release_spread,
-        #[real] an_old_pod_that_is_slow_to_stop_fails_no_release,
+        #[slow] #[real] an_old_pod_that_is_slow_to_stop_fails_no_release,
         undo_goes_back_through_a_suspension,
     ],
 }

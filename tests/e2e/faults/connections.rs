@@ -17,8 +17,8 @@ use crate::{
 cases! {
     OwnController: [
         #[slow] a_long_queue_for_a_healthy_broker_is_not_blamed_on_it,
-        a_pod_is_replaced_though_every_open_connection_falls_silent,
-        refused_events_hold_up_no_pod_and_are_counted,
+        #[slow] a_pod_is_replaced_though_every_open_connection_falls_silent,
+        #[slow] refused_events_hold_up_no_pod_and_are_counted,
     ],
 }
 

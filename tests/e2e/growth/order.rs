@@ -8,7 +8,7 @@ use super::common::grow;
 use crate::support::{prelude::*, user::User};
 
 cases! {
-    Shared: [#[real] ordered_growth_reorders_no_key, #[real] unordered_growth_does],
+    Shared: [#[slow] #[real] ordered_growth_reorders_no_key, #[slow] #[real] unordered_growth_does],
 }
 
 const BATCH: u64 = 600;

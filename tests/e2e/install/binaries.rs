@@ -38,7 +38,7 @@ async fn every_flag_has_a_variable_and_a_mistake_gets_one_line(t: &Scene) -> Res
         (controller, "--resinc=5s", "--resync"),
         (controller, "--watch-namespaces=A", "cannot name a namespace"),
         (controller, "--controllers=consumers", "give streams,consumers"),
-        (controller, "--resync=5s", "cannot find a cluster: set KUBECONFIG"),
+        (controller, "--resync=5s", "/dev/null has no current-context: set KUBECONFIG"),
     ];
     for (program, flag, words) in mistakes {
         let output = command(program, [flag])

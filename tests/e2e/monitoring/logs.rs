@@ -11,7 +11,7 @@ cases! {
     OwnController: [
         each_decision_is_logged_with_its_pass_and_its_cause,
         an_error_names_its_object_and_its_step,
-        a_consumer_at_rest_is_planned_only_at_its_resync,
+        #[slow] a_consumer_at_rest_is_planned_only_at_its_resync,
     ],
 }
 

@@ -14,7 +14,7 @@ cases! {
     OwnController: [
         lag_counts_from_the_stored_offset_also_while_suspended,
         only_an_offset_that_stands_still_beyond_the_tolerance_is_stuck,
-        a_hold_between_two_polls_ends_a_stuck_spell,
+        #[slow] a_hold_between_two_polls_ends_a_stuck_spell,
         offsets_that_say_nothing_leave_it_unknown,
         #[real] pods_that_subscribe_under_another_name_are_reported,
         a_loss_while_no_controller_runs_is_told_and_outlasts_the_next_store,

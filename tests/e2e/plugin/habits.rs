@@ -131,7 +131,7 @@ async fn a_wait_ends_where_only_a_person_can_go_on(t: &Scene) -> Result<()> {
         ("next", "holder holds the turn of its update group"),
         ("none", "replicas is 0"),
         ("streamless", "SuperStreamNotFound"),
-        ("blocked", "SuperStream lost is stalled, VhostNotFound"),
+        ("blocked", "SuperStream lost is not Ready, VhostNotFound"),
     ];
     let waits = causes.map(async |(name, cause)| {
         let output = weir(t, &format!("rollout status {name} --timeout=100s")).attempt("").await?;

@@ -15,7 +15,7 @@ cases! {
         #[slow] #[real] three_bad_images_reach_one_partition_and_are_rolled_back,
         #[slow] #[real] three_bad_images_reach_one_balanced_pod_and_are_rolled_back,
         #[real] a_good_release_ends_on_a_busy_stream,
-        #[real] a_good_release_ends_on_a_quiet_stream,
+        #[slow] #[real] a_good_release_ends_on_a_quiet_stream,
     ],
     OwnController: [#[real] a_release_does_not_wait_for_the_poll],
 }

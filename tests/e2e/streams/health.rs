@@ -101,6 +101,9 @@ async fn the_broker_starts_the_longest_name_that_is_admitted_and_no_longer_one(t
     t.edit(STREAM, "orders", json!({"routingKeys": keys})).await?;
     t.broker.call(Method::POST, &["bindings", "%", "e", "orders", "q", &partitions[1]], binding).await?;
     t.says(STREAM, "orders", "Ready=False/PartitionDown", "never starts a stream with more than 234").await?;
+    t.edit(STREAM, "orders", json!({"retention": {"maxAge": "7d"}})).await?;
+    t.says(STREAM, "orders", "RetentionApplied=True/PolicyInForce", "").await?;
+    t.says(STREAM, "orders", "Stalled=True/PartitionDown", "").await?;
     assert_eq!(t.broker.get(&["queues", "%", &partitions[1]]).await?["state"], "running");
     let mut probe = Probe::connect(&broker_of(t, "broker", json!({})).await?, &t.broker.vhost).await?;
     let extents = probe.extents(&[&partitions[0], &partitions[1]]).await?;

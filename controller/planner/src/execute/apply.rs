@@ -141,11 +141,14 @@ fn remember(
         state.restarts.note(&ailment.partition, progress.stuck_after, now);
     }
     match write {
-        Write::Start(start) => state.starts.note(start.number, &start.template.revision, now, refusal),
+        Write::Start(start) => {
+            state.refused_claims.remove(&start.number);
+            state.starts.note(start.number, &start.template.revision, now, refusal);
+        }
         // A pod that Weir stopped on purpose says nothing against its successor.
         Write::Stop(Stop { pod, cause }) if *cause != StopCause::Finished => state.starts.reset(pod.number),
         Write::SaveRevision(good) => state.saved_serial = Some(good.serial),
-        Write::RestoreClaims(_) => state.claims_checked_at = Some(now),
+        Write::RestoreClaims(start) => state.note_claims(start.number, now, refusal),
         Write::Owned(update) => state.note_owned(update.kind, now, refusal),
         Write::Status(update) => state.note_status(&snapshot.status, &update.status, now),
         _ => {}

@@ -26,6 +26,7 @@ pub(crate) fn all(it: &Situation, stuck: Option<String>) -> Vec<String> {
             it.stray_skip.clone(),
             left_to_delete(it),
             dropped_fields(it),
+            refused_claim(it),
             stuck,
             zones,
             it.awake.clone(),
@@ -58,6 +59,12 @@ fn dropped_fields(it: &Situation) -> Option<String> {
          and its mutating policies",
         pod.name
     ))
+}
+
+fn refused_claim(it: &Situation) -> Option<String> {
+    let mut unscheduled = it.slots().filter_map(|slot| slot.live_pod()).filter(|pod| pod.node.is_none());
+    let (pod, refusal) = unscheduled.find_map(|pod| Some((pod, it.refused_claims.get(&pod.number)?)))?;
+    Some(format!("Weir cannot make a claim of pod {} again: {refusal}", pod.name))
 }
 
 fn left_to_delete(it: &Situation) -> Option<String> {

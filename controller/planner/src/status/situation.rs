@@ -1,5 +1,7 @@
 //! All that an active consumer's conditions are worded from.
 
+use std::collections::BTreeMap;
+
 use weir_shared::{
     condition::Why,
     consumer::{Consumer, SourceStatus, SuperStreamConsumerStatus},
@@ -25,6 +27,7 @@ pub(crate) struct Situation<'a> {
     /// The number of a slot whose next pod failed its dry run.
     pub rejection: Option<&'a (u32, Refusal)>,
     pub refused_start: Option<&'a (u32, Refusal)>,
+    pub refused_claims: &'a BTreeMap<u32, String>,
     pub refused_owned: Option<&'a Why>,
     pub owned_remarks: &'a [String],
     pub zones_failure: Option<&'a str>,

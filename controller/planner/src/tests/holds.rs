@@ -1,7 +1,11 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use weir_shared::{condition::READY, consumer::Numbers, reason::Reason};
+use weir_shared::{
+    condition::{READY, RECONCILING},
+    consumer::Numbers,
+    reason::Reason,
+};
 
 use super::fixture::{Fixture, app, balanced, behind, check, joined, plain};
 use crate::objects::Claimed;
@@ -137,4 +141,13 @@ fn no_hold_lets_a_bad_release_further() {
             ),
         ],
     );
+}
+
+#[test]
+fn a_release_that_only_a_suspended_key_can_prove_says_so() {
+    let own = json!({"perRoutingKey": {"a": {"containers": [{"name": "app", "image": "other"}]}}});
+    let fixture =
+        app(json!({"suspendedRoutingKeys": ["a"], "consumerPodSpec": own}), "- new new").moved(&[0, 1, 2]);
+    let conditions = fixture.plan().status.conditions;
+    assert_eq!(Reason::find(&conditions, RECONCILING), Some(Reason::Suspended), "{conditions:?}");
 }

@@ -176,3 +176,10 @@ fn one_name_has_one_reader() {
         "{starts:?}"
     );
 }
+
+#[test]
+fn a_name_from_the_broker_reaches_status_escaped() {
+    let names = Names::Others(Arc::new([("old\u{1b}[2J\u{202e}".to_owned(), OtherName::default())].into()));
+    let fixture = app(json!({}), "").saved().unstarted().and(|it| it.snapshot.view.names = names);
+    assert_eq!(fixture.plan().status.predecessor.as_deref(), Some(r"old\u001b[2J\u202e"));
+}

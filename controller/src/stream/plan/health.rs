@@ -6,7 +6,7 @@ use weir_shared::{
     fault::{some_of, word},
     naming::check_stream_path,
     reason::Reason,
-    stream::Stream,
+    stream::{Stream, Topology},
     text::shell_word,
 };
 
@@ -34,17 +34,20 @@ fn down(observed: &Observed, names: impl Iterator<Item = String>) -> Vec<&Queue>
 
 /// A confirmed partition holds messages, so Weir only reports it.
 pub(crate) fn confirmed_down(Inputs { stream, status, observed, .. }: Inputs) -> Option<Hiccup> {
-    if let Some(why) =
-        status.partitions.iter().find_map(|name| check_stream_path(&stream.topology.vhost, name).err())
-    {
-        let message = format!("partition {why}: move to a new SuperStream with shorter names");
-        return Some(Hiccup { kind: HiccupKind::Lasting, why: Why::new(Reason::PartitionDown, message) });
-    }
     let down = down(observed, status.partitions.iter().cloned());
     let why = explain(stream, &down, observed)?;
     let kind =
         if down.iter().all(|it| awaits_a_leader(it)) { HiccupKind::Election } else { HiccupKind::Lasting };
     Some(Hiccup { kind, why })
+}
+
+/// The broker lists such a partition as running. Only an earlier version can have made one, and the others are kept as ever.
+pub(crate) fn never_started(topology: &Topology) -> Option<Why> {
+    let why = topology.partitions().find_map(|name| check_stream_path(&topology.vhost, &name).err())?;
+    Some(Why::new(
+        Reason::PartitionDown,
+        format!("partition {why}: move to a new SuperStream with shorter names"),
+    ))
 }
 
 /// Clients can publish to a stream that is not bound. So a new partition is made again only if it is certain never to

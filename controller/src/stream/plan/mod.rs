@@ -115,6 +115,7 @@ pub(crate) fn keep(inputs: Inputs) -> Round {
         marked: repair::marked(&inputs.stream.topology, inputs.observed),
         retention: retention.condition,
         under_replicated: health::under_replicated(inputs.stream, inputs.observed),
+        never_started: health::never_started(&inputs.stream.topology),
         growth,
     });
     if retention.writes.is_empty() {

@@ -21,7 +21,7 @@ pub(crate) enum Outcome {
     NotReady(Why),
 }
 
-/// A super stream that was read back whole, and runs.
+/// A super stream that was read back whole, and that the broker lists as running.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Confirmation {
     pub topology: Topology,
@@ -34,6 +34,8 @@ pub(crate) struct Confirmation {
     /// Present while a tighter limit waits.
     pub kept_retention: Option<KeptRetention>,
     pub under_replicated: Option<Why>,
+    /// It keeps the super stream from being Ready, and from nothing else.
+    pub never_started: Option<Why>,
     pub growth: Standing,
 }
 
@@ -90,6 +92,7 @@ pub(crate) fn compose(
                 marked,
                 retention,
                 under_replicated,
+                never_started,
                 growth,
             } = &**confirmation;
             new.confirm(topology);
@@ -103,7 +106,13 @@ pub(crate) fn compose(
             let partitions = counted(topology.routing_keys.len(), "partition");
             let remark = growth.remark.as_ref().map(|remark| format!("; {remark}")).unwrap_or_default();
             let message = format!("the broker holds the super stream, with {partitions}{remark}");
-            conditions.set(READY, Some(true), &Why::new(Reason::Confirmed, message));
+            let confirmed = Why::new(Reason::Confirmed, message);
+            conditions.set(
+                READY,
+                Some(never_started.is_none()),
+                never_started.as_ref().unwrap_or(&confirmed),
+            );
+            let obstacle = obstacle.or(never_started.as_ref());
             conditions.raise(RECONCILING, growth.waits.as_ref().filter(|_| obstacle.is_none()));
             conditions.raise(STALLED, obstacle);
             if let Some((is_applied, why)) = retention {

@@ -6,6 +6,19 @@ use weir_shared::{fault::word, packed::is_packed};
 
 /// More would not be shown, and would cost time with a bulky spec.
 const MAX_FIELDS: usize = 5;
+/// Any other switch is printed when it is false, as that may say something: `hostUsers` does.
+const PRINTED_ONLY_IF_TRUE: [&str; 10] = [
+    "chapAuthDiscovery",
+    "chapAuthSession",
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "readOnly",
+    "sslEnabled",
+    "stdin",
+    "stdinOnce",
+    "tty",
+];
 
 /// The paths of the first few.
 pub(super) fn fields(sent: &Value, stored: &Value) -> Vec<String> {
@@ -19,6 +32,7 @@ fn missing(sent: &Value, stored: &Value) -> Vec<String> {
         (_, Value::Null) if !is_empty(sent) => vec![String::new()],
         (Value::Object(fields), Value::Object(_)) if !is_packed(sent) && !is_packed(stored) => fields
             .iter()
+            .filter(|(name, field)| !is_unprinted(name, field))
             .flat_map(|(name, field)| within(format!(".{}", word(name)), missing(field, &stored[name])))
             .take(MAX_FIELDS)
             .collect(),
@@ -48,15 +62,19 @@ fn missing_from_item(item: &Value, index: usize, kept: &[Value]) -> Vec<String> 
     fewest.unwrap_or_default()
 }
 
-/// The API server leaves these out of what it prints.
+/// Whether the API server leaves this field out of what it prints.
+fn is_unprinted(name: &str, value: &Value) -> bool {
+    is_empty(value) || (*value == false && PRINTED_ONLY_IF_TRUE.contains(&name))
+}
+
 fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,
-        Value::Bool(is_set) => !is_set,
+        Value::Bool(_) => false,
         Value::Number(number) => number.as_f64() == Some(0.0),
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.values().all(is_empty),
+        Value::Object(fields) => fields.iter().all(|(name, field)| is_unprinted(name, field)),
     }
 }
 
@@ -70,7 +88,7 @@ mod tests {
     fn only_a_field_that_said_something_and_is_gone_counts() {
         let sent = json!({
             "resources": {"limits": {"cpu": 1}},
-            "hostNetwork": false, "priority": 0, "subdomain": "", "volumes": [], "os": {}, "overhead": null,
+            "hostNetwork": false, "hostUsers": false, "priority": 0, "subdomain": "", "volumes": [], "os": {}, "overhead": null,
             "containers": [{
                 "name": "app", "restartPolicy": "Never", "resources": {"limits": {"cpu": 0.5}},
                 "envFrom": [{"secretRef": {"name": "login"}}], "args": ["a"],
@@ -83,7 +101,10 @@ mod tests {
                 "envFrom": [{"configMapRef": {"name": "mesh"}}, {"secretRef": {"name": "login"}}], "args": ["b"],
             }],
         });
-        assert_eq!(fields(&sent, &stored), ["spec.containers[0].restartPolicy", "spec.resources"]);
+        assert_eq!(
+            fields(&sent, &stored),
+            ["spec.containers[0].restartPolicy", "spec.hostUsers", "spec.resources"]
+        );
         assert_eq!(fields(&sent, &sent), [""; 0]);
     }
 }

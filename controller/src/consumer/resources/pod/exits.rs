@@ -1,11 +1,11 @@
-//! Whether the kubelet starts a container again that has ended. A pod is Failed or Succeeded only once all have ended.
+//! Whether the end of one container is the end of its pod. A pod is Failed or Succeeded only once all have ended.
 
 use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Container {
-    pub name: String,
+    name: String,
     restart_policy: Option<String>,
     #[serde(default)]
     restart_policy_rules: Vec<Rule>,
@@ -25,8 +25,21 @@ struct ExitCodes {
     values: Vec<i32>,
 }
 
+/// The first container is taken for the program. Another that succeeds was a step to run once, and the program reads on.
+pub(super) fn is_fatal(
+    containers: &[Container],
+    name: &str,
+    exit_code: i32,
+    pod_policy: Option<&str>,
+) -> bool {
+    let mut ended = containers.iter().enumerate().filter(|(_, container)| container.name == name);
+    ended.any(|(index, container)| {
+        (index == 0 || exit_code != 0) && container.stays_down(exit_code, pod_policy)
+    })
+}
+
 impl Container {
-    pub(super) fn stays_down(&self, exit_code: i32, pod_policy: Option<&str>) -> bool {
+    fn stays_down(&self, exit_code: i32, pod_policy: Option<&str>) -> bool {
         let is_met = |Rule { exit_codes }: &Rule| {
             exit_codes.values.contains(&exit_code) == (exit_codes.operator == "In")
         };
@@ -44,6 +57,16 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_helper_may_succeed() {
+        let containers = Vec::<Container>::deserialize(json!([{"name": "app"}, {"name": "helper"}])).unwrap();
+        let ends = [("app", 0), ("app", 1), ("helper", 0), ("helper", 1)];
+        assert_eq!(
+            ends.map(|(name, code)| is_fatal(&containers, name, code, Some("Never"))),
+            [true, true, false, true]
+        );
+    }
 
     #[test]
     fn the_containers_own_rules_come_before_the_pods_policy() {

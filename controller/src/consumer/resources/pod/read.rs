@@ -47,14 +47,13 @@ struct Spec {
 
 impl WatchedPod {
     fn has_lost_container(&self) -> bool {
-        let stays_down = |status: &ContainerStatus| {
+        let is_fatal = |status: &ContainerStatus| {
             let exit_code = status.state.terminated.as_ref()?.exit_code;
             let containers: Vec<exits::Container> =
                 serde_json::from_str(self.spec.containers.as_ref()?.get()).ok()?;
-            let container = containers.iter().find(|container| container.name == status.name)?;
-            Some(container.stays_down(exit_code, self.spec.restart_policy.as_deref()))
+            Some(exits::is_fatal(&containers, &status.name, exit_code, self.spec.restart_policy.as_deref()))
         };
-        self.status.container_statuses.iter().any(|status| stays_down(status) == Some(true))
+        self.status.container_statuses.iter().any(|status| is_fatal(status) == Some(true))
     }
 }
 
