@@ -80,8 +80,9 @@ impl Inquiry {
 
     pub(crate) fn add(&mut self, look: Look) {
         self.looks += 1;
-        // The node that sees the most others knows best.
-        let weight = |look: &Look| Some(Census::of(look.as_ref().ok()?).running);
+        // The node that sees the most others knows best. One that has just rejoined may still lack streams, and a
+        // deletion must not end on its word.
+        let weight = |look: &Look| look.as_ref().ok().map(|it| (Census::of(it).running, it.queues.len()));
         if self.looks == 1 || weight(&look) >= weight(&self.best) {
             self.best = look;
         }

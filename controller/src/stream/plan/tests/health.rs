@@ -151,6 +151,11 @@ fn bad_news_is_asked_for_again() {
     };
     assert_eq!([settle(&[3]), settle(&[2, 1]), settle(&[1])], [(8, 3), (8, 2), (8, 1)]);
 
+    let mut after_a_rejoining = Inquiry::after(Err(Error::NotFound));
+    after_a_rejoining.add(Ok(ready().without_stream("s-a").broker));
+    after_a_rejoining.add(Ok(empty().broker));
+    assert!(after_a_rejoining.finding().unwrap().queues.contains_key("s-b"));
+
     let mut single_node = Inquiry::after(Err(Error::NotFound));
     single_node.add(Ok(empty()
         .edit(|it| it.broker.nodes.as_mut().unwrap().members.retain(|it| it == "rabbit@a"))
