@@ -9,7 +9,7 @@ use super::common::submit;
 use crate::support::prelude::*;
 
 cases! {
-    Shared: [a_stored_default_never_blocks_a_later_edit, an_omitted_replicas_keeps_its_value],
+    Shared: [#[slow] a_stored_default_never_blocks_a_later_edit, an_omitted_replicas_keeps_its_value],
     Alone: [what_got_in_without_the_webhook_is_reported_and_can_be_repaired],
 }
 

@@ -7,7 +7,7 @@ use crate::{monitoring::common::mute, support::prelude::*};
 
 cases! {
     Shared: [
-        a_drain_finishes_and_takes_one_pod_of_each_consumer_at_a_time,
+        #[slow] a_drain_finishes_and_takes_one_pod_of_each_consumer_at_a_time,
         it_allows_the_evictions_that_a_deployments_would,
         it_follows_growth_and_scaling_and_goes_when_not_wanted,
     ],

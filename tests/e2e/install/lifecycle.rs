@@ -28,7 +28,7 @@ async fn remove_everything(t: &Scene) -> Result<()> {
     }
     let everything = super::common::render("kustomize build manifests/without-cert-manager").await?;
     let everything = json!({"apiVersion": "v1", "kind": "List", "items": everything}).to_string();
-    kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--filename=-"])
+    kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--timeout=3m", "--filename=-"])
         .feed(everything)
         .await?;
     // The tests' controllers have left a hundred Leases, which kubectl would take a minute over.

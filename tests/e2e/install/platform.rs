@@ -15,7 +15,7 @@ cases! {
         the_usual_roles_gain_the_usual_rights,
         #[real] both_deployments_run_restricted_and_the_webhook_has_no_token,
         argo_cd_reads_real_statuses_rightly,
-        #[real] a_deployment_hands_its_offsets_to_weir_and_takes_them_back,
+        #[slow] #[real] a_deployment_hands_its_offsets_to_weir_and_takes_them_back,
     ],
     AfterAll: [#[real] the_controller_has_only_the_verbs_that_it_uses],
 }

@@ -115,7 +115,8 @@ async fn killed_after_each_write_it_keeps_every_message(t: &Scene) -> Result<()>
         let (server, authority) =
             (text(&direct, "/clusters/0/cluster/server"), std::fs::read(t.lab.certificate().0)?);
         let proxy = Proxy::to(server, &authority, Some(fuse.clone())).await?;
-        write_kubeconfig(&t.lab, kubeconfig.path(), &proxy.url, text(&direct, "/users/0/user/token"))?;
+        proxy.log_in_with(text(&direct, "/users/0/user/token"));
+        write_kubeconfig(&t.lab, kubeconfig.path(), &proxy.url, "")?;
 
         let mut deaths = 0;
         let manifest = loop {

@@ -64,6 +64,7 @@ struct Seen {
     at_once: usize,
     max_at_once: usize,
     connections: usize,
+    token: Option<String>,
 }
 
 impl Seen {
@@ -111,6 +112,11 @@ impl Proxy {
         (seen.mode, seen.only) = (mode, words);
     }
 
+    /// Adds this token to each call, as `kubectl proxy` does.
+    pub(crate) fn log_in_with(&self, token: &str) {
+        self.seen.lock().token = Some(token.to_owned());
+    }
+
     pub(crate) fn calls(&self) -> Vec<String> {
         self.seen.lock().calls.clone()
     }
@@ -131,6 +137,9 @@ impl Proxy {
         let call = describe(&request);
         let (mut head, body) = request.into_parts();
         head.headers.remove(header::HOST);
+        if let Some(token) = &self.seen.lock().token {
+            head.headers.insert(header::AUTHORIZATION, format!("Bearer {token}").parse()?);
+        }
         let request =
             self.http.request(head.method, format!("{}{}", self.upstream, head.uri)).headers(head.headers);
         let request = request.body(axum::body::to_bytes(body, usize::MAX).await?);

@@ -13,7 +13,7 @@ use crate::{
 
 cases! {
     OwnController: [
-        what_the_first_version_wrote_is_taken_over,
+        #[slow] what_the_first_version_wrote_is_taken_over,
         what_the_second_version_wrote_is_taken_over,
     ],
 }
