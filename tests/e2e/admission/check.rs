@@ -9,7 +9,7 @@ use crate::support::prelude::*;
 
 cases! {
     Shared: [
-        files_are_read_as_kubectl_reads_them,
+        #[slow] files_are_read_as_kubectl_reads_them,
         it_takes_what_kubectl_and_kustomize_print,
     ],
 }

@@ -10,7 +10,7 @@ use crate::support::{controller::Controller, prelude::*};
 cases! {
     OwnController: [
         #[slow] #[real] a_burst_raises_the_replicas_and_calm_lowers_them,
-        #[real] one_stuck_partition_is_named_and_asks_for_one_pod,
+        #[slow] #[real] one_stuck_partition_is_named_and_asks_for_one_pod,
     ],
 }
 

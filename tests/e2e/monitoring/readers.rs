@@ -28,7 +28,7 @@ use crate::{
 
 cases! {
     Shared: [
-        #[real] a_release_that_never_subscribes_stops_after_one_pod,
+        #[slow] #[real] a_release_that_never_subscribes_stops_after_one_pod,
         #[real] without_the_monitoring_tag_nothing_is_guessed,
         #[real] a_mistyped_consumer_name_starts_no_pod,
         readers_are_matched_by_name_and_counted,
@@ -37,7 +37,7 @@ cases! {
         an_amqp_1_0_reader_is_unknown,
     ],
     OwnController: [
-        one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod,
+        #[slow] one_poll_serves_a_vhost_and_a_slow_broker_delays_no_pod,
         #[real] wait_for_reader_holds_under_a_clock_that_is_ahead,
         #[slow] #[real] wait_for_reader_holds_under_a_clock_that_is_behind,
     ],

@@ -12,7 +12,7 @@ use crate::{
 
 cases! {
     Shared: [
-        status_offers_a_skip_for_a_poison_message_and_none_in_an_outage,
+        #[slow] status_offers_a_skip_for_a_poison_message_and_none_in_an_outage,
         reset_offsets_changes_nothing_unless_it_is_told_to,
         suspend_and_resume_show_in_a_watch,
         a_mistake_gets_one_line,

@@ -9,7 +9,7 @@ cases! {
     Shared: [a_stream_without_a_broker_says_why_and_holds_up_no_other],
     OwnController: [
         a_misbehaving_broker_deletes_nothing_and_delays_no_other,
-        failures_are_retried_with_back_off,
+        #[slow] failures_are_retried_with_back_off,
         no_password_is_ever_shown,
         a_resync_takes_a_few_reads_whatever_the_partitions,
     ],
