@@ -76,6 +76,7 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
         let (name, vhost, routing_keys) = (name.clone(), vhost.clone(), keys.clone());
         check_new_partitions(
             subject,
+            spec,
             &Topology { name, vhost, routing_keys, naming: naming.unwrap_or_default() },
             findings,
         );
@@ -93,11 +94,19 @@ pub(super) fn read(subject: Subject, draft: &Draft<SuperStreamSpec>, findings: &
     }
 }
 
+pub(super) fn has_written_keys(spec: &SuperStreamSpec) -> bool {
+    spec.routing_keys.as_ref().is_some_and(|keys| !keys.is_empty())
+}
+
 /// A partition that is confirmed cannot be renamed, so its status tells instead.
-fn check_new_partitions(subject: Subject, topology: &Topology, findings: &mut Findings) {
+fn check_new_partitions(
+    subject: Subject,
+    spec: &SuperStreamSpec,
+    topology: &Topology,
+    findings: &mut Findings,
+) {
     let confirmed = SuperStreamStatus::confirmed_in(subject.status).map_or(0, |it| it.routing_keys.len());
-    let has_keys_in_names =
-        topology.naming != PartitionNaming::Index && subject.spec["routingKeys"][0].is_string();
+    let has_keys_in_names = topology.naming != PartitionNaming::Index && has_written_keys(spec);
     let mut too_long = topology.partitions().enumerate().skip(confirmed).filter_map(|(index, partition)| {
         Some((index, check_stream_path(&topology.vhost, &partition).err()?))
     });

@@ -3,7 +3,7 @@
 use super::{
     growth,
     retention::Retention,
-    rules::Parts,
+    rules::{Parts, has_written_keys},
     spec::{DeletionPolicy, Growth, SuperStreamSpec},
     status::SuperStreamStatus,
     topology::PartitionNaming,
@@ -132,10 +132,6 @@ fn growth_change(old: &Baseline, new: &Parts, spec: &SuperStreamSpec) -> Option<
 
 fn changed<'a, T: PartialEq>(old: &'a Option<T>, new: &'a Option<T>) -> Option<(&'a T, &'a T)> {
     old.as_ref().zip(new.as_ref()).filter(|(old, new)| old != new)
-}
-
-fn has_written_keys(spec: &SuperStreamSpec) -> bool {
-    spec.routing_keys.as_ref().is_some_and(|keys| !keys.is_empty())
 }
 
 fn check_appended(old: &[String], new: &[String], keys_are_written: bool, findings: &mut Findings) {

@@ -1,8 +1,9 @@
 //! The plugin reaches a cluster as kubectl does. Each row is run with both.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use tempfile::TempDir;
+use weir_lab::pki::openssl;
 
 use crate::support::{prelude::*, proxy::Proxy, tunnel::Tunnel};
 
@@ -211,10 +212,6 @@ impl Desk {
 
 fn clients_authority(t: &Scene, suffix: &str) -> String {
     t.lab.certificate().0.with_file_name(format!("clients.{suffix}")).display().to_string()
-}
-
-async fn openssl(folder: &Path, line: &str) -> Result<String> {
-    command("openssl", line.split_whitespace()).current_dir(folder).run().await
 }
 
 async fn by_the_same_files(t: &Scene) -> Result<()> {

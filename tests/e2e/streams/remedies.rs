@@ -1,12 +1,10 @@
 //! Each way in which a call can fail, and what the message tells the user to do.
 
-use std::path::Path;
-
 use weir_broker::stream::Probe;
 use weir_lab::{
     environment::{broker::Broker, free_ports, processes::Processes},
     management::Management,
-    pki::KeyFormat,
+    pki::{KeyFormat, openssl},
 };
 use weir_shared::partition::Extent;
 
@@ -57,10 +55,6 @@ async fn for_a_wrong_address(t: &Scene) -> Result<()> {
 
     let as_saved = format!("\u{feff}\"{}/#/queues\"\r\n", broker.url());
     t.orders(secret(t, "saved", &as_saved, "\u{feff}guest\r\n", "guest\n").await?).await.map(drop)
-}
-
-async fn openssl(folder: &Path, line: &str) -> Result<()> {
-    command("openssl", line.split_whitespace()).current_dir(folder).run().await.map(drop)
 }
 
 async fn for_a_certificate(t: &Scene) -> Result<()> {

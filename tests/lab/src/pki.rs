@@ -1,6 +1,9 @@
 //! A private CA, made with openssl.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -67,6 +70,10 @@ impl Pki {
     }
 
     async fn openssl(&self, line: &str) -> Result<()> {
-        command("openssl", line.split_whitespace()).current_dir(self.0.path()).run().await.map(drop)
+        openssl(self.0.path(), line).await.map(drop)
     }
+}
+
+pub async fn openssl(folder: &Path, line: &str) -> Result<String> {
+    command("openssl", line.split_whitespace()).current_dir(folder).run().await
 }
