@@ -4,7 +4,7 @@ set -euo pipefail
 
 usage() {
   cat <<'END'
-Usage: certs/issue.sh [--namespace NAME] [--days N] [--also SAN]
+Usage: issue.sh [--namespace NAME] [--days N] [--also SAN]
 
 Gives Weir's webhook a new certificate, in the Secret weir-webhook-tls, and has the API server trust it.
 Run it after installing, and again to renew. The CA is made once, and kept in the Secret weir-ca.
@@ -34,7 +34,7 @@ done
 [[ $days =~ ^[1-9][0-9]{0,3}$ ]] || fail "--days takes a number from 1 to 9999, not $days"
 
 configurations=(mutatingwebhookconfiguration/weir validatingwebhookconfiguration/weir)
-kubectl get "${configurations[@]}" >/dev/null || fail "install Weir first: kubectl apply -k manifests/without-cert-manager"
+kubectl get "${configurations[@]}" >/dev/null || fail "install Weir first, such as from install-without-cert-manager.yaml"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -145,7 +145,7 @@ async fn serve_probes(
     let candidates = weir_shared::listen::candidates(address);
     let listener =
         TcpListener::bind(candidates.as_slice()).await.map_err(|error| Error::Listen(address, error))?;
-    tracing::info!(metrics = %listener.local_addr()?, "serving");
+    tracing::info!(version = weir_shared::crd::VERSION, metrics = %listener.local_addr()?, "serving");
     // A follower is ready too, or a Deployment of two could never finish rolling.
     let readiness = move || async move {
         match watches.blindness() {

@@ -1,6 +1,7 @@
 image:
   repository: localhost/weir
-  tag: dev
+  # Empty takes the image that the chart was packaged with, even under `helm upgrade --reuse-values`.
+  tag: ""
   # Such as sha256:..., in place of the tag.
   digest: ""
   # Always, IfNotPresent or Never. Empty leaves it to Kubernetes.
@@ -13,7 +14,7 @@ controllers: [streams, consumers]
 watchNamespaces: []
 
 certManager:
-  # Without it, run certs/issue.sh after installing.
+  # Without it, run Weir's issue.sh after installing.
   enabled: true
   # Your own issuer, such as {kind: ClusterIssuer, name: internal-ca}. It must put its CA in ca.crt.
   issuerRef: {}

@@ -958,7 +958,7 @@ spec:
             type: object
         required:
         - spec
-        title: SuperStreamConsumer
+        title: Weir 0.2.0
         type: object
     served: true
     storage: true

@@ -347,7 +347,7 @@ spec:
             type: object
         required:
         - spec
-        title: SuperStream
+        title: Weir 0.2.0
         type: object
     served: true
     storage: true

@@ -62,6 +62,12 @@ pub(crate) enum Command {
     FinishGrowth(GrowthOptions),
     /// Take a super stream over from RabbitMQ's topology operator, and keep its messages
     Adopt(AdoptOptions),
+    /// Show the plugin's version, and that of Weir in the cluster
+    Version {
+        /// Show the plugin's alone, without asking the cluster
+        #[arg(long)]
+        client: bool,
+    },
     /// Print the script that completes `kubectl-weir` in a shell
     Completion { shell: clap_complete::Shell },
 }

@@ -14,6 +14,7 @@ mod status;
 mod suspend;
 mod text;
 mod tls;
+mod version;
 mod wait;
 
 use std::{
@@ -59,6 +60,10 @@ async fn run(Options { target, command }: Options) -> Result<()> {
         Command::Rollout(command) => rollout::run(&cluster()?, &command).await,
         Command::FinishGrowth(options) => growth::run(&cluster()?, &options).await,
         Command::Adopt(options) => adopt::run(&cluster()?, &options).await,
+        Command::Version { client } => {
+            version::show_own()?;
+            if client { Ok(()) } else { version::show_clusters(&cluster()?).await }
+        }
         Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Options::command(), "kubectl-weir", &mut script);

@@ -2,10 +2,16 @@
 
 use serde_json::Value;
 
+pub use crate::definition::{VERSION, version_of};
 use crate::{consumer, definition::schema_of, kind::Kind, reset, stream};
 
 pub const GROUP: &str = "weir.dev";
 pub const API_VERSION: &str = "weir.dev/v1alpha1";
+
+/// Where the API server publishes the installed schemas. Reading them takes no right.
+pub fn openapi_path() -> String {
+    format!("/openapi/v3/apis/{API_VERSION}")
+}
 
 /// The definition of `kind`, as it is installed.
 pub fn definition(kind: Kind) -> Value {

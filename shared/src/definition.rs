@@ -5,6 +5,16 @@ use serde_json::{Value, json};
 
 use crate::shape::Shape;
 
+/// Weir's version: the workspace's, which every program and every packaged file has.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// What comes before the version in a schema's title.
+const TITLE: &str = "Weir ";
+
+/// The version of Weir that an installed schema came with. Those before 0.2.0 have none.
+pub fn version_of(schema: &Value) -> Option<&str> {
+    schema["title"].as_str()?.strip_prefix(TITLE)
+}
+
 pub(crate) fn generate<K: CustomResourceExt>() -> Value {
     let mut definition = json!(K::crd());
     // Deleting a definition deletes its resources, and with them pods and perhaps data.
@@ -13,6 +23,8 @@ pub(crate) fn generate<K: CustomResourceExt>() -> Value {
         "helm.sh/resource-policy": "keep",
         "kustomize.toolkit.fluxcd.io/prune": "disabled",
     });
+    // Reading a definition's labels takes a right that tenants lack, but its schema is published to all.
+    schema_of(&mut definition)["title"] = json!(format!("{TITLE}{VERSION}"));
     let fields = &mut schema_of(&mut definition)["properties"];
     // Until the controller has seen an object, kstatus must read it as in progress.
     fields["status"]["default"] = json!({"observedGeneration": -1});
@@ -43,4 +55,15 @@ fn settle_nulls(schema: &mut Value) {
         keywords.remove("nullable");
     }
     keywords.values_mut().for_each(settle_nulls);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_title_that_the_first_release_installed_is_no_version() {
+        assert_eq!(version_of(&json!({"title": "SuperStream"})), None);
+        assert_eq!(version_of(&json!({"title": "Weir 0.10.1"})), Some("0.10.1"));
+    }
 }

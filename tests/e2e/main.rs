@@ -13,6 +13,7 @@ mod growth;
 mod install;
 mod monitoring;
 mod offsets;
+mod packaged;
 mod plugin;
 mod releases;
 mod streams;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
     let cases = [
         examples::cases(),
         install::cases(),
+        packaged::cases(),
         monitoring::cases(),
         releases::cases(),
         defaults::cases(),

@@ -51,7 +51,7 @@ async fn serve(options: ServeOptions) -> Result<(), Error> {
     let probes = listen(options.metrics_listen, "--metrics-listen").await?;
     let certificate = Certificate::follow(chain, key);
     let app = Arc::new(App::new(certificate.clone()));
-    tracing::info!(listen = %reviews.local_addr()?, metrics = %probes.local_addr()?, "serving");
+    tracing::info!(version = weir_shared::crd::VERSION, listen = %reviews.local_addr()?, metrics = %probes.local_addr()?, "serving");
 
     tokio::spawn(axum::serve(probes, routes::probes(app.clone())).into_future());
     let router = routes::reviews(app.clone());

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use weir_shared::{
     admission::Kind,
-    crd::{self, API_VERSION, GROUP},
+    crd::{self, GROUP},
 };
 
 #[derive(Default, Deserialize)]
@@ -26,7 +26,7 @@ pub(crate) fn name(kind: Kind) -> String {
 }
 
 pub(crate) async fn published(client: &Client) -> kube::Result<Published> {
-    let request = Request::get(format!("/openapi/v3/apis/{API_VERSION}")).body(Vec::new());
+    let request = Request::get(crd::openapi_path()).body(Vec::new());
     match client.request(request.map_err(kube::Error::HttpError)?).await {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(Published::default()),
         reply => reply,

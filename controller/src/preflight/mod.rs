@@ -7,7 +7,7 @@ mod definitions;
 mod rights;
 
 use kube::Client;
-use weir_shared::{admission::Kind, fault::some_of};
+use weir_shared::{admission::Kind, crd::VERSION, fault::some_of};
 
 use crate::{
     cli::{Controller, Options},
@@ -18,9 +18,9 @@ use crate::{
 pub enum Error {
     #[error("cannot check the CRDs and the roles: {0}; check the kubeconfig")]
     Call(String),
-    #[error("the cluster has no {0}: install the CRDs with `kubectl apply -k manifests/crds`{1}")]
+    #[error("the cluster has no {0}: apply the manifests or the chart of this version, {VERSION}{1}")]
     MissingDefinition(String, &'static str),
-    #[error("{}: apply the manifests or the chart of this version, {}", .0.join("; "), env!("CARGO_PKG_VERSION"))]
+    #[error("{}: apply the manifests or the chart of this version, {VERSION}", .0.join("; "))]
     Outdated(Vec<String>),
 }
 

@@ -225,7 +225,7 @@ spec:
             type: object
         required:
         - spec
-        title: OffsetReset
+        title: Weir 0.2.0
         type: object
     served: true
     storage: true

@@ -44,7 +44,8 @@ securityContext: {{ mergeOverwrite $restricted (.Values.podSecurityContext | def
 {{- define "weir.container" -}}
 {{- $restricted := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) -}}
 securityContext: {{ mergeOverwrite $restricted (.Values.securityContext | default dict) | toJson }}
-image: "{{ .Values.image.repository }}{{ with .Values.image.digest }}@{{ . }}{{ else }}:{{ .Values.image.tag }}{{ end }}"
+{{- $tag := .Values.image.tag | default (index .Chart.Annotations "weir.dev/image-tag") }}
+image: "{{ .Values.image.repository }}{{ with .Values.image.digest }}@{{ . }}{{ else }}:{{ $tag }}{{ end }}"
 {{- with .Values.image.pullPolicy }}
 imagePullPolicy: {{ . }}
 {{- end }}

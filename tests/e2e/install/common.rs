@@ -1,6 +1,9 @@
 //! What the tests of this folder share.
 
-use weir_lab::{environment::install::objects, management::Management};
+use weir_lab::{
+    environment::install::{self, objects},
+    management::Management,
+};
 
 use crate::support::prelude::*;
 
@@ -35,4 +38,23 @@ pub(crate) async fn empty_default_vhost(t: &Scene) -> Result<Management> {
     default.delete(&["vhosts", "%"]).await?;
     default.create_vhost().await?;
     Ok(default)
+}
+
+/// Leaves a cluster that has never seen Weir, but for its empty namespace.
+pub(crate) async fn remove_everything(t: &Scene) -> Result<()> {
+    for stream in t.api.cluster().list(STREAM, "").await.unwrap_or_default() {
+        let home = t.api.within(text(&stream, "/metadata/namespace"));
+        drop(home.patch(STREAM, name(&stream), json!({"metadata": {"finalizers": null}})).await);
+    }
+    let everything = render("kustomize build manifests/without-cert-manager").await?;
+    let everything = json!({"apiVersion": "v1", "kind": "List", "items": everything}).to_string();
+    kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--timeout=3m", "--filename=-"])
+        .feed(everything)
+        .await?;
+    // The tests' controllers have left a hundred Leases, which kubectl would take a minute over.
+    for kind in [SECRET, LEASE] {
+        let path = t.api.within(install::NAMESPACE).path(kind);
+        t.api.call(reqwest::Method::DELETE, &path, &Value::Null).await?;
+    }
+    Ok(())
 }

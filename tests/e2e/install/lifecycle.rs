@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use weir_lab::{consumed::Consumed, environment::install};
+use weir_shared::crd::VERSION;
 
-use super::common::run;
+use super::common::{remove_everything, render, run};
 use crate::{streams::common::assert_messages_kept, support::prelude::*};
 
 cases! {
@@ -20,25 +21,6 @@ const ON_THE_HOST: &str =
     "webhook.hostNetwork=true,webhook.replicas=1,webhook.port=10260,webhook.metricsPort=10261";
 const CONTROLLER: &str = "--as=system:serviceaccount:weir-system:weir-controller";
 
-/// Leaves a cluster that has never seen Weir, but for its empty namespace.
-async fn remove_everything(t: &Scene) -> Result<()> {
-    for stream in t.api.cluster().list(STREAM, "").await.unwrap_or_default() {
-        let home = t.api.within(text(&stream, "/metadata/namespace"));
-        drop(home.patch(STREAM, name(&stream), json!({"metadata": {"finalizers": null}})).await);
-    }
-    let everything = super::common::render("kustomize build manifests/without-cert-manager").await?;
-    let everything = json!({"apiVersion": "v1", "kind": "List", "items": everything}).to_string();
-    kubectl(["delete", "--ignore-not-found", "--cascade=foreground", "--timeout=3m", "--filename=-"])
-        .feed(everything)
-        .await?;
-    // The tests' controllers have left a hundred Leases, which kubectl would take a minute over.
-    for kind in [SECRET, LEASE] {
-        let path = t.api.within(install::NAMESPACE).path(kind);
-        t.api.call(reqwest::Method::DELETE, &path, &Value::Null).await?;
-    }
-    Ok(())
-}
-
 /// What a controller says as it exits, once that holds `words`. The API server publishes a changed CRD a moment late.
 async fn refuses_to_start(t: &Scene, words: &str) -> Result<String> {
     eventually(words, async || {
@@ -53,8 +35,10 @@ async fn refuses_to_start(t: &Scene, words: &str) -> Result<String> {
 
 async fn the_chart_installs_upgrades_and_leaves_without_touching_a_consumer(t: &Scene) -> Result<()> {
     remove_everything(t).await?;
-    let missing = "error: the cluster has no superstreams.weir.dev: install the CRDs with `kubectl apply -k manifests/crds`\n";
-    assert_eq!(refuses_to_start(t, missing).await?, missing);
+    let missing = format!(
+        "error: the cluster has no superstreams.weir.dev: apply the manifests or the chart of this version, {VERSION}\n"
+    );
+    assert_eq!(refuses_to_start(t, &missing).await?, missing);
 
     // The release before this one: its CRD has another short name.
     let older = tempfile::tempdir()?;
@@ -136,7 +120,7 @@ async fn streams_only_has_no_consumers_and_no_right_on_pods(t: &Scene) -> Result
 /// As after an upgrade that replaced the images before the definitions.
 async fn under_outdated_definitions_it_names_what_they_lack_and_does_not_start(t: &Scene) -> Result<()> {
     remove_everything(t).await?;
-    let mut objects = super::common::render("kustomize build manifests/without-cert-manager").await?;
+    let mut objects = render("kustomize build manifests/without-cert-manager").await?;
     objects.retain(|object| name(object) != "offsetresets.weir.dev");
     let consumers = objects.iter_mut().find(|it| name(it) == "superstreamconsumers.weir.dev").unwrap();
     let status =

@@ -1,5 +1,5 @@
 mod binaries;
-mod common;
+pub(crate) mod common;
 mod kinds;
 mod lifecycle;
 mod manifests;

@@ -6,13 +6,14 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::{
     consumers::common::images,
-    support::{prelude::*, tunnel::Tunnel},
+    support::{prelude::*, tunnel::Tunnel, user::User},
 };
 
 cases! {
     Shared: [
         it_takes_kubectls_flags_and_names,
         it_completes_after_kubectl_weir,
+        version_needs_no_right_and_shows_its_own_without_a_cluster,
         a_wait_outlasts_a_lost_connection,
         a_wait_ends_where_only_a_person_can_go_on,
     ],
@@ -48,6 +49,19 @@ async fn it_takes_kubectls_flags_and_names(t: &Scene) -> Result<()> {
         .await?;
     assert!(unanswered.code == Some(1) && began.elapsed().as_secs() < 20, "{unanswered:?}");
     assert_holds(unanswered.stderr, "no answer within --request-timeout=1s");
+    Ok(())
+}
+
+async fn version_needs_no_right_and_shows_its_own_without_a_cluster(t: &Scene) -> Result<()> {
+    let version = env!("CARGO_PKG_VERSION");
+    let own = format!("Plugin:  {version}\n");
+    let tenant = User::with_role(t, "view").await?;
+    assert_eq!(tenant.weir("version").run().await?, format!("{own}Cluster: {version}\n"));
+
+    assert_eq!(weir(t, "version --client --kubeconfig=/absent").run().await?, own);
+    let unreachable = weir(t, "version --server=https://127.0.0.1:1").attempt("").await?;
+    assert_eq!((unreachable.code, unreachable.stdout), (Some(1), own));
+    assert_holds(unreachable.stderr, "cannot reach the API server");
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Runs the tests inside the lab, side by side where they can be.
 //!
-//! It runs the fast tier, or with `--slow` the slow one. A filter chooses from both.
+//! It runs the fast tier, or with `--slow` or `--nightly` another. A filter chooses from all.
 
 use std::{process::ExitCode, sync::Arc, time::Instant};
 
@@ -13,7 +13,7 @@ use weir_lab::{
     scene::{SHARED_POOL, Scene},
 };
 
-use super::programs::Program;
+use super::{programs::Program, release};
 
 /// The tests mostly wait, so more of them than there are cores can run at once.
 const SIDE_BY_SIDE: usize = 6;
@@ -51,22 +51,46 @@ impl Company {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Tier {
+    Fast,
+    Slow,
+    /// What needs an older release built.
+    Nightly,
+}
+
+impl Tier {
+    /// Its name as a mark and as a flag.
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "slow" => Some(Self::Slow),
+            "nightly" => Some(Self::Nightly),
+            _ => None,
+        }
+    }
+
+    fn of_flag(word: &str) -> Option<Self> {
+        Self::named(word.strip_prefix("--")?)
+    }
+}
+
 pub(crate) struct Case {
     pub name: String,
     pub company: Company,
-    /// `slow` puts it in the slow tier. Any other mark says what it needs: `real` for real nodes, `promtool`, the name of
-    /// a [`Program`], or `examples` for those that can be built.
+    /// A mark may name its [`Tier`]. Any other says what it needs: `real` for real nodes, `promtool`, `validator` for
+    /// JSON schemas, the name of a [`Program`], `examples` for those that can be built, `packaged` for the files of a
+    /// release, or `upgrade` for those and the last release.
     pub marks: &'static [&'static str],
     pub run: for<'a> fn(&'a Scene) -> LocalBoxFuture<'a, Result<()>>,
 }
 
 impl Case {
-    fn is_slow(&self) -> bool {
-        self.marks.contains(&"slow")
+    fn tier(&self) -> Tier {
+        self.marks.iter().find_map(|mark| Tier::named(mark)).unwrap_or(Tier::Fast)
     }
 
     fn needs(&self) -> Option<&'static str> {
-        self.marks.iter().copied().find(|mark| *mark != "slow")
+        self.marks.iter().copied().find(|mark| Tier::named(mark).is_none())
     }
 
     fn programs(&self) -> Vec<Program> {
@@ -87,7 +111,7 @@ impl Case {
 
     fn can_run(&self, nodes: Nodes) -> bool {
         match self.needs() {
-            None => true,
+            None | Some("validator") => true,
             Some("promtool") => environment::tools::promtool().is_some(),
             _ => nodes == Nodes::Real && self.missing_tool().is_none(),
         }
@@ -111,14 +135,13 @@ pub(crate) use cases;
 
 pub(crate) fn run(mut cases: Vec<Case>) -> ExitCode {
     weir_lab::choose_crypto();
-    let (slow_flags, arguments): (Vec<_>, Vec<_>) = std::env::args().partition(|word| word == "--slow");
-    let mut arguments = Arguments::from_iter(arguments);
+    let tier = std::env::args().find_map(|word| Tier::of_flag(&word));
+    let mut arguments = Arguments::from_iter(std::env::args().filter(|word| Tier::of_flag(word).is_none()));
     arguments.test_threads.get_or_insert(SIDE_BY_SIDE);
     cases.sort_by_key(|case| case.company);
-    let fast_total = cases.iter().filter(|case| !case.is_slow()).count();
-    let wants_slow = !slow_flags.is_empty();
-    if wants_slow || arguments.filter.is_none() {
-        cases.retain(|case| case.is_slow() == wants_slow);
+    let fast_total = cases.iter().filter(|case| case.tier() == Tier::Fast).count();
+    if tier.is_some() || arguments.filter.is_none() {
+        cases.retain(|case| case.tier() == tier.unwrap_or(Tier::Fast));
     }
     // A filter may list several parts of names, with commas between.
     if let Some(filter) = arguments.filter.take_if(|filter| filter.contains(',')) {
@@ -137,7 +160,7 @@ pub(crate) fn run(mut cases: Vec<Case>) -> ExitCode {
     if arguments.list || chosen.is_empty() {
         return libtest_mimic::run(&arguments, names().collect()).exit_code();
     }
-    let is_whole_run = chosen.iter().filter(|case| !case.is_slow()).count() == fast_total;
+    let is_whole_run = chosen.iter().filter(|case| case.tier() == Tier::Fast).count() == fast_total;
     let nodes =
         std::env::var("WEIR_LAB_NODES").ok().map(|nodes| clap::ValueEnum::from_str(&nodes, true).unwrap());
     if Lab::current().is_none()
@@ -174,8 +197,18 @@ async fn prepare(cases: &[&Case], nodes: Option<Nodes>) -> Result<()> {
     if let Err(error) = environment::tools::fetch_promtool().await {
         eprintln!("promtool is not installed, and its test is skipped: {error:#}");
     }
+    let is_needed = |mark| cases.iter().any(|case| case.needs() == Some(mark));
+    if is_needed("validator") {
+        release::validator().await?;
+    }
     if nodes == Some(Nodes::Simulated) || !rustix::process::geteuid().is_root() {
         return Ok(());
+    }
+    if is_needed("packaged") || is_needed("upgrade") {
+        release::package().await?;
+    }
+    if is_needed("upgrade") {
+        release::last_release().await?;
     }
     for program in cases.iter().filter(|case| case.missing_tool().is_none()).flat_map(|case| case.programs())
     {

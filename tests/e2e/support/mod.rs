@@ -7,6 +7,7 @@ pub(crate) mod policy;
 pub(crate) mod programs;
 pub(crate) mod proxy;
 pub(crate) mod relay;
+pub(crate) mod release;
 pub(crate) mod topology_operator;
 pub(crate) mod tunnel;
 pub(crate) mod user;

@@ -2,6 +2,7 @@
 
 pub mod admission_table;
 pub mod api;
+pub mod archive;
 pub mod command;
 pub mod consumed;
 pub mod demo;
@@ -10,7 +11,9 @@ pub mod flow;
 pub mod fuse;
 pub mod management;
 pub mod messages;
+pub mod oci;
 pub mod pki;
+pub mod platform;
 pub mod process_facts;
 pub mod promises;
 pub mod scene;

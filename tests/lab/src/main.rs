@@ -88,7 +88,10 @@ async fn run(cli: Cli) -> Result<ExitCode> {
             let record = async |lab| upgrade::story::record(lab, &file).await;
             return environment::inside(&setup.request("record", Purpose::Tests), record).await;
         }
-        Cli::Image { file, release } => image::write_weir(&Binaries::build(release).await?, &file).await?,
+        Cli::Image { file, release } => {
+            let Binaries { webhook, controller, .. } = Binaries::build(release).await?;
+            image::write_weir(&webhook, &controller, "dev", &file).await?;
+        }
         Cli::Supervise { folder } => environment::supervisor::run(&folder).await?,
         Cli::Publish(batch) => batch.publish().await?,
     }

@@ -13,7 +13,7 @@ use weir_lab::{checkout, command::Run, environment::binaries::cargo};
 /// A module's path within its crate.
 type Module = Vec<String>;
 
-const CRATE_ROOTS: [&str; 11] = [
+const CRATE_ROOTS: [&str; 12] = [
     "shared/src/lib.rs",
     "webhook/src/lib.rs",
     "controller/src/lib.rs",
@@ -22,6 +22,7 @@ const CRATE_ROOTS: [&str; 11] = [
     "controller/broker/src/lib.rs",
     "controller/planner/src/lib.rs",
     "tests/lab/src/lib.rs",
+    "tests/package/src/lib.rs",
     "tests/e2e/main.rs",
     "tests/soak/src/main.rs",
     "tests/bench/main.rs",

@@ -20,7 +20,10 @@ fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
 
 fn pages() -> Vec<PathBuf> {
     files_in("docs")
-        .chain(["README.md", "CHANGELOG.md", "examples/README.md"].map(|page| checkout().join(page)))
+        .chain(
+            ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md", "examples/README.md"]
+                .map(|page| checkout().join(page)),
+        )
         .collect()
 }
 
@@ -146,13 +149,9 @@ fn the_readme_lists_every_page_and_shows_the_tutorials_output() {
 }
 
 #[test]
-fn the_changelog_and_the_chart_are_of_this_version() {
+fn the_changelog_is_of_this_version() {
     let version = env!("CARGO_PKG_VERSION");
     let changelog = read("CHANGELOG.md");
     let newest = changelog.lines().find_map(|line| line.strip_prefix("## ")?.split(' ').next());
     assert_eq!(newest, Some(version));
-    assert!(
-        read("manifests/chart/Chart.yaml")
-            .contains(&format!("\nversion: {version}\nappVersion: {version}\n"))
-    );
 }

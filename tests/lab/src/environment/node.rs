@@ -140,18 +140,19 @@ pub(crate) async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()
         "cni/10-lab.conflist",
         json!({"cniVersion": "1.0.0", "name": "lab", "plugins": [bridge]}).to_string(),
     )?;
-    processes.spawn("containerd", words("containerd --config containerd.toml"))?;
+    let mut containerd = words("containerd --config containerd.toml");
+    // So that it can pull from a test's registry.
+    containerd.env("SSL_CERT_FILE", lab.certificate().0);
+    processes.spawn("containerd", containerd)?;
 
     let archives = ["pause.tar", "busybox.tar", "weir.tar", "example.tar"];
     let [pause, busybox, weir, example] = archives.map(Path::new);
-    image::write_busybox(
-        pause,
-        "localhost/pause:dev",
-        &["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"],
-    )
-    .await?;
-    image::write_busybox(busybox, "localhost/busybox:dev", &["sh"]).await?;
-    tokio::try_join!(image::write_weir(&lab.binaries, weir), image::write_example(&lab.binaries, example))?;
+    image::write_busybox(pause, "pause", &["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]).await?;
+    image::write_busybox(busybox, "busybox", &["sh"]).await?;
+    tokio::try_join!(
+        image::write_weir(&lab.binaries.webhook, &lab.binaries.controller, "dev", weir),
+        image::write_example(&lab.binaries, example)
+    )?;
     eventually("containerd", async || match processes.is_running("containerd") {
         true => words("ctr version").run().await.map(drop),
         false => Ok(()),
@@ -167,7 +168,7 @@ pub(crate) async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()
 }
 
 pub(crate) fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
-    let configuration = json!({
+    let mut configuration = json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
         "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock",
@@ -184,10 +185,12 @@ pub(crate) fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
         "evictionHard": {"nodefs.available": "0%", "imagefs.available": "0%"},
         // A changed Secret reaches its pod within this, rather than within a minute.
         "syncFrequency": "5s",
-        // A container that the soak has killed often is not made to wait five minutes.
-        "featureGates": {"KubeletCrashLoopBackOffMax": true},
-        "crashLoopBackOff": {"maxContainerRestartPeriod": "3s"},
     });
+    if lab.tools.has_kubernetes(32) {
+        // A container that the soak has killed often is not made to wait five minutes.
+        configuration["featureGates"] = json!({"KubeletCrashLoopBackOffMax": true});
+        configuration["crashLoopBackOff"] = json!({"maxContainerRestartPeriod": "3s"});
+    }
     fs::write("kubelet.json", configuration.to_string())?;
     let folder = lab.folder.display();
     let kubelet = format!(

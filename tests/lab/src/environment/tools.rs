@@ -15,21 +15,13 @@ use crate::{
     command::{Run, command, on_path},
 };
 
-const EVERYWHERE: [&str; 7] = [
-    "etcd",
-    "kubernetes-server=1.34.3",
-    "kubernetes-client=1.34.3",
-    "kubernetes-helm=4",
-    "kustomize",
-    "openssl",
-    "lua",
-];
-const FOR_REAL_NODES: [&str; 4] = ["kubernetes-node=1.34.3", "runc", "cni-plugins", "libfaketime"];
+const KUBERNETES: &str = "1.34.3";
 const RABBITMQ: &str = "4.2.5";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tools {
     kubernetes: PathBuf,
+    pub kubernetes_version: String,
     pub node: Option<PathBuf>,
     pub rabbitmq: PathBuf,
     pub rabbitmq_version: String,
@@ -38,12 +30,24 @@ pub struct Tools {
 impl Tools {
     pub async fn provide(nodes: Nodes) -> Result<Self> {
         let rabbitmq_version = std::env::var("WEIR_LAB_RABBITMQ").unwrap_or_else(|_| RABBITMQ.to_owned());
+        let kubernetes_version =
+            std::env::var("WEIR_LAB_KUBERNETES").unwrap_or_else(|_| KUBERNETES.to_owned());
+        let [server, client, node] =
+            ["server", "client", "node"].map(|part| format!("kubernetes-{part}={kubernetes_version}"));
+        let everywhere = ["etcd", &server, &client, "kubernetes-helm=4", "kustomize", "openssl", "lua"];
+        let for_real_nodes = [&node, "runc", "cni-plugins", "libfaketime"];
         Ok(Self {
-            kubernetes: environment(&EVERYWHERE).await?,
-            node: if nodes == Nodes::Real { Some(environment(&FOR_REAL_NODES).await?) } else { None },
+            kubernetes: environment(&everywhere).await?,
+            kubernetes_version,
+            node: if nodes == Nodes::Real { Some(environment(&for_real_nodes).await?) } else { None },
             rabbitmq: environment(&[&format!("rabbitmq-server={rabbitmq_version}")]).await?,
             rabbitmq_version,
         })
+    }
+
+    /// Whether Kubernetes is 1.`minor` or later.
+    pub fn has_kubernetes(&self, minor: u32) -> bool {
+        self.kubernetes_version.split('.').nth(1).and_then(|it| it.parse().ok()) >= Some(minor)
     }
 
     pub fn path(&self) -> Result<OsString> {
@@ -72,7 +76,7 @@ fn cache() -> Result<PathBuf> {
 }
 
 /// A conda environment with these packages from conda-forge.
-async fn environment(packages: &[&str]) -> Result<PathBuf> {
+pub async fn environment(packages: &[&str]) -> Result<PathBuf> {
     let cache = cache()?;
     let prefix = cache.join(weir_shared::digest::of_texts(packages));
     let (lock, done) = (File::create(cache.join("lock"))?, prefix.join(".complete"));
