@@ -27,8 +27,10 @@ jobs:
         shell: bash
         run: echo "image=ghcr.io/${GITHUB_REPOSITORY,,}" >>"$GITHUB_OUTPUT"
       - run: |
-          apt-get update && apt-get upgrade --yes
-          apt-get install --yes gcc-aarch64-linux-gnu libc6-dev-arm64-cross python3-venv
+          dpkg --add-architecture arm64
+          apt-get update
+          apt-get upgrade --yes
+          apt-get install --yes gcc-aarch64-linux-gnu libc6-dev-arm64-cross libc6:arm64 libgcc-s1:arm64 python3-venv
           rustup target add aarch64-unknown-linux-gnu
       - run: >-
           cargo package-release --image "$IMAGE" --out dist --target amd64,arm64

@@ -1,5 +1,5 @@
 # Health checks for Argo CD:
-#   kubectl --namespace argocd patch configmap argocd-cm --patch-file manifests/argocd/health.yaml
+#   kubectl --namespace argocd patch configmap argocd-cm --patch-file THIS_FILE
 data:
   resource.customizations.health.weir.dev_SuperStream: &health |
     local status = obj.status or {}

@@ -28,8 +28,9 @@ pub(crate) fn show_own() -> Result<()> {
 pub(crate) async fn show_clusters(cluster: &Cluster) -> Result<()> {
     let request = Request::get(crd::openapi_path()).body(Vec::new())?;
     let published: Value = cluster.client().request(request).await.map_err(explain)?;
-    let schemas = published["components"]["schemas"].as_object().into_iter().flatten();
-    let version = schemas.map(|(_, schema)| schema).find_map(crd::version_of).unwrap_or("older than 0.2.0");
+    // An install of streams alone leaves the other kinds as they were.
+    let schema = &published["components"]["schemas"]["dev.weir.v1alpha1.SuperStream"];
+    let version = crd::version_of(schema).unwrap_or("older than 0.2.0");
     writeln!(io::stdout(), "Cluster: {}", printable(version))?;
 
     let pods = match Api::<Pod>::all(cluster.client()).list(&ListParams::default().labels(PROGRAMS)).await {

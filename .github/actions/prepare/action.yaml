@@ -10,3 +10,6 @@ runs:
     - name: Make room for the builds
       shell: bash
       run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+    - name: Refresh the lists that the lab installs from
+      shell: bash
+      run: sudo apt-get update --quiet

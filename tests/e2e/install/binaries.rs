@@ -15,7 +15,7 @@ cases! {
         #[real] the_lab_installs_packages_only_with_consent,
     ],
     OwnController: [a_pilot_leaves_other_namespaces_alone],
-    PairWithOwnController: [#[slow] cargo_install_gives_binaries_that_do_the_job],
+    PairWithOwnController: [#[nightly] cargo_install_gives_binaries_that_do_the_job],
     Alone: [#[slow] a_simulated_lab_runs_the_demo_and_leaves_nothing_behind],
 }
 

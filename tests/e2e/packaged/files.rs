@@ -49,7 +49,12 @@ async fn the_image_is_small_and_has_no_shell(_: &Scene) -> Result<()> {
     let downloads = Downloads::new().await?;
     let size = fs::metadata(downloads.folder.path().join(format!("weir-{VERSION}.oci.tar")))?.len();
     assert!(size < 20 << 20, "{size} bytes");
-    let config = downloads.run("skopeo inspect --config oci-archive:weir-$VERSION.oci.tar").await?;
+    // Users are not root, and may be unable to reach the folder that root has skopeo in.
+    let as_user =
+        r#"chmod 755 . && cp "$(command -v skopeo)" . && setpriv --reuid 65534 --regid 65534 --clear-groups"#;
+    let config = downloads
+        .run(&format!("{as_user} ./skopeo inspect --no-creds --config oci-archive:weir-$VERSION.oci.tar"))
+        .await?;
     let config: Value = serde_json::from_str(&config)?;
     assert_eq!(config["config"]["User"], "65532:65532");
     assert_eq!(config["config"]["Labels"]["org.opencontainers.image.version"], VERSION);
@@ -62,10 +67,15 @@ async fn the_image_is_small_and_has_no_shell(_: &Scene) -> Result<()> {
         .run(&format!("mkdir root && tar -xOf weir-$VERSION.oci.tar blobs/{layer} | tar -xz -C root"))
         .await?;
     assert_eq!(
-        downloads.run("cd root && find . -type f -not -name '*.so*' | LC_ALL=C sort").await?,
-        "./bin/weir-controller\n./bin/weir-webhook\n./etc/ssl/certs/ca-certificates.crt\n\
-         ./licenses/LICENSE\n./licenses/THIRD-PARTY-NOTICES\n"
+        downloads.run("cd root && find . -type f -executable -not -name '*.so*' | LC_ALL=C sort").await?,
+        "./bin/weir-controller\n./bin/weir-webhook\n"
     );
+    assert_holds(downloads.run("cat root/etc/ssl/certs/ca-certificates.crt").await?, "BEGIN CERTIFICATE");
+    let glibc = downloads
+        .run("dpkg-query --show --showformat 'libc6 ${Version} deb' libc6:$(dpkg --print-architecture)")
+        .await?;
+    let scanned = downloads.run("syft scan oci-archive:weir-$VERSION.oci.tar | tr -s ' '").await?;
+    assert_holds(scanned, &glibc);
     for program in ["weir-controller", "weir-webhook"] {
         let printed =
             downloads.run(&format!("LD_LIBRARY_PATH=/lib chroot root /bin/{program} --version")).await?;
@@ -120,7 +130,7 @@ async fn the_archives_work_and_krew_installs_the_plugin(_: &Scene) -> Result<()>
         .await?;
     assert_holds(denied.stdout, "spec.vhost: \"\" is empty");
 
-    let install = "rm bin/kubectl*; KREW_NO_UPGRADE_CHECK=1 kubectl krew install --manifest=weir.krew.yaml --archive kubectl-weir-*.tar.gz 2>&1";
+    let install = "rm bin/kubectl*; kubectl krew install --manifest=weir.krew.yaml --archive kubectl-weir-*.tar.gz 2>&1";
     let said = downloads.run(install).await?;
     let link = said.lines().find_map(|line| Some(&line[line.find("ln -sf")?..])).context(said.clone())?;
     let installed =
@@ -131,9 +141,7 @@ async fn the_archives_work_and_krew_installs_the_plugin(_: &Scene) -> Result<()>
 
 async fn the_sbom_lists_what_is_linked(_: &Scene) -> Result<()> {
     let downloads = Downloads::new().await?;
-    let read = downloads
-        .run("SYFT_CHECK_FOR_APP_UPDATE=false syft convert weir-$VERSION.cdx.json --output purls")
-        .await?;
+    let read = downloads.run("syft convert weir-$VERSION.cdx.json --output purls").await?;
     let listed = BTreeSet::from_iter(
         read.lines().filter_map(|line| Some(line.strip_prefix("pkg:cargo/")?.replace("%2B", "+"))),
     );
@@ -148,8 +156,8 @@ async fn the_sbom_lists_what_is_linked(_: &Scene) -> Result<()> {
         "{:?}",
         Vec::from_iter(listed.symmetric_difference(&linked))
     );
-    for other in [&format!("weir-controller@{VERSION}"), "glibc@2.", "ca-certificates@20"] {
-        assert_holds(&read, &format!("pkg:generic/{other}"));
+    for other in [&format!("generic/weir-controller@{VERSION}"), "/libc6@2.", "generic/ca-certificates@20"] {
+        assert_holds(&read, other);
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ impl Company {
 enum Tier {
     Fast,
     Slow,
-    /// What needs an older release built.
+    /// What needs a long build of its own, such as that of the last release.
     Nightly,
 }
 

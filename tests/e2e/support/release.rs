@@ -62,6 +62,7 @@ impl Downloads {
         let mut shell = command("bash", ["-euo", "pipefail", "-c", script]);
         shell.current_dir(&self.folder).env("HOME", self.folder.path()).env("PATH", &self.path);
         shell.env_remove("XDG_CONFIG_HOME").env("VERSION", weir_shared::crd::VERSION);
+        shell.env("SYFT_CHECK_FOR_APP_UPDATE", "false").env("KREW_NO_UPGRADE_CHECK", "1");
         shell
     }
 

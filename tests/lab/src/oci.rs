@@ -1,35 +1,56 @@
 //! Container images, made without Docker: an OCI archive, with one layer for each platform.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use flate2::Compression;
+use goblin::elf::Elf;
 use serde_json::{Value, json};
 
 use crate::{
     api::{merged, text},
     archive::{Archive, gzip, sha256},
-    platform::{LIBRARY_FOLDER, Platform},
+    platform::Platform,
 };
 
 /// The user and group `nonroot` of distroless images.
 pub const NON_ROOT: &str = "65532:65532";
+const LIBRARY_FOLDER: &str = "/lib";
 
 const CONFIG: &str = "application/vnd.oci.image.config.v1+json";
 const INDEX: &str = "application/vnd.oci.image.index.v1+json";
 const LAYER: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 
-/// A layer with these programs in `/bin`, and with the libraries that they load.
-pub async fn layer_of(platform: Platform, programs: &[(&str, Vec<u8>)]) -> Result<Archive> {
+/// A layer with these programs in `/bin`, and with the loader and the shared libraries that they need from `folder`.
+pub fn layer_of(programs: &[(&str, Vec<u8>)], folder: &Path) -> Result<Archive> {
     let mut layer = Archive::default();
+    let mut wanted = Vec::new();
     for (name, program) in programs {
         layer.add_program(format!("bin/{name}"), program)?;
+        wanted.extend(needs(program)?);
     }
-    for (path, library) in platform.libraries(programs).await? {
-        layer.add_program(path.strip_prefix("/")?, &library)?;
+    let mut added = BTreeSet::new();
+    while let Some(path) = wanted.pop() {
+        if added.insert(path.clone()) {
+            let file = folder.join(path.file_name().unwrap_or_default());
+            let library = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            layer.add_program(path.strip_prefix("/")?, &library)?;
+            wanted.extend(needs(&library)?);
+        }
     }
     Ok(layer)
+}
+
+/// By their paths in the image. `ldd` could not tell this of another processor's program.
+fn needs(file: &[u8]) -> Result<Vec<PathBuf>> {
+    let elf = Elf::parse(file)?;
+    let libraries = elf.libraries.iter().map(|name| Path::new(LIBRARY_FOLDER).join(name));
+    Ok(libraries.chain(elf.interpreter.map(PathBuf::from)).collect())
 }
 
 pub struct Image {

@@ -1,18 +1,4 @@
-//! The processors that an image can be made for, and the C library that programs for each are linked with.
-
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
-
-use anyhow::{Context, Result};
-use goblin::elf::Elf;
-
-use crate::command::{Run, command};
-
-/// Where an image holds its shared libraries.
-pub(crate) const LIBRARY_FOLDER: &str = "/lib";
+//! The processors that an image can be made for.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Platform {
@@ -41,40 +27,11 @@ impl Platform {
         }
     }
 
-    pub fn c_compiler(self) -> &'static str {
+    /// The name that Debian gives its compiler, and its folder of libraries.
+    pub fn gnu_triple(self) -> &'static str {
         match self {
-            _ if self == Self::HOST => "cc",
-            Self::Amd64 => "x86_64-linux-gnu-gcc",
-            Self::Arm64 => "aarch64-linux-gnu-gcc",
+            Self::Amd64 => "x86_64-linux-gnu",
+            Self::Arm64 => "aarch64-linux-gnu",
         }
     }
-
-    /// The loader and the shared libraries that these programs need, each under its path in an image.
-    ///
-    /// The compiler knows where they are. `ldd` would not, for another processor's programs.
-    pub async fn libraries(self, programs: &[(&str, Vec<u8>)]) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-        let mut wanted = Vec::new();
-        for (_, program) in programs {
-            wanted.extend(needs(program)?);
-        }
-        let mut libraries = BTreeMap::new();
-        while let Some(path) = wanted.pop() {
-            if libraries.contains_key(&path) {
-                continue;
-            }
-            let name = path.file_name().unwrap_or_default().display();
-            let found = command(self.c_compiler(), [format!("-print-file-name={name}")]).run().await?;
-            let library = fs::read(found.trim_end())
-                .with_context(|| format!("{} finds no {name}", self.c_compiler()))?;
-            wanted.extend(needs(&library)?);
-            libraries.insert(path, library);
-        }
-        Ok(libraries)
-    }
-}
-
-fn needs(file: &[u8]) -> Result<Vec<PathBuf>> {
-    let elf = Elf::parse(file)?;
-    let libraries = elf.libraries.iter().map(|name| Path::new(LIBRARY_FOLDER).join(name));
-    Ok(libraries.chain(elf.interpreter.map(PathBuf::from)).collect())
 }

@@ -16,16 +16,16 @@ use weir_lab::{
     platform::Platform,
 };
 
-const PACKAGES: [&str; 3] = ["weir-controller", "weir-webhook", "kubectl-weir"];
-/// An older one resolves names through libraries that it loads later, and the image would lack those.
-const OLDEST_GLIBC: (u32, u32) = (2, 34);
+use crate::debian::Runtime;
 
-/// The compilers for a platform.
+const PACKAGES: [&str; 3] = ["weir-controller", "weir-webhook", "kubectl-weir"];
+
+/// The compilers and the C libraries for a platform.
 pub(crate) struct Toolchain {
     pub platform: Platform,
     pub rust: String,
-    pub glibc: String,
-    pub gcc: String,
+    c_compiler: String,
+    pub runtime: Runtime,
 }
 
 pub(crate) struct Build {
@@ -42,7 +42,6 @@ pub(crate) struct Crate {
 
 impl Toolchain {
     pub(crate) async fn find(platform: Platform) -> Result<Self> {
-        ensure!(cfg!(target_os = "linux"), "a release is made on Linux; elsewhere, use the Dockerfile");
         let target = platform.target();
         let rustc = async |words: &[&str]| command("rustc", words).current_dir(checkout()).run().await;
         let standard_library = rustc(&["--print=target-libdir", "--target", target]).await?;
@@ -50,33 +49,17 @@ impl Toolchain {
             Path::new(standard_library.trim_end()).exists(),
             "Rust has no standard library for {target}: run `rustup target add {target}`"
         );
-        let compiler = platform.c_compiler();
-        ensure!(
-            on_path(compiler).is_some(),
-            "building for {target} needs the C compiler {compiler}: install it"
-        );
-
-        let macros = "#include <features.h>\n__GLIBC__ __GLIBC_MINOR__ __GNUC__ __GNUC_MINOR__\n";
-        let expanded = command(compiler, ["-E", "-P", "-"]).feed(macros).await?;
-        let numbers = Vec::from_iter(expanded.split_whitespace().filter_map(|word| word.parse::<u32>().ok()));
-        let [major, minor, gcc_major, gcc_minor] = numbers[..] else {
-            anyhow::bail!(
-                "{compiler} does not link with glibc: build on a system that has it, such as Debian"
-            );
+        let c_compiler = if platform == Platform::HOST {
+            "cc".to_owned()
+        } else {
+            format!("{}-gcc", platform.gnu_triple())
         };
         ensure!(
-            (major, minor) >= OLDEST_GLIBC,
-            "{compiler} links with glibc {major}.{minor}, and the image needs {}.{} or later",
-            OLDEST_GLIBC.0,
-            OLDEST_GLIBC.1
+            on_path(&c_compiler).is_some(),
+            "building for {target} needs the C compiler {c_compiler}: install it"
         );
         let rust = rustc(&["--version"]).await?.split(' ').nth(1).context("rustc has no version")?.to_owned();
-        Ok(Self {
-            platform,
-            rust,
-            glibc: format!("{major}.{minor}"),
-            gcc: format!("{gcc_major}.{gcc_minor}"),
-        })
+        Ok(Self { platform, rust, c_compiler, runtime: Runtime::find(platform).await? })
     }
 
     pub(crate) async fn build(self) -> Result<Build> {
@@ -87,7 +70,7 @@ impl Toolchain {
 
         let mut build = cargo(["build", "--release", "--locked", "--target", target]);
         build.args(PACKAGES.map(|package| format!("--package={package}")));
-        build.arg(format!("--config=target.{target}.linker='{}'", self.platform.c_compiler()));
+        build.arg(format!("--config=target.{target}.linker='{}'", self.c_compiler));
         build.arg("--message-format=json-render-diagnostics").stdout(Stdio::piped());
         let output = build.spawn()?.wait_with_output().await?;
         ensure!(output.status.success(), "the build for {target} failed");

@@ -11,7 +11,10 @@ use weir_lab::{
 };
 use weir_shared::crd::VERSION;
 
-use crate::{build::Build, licences::Notices};
+use crate::{
+    build::{Build, Toolchain},
+    licences::Notices,
+};
 
 /// Mozilla's list of public CAs. This machine's own list may hold private ones, which no user should trust.
 pub(crate) struct Roots {
@@ -34,15 +37,16 @@ impl Roots {
     }
 }
 
-pub(crate) async fn make(builds: &[Build], roots: &Roots, notices: &Notices) -> Result<Image> {
+pub(crate) fn make(builds: &[Build], roots: &Roots, notices: &Notices) -> Result<Image> {
     let mut layers = Vec::new();
     for build in builds {
-        let platform = build.toolchain.platform;
+        let Toolchain { platform, runtime, .. } = &build.toolchain;
         let mut layer =
-            oci::layer_of(platform, &build.programs(&["weir-controller", "weir-webhook"])?).await?;
+            oci::layer_of(&build.programs(&["weir-controller", "weir-webhook"])?, &runtime.folder)?;
+        runtime.add_records_to(&mut layer)?;
         layer.add_file(SYSTEM_ROOTS, &roots.pem)?;
         notices.add_to(&mut layer, "licenses")?;
-        layers.push((platform, layer));
+        layers.push((*platform, layer));
     }
     let labels = json!({
         "org.opencontainers.image.title": "Weir",

@@ -2,6 +2,7 @@
 
 mod build;
 mod chart;
+mod debian;
 mod downloads;
 mod files;
 mod image;
@@ -20,7 +21,7 @@ use weir_shared::{crd::VERSION, text::shell_word};
 
 use crate::{build::Toolchain, files::Files, image::Roots, repository::Repository};
 
-/// Makes all that a user needs to install this version of Weir. It needs Linux, and no Docker.
+/// Makes all that a user needs to install this version of Weir. It needs Debian or Ubuntu, and no Docker.
 #[derive(clap::Parser)]
 #[command(version, name = "cargo package-release", bin_name = "cargo package-release")]
 pub struct Options {
@@ -52,7 +53,7 @@ pub async fn package(options: &Options) -> Result<()> {
         builds.push(toolchain.build().await?);
     }
     let licences = licences::notices(&builds)?;
-    let image = image::make(&builds, &roots, &licences).await?;
+    let image = image::make(&builds, &roots, &licences)?;
     let digest = image.digest().to_owned();
     let pinned_tag = format!("{VERSION}@{digest}");
 

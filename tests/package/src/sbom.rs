@@ -6,7 +6,7 @@ use cargo_metadata::Package;
 use serde_json::{Value, json};
 use weir_shared::crd::VERSION;
 
-use crate::{build::Build, image::Roots};
+use crate::{build::Build, debian, image::Roots};
 
 const ROOT: &str = "weir";
 
@@ -14,14 +14,19 @@ pub(crate) fn cyclonedx(builds: &[Build], roots: &Roots) -> Value {
     let mut components = BTreeMap::new();
     let mut dependencies: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for Build { toolchain, crates, .. } in builds {
-        let others = [
-            ("glibc", &toolchain.glibc, "LGPL-2.1-or-later"),
-            ("libgcc", &toolchain.gcc, "GPL-3.0-or-later WITH GCC-exception-3.1"),
-            ("rust-std", &toolchain.rust, "MIT OR Apache-2.0"),
-            ("ca-certificates", &roots.version, "MPL-2.0"),
+        let generic =
+            |name, version, licence| (name, version, licence, format!("pkg:generic/{name}@{version}"));
+        let mut others = vec![
+            generic("rust-std", &toolchain.rust, "MIT OR Apache-2.0"),
+            generic("ca-certificates", &roots.version, "MPL-2.0"),
         ];
-        for (name, version, licence) in others {
-            let id = format!("pkg:generic/{name}@{version}");
+        for debian::Package { name, version, licence, .. } in &toolchain.runtime.packages {
+            let distribution = &toolchain.runtime.distribution;
+            let architecture = toolchain.platform.architecture();
+            let id = format!("pkg:deb/{distribution}/{name}@{}?arch={architecture}", in_url(version));
+            others.push((name, version, licence, id));
+        }
+        for (name, version, licence, id) in others {
             components.insert(id.clone(), component("library", name, version, licence, &id));
             dependencies.entry(ROOT.to_owned()).or_default().insert(id);
         }
@@ -60,5 +65,9 @@ fn component(kind: &str, name: &str, version: &str, licence: &str, id: &str) -> 
 /// Weir's own crates are in no registry, and a scanner must not take them for a stranger's of the same name.
 fn package_url(package: &Package) -> String {
     let origin = if package.source.is_some() { "cargo" } else { "generic" };
-    format!("pkg:{origin}/{}@{}", package.name, package.version.to_string().replace('+', "%2B"))
+    format!("pkg:{origin}/{}@{}", package.name, in_url(&package.version.to_string()))
+}
+
+fn in_url(version: &str) -> String {
+    version.replace('+', "%2B")
 }

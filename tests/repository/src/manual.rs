@@ -149,6 +149,21 @@ fn the_readme_lists_every_page_and_shows_the_tutorials_output() {
 }
 
 #[test]
+fn the_manual_names_the_files_of_this_version() {
+    let mut versions = BTreeSet::new();
+    for page in pages() {
+        let text = read(page);
+        let after_names = text.split("weir-").skip(1).chain(text.split("$IMAGE:").skip(1));
+        let numbers =
+            after_names.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit() && c != '.').next());
+        versions.extend(
+            numbers.map(|number| number.trim_end_matches('.').to_owned()).filter(|it| !it.is_empty()),
+        );
+    }
+    assert_eq!(versions, BTreeSet::from([env!("CARGO_PKG_VERSION").to_owned()]));
+}
+
+#[test]
 fn the_changelog_is_of_this_version() {
     let version = env!("CARGO_PKG_VERSION");
     let changelog = read("CHANGELOG.md");

@@ -51,7 +51,8 @@ async fn layer_of(files: &[&Path]) -> Result<Archive> {
         let name = file.file_name().and_then(|name| name.to_str()).context("a program has no name")?;
         programs.push((name, fs::read(stripped)?));
     }
-    oci::layer_of(Platform::HOST, &programs).await
+    let c_library = command("cc", ["-print-file-name=libc.so.6"]).run().await?;
+    oci::layer_of(&programs, &Path::new(c_library.trim_end()).with_file_name(""))
 }
 
 fn write(layer: Archive, archive: &Path, name: &str, tag: &str, settings: &Value) -> Result<()> {
