@@ -55,9 +55,10 @@ async fn only_a_webhook_that_keeps_failing_stalls_a_consumer(t: &Scene) -> Resul
     let stalled = t.when(CONSUMER, "app", |it| !condition(it, "Stalled").is_null()).await?;
     assert!(began.elapsed().as_secs() >= 30, "{:?}", began.elapsed());
     assert_eq!(condition(&stalled, "Stalled")["reason"], "CallFailed");
+    // The pods are tried in turn, so any of them may be the one that is named.
     assert_holds(
-        text(condition(&stalled, "Stalled"), "/message"),
-        "cannot start pod app-0, and keeps trying: Internal error occurred: failed calling webhook",
+        text(condition(&stalled, "Stalled"), "/message").replace(['0', '1', '2'], "N"),
+        "cannot start pod app-N, and keeps trying: Internal error occurred: failed calling webhook",
     );
     assert!(policy.reviews() < 40, "{} tries are no back-off", policy.reviews());
     policy.remove(t).await?;

@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeSet, fs};
 
-use weir_lab::{environment::install::objects, platform::Platform};
+use flate2::Compression;
+use weir_lab::{archive::Archive, environment::install::objects, oci::Image, platform::Platform};
 use weir_shared::crd::VERSION;
 
 use crate::{
@@ -17,6 +18,7 @@ cases! {
     Shared: [
         #[slow] #[packaged] the_manual_lists_each_file_and_a_second_run_makes_the_same,
         #[slow] #[packaged] the_image_is_small_and_has_no_shell,
+        #[slow] #[packaged] an_image_of_two_platforms_gives_each_its_own_files,
         #[slow] #[packaged] every_install_is_pinned_to_the_image,
         #[slow] #[packaged] the_archives_work_and_krew_installs_the_plugin,
         #[slow] #[packaged] the_sbom_lists_what_is_linked,
@@ -82,6 +84,35 @@ async fn the_image_is_small_and_has_no_shell(_: &Scene) -> Result<()> {
         assert_eq!(printed, format!("{program} {VERSION}\n"));
     }
     assert_holds(downloads.run("cat root/licenses/THIRD-PARTY-NOTICES").await?, "\nrustls 0.");
+    Ok(())
+}
+
+/// Building the programs for another processor takes a second toolchain, so these layers hold only a name.
+async fn an_image_of_two_platforms_gives_each_its_own_files(_: &Scene) -> Result<()> {
+    let mut layers = Vec::new();
+    for platform in [Platform::Amd64, Platform::Arm64] {
+        let mut layer = Archive::default();
+        layer.add_file("name", platform.target().as_bytes())?;
+        layers.push((platform, layer));
+    }
+    let image = Image::new(layers, &json!({}), Compression::best())?;
+    let digest = image.digest().to_owned();
+    let downloads = Downloads::new().await?;
+    fs::write(downloads.folder.path().join("both.tar"), image.into_archive("both:1", "both", "1")?)?;
+    for (architecture, expected) in
+        [("amd64", "x86_64-unknown-linux-gnu"), ("arm64", "aarch64-unknown-linux-gnu")]
+    {
+        let inspected = downloads
+            .run(&format!("skopeo --override-arch {architecture} inspect oci-archive:both.tar"))
+            .await?;
+        let inspected: Value = serde_json::from_str(&inspected)?;
+        assert_eq!([&inspected["Digest"], &inspected["Architecture"]], [&digest, architecture]);
+        let layer = text(&inspected, "/Layers/0").replace(':', "/");
+        assert_eq!(
+            downloads.run(&format!("tar -xOf both.tar blobs/{layer} | tar -xzO name")).await?,
+            expected
+        );
+    }
     Ok(())
 }
 

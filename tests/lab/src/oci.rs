@@ -55,7 +55,8 @@ fn needs(file: &[u8]) -> Result<Vec<PathBuf>> {
 
 pub struct Image {
     blobs: Blobs,
-    index: Value,
+    /// The descriptor that leads to all others.
+    root: Value,
     /// What Docker's older store reads in place of the index. It holds a single platform.
     for_docker: Value,
 }
@@ -83,19 +84,23 @@ impl Image {
                 json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [layer]});
             manifests.push(merged(blobs.add(MANIFEST, manifest.to_string()), &json!({"platform": runs_on})));
         }
-        let index = blobs.add(INDEX, index_of(&manifests));
-        Ok(Self { blobs, index, for_docker })
+        let root = match &manifests[..] {
+            // Scanners such as syft read no archive that holds a list of platforms.
+            [only] => only.clone(),
+            _ => blobs.add(INDEX, index_of(&manifests)),
+        };
+        Ok(Self { blobs, root, for_docker })
     }
 
     /// Such as `sha256:...`. It covers every platform.
     pub fn digest(&self) -> &str {
-        text(&self.index, "/digest")
+        text(&self.root, "/digest")
     }
 
     /// containerd imports the archive under `name`. Other tools know the image as `repository:tag`.
     pub fn into_archive(self, name: &str, repository: &str, tag: &str) -> Result<Vec<u8>> {
         let names = json!({"io.containerd.image.name": name, "org.opencontainers.image.ref.name": tag});
-        let index = index_of(&[merged(self.index, &json!({"annotations": names}))]);
+        let index = index_of(&[merged(self.root, &json!({"annotations": names}))]);
         let for_docker = merged(self.for_docker, &json!({"RepoTags": [format!("{repository}:{tag}")]}));
         let mut archive = Archive::default();
         archive.add_file("oci-layout", json!({"imageLayoutVersion": "1.0.0"}).to_string().as_bytes())?;
