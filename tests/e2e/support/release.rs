@@ -5,10 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use anyhow::{Context, Result};
 use tempfile::TempDir;
-use weir_lab::environment::{binaries::cargo, tools};
-
-use super::prelude::*;
+use weir_lab::{
+    checkout,
+    command::{Run, command},
+    environment::{binaries::cargo, tools},
+};
 
 /// On the real node's address. Only a test that runs alone serves it.
 pub(crate) const REGISTRY: &str = "10.99.0.1:5443";
