@@ -195,6 +195,7 @@ impl Environment for Api {
 
     fn record(&self, _: &Snapshot, events: Vec<Event>) {
         self.world.borrow().tell(format_args!("{} records {events:?}", self.tenant));
+        self.world.borrow_mut().note(self.tenant, format_args!("{events:?}"));
     }
 }
 
@@ -216,6 +217,8 @@ pub(crate) fn land_one(world: &mut World) -> bool {
     };
     let late = if request.is_awaited() { "" } else { ", late" };
     world.tell(format_args!("{} writes{late}: {reply:?}: {:?}", request.tenant, request.change));
+    world
+        .note(request.tenant, format_args!("{} {}", reply.is_ok(), super::trace::of_change(&request.change)));
     if !request.is_awaited() {
         world.tally.count("late write", true);
         world.tenants[request.tenant].ledger.lag_written_at = None;

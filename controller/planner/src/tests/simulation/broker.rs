@@ -130,6 +130,7 @@ impl WritableBroker for &Vhost<'_> {
                 });
             }
             let world = &mut **self.world.borrow_mut();
+            world.note(self.tenant, format_args!("store {name} {partition} {offset}"));
             world.tally.count("store on a node that is cut off", node.is_cut_off && !is_own);
             let tenant = &mut world.tenants[self.tenant];
             match (node.is_cut_off, is_own) {

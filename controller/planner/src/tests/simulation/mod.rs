@@ -28,6 +28,7 @@ mod resets;
 mod starts;
 mod tally;
 mod tenant;
+mod trace;
 mod watch;
 mod world;
 
@@ -54,24 +55,28 @@ fn every_history_keeps_the_promises_and_converges() {
     let seeds = 0..number_from("WEIR_HISTORIES").unwrap_or(3000);
     // A history that fails ends no run, so that one of hours finds all that there is.
     let run_half = |half: u64| {
-        let (mut tally, mut failed) = (Tally::default(), Vec::new());
+        let (mut tally, mut failed, mut traces) = (Tally::default(), Vec::new(), Vec::new());
         for seed in seeds.clone().filter(|seed| seed % 2 == half) {
             match std::panic::catch_unwind(|| history(seed)) {
-                Ok(more) => tally = [tally, more].into_iter().sum(),
+                Ok((more, trace)) => {
+                    tally = [tally, more].into_iter().sum();
+                    traces.push(trace);
+                }
                 Err(_) => failed.push(seed),
             }
         }
-        (tally, failed)
+        (tally, failed, traces)
     };
     let (odd, even) = std::thread::scope(|scope| {
         let even = scope.spawn(|| run_half(0));
         (run_half(1), even.join().unwrap())
     });
     assert_eq!([even.1, odd.1].concat(), [0; 0], "the histories of these seeds failed");
+    trace::compare([even.2, odd.2].concat());
     [even.0, odd.0].into_iter().sum::<Tally>().assert_each_happened(seeds.count() / 30);
 }
 
-fn history(seed: u64) -> Tally {
+fn history(seed: u64) -> (Tally, (u64, String)) {
     let mut controller = Controller::new(World::new(seed));
     // In the others, everything is applied at once while calls fail.
     if !seed.is_multiple_of(9) {
@@ -87,7 +92,9 @@ fn history(seed: u64) -> Tally {
     }
     faults::repair(&mut controller.world());
     settle(&mut controller);
-    std::mem::take(&mut controller.world().tally)
+    let mut world = controller.world();
+    let trace = trace::digest(seed, &world.trace);
+    (std::mem::take(&mut world.tally), trace)
 }
 
 /// Lets a healthy controller and healthy kubelets work, and checks where they come to rest.

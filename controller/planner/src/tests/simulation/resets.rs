@@ -135,6 +135,11 @@ fn take(world: &mut World, index: usize, at: usize, step: Step, decided_at: u64)
             drop(reset::store(Ok((&&vhost, &name)), &offsets).now_or_never().unwrap());
         }
         Step::Record(status) | Step::Report(status, _) => {
+            world.trace.push(format!(
+                "{} {index} reset {}",
+                world.now.as_second(),
+                serde_json::json!(status)
+            ));
             let numbers = |status: &OffsetResetStatus| {
                 Vec::from_iter(status.partitions.iter().map(|it| (it.from, it.to)))
             };

@@ -46,6 +46,7 @@ pub(crate) struct World {
     pub watches: Watches,
     pub in_flight: Vec<Request>,
     pub tally: Tally,
+    pub trace: Vec<String>,
 }
 
 pub(crate) fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
@@ -112,6 +113,7 @@ impl World {
             watches: Watches::default(),
             in_flight: Vec::new(),
             tally: Tally::default(),
+            trace: Vec::new(),
             rng,
         }
     }
@@ -130,6 +132,10 @@ impl World {
         if self.is_printed {
             println!("{:>5} {what}", self.now.as_second());
         }
+    }
+
+    pub(crate) fn note(&mut self, tenant: usize, what: std::fmt::Arguments) {
+        self.trace.push(format!("{} {tenant} {what}", self.now.as_second()));
     }
 
     /// Also orders what happens within one second.
