@@ -20,8 +20,6 @@ pub const READS_ANNOTATION: &str = "weir.dev/reads";
 pub const READER_ANNOTATION: &str = "weir.dev/reader";
 /// On a pod, a digest of what `restartOn` lists, as it was when the pod was made.
 pub const CONTENTS_ANNOTATION: &str = "weir.dev/contents";
-/// On a pod that a release means to replace. The controller knows that its cache is current once that shows the value.
-pub const MARK_ANNOTATION: &str = "weir.dev/mark";
 /// On a pod, the fields of its spec that the API server did not keep.
 pub const DROPPED_FIELDS_ANNOTATION: &str = "weir.dev/dropped-fields";
 /// On a volume claim, the consumer and the partition that it is for.

@@ -3,8 +3,7 @@
 use weir_shared::condition::{STALLED, transitions};
 
 use crate::{
-    objects::Pod,
-    plan::{Plan, Question, Start, Write},
+    plan::{Plan, Question, Write},
     release::record,
     snapshot::{Freshness, Snapshot},
     status,
@@ -13,21 +12,7 @@ use crate::{
 /// What must be read before `decided` can stand, if anything.
 pub(crate) fn lacking<'a>(snapshot: &'a Snapshot, decided: &Result<Plan, Question>) -> Option<Question<'a>> {
     let needed = decided.as_ref().map_or(Freshness::Fresh, |plan| needed_for(snapshot, plan));
-    if snapshot.freshness >= needed {
-        return None;
-    }
-    let to_mark = match decided {
-        Err(Question::DryRuns(successors)) => pod_to_mark(snapshot, successors),
-        _ => None,
-    };
-    Some(to_mark.map_or(Question::Read(needed), Question::MarkedRead))
-}
-
-/// The pod that a release reaches last, unless that is now. The kubelet takes up to a second longer to stop a pod
-/// that has just been changed.
-fn pod_to_mark<'a>(snapshot: &'a Snapshot, successors: &[Start]) -> Option<&'a Pod> {
-    let last = snapshot.pods().own().max_by_key(|pod| pod.number)?;
-    successors.iter().all(|start| start.number != last.number).then_some(last)
+    (snapshot.freshness < needed).then_some(Question::Read(needed))
 }
 
 fn needed_for(snapshot: &Snapshot, plan: &Plan) -> Freshness {

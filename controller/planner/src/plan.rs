@@ -35,8 +35,6 @@ pub enum Decision<'a> {
 pub enum Question<'a> {
     /// The plan changes something, so it must not rest on a cache.
     Read(Freshness),
-    /// A fresh read for a step of a release, for which this pod may be marked.
-    MarkedRead(&'a Pod),
     DryRuns(Vec<Start<'a>>),
     Zones(Vec<&'a str>),
 }

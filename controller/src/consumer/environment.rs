@@ -5,14 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use jiff::Timestamp;
 use weir_planner::{
     execute::{Environment, Failure, Outcome},
-    objects::Pod,
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
     state::Refusal,
 };
 use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address};
 
-use super::{dry_run, observe::Observer, shortcut::Shortcut, write};
+use super::{dry_run, observe::Observer, write};
 use crate::{
     metrics::Metrics,
     runtime::{
@@ -52,11 +51,7 @@ impl Environment for Live {
     }
 
     async fn read(&self, address: &Address, reusable: Option<&Snapshot>) -> kube::Result<Option<Snapshot>> {
-        self.observer.read(address, reusable.map(Shortcut::Reuse)).await
-    }
-
-    async fn read_marked(&self, seen: &Snapshot, pod: &Pod) -> kube::Result<Option<Snapshot>> {
-        self.observer.read(&seen.address, Some(Shortcut::Mark(seen, pod))).await
+        self.observer.read(address, reusable).await
     }
 
     async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {

@@ -7,7 +7,6 @@ mod facts;
 mod observe;
 mod quota;
 mod resources;
-mod shortcut;
 mod sources;
 mod turns;
 mod write;

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use futures::{FutureExt, future::try_join_all};
+use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
@@ -27,7 +27,6 @@ use super::{
     caches::Caches,
     facts,
     resources::{consumer::KnownConsumer, queue},
-    shortcut::{self, Owned, Shortcut},
     sources::Sources,
 };
 use crate::{
@@ -80,20 +79,15 @@ impl Observer {
 
     /// The consumer is read first, so that what is read next is at least as new as its record of the release.
     ///
-    /// With a shortcut, all is read side by side. Only the executor takes one, and it has written every such record
-    /// before it asks.
+    /// The pods and the revisions of `reusable` spare a list, which grows with the pods. All is then read side by side:
+    /// only the consumer's own pass offers one, and that has written every such record before it asks.
     pub(crate) async fn read(
         &self,
         address: &Address,
-        shortcut: Option<Shortcut<'_>>,
+        reusable: Option<&Snapshot>,
     ) -> kube::Result<Option<Snapshot>> {
-        let seen = shortcut.map(Shortcut::seen);
-        let expected = seen.and_then(|it| Some(&it.spec.as_ref().ok()?.stream));
-        let (known, early, spared) = tokio::try_join!(
-            self.consumer(address),
-            self.stream(expected),
-            shortcut::take(shortcut, &self.cluster, &self.caches).map(Ok)
-        )?;
+        let expected = reusable.and_then(|it| Some(&it.spec.as_ref().ok()?.stream));
+        let (known, early) = tokio::try_join!(self.consumer(address), self.stream(expected))?;
         let Some(known) = known else { return Ok(None) };
         self.sources.refresh(&self.cluster, &known).await;
         let stream =
@@ -101,16 +95,17 @@ impl Observer {
         let queues = try_join_all(
             self.queue_addresses(&known).map(async |it| self.caches.queues.read(&self.cluster, &it).await),
         );
+        let reusable = reusable.filter(|snapshot| known.metadata.uid.as_ref() == Some(&snapshot.uid));
+        let freshness = if reusable.is_some() { Freshness::Complete } else { Freshness::Fresh };
         let owned = async {
-            match spared.filter(|_| known.metadata.uid.as_ref() == seen.map(|it| &it.uid)) {
-                Some(spared) => Ok(spared),
+            match reusable {
+                Some(snapshot) => Ok((snapshot.pods.clone(), snapshot.revisions.clone())),
                 None => {
                     tokio::try_join!(self.list(address, self.page_size(&known)), self.list(address, None))
-                        .map(|(pods, revisions)| Owned { pods, revisions, freshness: Freshness::Fresh })
                 }
             }
         };
-        let (stream, Owned { pods, revisions, freshness }, queues, resets) =
+        let (stream, (pods, revisions), queues, resets) =
             tokio::try_join!(stream, owned, queues, self.claims(&known))?;
         let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
         let mut departed = BTreeSet::new();

@@ -8,13 +8,13 @@ use std::{
 
 use futures::StreamExt;
 use kube::{
-    Api, Resource, ResourceExt,
+    Api, Resource,
     runtime::watcher::{self, Event},
 };
 use parking_lot::Mutex;
-use tokio::sync::{broadcast, watch};
+use tokio::sync::watch;
 use weir_planner::execute::{Failure, FailureKind};
-use weir_shared::{naming::MARK_ANNOTATION, object::Address};
+use weir_shared::object::Address;
 
 use super::{
     api::{Cluster, Namespaced},
@@ -31,7 +31,6 @@ const FIRST_RETRY: Duration = Duration::from_millis(500);
 const MAX_RETRY: Duration = Duration::from_secs(20);
 /// A watch that has not failed for this long starts its back-off anew.
 const BACKOFF_RESET: Duration = Duration::from_secs(120);
-const MAX_UNREAD_MARKS: usize = 256;
 
 pub(crate) trait Cached: Sized {
     type Watched: Namespaced;
@@ -60,8 +59,6 @@ pub(crate) struct Cache<T> {
     contents: Mutex<Contents<T>>,
     /// How many of the watches have yet to deliver their first list.
     unlisted: watch::Sender<usize>,
-    /// The mark of each changed object that has one, once that change is in the cache.
-    marks: broadcast::Sender<String>,
 }
 
 struct Contents<T> {
@@ -72,8 +69,7 @@ struct Contents<T> {
 impl<T> Default for Cache<T> {
     fn default() -> Self {
         let contents = Contents { objects: HashMap::new(), index: HashMap::new() };
-        let (unlisted, marks) = (watch::Sender::new(usize::MAX), broadcast::Sender::new(MAX_UNREAD_MARKS));
-        Self { contents: Mutex::new(contents), unlisted, marks }
+        Self { contents: Mutex::new(contents), unlisted: watch::Sender::new(usize::MAX) }
     }
 }
 
@@ -113,20 +109,6 @@ impl<T: Cached> Cache<T> {
     /// Returns once the cache holds everything that existed when it began to watch.
     pub(crate) async fn listed(&self) {
         drop(self.unlisted.subscribe().wait_for(|unlisted| *unlisted == 0).await);
-    }
-
-    /// Tells whether the watch has brought an object with this mark, and so every change before it. It listens from
-    /// this call on, and may never end.
-    pub(crate) fn marked(&self, mark: String) -> impl Future<Output = bool> + use<T> {
-        let mut marks = self.marks.subscribe();
-        async move {
-            while let Ok(seen) = marks.recv().await {
-                if seen == mark {
-                    return true;
-                }
-            }
-            false
-        }
     }
 
     /// Watches until it is dropped, calling `changed` with each object's address, old form and new form.
@@ -177,12 +159,7 @@ impl<T: Cached> Cache<T> {
                     let (address, new) = (Address::of(object.meta()), self.parse(object).map(Arc::new));
                     self.contents.lock().put(&address, new);
                 }
-                Ok(Event::Apply(object)) => {
-                    let mark = object.annotations().get(MARK_ANNOTATION).cloned();
-                    put(Address::of(object.meta()), self.parse(object));
-                    drop(mark.map(|mark| self.marks.send(mark)));
-                }
-                // A list has no order, so a mark in it proves nothing.
+                Ok(Event::Apply(object)) => put(Address::of(object.meta()), self.parse(object)),
                 Ok(Event::InitApply(object)) => {
                     let address = Address::of(object.meta());
                     unseen.remove(&address);

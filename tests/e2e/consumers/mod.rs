@@ -1,7 +1,7 @@
 pub(crate) mod common;
+mod fresh_reads;
 mod groups;
 mod leader;
-mod marks;
 mod messages;
 mod pasted;
 mod pods;
@@ -16,7 +16,7 @@ pub(crate) fn cases() -> Vec<Case> {
         pods::cases(),
         pasted::cases(),
         releases::cases(),
-        marks::cases(),
+        fresh_reads::cases(),
         refusals::cases(),
         groups::cases(),
         leader::cases(),

@@ -8,7 +8,6 @@ use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Add
 
 use super::failure::Failure;
 use crate::{
-    objects::Pod,
     plan::{Plan, Start, Write},
     snapshot::Snapshot,
     state::Refusal,
@@ -32,18 +31,6 @@ pub trait Environment {
         address: &Address,
         reusable: Option<&Snapshot>,
     ) -> impl Future<Output = Result<Option<Snapshot>, Self::Error>>;
-
-    /// As fresh as a read that reuses nothing, and at a cost that need not grow with the pods.
-    ///
-    /// It may write a mark on `pod`. A watch keeps its order, so once the cache shows that mark, it has every earlier
-    /// change to a pod. Of the revisions, it need read only those that `seen` has.
-    fn read_marked(
-        &self,
-        seen: &Snapshot,
-        _pod: &Pod,
-    ) -> impl Future<Output = Result<Option<Snapshot>, Self::Error>> {
-        self.read(&seen.address, None)
-    }
 
     /// The zone of each of these nodes that has one.
     fn zones(&self, nodes: &[&str]) -> impl Future<Output = Result<HashMap<String, String>, Self::Error>>;

@@ -32,7 +32,6 @@ struct Expected {
     /// The uids of the pods that the cache has yet to show.
     pods: HashSet<String>,
     revisions: Vec<String>,
-    has_started_a_pod: bool,
 }
 
 impl Expectations {
@@ -44,8 +43,7 @@ impl Expectations {
                 let shown = HashSet::<&str>::from_iter(self.shown.iter().map(|pod| pod.uid.as_str()));
                 let unseen =
                     snapshot.pods.iter().map(|pod| &pod.uid).filter(|uid| !shown.contains(uid.as_str()));
-                self.expected =
-                    Some(Expected { pods: unseen.cloned().collect(), revisions, has_started_a_pod: false });
+                self.expected = Some(Expected { pods: unseen.cloned().collect(), revisions });
                 false
             }
             Freshness::Complete => false,
@@ -76,7 +74,6 @@ impl Expectations {
             (Write::Start(_), Some(Outcome::Started(uid))) => {
                 if let Some(expected) = &mut self.expected {
                     expected.pods.insert(uid.clone());
-                    expected.has_started_a_pod = true;
                 }
             }
             (Write::Stop(stop), Some(_)) => _ = self.stopped.insert(stop.pod.uid.clone()),
@@ -85,11 +82,6 @@ impl Expectations {
             (Write::Start(_) | Write::SaveRevision(_) | Write::DeleteRevision(_), _) => self.expected = None,
             _ => {}
         }
-    }
-
-    /// Since the last fresh read.
-    pub(crate) fn has_started_a_pod(&self) -> bool {
-        self.expected.as_ref().is_some_and(|expected| expected.has_started_a_pod)
     }
 
     /// Until when it is quicker to wait for the events of our own writes than to read.

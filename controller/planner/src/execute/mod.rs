@@ -19,7 +19,6 @@ use jiff::{SignedDuration, Timestamp};
 use weir_shared::{event::Event, naming::pod_name, object::Address};
 
 use crate::{
-    objects::Pod,
     plan::{Answers, Decision, Plan, Question, Start},
     progress::figures,
     release::{last_good, phase::Phase},
@@ -47,11 +46,9 @@ pub struct Executor {
 }
 
 /// How an attempt to plan from one snapshot ended.
-enum Attempt<'a> {
+enum Attempt {
     Over(Requeue),
     NeedsRead(Freshness),
-    /// A fresh one, for which this pod may be marked.
-    NeedsMarkedRead(&'a Pod),
 }
 
 impl Executor {
@@ -122,18 +119,17 @@ impl Executor {
                 Attempt::Over(requeue) => return Ok(Some(requeue)),
                 Attempt::NeedsRead(Freshness::Complete) => environment.read(address, Some(&snapshot)).await,
                 Attempt::NeedsRead(_) => environment.read(address, None).await,
-                Attempt::NeedsMarkedRead(pod) => environment.read_marked(&snapshot, pod).await,
             };
             seen = read.map_err(|source| Error::new("read the consumer and what it depends on", source))?;
         }
         Ok(None)
     }
 
-    async fn attempt<'a, E: Environment>(
+    async fn attempt<E: Environment>(
         &mut self,
         environment: &E,
-        snapshot: &'a Snapshot,
-    ) -> Result<Attempt<'a>, Error<E::Error>> {
+        snapshot: &Snapshot,
+    ) -> Result<Attempt, Error<E::Error>> {
         if self.uid != snapshot.uid {
             // The cache may still show the predecessor of the consumer that we know.
             if snapshot.freshness == Freshness::Cached && !self.uid.is_empty() {
@@ -163,13 +159,7 @@ impl Executor {
                 Decision::Ask(Question::Read(needed)) if is_complete => {
                     return Ok(Attempt::NeedsRead(needed));
                 }
-                // A mark is a write. With at most one for each start, a release that is stalled writes none.
-                Decision::Ask(Question::MarkedRead(pod))
-                    if is_complete && self.expectations.has_started_a_pod() =>
-                {
-                    return Ok(Attempt::NeedsMarkedRead(pod));
-                }
-                Decision::Ask(Question::Read(_) | Question::MarkedRead(_)) => {
+                Decision::Ask(Question::Read(_)) => {
                     return Ok(Attempt::NeedsRead(Freshness::Fresh));
                 }
                 Decision::Ask(Question::Zones(nodes)) => {

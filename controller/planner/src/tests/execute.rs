@@ -15,7 +15,6 @@ use weir_shared::{
 use super::fixture::{Fixture, app, at, balanced, behind, check, joined, plain, template, with};
 use crate::{
     execute::{Environment, Executor, Failure, FailureKind, Outcome},
-    objects::Pod,
     plan::{Plan, Start, Write},
     requeue::Requeue,
     snapshot::{Freshness, Snapshot},
@@ -76,10 +75,6 @@ impl Environment for Script {
         let (call, freshness) =
             if reusable.is_some() { ("get", Freshness::Complete) } else { ("list", Freshness::Fresh) };
         self.call(call).map(|()| Some(Snapshot { freshness, ..self.fixture.snapshot.clone() }))
-    }
-
-    async fn read_marked(&self, _: &Snapshot, _: &Pod) -> Result<Option<Snapshot>, ()> {
-        self.call("mark").map(|()| Some(self.fixture.snapshot.clone()))
     }
 
     async fn zones(&self, _: &[&str]) -> Result<HashMap<String, String>, ()> {
@@ -217,27 +212,6 @@ fn the_events_of_our_own_writes_are_awaited_for_a_moment() {
             ("it has both", rolling("- old old", &[0], 99, 2), "get start status"),
             ("it is too slow", rolling("old old old", &[0], 100, 2), "list try status stop"),
             ("the clock is set back", rolling("old old old", &[0], -1, 2), "list try status stop"),
-        ],
-    );
-}
-
-#[test]
-fn a_release_marks_a_pod_once_after_each_start_and_otherwise_lists() {
-    let next_steps = |fault| {
-        let mut executor = Executor::default();
-        Script::new(rolling("old old old", &[], 0, 1), "").run(&mut executor);
-        Script::new(rolling("- old old", &[0], 1000, 2), fault).run(&mut executor);
-        let mut step =
-            |millisecond| Script::new(rolling("new old old", &[0], millisecond, 3), "").run(&mut executor);
-        format!("{}; {}", step(2000), step(3000))
-    };
-    let (marked, listed) = ("mark try status stop", "list try status stop");
-    check(
-        next_steps,
-        [
-            ("the step is not taken at once", "", &*format!("{marked}; {listed}")),
-            ("the start had no answer", "start", &format!("{listed}; {listed}")),
-            ("or was refused", "refused start", &format!("{listed}; {listed}")),
         ],
     );
 }

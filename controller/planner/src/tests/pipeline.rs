@@ -6,14 +6,13 @@ use weir_shared::{
 
 use super::fixture::{Fixture, app, at, check, joined, plain, with};
 use crate::{
-    plan::{Decision, Question, Write},
+    plan::{Decision, Write},
     requeue::Requeue,
     snapshot::Freshness::{Cached, Complete},
 };
 
 fn decide(fixture: Fixture) -> String {
     let plan = match crate::plan(&fixture.snapshot, &fixture.state, &fixture.answers) {
-        Decision::Ask(Question::MarkedRead(pod)) => return format!("read by a mark on {}", pod.name),
         Decision::Ask(question) => return format!("{question:?}"),
         Decision::Act(plan) => plan,
     };
@@ -126,11 +125,6 @@ fn freshness() {
             (
                 "nor for a dry run",
                 from(Complete, json!({}), "new old old").and(|it| it.answers.dry_runs.clear()),
-                "read by a mark on app-2",
-            ),
-            (
-                "the pod that is about to stop is not marked",
-                from(Complete, json!({}), "new new old").and(|it| it.answers.dry_runs.clear()),
                 "Read(Fresh)",
             ),
         ],

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     execute::{self, Environment, FailureKind, Outcome},
-    objects::{Pod, Queue},
+    objects::Queue,
     plan::{Plan, Start, Write},
     snapshot::{Freshness, Snapshot},
     state::Refusal,
@@ -116,16 +116,6 @@ impl Environment for Api {
             return Ok(Some(fresh));
         };
         Ok(Some(Snapshot { freshness: Freshness::Complete, pods, revisions, ..fresh }))
-    }
-
-    /// It cannot see a revision that the cache lacks.
-    async fn read_marked(&self, seen: &Snapshot, _: &Pod) -> Result<Option<Snapshot>, Failure> {
-        let mut fresh = self.read(&seen.address, None).await?;
-        if let Some(fresh) = fresh.as_mut().filter(|it| it.uid == seen.uid) {
-            fresh.revisions.retain(|revision| seen.revisions.iter().any(|it| it.name == revision.name));
-            self.world.borrow_mut().tally.count("marked read", true);
-        }
-        Ok(fresh)
     }
 
     async fn zones(&self, _: &[&str]) -> Result<HashMap<String, String>, Failure> {

@@ -32,7 +32,6 @@ const HAPPENINGS: &[&str] = &[
     "last good start",
     "late write",
     "lost reply",
-    "marked read",
     "override started",
     "partition excused",
     "partition taken over from a namesake",

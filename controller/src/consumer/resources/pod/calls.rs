@@ -1,4 +1,4 @@
-//! The calls that make, adopt and mark pods.
+//! The calls that make and adopt pods.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use serde_json::{json, value::RawValue};
 use weir_planner::{objects::Pod, plan::Start, snapshot::Snapshot};
 use weir_shared::{
     consumer::unpack_pod_spec,
-    naming::{DROPPED_FIELDS_ANNOTATION, MARK_ANNOTATION},
+    naming::DROPPED_FIELDS_ANNOTATION,
     object::{Stored, lean_metadata},
     packed,
 };
@@ -44,8 +44,10 @@ pub(crate) async fn create(
         let fields = dropped.join(", ");
         tracing::warn!(pod = name, fields, "the API server has dropped fields");
         // On the pod, this lasts just as long as it is true, whichever controller leads.
-        annotate(cluster, &snapshot.address.namespace, (&name, &uid), DROPPED_FIELDS_ANNOTATION, &fields)
-            .await;
+        let patch = json!({"metadata": {"uid": uid, "annotations": {DROPPED_FIELDS_ANNOTATION: fields}}});
+        let api = cluster.api::<WatchedPod>(&snapshot.address.namespace);
+        // The pod has started, so a policy that refuses the annotation must not fail the start.
+        drop(api.patch(&name, &PatchParams::default(), &Patch::Merge(patch)).await);
     }
     Ok(uid)
 }
@@ -85,22 +87,4 @@ pub(crate) async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> 
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
         patched => patched.map(drop),
     }
-}
-
-/// Tells whether the pod now has the mark. A policy may refuse it, or take it away.
-pub(crate) async fn mark(cluster: &Cluster, namespace: &str, pod: &Pod, mark: &str) -> bool {
-    annotate(cluster, namespace, (&pod.name, &pod.uid), MARK_ANNOTATION, mark).await
-}
-
-async fn annotate(
-    cluster: &Cluster,
-    namespace: &str,
-    (name, uid): (&str, &str),
-    key: &str,
-    value: &str,
-) -> bool {
-    let patch = json!({"metadata": {"uid": uid, "annotations": {key: value}}});
-    let api = cluster.api::<WatchedPod>(namespace);
-    let patched = api.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await;
-    patched.is_ok_and(|pod| pod.annotations().get(key).is_some_and(|it| it == value))
 }

@@ -6,5 +6,5 @@ mod dropped;
 mod exits;
 mod read;
 
-pub(crate) use calls::{adopt, create, dry_run, labels_as_admitted, mark};
+pub(crate) use calls::{adopt, create, dry_run, labels_as_admitted};
 pub(crate) use read::WatchedPod;

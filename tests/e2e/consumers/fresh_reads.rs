@@ -1,45 +1,30 @@
-//! Between the steps of a release, a mark on a pod takes the place of a list.
+//! Each step of a release rests on a list of the pods.
 
 use super::common::{counts, images, watched};
 use crate::support::{
     controller::{Controller, through_proxy},
     prelude::*,
-    proxy::{Mode, Proxy},
+    proxy::Mode,
 };
 
 cases! {
     OwnController: [
-        a_release_marks_pods_and_ends_also_where_it_may_not,
+        a_release_writes_on_no_pod,
         a_watch_that_lags_hides_no_failed_pod_from_a_release,
     ],
 }
 
-async fn a_release_marks_pods_and_ends_also_where_it_may_not(t: &Scene) -> Result<()> {
+async fn a_release_writes_on_no_pod(t: &Scene) -> Result<()> {
     let (proxy, kubeconfig) = through_proxy(t, None).await?;
     let _controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;
     t.orders(json!({"partitions": 10})).await?;
     watched(t, "app", 1, json!({"updateStrategy": {"minReadySeconds": 0}})).await?;
-    let (marked, unmarked) = (
-        calls_to_roll(t, &proxy, "app:2", Mode::Pass).await?,
-        calls_to_roll(t, &proxy, "app:3", Mode::Fail).await?,
-    );
-    // The first and the last step list the pods, and so does any for which the watch was slow.
-    assert_holds(marked, "mark try stop");
-    assert_holds(&unmarked, "mark list try stop");
-    assert!(!unmarked.contains("mark try"), "{unmarked}");
-    Ok(())
-}
-
-/// The calls about pods in a release to `image`, while marks meet `mode`.
-async fn calls_to_roll(t: &Scene, proxy: &Proxy, image: &str, mode: Mode) -> Result<String> {
     let before = proxy.calls().len();
-    proxy.set_for("PATCH /api/v1/", mode);
-    t.set_image("app", image).await?;
-    let pods = t.settled("app").await?;
-    assert_eq!(images(&pods), [image; 10]);
-    assert!(pods.values().all(|pod| pod["metadata"]["annotations"]["weir.dev/mark"].is_null()));
-    let word = |call: &String| match call.split(' ').next() {
-        Some("PATCH") => "mark",
+    t.set_image("app", "app:2").await?;
+    assert_eq!(images(&t.settled("app").await?), ["app:2"; 10]);
+
+    let verb = |call: &String| match call.split(' ').next() {
+        Some("PATCH" | "PUT") => "edit",
         Some("GET") => "list",
         Some("DELETE") => "stop",
         _ if call.contains("dryRun") => "try",
@@ -47,7 +32,10 @@ async fn calls_to_roll(t: &Scene, proxy: &Proxy, image: &str, mode: Mode) -> Res
     };
     let calls = proxy.calls().split_off(before);
     let about_pods = calls.iter().filter(|call| call.contains("/pods") && !call.contains("watch=true"));
-    Ok(Vec::from_iter(about_pods.map(word)).join(" "))
+    let verbs = Vec::from_iter(about_pods.map(verb)).join(" ");
+    assert!(!verbs.contains("edit"), "{verbs}");
+    assert_eq!(verbs.matches("list try stop").count(), 10, "{verbs}");
+    Ok(())
 }
 
 async fn a_watch_that_lags_hides_no_failed_pod_from_a_release(t: &Scene) -> Result<()> {
