@@ -3,7 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{self, READY, RECONCILING, STALLED},
+    condition::{
+        self,
+        ConditionType::{Ready, Reconciling, Stalled},
+    },
     naming::PRODUCERS_RESTARTED_ANNOTATION,
     reason::Reason,
     stream::{SuperStream, SuperStreamStatus},
@@ -42,7 +45,7 @@ pub(crate) async fn run(cluster: &Cluster, options: &GrowthOptions) -> Result<()
         }
         let latest = obstacle(&status);
         ensure!(
-            !condition::is_true(&status.conditions, STALLED),
+            !condition::is_true(&status.conditions, Stalled),
             "{name} is stalled. {CARRIES_ON}: {latest}"
         );
         if latest != shown {
@@ -96,7 +99,7 @@ fn is_awaited(name: &str, spec: &Value, status: &SuperStreamStatus, count: Optio
 
 fn obstacle(status: &SuperStreamStatus) -> String {
     let found =
-        condition::find(&status.conditions, RECONCILING).or(condition::find(&status.conditions, READY));
+        condition::find(&status.conditions, Reconciling).or(condition::find(&status.conditions, Ready));
     match found {
         Some(it) if Reason::of(it) == Some(Reason::WaitingForProducers) => it.message.clone(),
         Some(it) => format!("{}: {}", it.reason, it.message),

@@ -6,17 +6,47 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
 
 use crate::{fault::shorten, reason::Reason, text::printable};
 
-pub const READY: &str = "Ready";
-pub const RECONCILING: &str = "Reconciling";
-pub const STALLED: &str = "Stalled";
-pub const SUSPENDED: &str = "Suspended";
-pub const CONSUMING: &str = "Consuming";
-pub const ADVANCING: &str = "Advancing";
-pub const BACKLOG_AT_RISK: &str = "BacklogAtRisk";
-pub const COMPLETE: &str = "Complete";
-pub const FAILED: &str = "Failed";
-pub const RETENTION_APPLIED: &str = "RetentionApplied";
-pub const UNDER_REPLICATED: &str = "UnderReplicated";
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr, strum::EnumString)]
+pub enum ConditionType {
+    Ready,
+    Reconciling,
+    Stalled,
+    // A consumer's.
+    Suspended,
+    Consuming,
+    Advancing,
+    BacklogAtRisk,
+    // An OffsetReset's.
+    Complete,
+    Failed,
+    // A SuperStream's.
+    RetentionApplied,
+    UnderReplicated,
+}
+
+impl ConditionType {
+    /// Another program may have added a condition of its own.
+    pub fn of(condition: &Condition) -> Option<Self> {
+        condition.type_.parse().ok()
+    }
+
+    pub fn is_type_of(self, condition: &Condition) -> bool {
+        condition.type_ == self.as_ref()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr, strum::EnumString)]
+pub enum ConditionStatus {
+    True,
+    False,
+    Unknown,
+}
+
+impl ConditionStatus {
+    pub fn of(condition: &Condition) -> Self {
+        condition.status.parse().unwrap_or(Self::Unknown)
+    }
+}
 
 /// An event's note holds 1024 bytes, and a condition should fit in one.
 const MAX_MESSAGE_CHARS: usize = 1000;
@@ -35,6 +65,33 @@ impl Why {
     }
 }
 
+/// What one condition says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub status: ConditionStatus,
+    pub why: Why,
+}
+
+impl Verdict {
+    pub fn yes(why: Why) -> Self {
+        Self { status: ConditionStatus::True, why }
+    }
+
+    pub fn no(why: Why) -> Self {
+        Self { status: ConditionStatus::False, why }
+    }
+
+    pub fn unknown(why: Why) -> Self {
+        Self { status: ConditionStatus::Unknown, why }
+    }
+
+    /// Nothing, if the reason is one that only a later version of Weir has.
+    pub fn of(condition: &Condition) -> Option<Self> {
+        let why = Why { reason: Reason::of(condition)?, message: condition.message.clone() };
+        Some(Self { status: ConditionStatus::of(condition), why })
+    }
+}
+
 /// Builds the next list of conditions, keeping the transition times of those that have not turned.
 pub struct Conditions<'a> {
     previous: &'a [Condition],
@@ -48,25 +105,29 @@ impl<'a> Conditions<'a> {
         Self { previous, generation, now, next: Vec::new() }
     }
 
-    /// Adds a condition that is true, false or, for `None`, unknown.
-    pub fn set(&mut self, type_: &str, holds: Option<bool>, why: &Why) {
-        let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
-        let unturned = find(self.previous, type_).filter(|previous| previous.status == status);
+    pub fn set(&mut self, type_: ConditionType, Verdict { status, why }: Verdict) {
+        let unturned = find_with(self.previous, type_, status);
         self.next.push(Condition {
-            type_: type_.to_owned(),
-            status: status.to_owned(),
+            type_: type_.as_ref().to_owned(),
+            status: status.as_ref().to_owned(),
             reason: why.reason.as_ref().to_owned(),
-            message: why.message.clone(),
+            message: why.message,
             observed_generation: Some(self.generation),
             last_transition_time: unturned.map_or(stamp(self.now), |it| it.last_transition_time.clone()),
         });
     }
 
     /// Adds a condition that is present only while it is true.
-    pub fn raise(&mut self, type_: &str, why: Option<&Why>) {
+    pub fn raise(&mut self, type_: ConditionType, why: Option<Why>) {
         if let Some(why) = why {
-            self.set(type_, Some(true), why);
+            self.set(type_, Verdict::yes(why));
         }
+    }
+
+    /// Adds `Stalled`, and with it that the object is not `Ready`.
+    pub fn stall(&mut self, why: Why) {
+        self.set(ConditionType::Ready, Verdict::no(why.clone()));
+        self.set(ConditionType::Stalled, Verdict::yes(why));
     }
 
     pub fn finish(self) -> Vec<Condition> {
@@ -74,27 +135,48 @@ impl<'a> Conditions<'a> {
     }
 }
 
-pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
-    conditions.iter().find(|condition| condition.type_ == type_)
+pub fn find(conditions: &[Condition], type_: ConditionType) -> Option<&Condition> {
+    conditions.iter().find(|condition| type_.is_type_of(condition))
 }
 
-pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
-    find(conditions, type_).is_some_and(|condition| condition.status == "True")
+pub fn find_with(
+    conditions: &[Condition],
+    type_: ConditionType,
+    status: ConditionStatus,
+) -> Option<&Condition> {
+    find(conditions, type_).filter(|condition| ConditionStatus::of(condition) == status)
+}
+
+pub fn status(conditions: &[Condition], type_: ConditionType) -> Option<ConditionStatus> {
+    find(conditions, type_).map(ConditionStatus::of)
+}
+
+pub fn reason(conditions: &[Condition], type_: ConditionType) -> Option<Reason> {
+    Reason::of(find(conditions, type_)?)
+}
+
+pub fn is_true(conditions: &[Condition], type_: ConditionType) -> bool {
+    status(conditions, type_) == Some(ConditionStatus::True)
+}
+
+pub fn is_any_of(condition: &Condition, types: &[ConditionType]) -> bool {
+    types.iter().any(|type_| type_.is_type_of(condition))
 }
 
 /// `previous`, with Ready, Reconciling and Stalled replaced by the news of a stall.
 pub fn stalled(previous: &[Condition], why: &Why, generation: i64, now: Timestamp) -> Vec<Condition> {
+    let replaced = [ConditionType::Ready, ConditionType::Reconciling, ConditionType::Stalled];
     let mut conditions = Conditions::after(previous, generation, now);
-    conditions.set(READY, Some(false), why);
-    conditions.set(STALLED, Some(true), why);
-    let others = previous.iter().filter(|it| ![READY, RECONCILING, STALLED].contains(&it.type_.as_str()));
+    conditions.stall(why.clone());
+    let others = previous.iter().filter(|condition| !is_any_of(condition, &replaced));
     conditions.finish().into_iter().chain(others.cloned()).collect()
 }
 
 /// The conditions that are new, or have another status or reason. Only these are worth an event.
 pub fn transitions<'a>(old: &'a [Condition], new: &'a [Condition]) -> impl Iterator<Item = &'a Condition> {
     new.iter().filter(|new| {
-        find(old, &new.type_).is_none_or(|old| old.status != new.status || old.reason != new.reason)
+        let before = old.iter().find(|old| old.type_ == new.type_);
+        before.is_none_or(|old| old.status != new.status || old.reason != new.reason)
     })
 }
 

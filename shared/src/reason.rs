@@ -149,9 +149,4 @@ impl Reason {
     pub fn of(condition: &Condition) -> Option<Self> {
         condition.reason.parse().ok()
     }
-
-    /// The reason of the stored condition of this type.
-    pub fn find(conditions: &[Condition], type_: &str) -> Option<Self> {
-        Self::of(conditions.iter().find(|condition| condition.type_ == type_)?)
-    }
 }

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use weir_shared::{
-    condition::{self, CONSUMING, Why, stamp},
+    condition::{self, ConditionType::Consuming, Verdict, stamp},
     consumer::{Assignment, Consumer, Numbers},
-    reason::Reason,
     stream::Topology,
 };
 
@@ -183,9 +182,8 @@ pub(crate) fn plan<'a>(
 }
 
 /// A new leader has yet to ask the broker. Until it has, what the last one reported stands.
-fn reported_consuming(snapshot: &Snapshot) -> Option<(Option<bool>, Why)> {
-    let reported = condition::find(&snapshot.status.conditions, CONSUMING)
+fn reported_consuming(snapshot: &Snapshot) -> Option<Verdict> {
+    let reported = condition::find(&snapshot.status.conditions, Consuming)
         .filter(|_| snapshot.view.subscriptions == Subscriptions::Pending)?;
-    let holds = (reported.status != "Unknown").then(|| reported.status == "True");
-    Some((holds, Why { reason: Reason::of(reported)?, message: reported.message.clone() }))
+    Verdict::of(reported)
 }

@@ -1,6 +1,6 @@
 //! How fresh a snapshot must be for the plan that was made from it.
 
-use weir_shared::condition::{STALLED, transitions};
+use weir_shared::condition::{ConditionType::Stalled, transitions};
 
 use crate::{
     plan::{Plan, Question, Write},
@@ -23,7 +23,7 @@ fn needed_for(snapshot: &Snapshot, plan: &Plan) -> Freshness {
         // A start position is stored only where there is no pod.
         || plan.watch.as_ref().is_some_and(|watch| !watch.starts.is_empty())
         // Stalled fails a deploy, so it must not come of a cache that lacks a pod.
-        || transitions(&old.conditions, &new.conditions).any(|it| it.type_ == STALLED)
+        || transitions(&old.conditions, &new.conditions).any(|it| Stalled.is_type_of(it))
     {
         return Freshness::Fresh;
     }

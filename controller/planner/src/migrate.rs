@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use weir_shared::{
-    condition::{self, ADVANCING, stamp},
+    condition::{self, ConditionType::Advancing, stamp},
     consumer::{Consumer, Standstill, StartFrom, SuperStreamConsumerStatus},
     stream::{AutoGrowth, Barrier, Topology},
 };
@@ -19,7 +19,7 @@ pub(crate) fn has_stored(status: &SuperStreamConsumerStatus, consumer: &Consumer
 
 /// A partition that was stuck stays so.
 pub(crate) fn standstills(status: &SuperStreamConsumerStatus, consumer: &Consumer) -> Vec<Standstill> {
-    let turned_at = condition::find(&status.conditions, ADVANCING).map(|it| it.last_transition_time.0);
+    let turned_at = condition::find(&status.conditions, Advancing).map(|it| it.last_transition_time.0);
     let (None, Some(turned_at), Some(progress)) = (status.has_stored, turned_at, consumer.progress) else {
         return status.standstills.clone();
     };

@@ -8,7 +8,7 @@ use weir_planner::{
     snapshot::{NameOwner, Namesake, Snapshot, StreamFacts},
 };
 use weir_shared::{
-    condition::{self, READY, Why},
+    condition::{self, ConditionStatus, ConditionType::Ready, Why},
     fault::{quote, some_of},
     naming::{OFFSETS_ALLOWED_ANNOTATION, allows_name, allows_reference, closed_to, reader_digest},
     object::Address,
@@ -174,8 +174,7 @@ pub(crate) fn topology(
 /// Why the broker may not have been asked, if the SuperStream is not Ready.
 pub(crate) fn trouble(stream: Option<&KnownStream>) -> Option<String> {
     let (stream, address) = (stream?, Address::of(&stream?.object.metadata));
-    let ready =
-        condition::find(&stream.status.as_ref()?.conditions, READY).filter(|it| it.status != "True")?;
+    let ready = condition::find_with(&stream.status.as_ref()?.conditions, Ready, ConditionStatus::False)?;
     Some(format!(
         "the broker cannot be asked while SuperStream {address} is {}: see its status",
         ready.reason

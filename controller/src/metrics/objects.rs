@@ -16,7 +16,10 @@ use weir_planner::{
     },
 };
 use weir_shared::{
-    condition::{self, CONSUMING, Condition, READY, RECONCILING, RETENTION_APPLIED, STALLED, SUSPENDED},
+    condition::{
+        self, Condition, ConditionStatus,
+        ConditionType::{Consuming, Ready, Reconciling, RetentionApplied, Stalled, Suspended},
+    },
     consumer::SuperStreamConsumerStatus,
     object::Address,
     reason::Reason,
@@ -65,10 +68,10 @@ impl ConsumerState {
 impl Objects {
     pub(crate) fn set_stream(&self, address: &Address, status: &SuperStreamStatus) {
         let state = StreamState {
-            is_ready: condition::is_true(&status.conditions, READY),
+            is_ready: condition::is_true(&status.conditions, Ready),
             partitions: status.partitions.len(),
-            is_retention_applied: condition::find(&status.conditions, RETENTION_APPLIED)
-                .map(|it| it.status == "True"),
+            is_retention_applied: condition::status(&status.conditions, RetentionApplied)
+                .map(|it| it == ConditionStatus::True),
             waits_for_producers: status.waits_for_producers(),
         };
         self.states().streams.insert(address.clone(), state);
@@ -84,7 +87,7 @@ impl Objects {
         status: &SuperStreamConsumerStatus,
         progress: Assessment,
     ) {
-        let reason = |type_| Reason::find(&status.conditions, type_);
+        let reason = |type_| condition::reason(&status.conditions, type_);
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
         let mut losses = std::mem::take(&mut state.losses);
@@ -95,14 +98,14 @@ impl Objects {
         }
         *state = ConsumerState {
             ready: ready(&status.conditions),
-            is_suspended: progress.duty == Duty::Suspended || reason(SUSPENDED).is_some(),
+            is_suspended: progress.duty == Duty::Suspended || reason(Suspended).is_some(),
             losses,
             pods: [status.desired_replicas, status.ready_replicas, status.updated_replicas],
-            stalled_for: reason(STALLED),
-            is_blind: reason(CONSUMING) == Some(Reason::StatsUnavailable),
+            stalled_for: reason(Stalled),
+            is_blind: reason(Consuming) == Some(Reason::StatsUnavailable),
             progress,
             waited: state.time_waited(),
-            waiting_since: (reason(RECONCILING) == Some(Reason::WaitingForUpdateGroup)).then(Instant::now),
+            waiting_since: (reason(Reconciling) == Some(Reason::WaitingForUpdateGroup)).then(Instant::now),
         };
     }
 
@@ -110,7 +113,7 @@ impl Objects {
     pub(crate) fn set_stalled(&self, address: &Address, conditions: &[Condition]) {
         let mut states = self.states();
         let state = states.consumers.entry(address.clone()).or_default();
-        (state.stalled_for, state.ready) = (Reason::find(conditions, STALLED), ready(conditions));
+        (state.stalled_for, state.ready) = (condition::reason(conditions, Stalled), ready(conditions));
     }
 
     /// For one that has not been planned for so long that its figures may no longer be true.
@@ -131,7 +134,7 @@ impl Objects {
 }
 
 fn ready(conditions: &[Condition]) -> Option<(bool, Reason)> {
-    Some((condition::is_true(conditions, READY), Reason::find(conditions, READY)?))
+    Some((condition::is_true(conditions, Ready), condition::reason(conditions, Ready)?))
 }
 
 /// Status remembers a loss, so that is known even where nothing can be measured.

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use weir_broker::{Broker, Error, Unresolved};
 use weir_shared::{
-    condition::{self, READY},
+    condition::{self, ConditionType::Ready},
     naming::{DROP_UNHANDLED_ANNOTATION, PRODUCERS_RESTARTED_ANNOTATION},
     stream::{Stream, SuperStreamStatus},
 };
@@ -100,7 +100,7 @@ pub(crate) async fn keep(resource: &mut Resource<'_>, state: &mut State) -> Resu
     };
     let lasted = state.hiccup_since.insert(hiccup_since.unwrap_or(began)).elapsed();
     let status = resource.status()?;
-    let is_ready = condition::is_true(&status.conditions, READY)
+    let is_ready = condition::is_true(&status.conditions, Ready)
         && status.observed_generation == resource.object.metadata.generation;
     if hiccup.kind.is_news(lasted, is_ready, broker.has_answered_within(SILENCE_TIMEOUT)) {
         return report(resource, Outcome::NotReady(hiccup.why)).await;

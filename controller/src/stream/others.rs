@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 use weir_shared::{
-    condition::{self, READY},
+    condition::{self, ConditionType::Ready},
     object::{Address, Stored},
     stream::{Ownership, Stream, SuperStream},
 };
@@ -49,6 +49,6 @@ fn senior(KnownStream { object, status, .. }: &KnownStream) -> Option<Senior> {
         created_at: object.creation_timestamp().map(|time| time.0),
         address: Address::of(&object.metadata),
         is_refused: status.ownership == Some(Ownership::Unclaimed),
-        is_ready: condition::is_true(&status.conditions, READY),
+        is_ready: condition::is_true(&status.conditions, Ready),
     })
 }

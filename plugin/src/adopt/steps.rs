@@ -10,7 +10,11 @@ use kube::{
 };
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{READY, STALLED, find},
+    condition::{
+        ConditionStatus,
+        ConditionType::{Ready, Stalled},
+        find, find_with,
+    },
     fault::{some_of, word},
     object::Stored,
     stream::{Ownership, SuperStream, SuperStreamStatus},
@@ -101,15 +105,14 @@ impl Takeover<'_> {
         self.wait(async || {
             let (stream, status): (Stored<SuperStream>, SuperStreamStatus) =
                 self.cluster.read(self.name, "kubectl get sst").await?;
-            let is_true = |type_| find(&status.conditions, type_).filter(|it| it.status == "True");
             if status.observed_generation != stream.metadata.generation {
                 return Ok(Poll::Pending("no controller has seen Weir's SuperStream yet".to_owned()));
             }
-            if let Some(stalled) = is_true(STALLED) {
+            if let Some(stalled) = find_with(&status.conditions, Stalled, ConditionStatus::True) {
                 bail!("Weir's SuperStream is stalled, {}: {}", stalled.reason, stalled.message);
             }
-            Ok(match find(&status.conditions, READY) {
-                Some(ready) if ready.status != "True" => {
+            Ok(match find(&status.conditions, Ready) {
+                Some(ready) if ConditionStatus::of(ready) != ConditionStatus::True => {
                     Poll::Pending(format!("{}: {}", ready.reason, ready.message))
                 }
                 Some(_) if status.ownership.is_some() => Poll::Ready(status),

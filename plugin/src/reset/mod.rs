@@ -14,7 +14,7 @@ use kube::{
     core::ObjectMeta,
 };
 use weir_shared::{
-    condition::COMPLETE,
+    condition::ConditionType::Complete,
     consumer::SuperStreamConsumerStatus,
     object::Stored,
     reset::{MAX_LIFE, OffsetReset, OffsetResetSpec, OffsetResetStatus},
@@ -87,7 +87,7 @@ async fn wait(cluster: &Cluster, name: &str, timeout: Duration) -> Result<Offset
         })?;
         let status: OffsetResetStatus = reset.subject().read_status().context("its status cannot be read")?;
         match status.ending() {
-            Some(ending) if ending.type_ == COMPLETE => return Ok(Poll::Ready(status)),
+            Some(ending) if Complete.is_type_of(ending) => return Ok(Poll::Ready(status)),
             Some(ending) => bail!("{}: {}", ending.reason, ending.message),
             None => {}
         }

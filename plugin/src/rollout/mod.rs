@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use stage::Stage;
 use weir_shared::{
-    condition::READY,
+    condition::{self, ConditionType::Ready},
     consumer::SuperStreamConsumer,
     reason::Reason,
     stream::{SuperStream, SuperStreamStatus},
@@ -84,7 +84,7 @@ async fn read_stage(cluster: &Cluster, name: &str) -> Result<Stage> {
     let (consumer, status) = cluster.consumer(name).await?;
     let stage = Stage::of(&consumer, &status);
     let holder = status.update_progress.as_ref().and_then(|record| record.turn_holder.as_ref());
-    let obstacle = match (&stage, Reason::find(&status.conditions, READY), holder) {
+    let obstacle = match (&stage, condition::reason(&status.conditions, Ready), holder) {
         (Stage::UnderWay(_), Some(Reason::SuperStreamNotReady), _) => {
             stream_obstacle(cluster, &consumer.spec).await
         }

@@ -3,7 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use weir_shared::{
-    condition::{self, Condition, READY, RECONCILING, STALLED},
+    condition::{
+        self, Condition,
+        ConditionStatus::{False, True},
+        ConditionType::{Ready, Reconciling, Stalled},
+    },
     consumer::{SuperStreamConsumer, SuperStreamConsumerStatus},
     naming::PROMOTE_ANNOTATION,
     object::Stored,
@@ -32,13 +36,12 @@ impl Stage {
         if status.observed_generation != consumer.metadata.generation {
             return Self::UnderWay("Weir has yet to see the newest spec".to_owned());
         }
-        let find =
-            |type_: &str, is: &str| condition::find(&status.conditions, type_).filter(|it| it.status == is);
+        let find = |type_, is| condition::find_with(&status.conditions, type_, is);
         let words = |found: &Condition| format!("{}: {}", found.reason, found.message);
-        if let Some(stalled) = find(STALLED, "True") {
+        if let Some(stalled) = find(Stalled, True) {
             return Self::Stalled(words(stalled));
         }
-        let ready = find(READY, "True");
+        let ready = find(Ready, True);
         match ready.map(|ready| (Reason::of(ready), words(ready))) {
             Some((Some(Reason::Idle), words)) => return Self::Ended(words),
             // A release that has ended is then that of an older spec.
@@ -47,13 +50,13 @@ impl Stage {
         }
         // A barrier may hold for hours after the release has ended.
         let reconciling =
-            find(RECONCILING, "True").filter(|it| !Reason::of(it).is_some_and(Reason::is_of_barrier));
+            find(Reconciling, True).filter(|it| !Reason::of(it).is_some_and(Reason::is_of_barrier));
         // Without any pod there is nothing to scale to, though the release stays open.
         let reconciling = reconciling.filter(|it| {
             Reason::of(it) != Some(Reason::Scaling) || status.desired_replicas > 0 || status.replicas > 0
         });
         let ended = status.update_progress.as_ref().filter(|it| it.update_ended_at.is_some());
-        let awaited = match (reconciling.or(find(READY, "False")), ended) {
+        let awaited = match (reconciling.or(find(Ready, False)), ended) {
             (Some(awaited), _) => awaited,
             (None, Some(release)) => {
                 let (updated, desired) = (status.updated_replicas, status.desired_replicas);
@@ -110,8 +113,8 @@ pub(crate) fn keeps_turn(holder: &Consumer, status: &SuperStreamConsumerStatus) 
 
 /// Why the consumer's SuperStream will not become Ready by itself.
 pub(crate) fn stream_obstacle(name: &str, status: &SuperStreamStatus, now: Timestamp) -> Option<String> {
-    let ready = condition::find(&status.conditions, READY).filter(|ready| ready.status == "False")?;
-    let is_lasting = condition::is_true(&status.conditions, STALLED)
+    let ready = condition::find_with(&status.conditions, Ready, False)?;
+    let is_lasting = condition::is_true(&status.conditions, Stalled)
         || now.duration_since(ready.last_transition_time.0) > STREAM_PATIENCE;
     is_lasting.then(|| format!("SuperStream {name} is not Ready, {}: {}", ready.reason, ready.message))
 }
@@ -142,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_stream_gets_ten_minutes_to_find_its_broker() {
-        let ready = json!({"type": READY, "status": "False", "reason": "BrokerNotFound", "message": "why", "lastTransitionTime": TIME});
+        let ready = json!({"type": "Ready", "status": "False", "reason": "BrokerNotFound", "message": "why", "lastTransitionTime": TIME});
         let status = serde_json::from_value(json!({"conditions": [ready]})).unwrap();
         let found = ["2030-01-05T03:26:00Z", "2030-01-05T03:28:00Z"]
             .map(|now| stream_obstacle("s", &status, now.parse().unwrap()));

@@ -1,7 +1,10 @@
 //! The commands that help with the worst of a consumer's problems.
 
 use serde::Serialize;
-use weir_shared::{consumer::Remedy, reason::Reason};
+use weir_shared::{
+    consumer::{PartitionState, Remedy},
+    reason::Reason,
+};
 
 use super::report::{NOT_SEEN, Partition, PodFacts, Report};
 
@@ -26,7 +29,7 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
     let at_stream =
         |purpose: &str, verb| Advice::new(purpose, &[verb, "sst", stream], &report.stream_namespace, flags);
     let logs = |purpose: &str, pod: &PodFacts| here(purpose, &["logs", &pod.name, "--tail=20"]);
-    let first = |state: &str| report.partitions.iter().find(|it| it.state == state);
+    let first = |state| report.partitions.iter().find(|it| it.known_state() == Some(state));
 
     // A suspended consumer is not expected to store an offset.
     let problem = report
@@ -40,7 +43,7 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         let is_resting = report.is_suspended || !report.suspended_routing_keys.is_empty();
         return Vec::from_iter(is_resting.then(|| here("To start the suspended pods again:", &words)));
     };
-    let stuck = report.partitions.iter().find(|it| it.remedy.is_some()).or(first("Stuck"));
+    let stuck = report.partitions.iter().find(|it| it.remedy.is_some()).or(first(PartitionState::Stuck));
     let advice = match (
         problem.reason.parse().ok(),
         stuck,
@@ -63,7 +66,7 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
             return look.chain([cure]).collect();
         }
         (Some(Reason::Stuck | Reason::NotMoving), ..) => stuck
-            .or(first("NotMoving"))
+            .or(first(PartitionState::NotMoving))
             .and_then(|it| it.pod.as_ref())
             .map(|pod| logs("See what the handler waits for, or fails on:", pod)),
         (Some(Reason::ResettingOffsets), _, Some(reset), _) => {
@@ -118,7 +121,7 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         (Some(Reason::ProgressDeadlineExceeded), ..) if report.release.is_some() => {
             Some(here("Apply a fix, or return to the last good spec:", &["weir", "rollout", "undo", name]))
         }
-        (Some(Reason::NoReader), ..) => first("NoReader")
+        (Some(Reason::NoReader), ..) => first(PartitionState::NoReader)
             .and_then(|it| it.pod.as_ref())
             .map(|pod| logs("See why the pod does not read:", pod)),
         _ if problem.reason == NOT_SEEN => {

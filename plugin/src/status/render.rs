@@ -76,10 +76,11 @@ fn facts(report: &Report, now: Timestamp) -> String {
 
 /// Lower is worse.
 fn severity(partition: &Partition) -> u8 {
-    match partition.state.as_str() {
-        "Stuck" | "NoReader" | "SeveralReaders" | "NotMoving" | "FallingBehind" => 0,
-        "Held" | "Suspended" | "Unknown" => 1,
-        _ => 2,
+    use weir_shared::consumer::PartitionState::*;
+    match partition.known_state() {
+        Some(Stuck | NoReader | SeveralReaders | NotMoving | FallingBehind) => 0,
+        Some(Held | Suspended | Unknown) => 1,
+        Some(Advancing | CaughtUp) | None => 2,
     }
 }
 

@@ -8,9 +8,14 @@ use kube::ResourceExt;
 use serde::Serialize;
 use serde_json::Value;
 use weir_shared::{
-    condition::{self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, READY, RECONCILING, STALLED},
+    condition::{
+        self, Condition,
+        ConditionStatus::{False, True, Unknown},
+        ConditionType::{Advancing, BacklogAtRisk, Consuming, Ready, Reconciling, Stalled},
+    },
     consumer::{
-        AwaitedParent, LossCause, Remedy, SuperStreamConsumer, SuperStreamConsumerStatus, UpdateProgress,
+        AwaitedParent, LossCause, PartitionState, Remedy, SuperStreamConsumer, SuperStreamConsumerStatus,
+        UpdateProgress,
     },
     object::Stored,
     reason::Reason,
@@ -70,6 +75,13 @@ pub(crate) struct Partition {
     pub waits_for: Option<AwaitedParent>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+}
+
+impl Partition {
+    /// Nothing, for one that only a later version of Weir has.
+    pub(crate) fn known_state(&self) -> Option<PartitionState> {
+        self.state.parse().ok()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -142,25 +154,25 @@ fn problems(status: Option<&SuperStreamConsumerStatus>, generation: Option<i64>)
         return vec![own(Reason::StatusUnreadable.as_ref(), "its status holds a value that cannot be read")];
     };
     let worst_first = [
-        (STALLED, "True"),
-        (ADVANCING, "False"),
-        (BACKLOG_AT_RISK, "True"),
-        (READY, "False"),
-        (CONSUMING, "False"),
-        (ADVANCING, "True"),
-        (RECONCILING, "True"),
-        (CONSUMING, "Unknown"),
-        (ADVANCING, "Unknown"),
+        (Stalled, True),
+        (Advancing, False),
+        (BacklogAtRisk, True),
+        (Ready, False),
+        (Consuming, False),
+        (Advancing, True),
+        (Reconciling, True),
+        (Consuming, Unknown),
+        (Advancing, Unknown),
     ];
     let mut problems = Vec::<Problem>::new();
     for (type_, bad) in worst_first {
-        let Some(found) = condition::find(&status.conditions, type_).filter(|it| it.status == bad) else {
+        let Some(found) = condition::find_with(&status.conditions, type_, bad) else {
             continue;
         };
         let is_problem = match (type_, Reason::of(found)) {
-            (ADVANCING, Some(Reason::CaughtUp | Reason::Advancing)) => false,
+            (Advancing, Some(Reason::CaughtUp | Reason::Advancing)) => false,
             // Whatever else Reconciling says shows in Ready.
-            (RECONCILING, reason) => reason.is_some_and(Reason::is_of_barrier),
+            (Reconciling, reason) => reason.is_some_and(Reason::is_of_barrier),
             _ => true,
         };
         if is_problem && problems.iter().all(|it| it.reason != found.reason) {
@@ -191,7 +203,7 @@ fn since(condition: &Condition, status: &SuperStreamConsumerStatus) -> Option<Ti
 
 /// Only stored offsets show that nothing is wrong.
 fn caveat(status: &SuperStreamConsumerStatus) -> Option<String> {
-    let Some(advancing) = condition::find(&status.conditions, ADVANCING) else {
+    let Some(advancing) = condition::find(&status.conditions, Advancing) else {
         return Some("whether messages are handled is not measured".to_owned());
     };
     let is_well = matches!(Reason::of(advancing), Some(Reason::CaughtUp | Reason::Advancing))

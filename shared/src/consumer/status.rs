@@ -256,6 +256,21 @@ pub struct PartitionStatus {
     pub remedy: Option<Remedy>,
 }
 
+/// A partition's `state`, ordered from the worst. The field is text, so that a later version can add to these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::AsRefStr, strum::EnumString)]
+pub enum PartitionState {
+    NoReader,
+    SeveralReaders,
+    Stuck,
+    Unknown,
+    NotMoving,
+    FallingBehind,
+    Advancing,
+    Held,
+    Suspended,
+    CaughtUp,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub enum Remedy {
     Skip,

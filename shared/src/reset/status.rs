@@ -2,7 +2,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::condition::{self, COMPLETE, Condition, FAILED};
+use crate::condition::{
+    self, Condition,
+    ConditionType::{Complete, Failed},
+};
 
 /// How far the reset has come, and what it stores.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -51,6 +54,6 @@ pub struct Move {
 impl OffsetResetStatus {
     /// The condition Complete or Failed, once there is one.
     pub fn ending(&self) -> Option<&Condition> {
-        [COMPLETE, FAILED].into_iter().find_map(|type_| condition::find(&self.conditions, type_))
+        [Complete, Failed].into_iter().find_map(|type_| condition::find(&self.conditions, type_))
     }
 }

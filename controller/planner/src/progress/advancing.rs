@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use weir_shared::{
-    condition::{self, ADVANCING, Why},
+    condition::{self, ConditionType::Advancing, Verdict, Why},
     consumer::{Consumer, Disorder, LossCause, LossRecord, MissedStart, Standstill},
     reason::Reason,
     stream::Topology,
@@ -45,7 +45,7 @@ pub struct Assessment {
     pub(crate) goes_by_offsets: bool,
     /// Whether some partition has yet to be measured, whatever is said of the others.
     pub(crate) is_any_pending: bool,
-    pub(crate) advancing: Option<(Option<bool>, Why)>,
+    pub(crate) advancing: Option<Verdict>,
     pub(crate) risk: Option<Why>,
     // What status remembers.
     pub(crate) has_stored: Option<bool>,
@@ -97,10 +97,10 @@ impl Inputs<'_> {
         let doubt = self.doubt(&partitions, goes_by_offsets, is_read);
         let unknown_for = doubt.as_ref().map(|why| why.reason);
         let advancing = match (words::stuck(&partitions), doubt) {
-            (Some(why), _) => Some((Some(false), why)),
-            (None, Some(why)) => Some((None, why)),
+            (Some(why), _) => Some(Verdict::no(why)),
+            (None, Some(why)) => Some(Verdict::unknown(why)),
             (None, None) if self.consumer.progress.is_none() || self.is_any_pending() => None,
-            (None, None) => Some((Some(true), self.moving(&partitions, has_stored))),
+            (None, None) => Some(Verdict::yes(self.moving(&partitions, has_stored))),
         };
         let missed_start = missed::start(self.snapshot, &self.holds.starts.missed);
         let disorder = self.consumer.progress.filter(|_| has_stored).and_then(|progress| {
@@ -216,7 +216,7 @@ impl Inputs<'_> {
 
     /// A failure waits a minute before it takes the place of a verdict. Where status has none, it is told at once.
     fn is_time_to_tell(&self, figures: &Figures) -> bool {
-        let reported = condition::find(&self.snapshot.status.conditions, ADVANCING);
+        let reported = condition::find(&self.snapshot.status.conditions, Advancing);
         !figures.is_pending() || reported.is_none_or(|it| it.status == "Unknown")
     }
 

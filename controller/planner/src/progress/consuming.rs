@@ -1,7 +1,7 @@
 //! The condition `Consuming`.
 
 use weir_shared::{
-    condition::Why,
+    condition::{Verdict, Why},
     fault::{some_of, word},
     reason::Reason,
 };
@@ -9,24 +9,24 @@ use weir_shared::{
 use super::partition::PartitionState;
 
 /// The `Consuming` condition. The error is why the broker cannot tell.
-pub(crate) fn consuming(partitions: &Result<Vec<PartitionState>, &str>) -> (Option<bool>, Why) {
+pub(crate) fn consuming(partitions: &Result<Vec<PartitionState>, &str>) -> Verdict {
     let partitions = match partitions {
         Ok(partitions) => partitions,
-        Err(remedy) => return (None, Why::new(Reason::StatsUnavailable, remedy)),
+        Err(remedy) => return Verdict::unknown(Why::new(Reason::StatsUnavailable, remedy)),
     };
     let unread = names(partitions.iter().filter(|partition| partition.active_readers == 0));
     if !unread.is_empty() {
         let advice = "check the pods' logs, and that they subscribe under the consumer name";
-        return (Some(false), Why::new(Reason::NoReader, format!("nobody reads {unread}: {advice}")));
+        return Verdict::no(Why::new(Reason::NoReader, format!("nobody reads {unread}: {advice}")));
     }
     let contested = names(partitions.iter().filter(|partition| partition.active_readers > 1));
     if !contested.is_empty() {
         let advice =
             "stop the other program that uses this consumer name, or subscribe as a single active consumer";
         let message = format!("several readers are active on {contested}: {advice}");
-        return (Some(false), Why::new(Reason::SeveralReaders, message));
+        return Verdict::no(Why::new(Reason::SeveralReaders, message));
     }
-    (Some(true), Why::new(Reason::AllPartitionsRead, "the broker shows one active reader on every partition"))
+    Verdict::yes(Why::new(Reason::AllPartitionsRead, "the broker shows one active reader on every partition"))
 }
 
 fn names<'p>(partitions: impl Iterator<Item = &'p PartitionState>) -> String {

@@ -8,8 +8,9 @@ use std::cmp::Reverse;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::{
-        self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, Conditions, RECONCILING, Why, stamp,
-        transitions,
+        self, Condition,
+        ConditionType::{self, Advancing, BacklogAtRisk, Consuming, Reconciling},
+        Conditions, Verdict, Why, stamp, transitions,
     },
     consumer::{Numbers, PartitionReport, PartitionStatus, SuperStreamConsumerStatus as Status},
     reason::Reason,
@@ -42,10 +43,10 @@ pub(crate) fn report(
     let loss_requeue = Requeue::earliest(ends.flatten().map(|until| Requeue::At(until.0)));
     let mut fresh = status.clone();
     let mut conditions = Conditions::after(&stored.conditions, status.observed_generation.unwrap_or(0), now);
-    if let Some((holds, why)) = &found.advancing {
-        conditions.set(ADVANCING, *holds, why);
+    if let Some(advancing) = &found.advancing {
+        conditions.set(Advancing, advancing.clone());
     }
-    conditions.raise(BACKLOG_AT_RISK, found.risk.as_ref());
+    conditions.raise(BacklogAtRisk, found.risk.clone());
     fresh.conditions.extend(conditions.finish());
     let requeue = measure(&mut fresh, &found.partitions, now).min(loss_requeue);
 
@@ -69,8 +70,7 @@ pub(crate) fn report(
 }
 
 fn keep(status: &mut Status, stored: &Status) {
-    let kept =
-        stored.conditions.iter().filter(|it| [ADVANCING, BACKLOG_AT_RISK].contains(&it.type_.as_str()));
+    let kept = stored.conditions.iter().filter(|it| condition::is_any_of(it, &[Advancing, BacklogAtRisk]));
     status
         .conditions
         .extend(kept.map(|it| Condition { observed_generation: status.observed_generation, ..it.clone() }));
@@ -85,12 +85,12 @@ fn keep(status: &mut Status, stored: &Status) {
 pub(crate) fn withdraw(status: &mut Status, cause: &str, now: Timestamp) {
     let stored = std::mem::take(&mut status.conditions);
     let mut conditions = Conditions::after(&stored, status.observed_generation.unwrap_or(0), now);
-    for (type_, reason) in [(CONSUMING, Reason::StatsUnavailable), (ADVANCING, Reason::Unmeasured)] {
+    for (type_, reason) in [(Consuming, Reason::StatsUnavailable), (Advancing, Reason::Unmeasured)] {
         if condition::find(&stored, type_).is_some() {
-            conditions.set(type_, None, &Why::new(reason, cause));
+            conditions.set(type_, Verdict::unknown(Why::new(reason, cause)));
         }
     }
-    let others = stored.iter().filter(|it| ![CONSUMING, ADVANCING].contains(&it.type_.as_str()));
+    let others = stored.iter().filter(|it| !condition::is_any_of(it, &[Consuming, Advancing]));
     status.conditions = others.cloned().chain(conditions.finish()).collect();
     (status.lag, status.oldest_unhandled_at, status.measured_at) = Default::default();
     (status.worst_partitions, status.partitions, status.omitted_partitions) = Default::default();
@@ -99,8 +99,10 @@ pub(crate) fn withdraw(status: &mut Status, cause: &str, now: Timestamp) {
 /// Under traffic a consumer goes between `CaughtUp` and `Advancing` at every poll, which is no turn.
 pub(crate) fn has_turned(old: &Status, new: &Status) -> bool {
     let is_well = |reason| matches!(reason, Some(Reason::CaughtUp | Reason::Advancing));
-    let is_turn =
-        |it: &Condition| !is_well(Reason::of(it)) || !is_well(Reason::find(&old.conditions, &it.type_));
+    let is_turn = |it: &Condition| {
+        !is_well(Reason::of(it))
+            || !is_well(ConditionType::of(it).and_then(|type_| condition::reason(&old.conditions, type_)))
+    };
     old.held_partitions != new.held_partitions
         || old.conditions.len() != new.conditions.len()
         || transitions(&old.conditions, &new.conditions).any(is_turn)
@@ -116,11 +118,11 @@ fn measure(status: &mut Status, partitions: &[Partition], now: Timestamp) -> Req
     status.omitted_partitions =
         i32::try_from(partitions.len() - status.partitions.len()).ok().filter(|it| *it > 0);
     // While pods have only just begun to come and go, a missing reader is no news.
-    let settles_at = condition::find(&status.conditions, RECONCILING)
+    let settles_at = condition::find(&status.conditions, Reconciling)
         .map(|it| after(it.last_transition_time.0, WRITE_INTERVAL));
     match settles_at {
         Some(settles_at) if status.lag.is_none() && now < settles_at => return Requeue::At(settles_at),
-        _ if condition::find(&status.conditions, CONSUMING).is_some() => {
+        _ if condition::find(&status.conditions, Consuming).is_some() => {
             status.worst_partitions = worst(partitions)
         }
         _ => {}
@@ -141,8 +143,8 @@ fn is_news(old: &Status, new: &Status) -> bool {
         *old != PartitionStatus { lag: old.lag, ..new.clone() } || has_moved(old.lag, new.lag)
     };
     let is_reworded = |it: &Condition| {
-        [ADVANCING, BACKLOG_AT_RISK].contains(&it.type_.as_str())
-            && condition::find(&old.conditions, &it.type_).is_some_and(|old| old.message != it.message)
+        condition::is_any_of(it, &[Advancing, BacklogAtRisk])
+            && old.conditions.iter().any(|old| old.type_ == it.type_ && old.message != it.message)
     };
     has_moved(old.lag, new.lag)
         || transitions(&old.conditions, &new.conditions).next().is_some()

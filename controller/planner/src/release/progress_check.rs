@@ -1,7 +1,7 @@
 //! `waitForProgress` when it is left unset: a new pod must do as well as the last good spec did, and no better.
 
 use weir_shared::{
-    condition::{self, CONSUMING},
+    condition::{self, ConditionType::Consuming},
     consumer::{Assignment, Consumer, ProgressCheck, WaitForProgress},
 };
 
@@ -25,7 +25,7 @@ pub(crate) fn begin(snapshot: &Snapshot, consumer: &Consumer) -> Option<Progress
     // The pods of a release that has not ended say nothing of the last good spec.
     let unended = snapshot.status.update_progress.as_ref().filter(|stored| stored.update_ended_at.is_none());
     let mut check = unended.and_then(|stored| stored.progress_check.clone()).unwrap_or_default();
-    check.needs_reader |= condition::is_true(&snapshot.status.conditions, CONSUMING);
+    check.needs_reader |= condition::is_true(&snapshot.status.conditions, Consuming);
     check.needs_reader &= may_wait_for_reader;
     Some(check)
 }

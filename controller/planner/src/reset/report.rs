@@ -1,7 +1,10 @@
 //! A reset's status, and its consumer's event.
 
 use weir_shared::{
-    condition::{COMPLETE, Conditions, FAILED, RECONCILING, STALLED, Why},
+    condition::{
+        ConditionType::{self, Complete, Failed, Reconciling, Stalled},
+        Conditions, Verdict, Why,
+    },
     event::Event,
     fault::{some_of, word},
     reason::Reason,
@@ -10,9 +13,9 @@ use weir_shared::{
 
 use super::inputs::{Inputs, Step};
 
-fn saying(inputs: &Inputs, types: &[&str], why: &Why) -> OffsetResetStatus {
+fn saying(inputs: &Inputs, types: &[ConditionType], why: &Why) -> OffsetResetStatus {
     let mut conditions = Conditions::after(&inputs.status.conditions, inputs.reset.generation, inputs.now);
-    types.iter().for_each(|type_| conditions.set(type_, Some(true), why));
+    types.iter().for_each(|type_| conditions.set(*type_, Verdict::yes(why.clone())));
     let observed_generation = Some(inputs.reset.generation);
     let first_version = Some(inputs.reset.first_version().to_owned());
     OffsetResetStatus {
@@ -24,7 +27,7 @@ fn saying(inputs: &Inputs, types: &[&str], why: &Why) -> OffsetResetStatus {
 }
 
 pub(crate) fn reconciling(inputs: &Inputs, why: &Why) -> OffsetResetStatus {
-    saying(inputs, &[RECONCILING], why)
+    saying(inputs, &[Reconciling], why)
 }
 
 pub(crate) fn waiting(inputs: &Inputs, why: Why) -> Step {
@@ -38,7 +41,7 @@ pub(crate) fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Ste
         list if list.is_empty() => "there are no messages, and so no offset to store".to_owned(),
         list => format!("{verb} the stored offset of {list}"),
     };
-    end(inputs, &[COMPLETE], &Why::new(reason, message), moves)
+    end(inputs, &[Complete], &Why::new(reason, message), moves)
 }
 
 /// A failure before the record.
@@ -55,11 +58,11 @@ pub(crate) fn failed(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
         lists if lists.is_empty() => "nothing was stored".to_owned(),
         lists => lists,
     };
-    end(inputs, &[FAILED, STALLED], &Why::new(why.reason, format!("{}; {outcome}", why.message)), moves)
+    end(inputs, &[Failed, Stalled], &Why::new(why.reason, format!("{}; {outcome}", why.message)), moves)
 }
 
 /// Under a finalizer the event goes with its removal, so that a crash in between does not lose it.
-fn end(inputs: &Inputs, types: &[&str], why: &Why, partitions: Vec<Move>) -> Step {
+fn end(inputs: &Inputs, types: &[ConditionType], why: &Why, partitions: Vec<Move>) -> Step {
     let status = OffsetResetStatus { partitions, ..saying(inputs, types, why) };
     let is_dry_run = inputs.reset.spec.as_ref().is_ok_and(|reset| reset.is_dry_run);
     let event = event(&inputs.reset.name, &status).filter(|_| !inputs.reset.has_finalizer && !is_dry_run);
@@ -68,8 +71,10 @@ fn end(inputs: &Inputs, types: &[&str], why: &Why, partitions: Vec<Move>) -> Ste
 
 pub(crate) fn event(name: &str, status: &OffsetResetStatus) -> Option<Event> {
     let ending = status.ending()?;
-    Some(match ending.type_.as_str() {
-        COMPLETE => Event::normal(Reason::OffsetsReset, format!("OffsetReset {name}: {}", ending.message)),
+    Some(match ConditionType::of(ending) {
+        Some(Complete) => {
+            Event::normal(Reason::OffsetsReset, format!("OffsetReset {name}: {}", ending.message))
+        }
         _ => Event::warning(
             Reason::OffsetResetFailed,
             format!("OffsetReset {name}, {}: {}", ending.reason, ending.message),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use weir_shared::{
-    condition::{RECONCILING, Why},
+    condition::{self, ConditionType::Reconciling, Verdict, Why},
     consumer::Assignment,
     fault::{counted, some_of, word},
     naming::{CONSUMER_ANNOTATION, PARTITION_ANNOTATION, REVISION_LABEL, pod_name},
@@ -22,17 +22,23 @@ use crate::{
 /// What each condition should say. `stalled` overrides `ready` and `reconciling`.
 #[derive(Debug)]
 pub(crate) struct Report {
-    pub ready: (bool, Why),
+    pub ready: Verdict,
     pub reconciling: Option<Why>,
     pub stalled: Option<Why>,
     pub suspended: Option<Why>,
     /// Absent when there is nothing that should be read.
-    pub consuming: Option<(Option<bool>, Why)>,
+    pub consuming: Option<Verdict>,
 }
 
 impl Report {
     pub(crate) fn new(is_ready: bool, why: Why) -> Self {
-        Self { ready: (is_ready, why), reconciling: None, stalled: None, suspended: None, consuming: None }
+        Self {
+            ready: if is_ready { Verdict::yes(why) } else { Verdict::no(why) },
+            reconciling: None,
+            stalled: None,
+            suspended: None,
+            consuming: None,
+        }
     }
 }
 
@@ -50,7 +56,8 @@ impl Situation<'_> {
             .or_else(|| self.refused_owned.cloned());
 
         let reconciling = self.reconciling().or_else(|| self.awaited_barrier.clone());
-        let (is_ready, Why { reason, mut message }) = self.ready(reconciling.as_ref());
+        let Verdict { status, why: Why { reason, mut message } } = self.ready(reconciling.as_ref());
+        let is_ready = status == condition::ConditionStatus::True;
         let barrier = self.awaited_barrier.as_ref().filter(|why| why.reason != reason);
         let remarks = remarks::all(self, stuck.map(|why| why.message));
         for remark in barrier.map(|why| &why.message).into_iter().chain(&remarks) {
@@ -129,7 +136,7 @@ impl Situation<'_> {
         if self.is_updating() {
             return Some(release::under_way(self));
         }
-        let was_scaling = Reason::find(&self.stored.conditions, RECONCILING) == Some(Reason::Scaling)
+        let was_scaling = condition::reason(&self.stored.conditions, Reconciling) == Some(Reason::Scaling)
             || usize::try_from(self.stored.desired_replicas) != Ok(total);
         let is_scaling = !self.layout.surplus.is_empty()
             || self.release.is_open()
@@ -137,34 +144,37 @@ impl Situation<'_> {
         is_scaling.then(|| Why::new(Reason::Scaling, format!("scaling to {}", counted(total, "pod"))))
     }
 
-    fn ready(&self, reconciling: Option<&Why>) -> (bool, Why) {
+    fn ready(&self, reconciling: Option<&Why>) -> Verdict {
         if let Some(why) = &self.awaited_hold {
-            return (false, why.clone());
+            return Verdict::no(why.clone());
         }
         if let Some(why) = self.only_barrier().filter(|_| self.unread().is_none()) {
-            return (true, why.clone());
+            return Verdict::yes(why.clone());
         }
         if self.is_all_held {
-            return (true, Why::new(Reason::Suspended, "every partition is suspended"));
+            return Verdict::yes(Why::new(Reason::Suspended, "every partition is suspended"));
         }
         if self.is_asleep {
-            return (
-                true,
-                Why::new(Reason::Idle, "every partition is caught up, so no pod runs until the next message"),
-            );
+            return Verdict::yes(Why::new(
+                Reason::Idle,
+                "every partition is caught up, so no pod runs until the next message",
+            ));
         }
         if let Some(message) = self.unread() {
-            return (false, Why::new(Reason::PartitionsUnread, message));
+            return Verdict::no(Why::new(Reason::PartitionsUnread, message));
         }
         match reconciling {
-            Some(why) if matches!(why.reason, Reason::Paused | Reason::CanaryHolding) => (false, why.clone()),
-            Some(why) if self.is_updating() => (false, Why::new(Reason::Updating, &why.message)),
+            Some(why) if matches!(why.reason, Reason::Paused | Reason::CanaryHolding) => {
+                Verdict::no(why.clone())
+            }
+            Some(why) if self.is_updating() => Verdict::no(Why::new(Reason::Updating, &why.message)),
             _ if !self.slots().all(Slot::is_ready) || self.release.is_open() => {
-                (false, Why::new(Reason::PodsNotReady, release::unavailable(self)))
+                Verdict::no(Why::new(Reason::PodsNotReady, release::unavailable(self)))
             }
-            _ => {
-                (true, Why::new(Reason::PodsReady, format!("{0} of {0} pods are Ready", self.slots().len())))
-            }
+            _ => Verdict::yes(Why::new(
+                Reason::PodsReady,
+                format!("{0} of {0} pods are Ready", self.slots().len()),
+            )),
         }
     }
 

@@ -2,7 +2,10 @@
 
 use weir_shared::{
     condition::{
-        self, ADVANCING, BACKLOG_AT_RISK, CONSUMING, Condition, READY, RECONCILING, STALLED, transitions,
+        self, Condition,
+        ConditionStatus::{self, False, True},
+        ConditionType::{self, Advancing, BacklogAtRisk, Consuming, Ready, Reconciling, Stalled},
+        transitions,
     },
     consumer::SuperStreamConsumerStatus,
     event::Event,
@@ -12,16 +15,20 @@ use weir_shared::{
 use super::remarks;
 
 pub(crate) fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumerStatus) -> Vec<Event> {
-    let is_settled = condition::find(&new.conditions, RECONCILING).is_none();
-    let is_stalled = condition::is_true(&new.conditions, STALLED);
+    let is_settled = condition::find(&new.conditions, Reconciling).is_none();
+    let is_stalled = condition::is_true(&new.conditions, Stalled);
     let event = |condition: &Condition| {
-        let is_warning = match (condition.type_.as_str(), condition.status.as_str(), Reason::of(condition)?) {
+        let is_warning = match (
+            ConditionType::of(condition)?,
+            ConditionStatus::of(condition),
+            Reason::of(condition)?,
+        ) {
             // The passage has an event of its own.
-            (BACKLOG_AT_RISK, _, Reason::OrderNotKept) => return None,
-            (STALLED | BACKLOG_AT_RISK, ..) | (ADVANCING, "False", _) => true,
-            (ADVANCING, _, Reason::NameMismatch) => true,
+            (BacklogAtRisk, _, Reason::OrderNotKept) => return None,
+            (Stalled | BacklogAtRisk, ..) | (Advancing, False, _) => true,
+            (Advancing, _, Reason::NameMismatch) => true,
             (
-                READY,
+                Ready,
                 _,
                 Reason::SuperStreamNotFound
                 | Reason::ReferenceNotAllowed
@@ -29,9 +36,9 @@ pub(crate) fn between(old: &SuperStreamConsumerStatus, new: &SuperStreamConsumer
                 | Reason::NameShared,
             ) if !is_stalled => true,
             // Readers are expected to be missing while pods come and go.
-            (CONSUMING, "False", _) if is_settled => true,
-            (READY, "True", _)
-            | (RECONCILING, _, Reason::WaitingForUpdateGroup | Reason::CanaryHolding | Reason::Paused) => {
+            (Consuming, False, _) if is_settled => true,
+            (Ready, True, _)
+            | (Reconciling, _, Reason::WaitingForUpdateGroup | Reason::CanaryHolding | Reason::Paused) => {
                 false
             }
             _ => return None,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use weir_shared::{
-    condition::{STALLED, Why},
+    condition::{self, ConditionType::Stalled, Why},
     consumer::Consumer,
     fault::{quote, some_of, word},
     reason::Reason,
@@ -110,7 +110,7 @@ fn unstarted(
         return Some(Why::new(Reason::StartNotStored, message));
     }
     // A new leader begins the wait anew.
-    let was_stalled = Reason::find(&snapshot.status.conditions, STALLED) == Some(Reason::StartNotStored);
+    let was_stalled = condition::reason(&snapshot.status.conditions, Stalled) == Some(Reason::StartNotStored);
     let reason = match snapshot.stream.name_refusal() {
         Some(why) => why.reason,
         None if was_stalled || outcomes().any(|it| matches!(it, StartOutcome::Overdue(_))) => {

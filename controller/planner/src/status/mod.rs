@@ -13,8 +13,9 @@ use conditions::Report;
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
     condition::{
-        self, ADVANCING, CONSUMING, Conditions, READY, RECONCILING, STALLED, SUSPENDED, Why, stalled,
-        transitions,
+        self,
+        ConditionType::{Advancing, Consuming, Ready, Reconciling, Suspended},
+        Conditions, Why, stalled, transitions,
     },
     consumer::{Numbers, SuperStreamConsumerStatus, UpdateProgress},
     naming::CONSUMER_LABEL,
@@ -47,18 +48,15 @@ pub(crate) fn compose(
     let (stored, pods) = (&snapshot.status, snapshot.pods());
     let mut conditions = Conditions::after(&stored.conditions, snapshot.generation, snapshot.now);
     match snapshot.obstacle.as_ref().or(report.stalled.as_ref()) {
-        Some(stalled) => {
-            conditions.set(READY, Some(false), stalled);
-            conditions.set(STALLED, Some(true), stalled);
-        }
+        Some(stalled) => conditions.stall(stalled.clone()),
         None => {
-            conditions.set(READY, Some(report.ready.0), &report.ready.1);
-            conditions.raise(RECONCILING, report.reconciling.as_ref());
+            conditions.set(Ready, report.ready.clone());
+            conditions.raise(Reconciling, report.reconciling.clone());
         }
     }
-    conditions.raise(SUSPENDED, report.suspended.as_ref());
-    if let Some((holds, why)) = &report.consuming {
-        conditions.set(CONSUMING, *holds, why);
+    conditions.raise(Suspended, report.suspended.clone());
+    if let Some(consuming) = &report.consuming {
+        conditions.set(Consuming, consuming.clone());
     }
     let count = |count: usize| count.try_into().unwrap_or(i32::MAX);
     SuperStreamConsumerStatus {
@@ -100,7 +98,7 @@ pub(crate) fn only_stalled(snapshot: &Snapshot, why: &Why) -> SuperStreamConsume
 
 /// Where all is well, the summary is the reason that says most.
 pub(crate) fn summarised(status: SuperStreamConsumerStatus) -> SuperStreamConsumerStatus {
-    let found = [READY, CONSUMING, ADVANCING].map(|type_| condition::find(&status.conditions, type_));
+    let found = [Ready, Consuming, Advancing].map(|type_| condition::find(&status.conditions, type_));
     let first = |holds: &str| found.into_iter().flatten().find(|it| it.status == holds);
     let [ready, _, advancing] = found;
     let has_no_pods = ready.filter(|it| Reason::of(it) != Some(Reason::PodsReady));

@@ -114,12 +114,12 @@ pub(crate) fn unavailable(it: &Situation) -> String {
         return format!(
             "{} is waiting for the broker to show its readers; {}",
             if it.consumer.strategy.wait_for_reader { "waitForReader" } else { "waitForProgress" },
-            it.consuming.1.message
+            it.consuming.why.message
         );
     }
     if has(Health::ProgressUnknown) {
-        let doubt = it.advancing.filter(|(holds, _)| holds.is_none());
-        let cause = doubt.map_or("they have yet to be read", |(_, why)| &why.message);
+        let doubt = it.advancing.filter(|it| it.status == weir_shared::condition::ConditionStatus::Unknown);
+        let cause = doubt.map_or("they have yet to be read", |it| &it.why.message);
         return format!("waitForProgress is waiting until the stored offsets can tell; {cause}");
     }
     let held = it.layout.unproven_in_hold().map(|held| {

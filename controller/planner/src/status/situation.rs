@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use weir_shared::{
-    condition::Why,
+    condition::{Verdict, Why},
     consumer::{Consumer, SourceStatus, SuperStreamConsumerStatus},
     stream::Topology,
 };
@@ -31,8 +31,8 @@ pub(crate) struct Situation<'a> {
     pub refused_owned: Option<&'a Why>,
     pub owned_remarks: &'a [String],
     pub zones_failure: Option<&'a str>,
-    pub consuming: &'a (Option<bool>, Why),
-    pub advancing: Option<&'a (Option<bool>, Why)>,
+    pub consuming: &'a Verdict,
+    pub advancing: Option<&'a Verdict>,
     pub promote: Option<&'a str>,
     pub sources: &'a [SourceStatus],
     /// A hold that keeps the consumer from being Ready.

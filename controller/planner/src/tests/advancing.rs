@@ -2,7 +2,11 @@ use std::sync::Arc;
 
 use serde_json::json;
 use weir_shared::{
-    condition::{self, ADVANCING, BACKLOG_AT_RISK, Why},
+    condition::{
+        self,
+        ConditionType::{Advancing, BacklogAtRisk},
+        Why,
+    },
     consumer::LossCause,
     partition::Refusal,
     reason::Reason,
@@ -30,7 +34,7 @@ fn on_b(fixture: Fixture, measure: Measure) -> Fixture {
 fn status() {
     let describe = |fixture: Fixture| {
         let status = fixture.plan().status;
-        let reasons = [ADVANCING, BACKLOG_AT_RISK].map(|type_| condition::find(&status.conditions, type_));
+        let reasons = [Advancing, BacklogAtRisk].map(|type_| condition::find(&status.conditions, type_));
         let reasons = joined(reasons.into_iter().flatten().map(|it| &it.reason));
         format!("{}: {reasons}; {:?} {}", status.summary.unwrap(), status.lag, status.partitions[1].state)
     };
@@ -181,7 +185,7 @@ fn status() {
 fn stuck_blames_a_missing_reader_before_the_handler() {
     let message = |fixture| {
         let status = on_b(fixture, stuck()).plan().status;
-        condition::find(&status.conditions, ADVANCING).unwrap().message.clone()
+        condition::find(&status.conditions, Advancing).unwrap().message.clone()
     };
     let usual = "a handler hangs or fails; or the program has not stored its last offset: pod app-1 is stuck on s-b \
                  at or after offset 42, written at 1970-01-12T13:45:40Z. No other pod has moved its offset since, so the \
@@ -193,7 +197,7 @@ fn stuck_blames_a_missing_reader_before_the_handler() {
     assert_eq!(message(without_b), format!("nobody reads s-b; or {usual}"));
 }
 
-fn message_of(fixture: &Fixture, type_: &str) -> Option<String> {
+fn message_of(fixture: &Fixture, type_: weir_shared::condition::ConditionType) -> Option<String> {
     condition::find(&fixture.plan().status.conditions, type_).map(|it| it.message.clone())
 }
 
@@ -203,21 +207,21 @@ fn what_cannot_be_measured_is_named_with_its_cause() {
     let figures = [unknown(Refusal::Missing), Figures::Confirmed(behind(0)), unknown(Refusal::Forbidden)];
     let fixture = running().and(|it| it.snapshot.view.partitions = figures.into());
     assert_eq!(
-        message_of(&fixture, ADVANCING).unwrap(),
+        message_of(&fixture, Advancing).unwrap(),
         "s-a cannot be measured: it does not exist; s-c cannot be measured: the user lacks read permission on it"
     );
     assert_eq!(fixture.plan().progress.unknown_for, Some(Reason::Unmeasured));
 
     let unused = Measure { origin: Origin::NeverHeldAMessage, ..behind(0) };
     let started = running().measured([unused; 3]);
-    assert_eq!(message_of(&started, ADVANCING).unwrap(), "the stream has never held a message");
+    assert_eq!(message_of(&started, Advancing).unwrap(), "the stream has never held a message");
     assert_eq!(started.plan().status.has_stored, Some(false));
 }
 
 #[test]
 fn a_skip_is_offered_only_beside_a_pod_that_moves() {
     let describe = |fixture: Fixture| {
-        let is_shared = message_of(&fixture, ADVANCING).unwrap().contains("the cause may be shared");
+        let is_shared = message_of(&fixture, Advancing).unwrap().contains("the cause may be shared");
         let status = fixture.plan().status;
         assert_eq!(status.standstills[0].others_moved, !is_shared);
         format!("{}, {:?}", if is_shared { "shared" } else { "its own" }, status.partitions[1].remedy)
@@ -272,7 +276,7 @@ fn a_loss_lasts_for_a_day_whatever_is_stored_since() {
     };
     // A new leader, which has seen no loss, finds an offset stored again.
     let later = |seconds| on_b(lost(LossCause::Retention).reported(), behind(0)).later(seconds);
-    let told = |fixture: &Fixture| message_of(fixture, BACKLOG_AT_RISK).unwrap_or_default();
+    let told = |fixture: &Fixture| message_of(fixture, BacklogAtRisk).unwrap_or_default();
     assert!(told(&lost(LossCause::Recreated)).starts_with("the broker has lost what s-b held"));
     assert!(told(&later(86_400 - 700)).starts_with("retention has dropped messages of s-b"));
     assert!(told(&later(0).blind()).starts_with("retention"));

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{self, READY, RECONCILING},
+    condition::{
+        self,
+        ConditionType::{Ready, Reconciling},
+    },
     stream::Barrier,
 };
 
@@ -37,7 +40,7 @@ fn at(stored: [Option<u64>; 2]) -> Fixture {
 /// Ready, the pods that go and come, and the events.
 pub(super) fn describe(fixture: Fixture) -> String {
     let plan = fixture.plan();
-    let ready = condition::find(&plan.status.conditions, READY).unwrap();
+    let ready = condition::find(&plan.status.conditions, Ready).unwrap();
     let stops = plan.writes.stops.iter().map(|stop| format!("-{}", stop.pod.number));
     let starts = plan.writes.starts.iter().map(|start| format!("+{}", start.number));
     let events = plan.writes.record.iter().flat_map(|it| &it.events).map(|it| format!("{:?}", it.reason));
@@ -202,7 +205,7 @@ fn status_says_what_a_partition_waits_for() {
     let held =
         |offset, remaining| json!(["Held", {"partition": "s-a", "offset": offset, "remaining": remaining}]);
     assert_eq!(Vec::from_iter(rows), [json!(["CaughtUp", null]), held(50, 9), held(80, 39), held(50, 9)]);
-    let message = &condition::find(&status.conditions, RECONCILING).unwrap().message;
+    let message = &condition::find(&status.conditions, Reconciling).unwrap().message;
     for words in [
         "no pod starts on s-b, s-d until s-a has stored offset 50, s-c until s-a has stored offset 80",
         "tolerance does not count here",

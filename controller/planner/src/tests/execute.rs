@@ -6,7 +6,7 @@ use futures::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use weir_shared::{
-    condition::{self, ADVANCING},
+    condition::{self, ConditionType::Advancing},
     consumer::SuperStreamConsumerStatus,
     event::Event,
     object::Address,
@@ -303,7 +303,7 @@ fn a_consumer_that_cannot_be_planned_shows_no_old_figure() {
             Script { kind: Some(FailureKind::Forbidden), ..Script::new(fixture.later(seconds), "list") };
         script.run(&mut executor);
         let status = script.unplanned.take();
-        let advancing = condition::find(&status.conditions, ADVANCING).unwrap();
+        let advancing = condition::find(&status.conditions, Advancing).unwrap();
         (status.lag, status.partitions.len(), advancing.reason.clone())
     };
     assert_eq!(shown_at(0), (Some(0), 3, "CaughtUp".to_owned()));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{self, BACKLOG_AT_RISK},
+    condition::{self, ConditionType::BacklogAtRisk},
     reason::Reason,
     stream::AutoGrowth,
 };
@@ -128,7 +128,7 @@ fn status_tells_of_the_lost_order_while_older_messages_wait() {
     let risk = |parent| {
         let status = with([stuck(), empty()]).plan().status;
         let later = with([parent, empty()]).later(40).and(|it| it.snapshot.status = status);
-        condition::find(&later.plan().status.conditions, BACKLOG_AT_RISK).and_then(Reason::of)
+        condition::find(&later.plan().status.conditions, BacklogAtRisk).and_then(Reason::of)
     };
     assert_eq!(risk(behind(5)), Some(Reason::OrderNotKept));
     assert_eq!(risk(waiting_since(5)), None);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{READY, stamp},
+    condition::{self, ConditionType::Ready, stamp},
     consumer::{Source, SourceKind, UpdateProgress},
     reason::Reason,
 };
@@ -18,7 +18,7 @@ use crate::{
 /// The reason of `Ready`, and then what is done to the pods and to the last good spec.
 pub(super) fn outcome(fixture: Fixture) -> String {
     let plan = fixture.plan();
-    let reason = Reason::find(&plan.status.conditions, READY).map(|reason| format!("{reason:?}"));
+    let reason = condition::reason(&plan.status.conditions, Ready).map(|reason| format!("{reason:?}"));
     let stops = plan.writes.stops.iter().map(|stop| {
         let verb = if matches!(stop.cause, StopCause::Renewal(_)) { "renew" } else { "stop" };
         format!("{verb} {}", stop.pod.number)
@@ -32,7 +32,7 @@ pub(super) fn outcome(fixture: Fixture) -> String {
 }
 
 pub(super) fn message(fixture: &Fixture) -> String {
-    fixture.plan().status.conditions.iter().find(|it| it.type_ == READY).unwrap().message.clone()
+    fixture.plan().status.conditions.iter().find(|it| Ready.is_type_of(it)).unwrap().message.clone()
 }
 
 impl Fixture {

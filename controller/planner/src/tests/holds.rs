@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{READY, RECONCILING},
+    condition::{
+        self,
+        ConditionType::{Ready, Reconciling},
+    },
     consumer::Numbers,
     reason::Reason,
 };
@@ -20,7 +23,7 @@ pub(super) fn describe(fixture: Fixture) -> String {
     let stores =
         plan.watch.iter().flat_map(|watch| watch.starts.keys()).map(|position| format!("store:{position}"));
     let saved = plan.writes.last_good.as_ref().map(|_| "saved".to_owned());
-    let reason = format!("{:?}", Reason::find(&plan.status.conditions, READY).unwrap());
+    let reason = format!("{:?}", condition::reason(&plan.status.conditions, Ready).unwrap());
     joined([reason].into_iter().chain(stops).chain(starts).chain(stores).chain(saved))
 }
 
@@ -149,5 +152,5 @@ fn a_release_that_only_a_suspended_key_can_prove_says_so() {
     let fixture =
         app(json!({"suspendedRoutingKeys": ["a"], "consumerPodSpec": own}), "- new new").moved(&[0, 1, 2]);
     let conditions = fixture.plan().status.conditions;
-    assert_eq!(Reason::find(&conditions, RECONCILING), Some(Reason::Suspended), "{conditions:?}");
+    assert_eq!(condition::reason(&conditions, Reconciling), Some(Reason::Suspended), "{conditions:?}");
 }

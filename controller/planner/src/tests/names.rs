@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{self, STALLED},
+    condition::{self, ConditionType::Stalled},
     object::Address,
 };
 
@@ -23,7 +23,7 @@ use crate::{
 const STARTING: &str = "StoringStart store:0 store:1 store:2";
 
 fn stalled(fixture: &Fixture) -> String {
-    condition::find(&fixture.plan().status.conditions, STALLED).unwrap().message.clone()
+    condition::find(&fixture.plan().status.conditions, Stalled).unwrap().message.clone()
 }
 
 impl Fixture {

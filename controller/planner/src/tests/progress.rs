@@ -16,7 +16,8 @@ fn partitions(fixture: &Fixture) -> Result<Vec<PartitionState>, &str> {
 
 #[test]
 fn readers() {
-    let consuming = |fixture: Fixture| format!("{:?}", consuming::consuming(&partitions(&fixture)).1.reason);
+    let consuming =
+        |fixture: Fixture| format!("{:?}", consuming::consuming(&partitions(&fixture)).why.reason);
     let on_c = |more: Vec<Subscription>| {
         let others = [("a", subscription(0, 0)), ("b", subscription(1, 0))];
         plain("new new new").read_by(others.into_iter().chain(more.into_iter().map(|it| ("c", it))))

@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::{self, BACKLOG_AT_RISK, STALLED, Why},
+    condition::{
+        self,
+        ConditionType::{BacklogAtRisk, Stalled},
+        Why,
+    },
     reason::Reason,
 };
 
@@ -45,7 +49,7 @@ impl Fixture {
         self.and(|it| it.snapshot.pods.clear())
     }
 
-    fn says(&self, type_: &str) -> Option<String> {
+    fn says(&self, type_: weir_shared::condition::ConditionType) -> Option<String> {
         let found = condition::find(&self.plan().status.conditions, type_).cloned()?;
         Some(format!("{}: {}", found.reason, found.message))
     }
@@ -99,7 +103,7 @@ fn a_first_pod_waits_for_its_start() {
             ),
         ],
     );
-    let stalled = from("First").all_fared(&TooLate).says(STALLED).unwrap();
+    let stalled = from("First").all_fared(&TooLate).says(Stalled).unwrap();
     assert!(stalled.starts_with("StartNotStored") && stalled.contains("startFrom: Program"), "{stalled}");
 }
 
@@ -206,7 +210,7 @@ fn a_start_that_was_missed_is_told_until_it_cannot_matter() {
         let status = unset().all_fared(&overdue()).plan().status;
         app(json!({}), "new new new").saved().lagging([0; 3]).and(|it| it.snapshot.status = status)
     };
-    let told = missed().says(BACKLOG_AT_RISK).unwrap();
+    let told = missed().says(BacklogAtRisk).unwrap();
     for words in
         ["StartNotStored: ", "s-a, s-b, s-c", "the port is closed", "reset-offsets app --key KEY --to-first"]
     {
@@ -215,8 +219,8 @@ fn a_start_that_was_missed_is_told_until_it_cannot_matter() {
     let begun = |positions: &[u32]| {
         missed().and(|it| it.snapshot.view.begun_at_first = Arc::new(positions.iter().copied().collect()))
     };
-    assert!(begun(&[0, 1]).says(BACKLOG_AT_RISK).unwrap().contains("started on s-c with"));
-    assert_eq!(begun(&[0, 1, 2]).says(BACKLOG_AT_RISK), None);
-    assert!(missed().later(86_399).says(BACKLOG_AT_RISK).is_some());
-    assert_eq!(missed().later(86_400).says(BACKLOG_AT_RISK), None);
+    assert!(begun(&[0, 1]).says(BacklogAtRisk).unwrap().contains("started on s-c with"));
+    assert_eq!(begun(&[0, 1, 2]).says(BacklogAtRisk), None);
+    assert!(missed().later(86_399).says(BacklogAtRisk).is_some());
+    assert_eq!(missed().later(86_400).says(BacklogAtRisk), None);
 }

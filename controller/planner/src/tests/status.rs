@@ -1,6 +1,9 @@
 use serde_json::json;
 use weir_shared::{
-    condition::{ADVANCING, CONSUMING, Why},
+    condition::{
+        ConditionType::{Advancing, Consuming},
+        Why,
+    },
     reason::Reason,
 };
 
@@ -15,7 +18,7 @@ fn conditions() {
             .status
             .conditions
             .into_iter()
-            .filter(|it| ![CONSUMING, ADVANCING].contains(&it.type_.as_str()));
+            .filter(|it| !weir_shared::condition::is_any_of(it, &[Consuming, Advancing]));
         joined(
             all.map(|it| format!("{}{}/{}", if it.status == "True" { "" } else { "!" }, it.type_, it.reason)),
         )

@@ -6,7 +6,7 @@
 
 use serde_json::json;
 use weir_shared::{
-    condition::READY,
+    condition::{self, ConditionType::Ready},
     digest,
     fault::word,
     naming::OWNER_ARGUMENT,
@@ -59,7 +59,7 @@ pub(crate) fn name(super_stream: &str, index: usize) -> String {
 
 /// Whether a resource that adopts holds no claim, as it was confirmed before there were any, or may not store one.
 pub(crate) fn is_senior(status: &SuperStreamStatus) -> bool {
-    let has_lost = Reason::find(&status.conditions, READY) == Some(Reason::Conflict);
+    let has_lost = condition::reason(&status.conditions, Ready) == Some(Reason::Conflict);
     !status.partitions.is_empty()
         && matches!(status.ownership, None | Some(Ownership::Unclaimed))
         && !has_lost

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use weir_broker::{Error, Nodes, Queue};
 use weir_shared::{
-    condition::{self, READY, Why},
+    condition::{self, ConditionStatus, ConditionType::Ready, Why},
     reason::Reason,
     stream::SuperStreamStatus,
 };
@@ -29,11 +29,11 @@ pub(crate) fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
     let observed = match look {
         Ok(observed) => observed,
         Err(Error::TimedOut(_)) => return false,
-        Err(_) => return condition::find(&status.conditions, READY).is_none_or(|it| it.status == "True"),
+        Err(_) => return condition::status(&status.conditions, Ready) != Some(ConditionStatus::False),
     };
     let lacks_a_binding = observed.bindings.len() < status.partitions.len();
     // A partition with no members may be deleted, so that news is never old.
-    let is_known = Reason::find(&status.conditions, READY) == Some(Reason::PartitionDown);
+    let is_known = condition::reason(&status.conditions, Ready) == Some(Reason::PartitionDown);
     let is_news = |queue: &Queue| {
         !queue.is_running() && !awaits_a_leader(queue) && (!is_known || queue.members.is_empty())
     };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use weir_broker::Binding;
 use weir_shared::{
-    condition::READY,
+    condition::{self, ConditionType::Ready},
     fault::{quote, some_of, word},
     reason::Reason,
     stream::{PartitionNaming, Stream, Topology},
@@ -89,7 +89,8 @@ fn check_twin(
     let is_ours =
         !status.partitions.is_empty() || queue.is_some_and(|it| mark(&it.arguments).as_ref() == Some(me));
     // If Weir's removal did not help, neither binding is its own, and another try would not help either.
-    let has_tried = attempts.has_unbound || Reason::find(&status.conditions, READY) == Some(Reason::Conflict);
+    let has_tried =
+        attempts.has_unbound || condition::reason(&status.conditions, Ready) == Some(Reason::Conflict);
     if is_ours && !has_tried {
         return Ok(());
     }

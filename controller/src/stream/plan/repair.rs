@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use weir_shared::{
-    condition::{self, READY, Why},
+    condition::{self, ConditionType::Ready, Why},
     consumer::Numbers,
     event::Event,
     fault::{some_of, word},
@@ -24,7 +24,7 @@ pub(super) fn next_recreation(status: &SuperStreamStatus) -> i32 {
 
 /// What status must say before these writes are made, if they do more than build or grow.
 pub(super) fn warning(status: &SuperStreamStatus, writes: &[Write]) -> Option<Why> {
-    let is_ready = condition::is_true(&status.conditions, READY);
+    let is_ready = condition::is_true(&status.conditions, Ready);
     let missing =
         || "a part of the super stream is missing from the broker; Weir is making it again".to_owned();
     let message = writes.iter().find_map(|write| match write {

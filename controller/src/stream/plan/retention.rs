@@ -2,7 +2,7 @@
 
 use weir_broker::{Error, Queue};
 use weir_shared::{
-    condition::{RETENTION_APPLIED, Why},
+    condition::{self, ConditionType::RetentionApplied, Verdict, Why},
     fault::{quote, word},
     reason::Reason,
     stream::{KeptRetention, Stream, SuperStreamStatus},
@@ -20,7 +20,7 @@ use super::{
 pub(super) struct Retention {
     pub writes: Vec<Write>,
     /// `RetentionApplied`, as things stand before the writes. Absent when there is nothing to apply.
-    pub condition: Option<(bool, Why)>,
+    pub condition: Option<Verdict>,
     pub kept: Option<KeptRetention>,
 }
 
@@ -29,7 +29,7 @@ pub(super) struct Retention {
 pub(crate) fn needs_policies(stream: &Stream, status: &SuperStreamStatus, observed: &Observed) -> bool {
     // A user who may not read policies has made none.
     let had_retention =
-        Reason::find(&status.conditions, RETENTION_APPLIED).is_some_and(|it| it != Reason::Unauthorized);
+        condition::reason(&status.conditions, RetentionApplied).is_some_and(|it| it != Reason::Unauthorized);
     let has_ours = |queue: &Queue| {
         queue.policy.as_ref().is_some_and(|policy| is_our_policy(&stream.topology.name, policy))
     };
@@ -41,7 +41,7 @@ pub(super) fn plan(inputs: Inputs, claim: &Claim) -> Option<Retention> {
     let Inputs { stream, status, observed, attempts, .. } = inputs;
     let blocked = |why| Retention {
         writes: Vec::new(),
-        condition: Some((false, why)),
+        condition: Some(Verdict::no(why)),
         kept: status.kept_retention.clone(),
     };
     let found = match (&attempts.policy_error, &observed.policies) {
@@ -55,7 +55,7 @@ pub(super) fn plan(inputs: Inputs, claim: &Claim) -> Option<Retention> {
     let writes = policies::writes(&Stream { retention: to_set, ..stream.clone() }, found);
     if writes.is_empty() {
         let applied = || stream.retention.is_set().then(|| in_force(stream, observed));
-        return Some(Retention { writes, condition: waits.map(|why| (false, why)).or_else(applied), kept });
+        return Some(Retention { writes, condition: waits.map(Verdict::no).or_else(applied), kept });
     }
     // Without the claim, another resource might set other retention, and the shorter one deletes messages.
     Some(match claim {
@@ -69,7 +69,7 @@ pub(super) fn plan(inputs: Inputs, claim: &Claim) -> Option<Retention> {
         Claim::Needless | Claim::Held | Claim::ToStore(_) => {
             let why =
                 waits.unwrap_or_else(|| Why::new(Reason::PolicyPending, "Weir is writing its policies"));
-            Retention { writes, condition: Some((false, why)), kept }
+            Retention { writes, condition: Some(Verdict::no(why)), kept }
         }
     })
 }
@@ -87,7 +87,7 @@ fn explain(error: &Error) -> Why {
     }
 }
 
-fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why) {
+fn in_force(stream: &Stream, observed: &Observed) -> Verdict {
     let mut queues = stream.topology.partitions().filter_map(|name| observed.queues.get(&name));
     let unknown = observed.operator_policy_error.as_ref().map(|error| {
         let remedy = "let Weir read /api/operator-policies";
@@ -97,8 +97,8 @@ fn in_force(stream: &Stream, observed: &Observed) -> (bool, Why) {
         )
     });
     match queues.find_map(|queue| deviation(stream, queue)).or(unknown) {
-        Some(why) => (false, why),
-        None => (true, Why::new(Reason::PolicyInForce, "Weir's policy is in force on every partition")),
+        Some(why) => Verdict::no(why),
+        None => Verdict::yes(Why::new(Reason::PolicyInForce, "Weir's policy is in force on every partition")),
     }
 }
 

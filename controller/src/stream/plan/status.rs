@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use weir_shared::{
     condition::{
-        self, Condition, Conditions, READY, RECONCILING, RETENTION_APPLIED, STALLED, UNDER_REPLICATED, Why,
-        transitions,
+        self, Condition, ConditionStatus,
+        ConditionType::{Ready, Reconciling, RetentionApplied, Stalled, UnderReplicated},
+        Conditions, Verdict, Why, transitions,
     },
     consumer::Numbers,
     event::Event,
@@ -30,7 +31,7 @@ pub(crate) struct Confirmation {
     pub ownership: Option<Ownership>,
     pub marked: Numbers,
     /// `RetentionApplied`, if there is retention to apply.
-    pub retention: Option<(bool, Why)>,
+    pub retention: Option<Verdict>,
     /// Present while a tighter limit waits.
     pub kept_retention: Option<KeptRetention>,
     pub under_replicated: Option<Why>,
@@ -44,7 +45,7 @@ impl Outcome {
     pub(crate) fn is_settled(&self) -> bool {
         matches!(
             self,
-            Self::Ready(it) if it.ownership.is_some() && !matches!(it.retention, Some((false, _))) && !it.growth.is_polled
+            Self::Ready(it) if it.ownership.is_some() && it.retention.as_ref().is_none_or(|it| it.status == ConditionStatus::True) && !it.growth.is_polled
         )
     }
 
@@ -107,24 +108,21 @@ pub(crate) fn compose(
             let remark = growth.remark.as_ref().map(|remark| format!("; {remark}")).unwrap_or_default();
             let message = format!("the broker holds the super stream, with {partitions}{remark}");
             let confirmed = Why::new(Reason::Confirmed, message);
-            conditions.set(
-                READY,
-                Some(never_started.is_none()),
-                never_started.as_ref().unwrap_or(&confirmed),
-            );
+            conditions.set(Ready, never_started.clone().map_or(Verdict::yes(confirmed), Verdict::no));
             let obstacle = obstacle.or(never_started.as_ref());
-            conditions.raise(RECONCILING, growth.waits.as_ref().filter(|_| obstacle.is_none()));
-            conditions.raise(STALLED, obstacle);
-            if let Some((is_applied, why)) = retention {
-                conditions.set(RETENTION_APPLIED, Some(*is_applied), why);
+            conditions.raise(Reconciling, growth.waits.clone().filter(|_| obstacle.is_none()));
+            conditions.raise(Stalled, obstacle.cloned());
+            if let Some(retention) = retention {
+                conditions.set(RetentionApplied, retention.clone());
             }
-            conditions.raise(UNDER_REPLICATED, under_replicated.as_ref());
+            conditions.raise(UnderReplicated, under_replicated.clone());
         }
         Outcome::NotReady(why) => {
-            conditions.set(READY, Some(false), why);
-            conditions.raise(if is_transient(why.reason, old) { RECONCILING } else { STALLED }, Some(why));
+            conditions.set(Ready, Verdict::no(why.clone()));
+            conditions
+                .raise(if is_transient(why.reason, old) { Reconciling } else { Stalled }, Some(why.clone()));
             unchecked.extend(
-                [RETENTION_APPLIED, UNDER_REPLICATED]
+                [RetentionApplied, UnderReplicated]
                     .into_iter()
                     .filter_map(|it| condition::find(&old.conditions, it))
                     .cloned(),
@@ -135,11 +133,13 @@ pub(crate) fn compose(
 
     // Policies are pending after every growth, which is no cause for a warning.
     let is_told = |it: &&Condition| {
-        [READY, RETENTION_APPLIED, UNDER_REPLICATED].contains(&it.type_.as_str())
+        condition::is_any_of(it, &[Ready, RetentionApplied, UnderReplicated])
             && Reason::of(it) != Some(Reason::PolicyPending)
     };
     let told = transitions(&old.conditions, &new.conditions).filter(is_told);
-    events.extend(told.filter_map(|it| Event::of(it, it.status != "True" || it.type_ == UNDER_REPLICATED)));
+    events.extend(told.filter_map(|it| {
+        Event::of(it, ConditionStatus::of(it) != ConditionStatus::True || UnderReplicated.is_type_of(it))
+    }));
     let (from, to) = (old.partitions.len(), new.partitions.len());
     if from > 0 && to > from {
         let next = match new.waits_for_producers() {

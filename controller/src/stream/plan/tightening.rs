@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use weir_broker::Policy;
 use weir_planner::retention::Need;
 use weir_shared::{
-    condition::{self, RETENTION_APPLIED, Why},
+    condition::{self, ConditionType::RetentionApplied, Why},
     fault::some_of,
     naming::DROP_UNHANDLED_ANNOTATION,
     object::Address,
@@ -93,7 +93,7 @@ fn explain(inputs: Inputs, waiting: &[(&str, String)], threatened: &[&(Address, 
     let consumers = some_of(named);
     if consumers.is_empty() {
         // What an earlier leader found stands until this one has measured.
-        let stored = condition::find(&inputs.status.conditions, RETENTION_APPLIED);
+        let stored = condition::find(&inputs.status.conditions, RetentionApplied);
         return match stored.filter(|it| Reason::of(it) == Some(Reason::WouldDropUnhandled)) {
             Some(stored) => Why::new(Reason::WouldDropUnhandled, &stored.message),
             None => {

@@ -2,7 +2,11 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use weir_shared::{condition::READY, consumer::WaitForProgress, reason::Reason};
+use weir_shared::{
+    condition::{self, ConditionType::Ready},
+    consumer::WaitForProgress,
+    reason::Reason,
+};
 
 use super::{
     guard_edits::edit,
@@ -53,7 +57,7 @@ pub(crate) fn meet(world: &mut World, index: usize, event: &'static str) {
 
 /// The position among the [`HOLDS`] of what status says holds the release.
 pub(crate) fn hold_of(world: &World, index: usize) -> Option<usize> {
-    let reason = Reason::find(&world.tenants[index].object.status.conditions, READY);
+    let reason = condition::reason(&world.tenants[index].object.status.conditions, Ready);
     HOLDS.iter().position(|hold| Some(*hold) == reason)
 }
 
@@ -81,7 +85,7 @@ pub(crate) fn promote_the_blocked(world: &mut World) -> bool {
         let works = |it: &Running| it.subscribed_at.is_some();
         let (reached, others): (Vec<_>, Vec<_>) =
             tenant.own_pods().partition(|it| tenant.is_current(it, topology));
-        Reason::find(&tenant.object.status.conditions, READY) == Some(Reason::ProgressDeadlineExceeded)
+        condition::reason(&tenant.object.status.conditions, Ready) == Some(Reason::ProgressDeadlineExceeded)
             && tenant.consumer().canary.is_some()
             && tenant.record().is_some_and(|it| it.promoted_at.is_none())
             && reached.into_iter().all(works)

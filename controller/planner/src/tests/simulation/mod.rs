@@ -35,7 +35,7 @@ mod world;
 use controller::Controller;
 use jiff::SignedDuration;
 use tally::Tally;
-use weir_shared::condition::{self, READY};
+use weir_shared::condition::{self, ConditionType::Ready};
 use world::World;
 
 use crate::{monitor::proof::HANDOVER, requeue::Requeue};
@@ -127,7 +127,7 @@ fn settle(controller: &mut Controller) {
 fn rest(controller: &mut Controller) {
     controller.advance(SignedDuration::from_hours(24));
     let mut world = controller.world();
-    let is_ready = world.statuses().iter().all(|status| condition::is_true(&status.conditions, READY));
+    let is_ready = world.statuses().iter().all(|status| condition::is_true(&status.conditions, Ready));
     assert!(is_ready, "seed {}: asleep, and not Ready: {:#?}", world.seed, world.statuses());
     promises::at_rest(&mut world);
 }

@@ -8,7 +8,10 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use weir_shared::{
-    condition::{self, ADVANCING, CONSUMING, READY},
+    condition::{
+        self,
+        ConditionType::{Advancing, Consuming, Ready},
+    },
     consumer::{Assignment, Restart, StartFrom, SuperStreamConsumerStatus},
     reason::Reason,
 };
@@ -294,7 +297,7 @@ fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) 
 fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus) -> Checked {
     let tenant = &world.tenants[index];
     let old = &tenant.object.status;
-    let reason = Reason::find(&new.conditions, READY);
+    let reason = condition::reason(&new.conditions, Ready);
     world.tally.count("refusal", reason == Some(Reason::PodSpecRejected));
     world.tally.count("failure reported", reason == Some(Reason::Forbidden));
     world.tally.count("successor stalled", reason == Some(Reason::StartNotChosen));
@@ -342,7 +345,7 @@ fn check_status(world: &mut World, index: usize, new: &SuperStreamConsumerStatus
             "a partition was held for no reason",
         )?;
     }
-    world.tally.count("stuck reported", Reason::find(&new.conditions, ADVANCING) == Some(Reason::Stuck));
+    world.tally.count("stuck reported", condition::reason(&new.conditions, Advancing) == Some(Reason::Stuck));
     if figures::has_turned(old, new) {
         world.tenants[index].ledger.lag_written_at = None;
     } else if new.lag.is_some() && (new.lag, &new.worst_partitions) != (old.lag, &old.worst_partitions) {
@@ -364,7 +367,7 @@ pub(crate) fn check_figures(world: &mut World, index: usize) {
     let status = &tenant.object.status;
     let has_verdict =
         |type_| condition::find(&status.conditions, type_).is_some_and(|it| it.status != "Unknown");
-    let has_verdict = has_verdict(ADVANCING) || (has_verdict(CONSUMING) && !world.is_only_port_silent());
+    let has_verdict = has_verdict(Advancing) || (has_verdict(Consuming) && !world.is_only_port_silent());
     // Until the program has stored, the lag is from the list of subscriptions.
     let has_lag = status.lag.is_some() && (status.has_stored == Some(true) || !world.is_only_port_silent());
     let has_figure = has_lag || status.partitions.iter().any(|it| it.stored_offset.is_some());

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
-    condition::READY,
+    condition::ConditionType::Ready,
     consumer::{CanaryPods, SuperStreamConsumerStatus, Template, UpdateProgress, WaitForProgress},
     stream::Topology,
 };
@@ -232,7 +232,7 @@ impl Case<'_> {
 
     fn status(&self, new: &SuperStreamConsumerStatus, tally: &mut Tally) -> Checked {
         let (tenant, consumer) = (self.tenant, self.tenant.consumer());
-        let says = |words| new.conditions.iter().any(|it| it.type_ == READY && it.message.contains(words));
+        let says = |words| new.conditions.iter().any(|it| Ready.is_type_of(it) && it.message.contains(words));
         tally.count("progress awaited", says("nor moved the stored offset"));
         tally.count("progress unknown", says("waitForProgress is waiting"));
         tally.count("probation awaited", says("has yet to stay Ready"));

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use futures::FutureExt;
 use jiff::SignedDuration;
 use weir_shared::{
-    condition::COMPLETE,
+    condition::ConditionType::Complete,
     naming::partition_name,
     reset::{Move, OffsetResetStatus, Reset, Target},
 };
@@ -147,7 +147,7 @@ fn take(world: &mut World, index: usize, at: usize, step: Step, decided_at: u64)
                 recorded.storing_since.is_none() || numbers(&recorded) == numbers(&status),
                 "seed {seed}: the record changed"
             );
-            let is_complete = status.ending().is_some_and(|it| it.type_ == COMPLETE);
+            let is_complete = status.ending().is_some_and(|it| Complete.is_type_of(it));
             assert!(
                 !is_complete || is_excused || has_all(tenant, &status),
                 "seed {seed}: Complete, and not stored"

@@ -214,7 +214,7 @@ pub(crate) fn check(examples: impl IntoIterator<Item = (&'static str, Case, &'st
             Round::Build { .. } | Round::SetRetention(..) | Round::Claim(_) => (listed(&case.writes()), None),
             Round::Wait(hiccup) => (format!("{:?} {:?}", hiccup.kind, hiccup.why.reason), Some(hiccup.why)),
             Round::Report(Outcome::Ready(ready)) => {
-                match ready.retention.map(|it| it.1).or(ready.under_replicated).or(ready.growth.waits) {
+                match ready.retention.map(|it| it.why).or(ready.under_replicated).or(ready.growth.waits) {
                     Some(why) => (format!("Ready, {:?}", why.reason), Some(why)),
                     None => ("Ready".to_owned(), None),
                 }

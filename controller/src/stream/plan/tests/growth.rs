@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use weir_broker::{Error, Publisher};
-use weir_shared::{condition::READY, reason::Reason};
+use weir_shared::{condition::ConditionType::Ready, reason::Reason};
 
 use super::fixture::{Case, NOW, check, declared_by_spring, empty};
 use crate::stream::plan::{Publishers, Write, growth, repair};
@@ -89,7 +89,7 @@ fn waiting_for_the_producers() {
         ("a recorded barrier", grown().finished("4", &[Some(9), None]), "Ready"),
     ]);
     let mistyped = grown().restarted_on("four").confirmed();
-    let ready = weir_shared::condition::find(&mistyped.status.conditions, READY).unwrap();
+    let ready = weir_shared::condition::find(&mistyped.status.conditions, Ready).unwrap();
     assert!(ready.message.ends_with("holds \"four\", which matches no growth"), "{ready:?}");
 }
 

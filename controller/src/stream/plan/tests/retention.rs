@@ -104,7 +104,7 @@ fn a_tighter_limit_waits_while_it_could_drop_unhandled_messages() {
             Round::Report(Outcome::Ready(confirmation)) => (policy.clone(), confirmation),
             round => panic!("{round:?}"),
         };
-        let (definition, why) = (policy.definition, confirmation.retention.unwrap().1);
+        let (definition, why) = (policy.definition, confirmation.retention.unwrap().why);
         let gibibytes = definition["max-length-bytes"].as_u64().unwrap() >> 30;
         (format!("{} {gibibytes}Gi {:?}", definition["max-age"].as_str().unwrap(), why.reason), why.message)
     };
