@@ -68,7 +68,7 @@ mod tests {
         let spec = |(partitions, growth)| -> Value {
             json!({"partitions": partitions, "growth": growth, "rabbitmqClusterReference": {"name": "r"}})
         };
-        let subject = |spec| Subject { name: Some("s"), namespace: "ns", spec, status: &status };
+        let subject = |spec| Subject { status: &status, ..Subject::new("ns", Some("s"), spec) };
         let (old, new) = (spec(old), spec(new));
         let findings = judge(Kind::SuperStream, subject(&new), Some(subject(&old)));
         findings.faults.into_iter().map(|fault| fault.message).collect()

@@ -7,6 +7,8 @@ use kube::{Resource, core::ObjectMeta};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser::SerializeMap};
 use serde_json::{Value, value::RawValue};
 
+use crate::pod_spec::{BulkyPodSpecs, Place, PodSpec};
+
 /// An object of kind `K` that deserializes whatever its spec holds.
 ///
 /// One object that fails to deserialize would stop the watch of all, and a typed round trip would drop
@@ -87,6 +89,7 @@ impl<K> Stored<K> {
             namespace: self.metadata.namespace.as_deref().unwrap_or_default(),
             spec: &self.spec,
             status: &self.status,
+            bulky_pod_specs: None,
         }
     }
 }
@@ -147,9 +150,20 @@ pub struct Subject<'a> {
     pub namespace: &'a str,
     pub spec: &'a Value,
     pub status: &'a Value,
+    /// Present for a spec that [`read_spec`](crate::consumer::read_spec) has read.
+    pub bulky_pod_specs: Option<&'a BulkyPodSpecs>,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// An object that has no status.
+    pub fn new(namespace: &'a str, name: Option<&'a str>, spec: &'a Value) -> Self {
+        Self { name, namespace, spec, status: &Value::Null, bulky_pod_specs: None }
+    }
+
+    pub(crate) fn bulky_pod_spec(&self, place: &Place) -> Option<PodSpec> {
+        self.bulky_pod_specs?.get(place).cloned()
+    }
+
     /// The status, or an empty one if there is none.
     pub fn read_status<T: DeserializeOwned + Default>(&self) -> serde_json::Result<T> {
         Option::<T>::deserialize(self.status).map(Option::unwrap_or_default)

@@ -7,9 +7,12 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{
     fault::{Findings, not_a_choice, quote, shorten, word},
-    packed::{self, Fields},
+    json_text::Fields,
     units::parse_quantity,
 };
+
+/// Stands for a block or a list that is not empty, and that was not parsed.
+const LEFT_OUT: &str = "…";
 
 /// The part of a schema that says what kind of value goes where.
 #[derive(Debug)]
@@ -69,7 +72,7 @@ impl Shape {
         }
     }
 
-    /// Parses as much of `raw` as this shape describes. Any block or list beyond that stays packed.
+    /// Parses as much of `raw` as this shape describes. Any block or list beyond that is left out.
     pub(crate) fn read(&self, raw: &RawValue) -> serde_json::Result<Value> {
         let (text, first) = (raw.get(), raw.get().as_bytes().first());
         let fields = || serde_json::from_str::<Fields>(text).map(Fields::into_iter);
@@ -88,10 +91,9 @@ impl Shape {
                 };
                 fields()?.map(field).collect()
             }
-            (Self::Any, Some(b'[')) => packed::pack(raw),
-            (Self::List(_), Some(b'{')) => Ok(Value::Object(Default::default())),
-            (_, Some(b'{')) => packed::pack(raw),
-            // Where the shape wants neither, a list is only ever reported, and its kind is enough for that.
+            (Self::Any, Some(b'[' | b'{')) if !["[]", "{}"].contains(&text) => Ok(LEFT_OUT.into()),
+            // Where the shape wants something else, it is only ever reported, and its kind is enough for that.
+            (_, Some(b'{')) => Ok(Value::Object(Default::default())),
             (_, Some(b'[')) => Ok(Value::Array(Vec::new())),
             _ => serde_json::from_str(text),
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use weir_shared::packed::skip_string;
+use weir_shared::json_text::skip_string;
 
 /// A review holds two objects of up to 3 MiB each.
 pub(crate) const MAX_BODY_BYTES: usize = 7 << 20;
@@ -13,7 +13,7 @@ pub const MAX_CONNECTIONS: usize = 4096;
 pub const MAX_DEPTH: usize = 64;
 /// A parsed value takes many times the bytes of its text, so the body's size alone bounds memory poorly.
 pub(crate) const MAX_VALUES: usize = 200_000;
-/// Outside the pod specs, which are carried packed, each block of fields takes about 700 bytes. No valid spec
+/// Outside the pod specs, which stay text, each block of fields takes about 700 bytes. No valid spec
 /// within `MAX_VALUES` has this many there.
 pub(crate) const MAX_BLOCKS: usize = 70_000;
 /// For all the bodies that are being read or judged, but for the small ones.

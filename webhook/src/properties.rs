@@ -172,10 +172,7 @@ fn an_unchanged_object_is_admitted_however_invalid() {
 fn an_admitted_edit_keeps_the_old_partitions_as_a_prefix() {
     let (kind, mut growths) = (Kind::SuperStream, 0);
     let partitions = |spec: &Value| {
-        let topology =
-            Stream::parse(Subject { name: Some("a"), namespace: "ns", spec, status: &Value::Null })
-                .unwrap()
-                .topology;
+        let topology = Stream::parse(Subject::new("ns", Some("a"), spec)).unwrap().topology;
         Vec::from_iter(topology.partitions().map(|name| (topology.vhost.clone(), name)))
     };
     for (seed, mut rng) in seeds() {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use weir_shared::{
     admission::{self, Kind},
-    consumer::{read_spec, unpacked_blocks},
+    consumer::{ParsedSpec, parsed_blocks, read_spec},
     crd::GROUP,
     fault::{Fault, Findings, quote, shorten, some_of},
     object::Subject,
@@ -163,12 +163,12 @@ fn describe(error: &serde_json::Error) -> String {
     message
 }
 
-fn parse(raw: Option<&RawValue>) -> Result<Value, String> {
-    let Some(raw) = raw else { return Ok(Value::Null) };
+fn parse(raw: Option<&RawValue>) -> Result<ParsedSpec, String> {
+    let Some(raw) = raw else { return Ok(ParsedSpec::default()) };
     check_bulk(raw.get())?;
     // Counting takes a parse of its own, and no text has more blocks than bytes.
     if raw.get().len() > MAX_BLOCKS
-        && let blocks = unpacked_blocks(raw)
+        && let blocks = parsed_blocks(raw)
         && blocks > MAX_BLOCKS
     {
         return Err(format!(
@@ -185,8 +185,11 @@ impl Answer {
         let stored = old.map(|old| [old.spec, old.status].map(|raw| parse(raw).unwrap_or_default()));
         let restarted_on =
             new.metadata.as_ref().and_then(|it| it.annotations.as_ref()?.producers_restarted.as_ref());
-        let new = Subject { name: new.name(), namespace: &self.namespace, spec: &spec, status: &Value::Null };
-        let old = stored.as_ref().map(|[spec, status]| Subject { spec, status, ..new });
+        let new = spec.subject(&self.namespace, new.name());
+        let old = stored.as_ref().map(|[spec, status]| Subject {
+            status: &status.fields,
+            ..spec.subject(new.namespace, new.name)
+        });
         match step {
             Step::Validate => {
                 self.findings = admission::judge(kind, new, old);

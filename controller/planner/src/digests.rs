@@ -36,8 +36,10 @@ mod tests {
 
     #[test]
     fn a_template_is_hashed_once_while_it_is_in_use() {
-        let template =
-            |image| Template { default: Some(json!({"image": image}).into()), ..Template::default() };
+        let template = |image| Template {
+            default: serde_json::from_value(json!({"image": image})).unwrap(),
+            ..Template::default()
+        };
         let (old, new, mut known) = (template("old"), template("new"), KnownDigests::default());
         known.keep(&[&old]);
         let first = known.of(&old);

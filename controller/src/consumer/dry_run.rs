@@ -4,7 +4,6 @@ use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Pod;
 use weir_planner::{plan::Start, snapshot::Snapshot, state::Refusal};
 use weir_shared::{
-    consumer::unpack_pod_spec,
     naming::{REVISION_LABEL, pod_name},
     object::Stored,
 };
@@ -48,9 +47,9 @@ async fn rejection(
             let api = cluster.api::<Stored<Pod>>(&snapshot.address.namespace);
             for start in alike {
                 let old = api.get_opt(&pod_name(&snapshot.address.name, start.number)).await?;
-                if !old.is_some_and(|old| {
-                    asks_no_more(&unpack_pod_spec(start.template.spec), &old.spec, &message)
-                }) {
+                if !old
+                    .is_some_and(|old| asks_no_more(&start.template.spec.known_fields(), &old.spec, &message))
+                {
                     return Ok(Some(message));
                 }
             }

@@ -9,7 +9,6 @@ use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
-use serde_json::json;
 use weir_planner::{
     monitor::view::View,
     objects::{Claim, Claimed, OwnedKind, Pod, Queue, Revision},
@@ -20,7 +19,6 @@ use weir_shared::{
     consumer::MAX_REPLICAS,
     naming::{CONSUMER_LABEL, PROMOTE_ANNOTATION, SKIP_BARRIER_ANNOTATION, is_label_value},
     object::{Address, Stored},
-    packed,
 };
 
 use super::{
@@ -207,7 +205,7 @@ impl Observer {
     fn page_size(&self, known: &KnownConsumer) -> Option<u32> {
         let revisions = self.caches.revisions.by_index(&known.address);
         let last_good =
-            revisions.iter().filter_map(|revision| packed::to_text(&json!(revision.template)).ok());
+            revisions.iter().filter_map(|revision| serde_json::to_string(&revision.template).ok());
         let spec_bytes = last_good.map(|text| text.len()).fold(known.spec_bytes, usize::max);
         let pods = (MAX_PAGE_BYTES / spec_bytes.max(1)).max(1);
         u32::try_from(pods).ok().filter(|pods| *pods < MAX_REPLICAS)

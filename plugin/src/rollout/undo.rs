@@ -113,8 +113,6 @@ fn with_template(spec: &Value, template: &Template) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use weir_shared::packed;
-
     use super::*;
 
     fn spec(image: &str, directory: Option<&str>) -> Value {
@@ -126,7 +124,7 @@ mod tests {
     }
 
     fn subject(spec: &Value) -> Subject<'_> {
-        Subject { name: Some("app"), namespace: "ns", spec, status: &Value::Null }
+        Subject::new("ns", Some("app"), spec)
     }
 
     fn template(spec: &Value) -> Template {
@@ -157,8 +155,7 @@ mod tests {
         assert_eq!(template(&kept), good[0]);
 
         let (written_out, outcome) = undone("app", subject(&spec("app:2", Some("/b"))), &good).unwrap();
-        let sent: Value = serde_json::from_str(&packed::to_text(&written_out).unwrap()).unwrap();
-        let pods = &sent["consumerPodSpec"];
+        let pods = &written_out["consumerPodSpec"];
         assert_eq!(
             pods["perRoutingKey"]["eu"]["containers"][0],
             json!({"name": "app", "image": "app:1", "workingDir": "/a"})

@@ -1,17 +1,17 @@
-//! A packed pod spec must be the plain one in all but size.
+//! A bulky pod spec must give what it would have given if it had been parsed with the rest.
 
 use serde_json::{
     Value, json,
     value::{RawValue, to_raw_value},
 };
 
-use super::bulk::read_spec;
+use super::bulk::{ParsedSpec, read_spec, template_bytes};
 use crate::{
     admission::{Kind, judge},
     digest,
     fault::Findings,
     object::Subject,
-    packed,
+    pod_spec::Place,
 };
 
 fn spec(fields: Value) -> Value {
@@ -23,49 +23,57 @@ fn spec(fields: Value) -> Value {
     json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": pod}})
 }
 
-fn read(spec: &Value) -> Value {
+fn read(spec: &Value) -> ParsedSpec {
     read_spec(&to_raw_value(spec).unwrap()).unwrap()
 }
 
-fn findings(new: &Value, old: Option<&Value>) -> Findings {
-    let subject = |spec| Subject { name: Some("app"), namespace: "ns", spec, status: &Value::Null };
+fn subject(spec: &ParsedSpec) -> Subject<'_> {
+    spec.subject("ns", Some("app"))
+}
+
+fn findings(new: &ParsedSpec, old: Option<&ParsedSpec>) -> Findings {
     judge(Kind::SuperStreamConsumer, subject(new), old.map(subject))
 }
 
+/// `pod` is the pod spec of `fields` at `place`.
+#[track_caller]
+fn assert_bulky_and_alike(fields: &Value, place: &Place, pod: &Value) {
+    let (split, whole) = (read(fields), ParsedSpec { fields: fields.clone(), ..ParsedSpec::default() });
+    let bulky = &split.bulky_pod_specs[place];
+    assert_eq!(bulky.digest(), digest::of_json(pod));
+    assert_eq!(bulky.json().get(), pod.to_string());
+    assert_eq!(template_bytes(subject(&split)), template_bytes(subject(&whole)));
+    assert_eq!(findings(&split, None), findings(&whole, None));
+
+    let indented = RawValue::from_string(format!("{fields:#}")).unwrap();
+    assert_eq!(read_spec(&indented).unwrap().bulky_pod_specs[place].json().get(), pod.to_string());
+}
+
 #[test]
-fn a_packed_spec_is_hashed_written_and_judged_as_the_plain_one() {
+fn a_large_pod_spec_is_hashed_written_and_judged_as_a_parsed_one() {
     let mistakes =
         [json!({}), json!({"volumes": {"a": 1}, "hostname": [1], "hostPID": {"a": 1}, "restartPolicy": "x"})];
-    for plain in mistakes.map(spec) {
-        let packed = read(&plain);
-        assert!(packed::text(&packed["consumerPodSpec"]["default"]).is_some());
-        assert_eq!(digest::of_json(&packed), digest::of_json(&plain));
-        assert_eq!(packed::to_text(&packed).unwrap(), plain.to_string());
-        assert_eq!(findings(&packed, None), findings(&plain, None));
-
-        let indented = RawValue::from_string(format!("{plain:#}")).unwrap();
-        assert_eq!(read_spec(&indented).unwrap(), packed);
+    for fields in mistakes.map(spec) {
+        assert_bulky_and_alike(&fields, &Place::Default, &fields["consumerPodSpec"]["default"]);
     }
 }
 
 #[test]
-fn many_small_specs_are_packed_alike() {
+fn so_is_each_of_many_small_ones_and_each_patch() {
     let pod = json!({"containers": [{"name": "a b"}], "future": [{"b": null, "a": [null, {}]}, 1e-7]});
     let each = Value::from_iter((0..11).map(|key| (key.to_string(), pod.clone())));
-    let plain = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"perRoutingKey": each}});
-    let packed = read(&plain);
-    assert!(packed::is_packed(&packed["consumerPodSpec"]["perRoutingKey"]["0"]));
-    assert_eq!(digest::of_json(&packed), digest::of_json(&plain));
-    assert_eq!(packed::to_text(&packed).unwrap(), plain.to_string());
-    assert_eq!(findings(&packed, None), findings(&plain, None));
+    let specs = json!({"perRoutingKey": each, "overrides": [{"routingKeys": ["0"], "patch": pod}]});
+    let fields = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": specs});
+    assert_bulky_and_alike(&fields, &Place::PerRoutingKey("0".to_owned()), &pod);
+    assert_bulky_and_alike(&fields, &Place::Patch(0), &pod);
 }
 
 #[test]
 fn the_size_limit_denies_only_what_is_new_or_grows() {
     let of = |bytes: usize| read(&spec(json!({"hostname": "x".repeat(bytes)})));
     let (fits, large, larger) = (of(900_000), of(1_100_000), of(1_100_001));
-    let mut suspended = large.clone();
-    suspended["suspend"] = json!(true);
+    let mut suspended = of(1_100_000);
+    suspended.fields["suspend"] = json!(true);
     let examples =
         [(&fits, None, 0), (&large, None, 1), (&suspended, Some(&large), 0), (&larger, Some(&large), 1)];
     let escaped = read(&spec(json!({"hostname": "&".repeat(200_000)})));

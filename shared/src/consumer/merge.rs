@@ -10,7 +10,7 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{
     fault::{Findings, word},
-    packed::Fields,
+    json_text::Fields,
 };
 
 /// Where in a pod spec a block lies. That decides which of its lists are merged, and which are replaced.

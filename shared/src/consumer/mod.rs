@@ -9,7 +9,7 @@ mod claims;
 mod definition;
 mod merge;
 mod overrides;
-mod pod_spec;
+mod pod_rules;
 mod progress;
 mod restart_on;
 mod rules;
@@ -23,10 +23,9 @@ mod update;
 mod validated;
 
 pub use availability::{Budget, Strategy, WaitForProgress};
-pub use bulk::{read_pod_specs, read_spec, unpacked_blocks};
+pub use bulk::{ParsedSpec, parsed_blocks, read_spec};
 pub use canary::{Canary, CanaryPods};
 pub(crate) use definition::{definition, spec_shape};
-pub use pod_spec::unpack_pod_spec;
 pub use progress::Progress;
 pub use restart_on::{Source, SourceKind};
 pub use scaling::{Assignment, Autoscaling, MAX_REPLICAS, ScaleTarget};
@@ -42,6 +41,7 @@ use crate::{
     draft::Draft,
     fault::{Fault, Findings},
     object::Subject,
+    pod_spec::Place,
 };
 
 impl Consumer {
@@ -61,6 +61,15 @@ pub fn is_suspended(subject: Subject) -> bool {
 
 fn draft(subject: Subject) -> Draft<SuperStreamConsumerSpec> {
     let mut draft = Draft::<SuperStreamConsumerSpec>::read(subject.spec, spec_shape());
+    if let Some(specs) = &mut draft.spec.consumer_pod_spec {
+        let of_keys = specs.per_routing_key.iter_mut().flatten();
+        let of_keys = of_keys.map(|(key, spec)| (Place::PerRoutingKey(key.clone()), spec));
+        for (place, spec) in specs.default.iter_mut().map(|spec| (Place::Default, spec)).chain(of_keys) {
+            if let Some(bulky) = subject.bulky_pod_spec(&place) {
+                *spec = bulky;
+            }
+        }
+    }
     // A mistyped assignment is one fault. It should not make every field of the intended one another.
     if !draft.is_whole("spec.assignment")
         && (draft.spec.replicas.is_some() || draft.spec.autoscaling.is_some())
@@ -100,7 +109,7 @@ pub(crate) fn judge(new: Subject, old: Option<Subject>) -> (Findings, Vec<Fault>
     let draft = self::draft(new);
     let mut findings = Findings::default();
     rules::read(new, &draft.spec, &mut findings);
-    bulk::check_size(new.spec, old.map(|old| old.spec), &mut findings);
+    bulk::check_size(new, old, &mut findings);
     if let Some(old) = old {
         update::check(old, &self::draft(old), new, &draft.spec, &mut findings);
     }

@@ -1,24 +1,22 @@
 //! Merges each override onto the pod specs of its partitions.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
-use serde_json::{
-    Value,
-    value::{RawValue, to_raw_value},
-};
+use serde::Deserialize;
+use serde_json::value::to_raw_value;
 
 use super::{
     bulk::{self, MAX_TEMPLATE_BYTES},
     merge::{check_patch, merge},
-    pod_spec,
+    pod_rules,
     spec::{AssignmentKind, OverrideSpec},
     template::Template,
 };
 use crate::{
-    digest,
     fault::{Fault, Findings, quote, word},
     naming::{MAX_LISTED_KEYS, check_key_list},
-    packed,
+    object::Subject,
+    pod_spec::{Place, PodSpec},
 };
 
 pub(super) const FIELD: &str = "spec.consumerPodSpec.overrides";
@@ -28,16 +26,16 @@ const BYTES_FOR_A_KEY: usize = 20;
 /// One patch on one pod spec.
 struct Job<'a> {
     field: String,
-    patch: Arc<RawValue>,
-    base: Arc<Value>,
+    patch: PodSpec,
+    base: PodSpec,
     base_name: String,
     keys: Vec<&'a String>,
 }
 
-/// Fills in the merged specs of `template`. `spec` is as it was written, since a draft has lost its nulls.
+/// Fills in the merged specs of `template`.
 pub(super) fn apply(
     overrides: &[OverrideSpec],
-    spec: &Value,
+    subject: Subject,
     template: &mut Template,
     findings: &mut Findings,
 ) {
@@ -48,22 +46,17 @@ pub(super) fn apply(
     if findings.denies(FIELD) {
         return;
     }
-    let written = &spec["consumerPodSpec"]["overrides"];
     let jobs = Vec::from_iter(
-        overrides
-            .iter()
-            .enumerate()
-            .flat_map(|(index, it)| jobs(index, it, &written[index]["patch"], template, findings)),
+        overrides.iter().enumerate().flat_map(|(index, it)| jobs(index, it, subject, template, findings)),
     );
     // A fault of a pod spec would only be repeated for each of its overrides.
     if findings.denies("spec.consumerPodSpec") {
         return;
     }
-    let mut bytes = bulk::template_bytes(spec);
+    let mut bytes = bulk::template_bytes(subject);
     for job in jobs {
-        let Some(base) = findings.accept(&job.field, text_of(&job.base)) else { return };
-        bytes += bulk::stored_bytes(base.get())
-            + bulk::stored_bytes(job.patch.get())
+        bytes += bulk::stored_bytes(job.base.json().get())
+            + bulk::stored_bytes(job.patch.json().get())
             + BYTES_FOR_A_KEY * job.keys.len();
         if bytes > MAX_TEMPLATE_BYTES {
             let remedy = "put keys that share a patch into one override, or move data into a ConfigMap";
@@ -72,19 +65,26 @@ pub(super) fn apply(
                 format!("make pod specs of more than {MAX_TEMPLATE_BYTES} bytes in all: {remedy}"),
             );
         }
-        let merged = to_raw_value(&merge(&base, &job.patch)).and_then(|merged| packed::pack(&merged));
+        let merged =
+            to_raw_value(&merge(job.base.json(), job.patch.json())).and_then(|merged| PodSpec::read(&merged));
         let Some(merged) = findings.accept(&job.field, merged.map_err(|error| error.to_string())) else {
             return;
         };
         check_merged(&job, &merged, template, findings);
-        let digest = digest::of_json(&merged);
+        let digest = merged.digest().to_owned();
         template.overridden.extend(job.keys.into_iter().map(|key| (key.clone(), digest.clone())));
-        template.merged_specs.insert(digest, Arc::new(merged));
+        template.merged_specs.insert(digest, merged);
     }
 }
 
-fn text_of(value: &Value) -> Result<Box<RawValue>, String> {
-    packed::to_text(value).and_then(RawValue::from_string).map_err(|error| error.to_string())
+/// As it was written, since a draft has lost its nulls.
+fn patch(subject: Subject, index: usize) -> Result<PodSpec, String> {
+    let written = &subject.spec["consumerPodSpec"]["overrides"][index]["patch"];
+    match subject.bulky_pod_spec(&Place::Patch(index)) {
+        Some(bulky) => Ok(bulky),
+        None if written.is_object() => PodSpec::deserialize(written).map_err(|error| error.to_string()),
+        None => Err("is missing: write the fields of the pod spec that differ".to_owned()),
+    }
 }
 
 fn check_keys(overrides: &[OverrideSpec], findings: &mut Findings) {
@@ -113,16 +113,14 @@ fn check_keys(overrides: &[OverrideSpec], findings: &mut Findings) {
 fn jobs<'a>(
     index: usize,
     written: &'a OverrideSpec,
-    patch: &Value,
+    subject: Subject,
     template: &Template,
     findings: &mut Findings,
 ) -> Vec<Job<'a>> {
     let field = format!("{FIELD}[{index}].patch");
-    let missing = "is missing: write the fields of the pod spec that differ";
-    let patch = if patch.is_object() { text_of(patch) } else { Err(missing.to_owned()) };
-    let Some(patch) = findings.accept(&field, patch).map(Arc::<RawValue>::from) else { return Vec::new() };
-    check_patch(&patch, &field, findings);
-    let job = |base: &Arc<Value>, base_name, keys| Job {
+    let Some(patch) = findings.accept(&field, patch(subject, index)) else { return Vec::new() };
+    check_patch(patch.json(), &field, findings);
+    let job = |base: &PodSpec, base_name, keys| Job {
         field: field.clone(),
         patch: patch.clone(),
         base: base.clone(),
@@ -149,10 +147,10 @@ fn jobs<'a>(
 }
 
 /// The fields that the rules name are those of the merged spec, which is in no file. So each is reported at the patch.
-fn check_merged(job: &Job, merged: &Value, template: &Template, findings: &mut Findings) {
-    let check = |spec: &Value| {
+fn check_merged(job: &Job, merged: &PodSpec, template: &Template, findings: &mut Findings) {
+    let check = |spec: &PodSpec| {
         let mut found = Findings::default();
-        pod_spec::check(spec, "spec", AssignmentKind::PerPartition, &template.claims, &mut found);
+        pod_rules::check(spec, "spec", AssignmentKind::PerPartition, &template.claims, &mut found);
         found
     };
     let (found, base) = (check(merged), &job.base_name);

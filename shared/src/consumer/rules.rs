@@ -25,7 +25,7 @@ pub(super) fn read(
     check_name(subject, findings);
     let stream = stream(subject, spec, findings);
     let consumer_name = consumer_name(subject, spec, findings);
-    let template = template_rules::read(spec, subject.spec, findings);
+    let template = template_rules::read(spec, subject, findings);
     let assignment = scaling::assignment(spec, &template, findings);
     let strategy = availability::strategy(spec, findings);
     availability::warn_of_short_deadline(&strategy, assignment, findings);

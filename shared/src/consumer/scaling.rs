@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::{
-    pod_spec::{containers_without_request, unpack_pod_spec},
+    pod_rules::containers_without_request,
     spec::{AssignmentKind, AutoscalingSpec, ResourceName, SuperStreamConsumerSpec},
     template::Template,
 };
 use crate::{
     defaults::Defaults,
     fault::{Findings, some_of, word},
+    pod_spec::PodSpec,
     units::within,
 };
 
@@ -119,7 +120,7 @@ fn target_lag(lag: i64, written: &AutoscalingSpec) -> Result<ScaleTarget, String
 }
 
 fn warn_of_missing_requests(template: &Template, resource: &str, findings: &mut Findings) {
-    let spec = template.default.as_deref().map(unpack_pod_spec);
+    let spec = template.default.as_ref().map(PodSpec::known_fields);
     let lacking = spec.as_ref().map(|spec| containers_without_request(spec, resource));
     if let Some(lacking) = lacking.filter(|lacking| !lacking.is_empty()) {
         let message = format!(

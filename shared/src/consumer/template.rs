@@ -3,35 +3,37 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::to_raw_value};
 
-use crate::{digest, stream::Topology};
+use crate::{digest, pod_spec::PodSpec, stream::Topology};
 
 /// All of the user's input that shapes the pods. A ControllerRevision stores it in this form.
+///
+/// Here and in [`ClaimTemplate`], the fields are in the order of their names, as the API server writes them. Those
+/// that version 1 lacked are left out while empty, so that a template without them keeps its hash.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Template {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub default: Option<Arc<Value>>,
-    pub per_routing_key: BTreeMap<String, Arc<Value>>,
-    pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
-    // The fields below are left out while empty, so that a template without them keeps its hash.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub claims: BTreeMap<String, ClaimTemplate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<PodSpec>,
+    pub labels: BTreeMap<String, String>,
+    /// By their digests, so that keys which share one do not store it a thousand times.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub merged_specs: BTreeMap<String, PodSpec>,
     /// For each key that has an override, its entry in `merged_specs`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub overridden: BTreeMap<String, String>,
-    /// By their digests, so that keys which share one do not store it a thousand times.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub merged_specs: BTreeMap<String, Arc<Value>>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub claims: BTreeMap<String, ClaimTemplate>,
+    pub per_routing_key: BTreeMap<String, PodSpec>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ClaimTemplate {
-    pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
+    pub labels: BTreeMap<String, String>,
     pub spec: Arc<Value>,
 }
 
@@ -44,7 +46,8 @@ impl Template {
 
     /// A hash of the whole template.
     pub fn digest(&self) -> String {
-        digest::of_json(&json!(self))
+        // Writing JSON fails only for a map whose keys are not text.
+        to_raw_value(self).map(|text| digest::of_json_text(&text)).unwrap_or_default()
     }
 }
 
@@ -54,8 +57,6 @@ pub struct Digests {
     /// As [`Template::digest`] gives it.
     pub whole: String,
     metadata: String,
-    default: Option<String>,
-    per_routing_key: BTreeMap<String, String>,
 }
 
 impl Digests {
@@ -63,20 +64,14 @@ impl Digests {
         // A pod has only the names of its claims, so an edit of one's size restarts none.
         let claims = template.claims.keys().map(|name| json!(name));
         let metadata = [json!(template.labels), json!(template.annotations)].into_iter().chain(claims);
-        let of_keys = template.per_routing_key.iter().map(|(key, spec)| (key.clone(), digest::of_json(spec)));
-        Self {
-            whole: template.digest(),
-            metadata: digest::of_json(&metadata.collect()),
-            default: template.default.as_deref().map(digest::of_json),
-            per_routing_key: of_keys.collect(),
-        }
+        Self { whole: template.digest(), metadata: digest::of_json(&metadata.collect()) }
     }
 }
 
 /// What one pod should be.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodTemplate<'a> {
-    pub spec: &'a Value,
+    pub spec: &'a PodSpec,
     pub labels: &'a BTreeMap<String, String>,
     pub annotations: &'a BTreeMap<String, String>,
     pub claims: &'a BTreeMap<String, ClaimTemplate>,
@@ -108,19 +103,18 @@ pub struct Revisions<'a> {
     template: &'a Template,
     topology: &'a Topology,
     contents: String,
-    digests: Arc<Digests>,
     stem: Arc<[String; 3]>,
 }
 
 impl<'a> Revisions<'a> {
     pub fn new(template: &'a Template, topology: &'a Topology) -> Self {
-        Self::from_digests(template, Arc::new(Digests::of(template)), topology)
+        Self::from_digests(template, &Digests::of(template), topology)
     }
 
     /// `digests` must be those of `template`.
-    pub fn from_digests(template: &'a Template, digests: Arc<Digests>, topology: &'a Topology) -> Self {
+    pub fn from_digests(template: &'a Template, digests: &Digests, topology: &'a Topology) -> Self {
         let stem = Arc::new([&digests.metadata, &topology.vhost, &topology.name].map(String::clone));
-        Self { template, topology, contents: String::new(), digests, stem }
+        Self { template, topology, contents: String::new(), stem }
     }
 
     pub fn with_contents(self, contents: &str) -> Self {
@@ -134,9 +128,7 @@ impl<'a> Revisions<'a> {
         let Template { overridden, merged_specs, per_routing_key, .. } = self.template;
         match (overridden.get(key), per_routing_key.get(key)) {
             (Some(digest), _) => Some(self.pod(merged_specs.get(digest)?, digest, Some(key), reads)),
-            (None, Some(spec)) => {
-                Some(self.pod(spec, self.digests.per_routing_key.get(key)?, Some(key), reads))
-            }
+            (None, Some(spec)) => Some(self.pod(spec, spec.digest(), Some(key), reads)),
             (None, None) => self.default_pod(Some(key), reads),
         }
     }
@@ -147,17 +139,13 @@ impl<'a> Revisions<'a> {
     }
 
     fn default_pod(&self, routing_key: Option<&'a str>, reads: String) -> Option<PodTemplate<'a>> {
-        Some(self.pod(
-            self.template.default.as_deref()?,
-            self.digests.default.as_deref()?,
-            routing_key,
-            reads,
-        ))
+        let spec = self.template.default.as_ref()?;
+        Some(self.pod(spec, spec.digest(), routing_key, reads))
     }
 
     fn pod(
         &self,
-        spec: &'a Value,
+        spec: &'a PodSpec,
         digest: &str,
         routing_key: Option<&'a str>,
         reads: String,
@@ -188,6 +176,10 @@ mod tests {
         Topology { name: "orders".into(), vhost: "/".into(), routing_keys, naming: Default::default() }
     }
 
+    fn pod_spec(fields: Value) -> PodSpec {
+        serde_json::from_value(fields).unwrap()
+    }
+
     /// As a ControllerRevision holds it.
     fn stored() -> Template {
         let json = r#"{
@@ -216,10 +208,20 @@ mod tests {
         assert_eq!(template.digest(), "a28b5b93ce9dfee9");
     }
 
+    /// Otherwise the API server would refuse every patch of a ControllerRevision.
+    #[test]
+    fn the_fields_are_written_in_the_order_of_their_names() {
+        let mut template = stored();
+        template.claims.insert("disk".into(), ClaimTemplate::default());
+        template.overridden.insert("eu".into(), "1".into());
+        template.merged_specs.insert("1".into(), pod_spec(json!({"b": 1, "a": 2})));
+        assert_eq!(serde_json::to_string(&template).unwrap(), json!(template).to_string());
+    }
+
     #[test]
     fn growth_and_another_keys_spec_leave_a_revision_alone() {
         let mut edited = stored();
-        edited.per_routing_key.insert("us".into(), json!({"containers": []}).into());
+        edited.per_routing_key.insert("us".into(), pod_spec(json!({"containers": []})));
         assert_eq!(revision(&edited, &["eu", "us", "apac"], 0), revision(&stored(), &["eu", "us"], 0));
         assert_ne!(revision(&edited, &["eu", "us"], 1), revision(&stored(), &["eu", "us"], 1));
     }
@@ -241,7 +243,7 @@ mod tests {
 
     #[test]
     fn a_null_field_equals_an_absent_one() {
-        let with = |spec: Value| Template { default: Some(spec.into()), ..Template::default() };
+        let with = |spec: Value| Template { default: Some(pod_spec(spec)), ..Template::default() };
         let (plain, nulled) = (with(json!({"a": 1})), with(json!({"b": null, "a": 1})));
         assert_eq!(revision(&plain, &["eu"], 0), revision(&nulled, &["eu"], 0));
     }

@@ -2,23 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::{
-    claims, overrides,
-    pod_spec::{self, unpack_pod_spec},
+    claims, overrides, pod_rules,
     spec::{AssignmentKind, SuperStreamConsumerSpec},
     template::Template,
 };
 use crate::{
     fault::{Findings, quote, word},
     metadata::{check_for_dependents, check_uncreated},
+    object::Subject,
 };
 
 pub(super) const PER_ROUTING_KEY: &str = "spec.consumerPodSpec.perRoutingKey";
 
-/// `written` is the spec that `spec` was drafted from.
-pub(super) fn read(spec: &SuperStreamConsumerSpec, written: &Value, findings: &mut Findings) -> Template {
+/// `written` is what `spec` was drafted from.
+pub(super) fn read(spec: &SuperStreamConsumerSpec, written: Subject, findings: &mut Findings) -> Template {
     let assignment = spec.assignment.unwrap_or_default();
     let specs = spec.consumer_pod_spec.clone().unwrap_or_default();
     let (per_routing_key, overrides) =
@@ -26,7 +24,7 @@ pub(super) fn read(spec: &SuperStreamConsumerSpec, written: &Value, findings: &m
     let claims = claims::templates(spec, findings);
     match &specs.default {
         Some(default) => {
-            pod_spec::check(&default.0, "spec.consumerPodSpec.default", assignment, &claims, findings)
+            pod_rules::check(default, "spec.consumerPodSpec.default", assignment, &claims, findings)
         }
         None if per_routing_key.is_empty() => {
             findings.deny("spec.consumerPodSpec", "holds no pod spec: set default.containers");
@@ -48,7 +46,7 @@ pub(super) fn read(spec: &SuperStreamConsumerSpec, written: &Value, findings: &m
                 "YAML reads an unquoted y, n, yes, no, on or off as this; put the key in quotes",
             );
         }
-        pod_spec::check(&spec.0, &field, assignment, &claims, findings);
+        pod_rules::check(spec, &field, assignment, &claims, findings);
     }
     let metadata = spec.pod_metadata.clone().unwrap_or_default();
     check_uncreated("spec.podMetadata", metadata.creation_timestamp.as_deref(), findings);
@@ -56,8 +54,8 @@ pub(super) fn read(spec: &SuperStreamConsumerSpec, written: &Value, findings: &m
         (metadata.labels.unwrap_or_default(), metadata.annotations.unwrap_or_default());
     check_for_dependents("spec.podMetadata", &labels, &annotations, findings);
     let mut template = Template {
-        default: specs.default.map(|spec| spec.0),
-        per_routing_key: per_routing_key.into_iter().map(|(key, spec)| (key, spec.0)).collect(),
+        default: specs.default,
+        per_routing_key,
         labels,
         annotations,
         claims,
@@ -76,7 +74,7 @@ fn warn_of_unused_claims(template: &Template, findings: &mut Findings) {
         if unused.is_empty() {
             return;
         }
-        pod_spec::used_volumes(&unpack_pod_spec(spec)).for_each(|name| _ = unused.remove(name));
+        pod_rules::used_volumes(&spec.known_fields()).for_each(|name| _ = unused.remove(name));
     }
     for name in unused {
         findings.warn(

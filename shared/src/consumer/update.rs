@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::{
     claims,
-    pod_spec::{containers, unpack_pod_spec},
+    pod_rules::containers,
     rules,
-    spec::{PodSpec, PodSpecs, SuperStreamConsumerSpec},
+    spec::{PodSpecs, SuperStreamConsumerSpec},
     template_rules::PER_ROUTING_KEY,
 };
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
     draft::Draft,
     fault::{Findings, quote, some_of, word},
     object::Subject,
+    pod_spec::PodSpec,
 };
 
 /// Compares the immutable fields by meaning. One that was stored invalid is free to be repaired.
@@ -126,13 +127,13 @@ fn settings(spec: &PodSpec) -> BTreeMap<String, Vec<String>> {
             fields.filter(|(name, value)| !["name", "image"].contains(&name.as_str()) && !value.is_null());
         Some((container["name"].as_str()?.to_owned(), others.map(|(name, _)| word(name)).collect()))
     };
-    containers(&unpack_pod_spec(&spec.0)).filter_map(of).collect()
+    containers(&spec.known_fields()).filter_map(of).collect()
 }
 
 /// By the names of their containers.
 fn images(spec: &PodSpec) -> HashMap<String, String> {
     let text = |value: &Value| value.as_str().map(str::to_owned);
-    containers(&unpack_pod_spec(&spec.0)).filter_map(|it| text(&it["name"]).zip(text(&it["image"]))).collect()
+    containers(&spec.known_fields()).filter_map(|it| text(&it["name"]).zip(text(&it["image"]))).collect()
 }
 
 fn warn_of_edited_claims(

@@ -1,9 +1,6 @@
 //! What single partitions' pods need: overrides, and volume claims.
 
-use weir_shared::{
-    consumer::{Consumer, unpack_pod_spec},
-    object::Subject,
-};
+use weir_shared::{consumer::Consumer, object::Subject};
 
 use crate::{
     consumers::common::{images, renewed, watched},
@@ -72,11 +69,9 @@ async fn overrides_merge_as_kubectl_does(_: &Scene) -> Result<()> {
         let theirs: Value = serde_json::from_str(&kubectl(arguments).feed(&pod).await?)?;
         let overrides = json!([{"routingKeys": ["eu"], "patch": patch}]);
         let spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": base, "overrides": overrides}});
-        let ours =
-            Consumer::parse(Subject { name: Some("app"), namespace: "n", spec: &spec, status: &Value::Null })
-                .unwrap();
+        let ours = Consumer::parse(Subject::new("n", Some("app"), &spec)).unwrap();
         let ours = ours.template.merged_specs.values().next().context("nothing was merged")?;
-        assert_eq!(*unpack_pod_spec(ours), theirs["spec"], "{patch}");
+        assert_eq!(ours.known_fields(), theirs["spec"], "{patch}");
     }
     Ok(())
 }

@@ -181,7 +181,7 @@ fn allow_first_consumer_name(old: &Value, findings: &mut Findings) {
 
 fn subject<'a>(address: &'a Address, object: &'a Value) -> Subject<'a> {
     let name = Some(address.name.as_str()).filter(|name| !name.is_empty());
-    Subject { name, namespace: &address.namespace, spec: &object["spec"], status: &object["status"] }
+    Subject { status: &object["status"], ..Subject::new(&address.namespace, name, &object["spec"]) }
 }
 
 fn with_defaults(kind: Kind, address: &Address, object: &Value, old: Option<&Value>) -> (Value, Findings) {

@@ -43,7 +43,7 @@ pub(crate) struct Wanted<'a, 'c> {
 
 impl<'a> Wanted<'a, '_> {
     fn revisions(self, template: &'a Template) -> Revisions<'a> {
-        Revisions::from_digests(template, self.digests.of(template), self.topology)
+        Revisions::from_digests(template, &self.digests.of(template), self.topology)
             .with_contents(self.contents)
     }
 

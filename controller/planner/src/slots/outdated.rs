@@ -2,12 +2,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
-use weir_shared::{
-    consumer::{PodTemplate, unpack_pod_spec},
-    fault::word,
-    packed::is_packed,
-};
+use weir_shared::consumer::PodTemplate;
 
 use crate::objects::Pod;
 
@@ -55,28 +50,9 @@ pub(crate) fn explain(pod: &Pod, wanted: &PodTemplate, last_good: Option<&PodTem
     if !running.claims.keys().eq(wanted.claims.keys()) {
         return Change::Claims;
     }
-    match first_difference(&unpack_pod_spec(running.spec), &unpack_pod_spec(wanted.spec)) {
-        Some(path) => Change::PodSpec(format!("spec{path}")),
+    match running.spec.first_difference(wanted.spec) {
+        Some(path) => Change::PodSpec(path),
         None if running.labels != wanted.labels => Change::Labels,
         None => Change::Annotations,
-    }
-}
-
-/// A null field equals an absent one, as it does in the revision hash.
-fn first_difference(old: &Value, new: &Value) -> Option<String> {
-    match (old, new) {
-        (Value::Object(old_fields), Value::Object(new_fields)) if !is_packed(old) && !is_packed(new) => {
-            old_fields.keys().chain(new_fields.keys()).find_map(|name| {
-                let rest = first_difference(&old[name], &new[name])?;
-                Some(format!(".{}{rest}", word(name)))
-            })
-        }
-        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-            old.iter().zip(new).enumerate().find_map(|(index, (old, new))| {
-                let rest = first_difference(old, new)?;
-                Some(format!("[{index}]{rest}"))
-            })
-        }
-        _ => (old != new).then(String::new),
     }
 }

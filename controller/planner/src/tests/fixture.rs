@@ -71,7 +71,7 @@ pub(crate) fn check<T, const N: usize>(stage: impl Fn(T) -> String, examples: [(
 
 pub(crate) fn template(image: &str) -> Template {
     Template {
-        default: Some(Arc::new(json!({"containers": [{"name": "app", "image": image}]}))),
+        default: serde_json::from_value(json!({"containers": [{"name": "app", "image": image}]})).unwrap(),
         ..Template::default()
     }
 }
@@ -108,7 +108,7 @@ pub(crate) fn stuck() -> Measure {
 pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
     let mut spec = json!({"superStreamReference": {"name": "s"}, "consumerPodSpec": {"default": template("new").default}});
     json_patch::merge(&mut spec, &fields);
-    let subject = Subject { name: Some("app"), namespace: "ns", spec: &spec, status: &Value::Null };
+    let subject = Subject::new("ns", Some("app"), &spec);
     let good = Revision {
         owner: "app".into(),
         name: "r1".into(),

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 use weir_shared::{
     condition::{self, ConditionType::Ready, stamp},
     consumer::{Source, SourceKind, UpdateProgress},
-    reason::Reason,
 };
 
 use super::fixture::{Fixture, app, at, behind, check, plain, strategy, stuck, subscription};
@@ -25,7 +24,11 @@ pub(super) fn outcome(fixture: Fixture) -> String {
     });
     let starts = plan.writes.starts.iter();
     let starts = starts.map(|it| {
-        format!("start {} {}", it.number, it.template.spec["containers"][0]["image"].as_str().unwrap())
+        format!(
+            "start {} {}",
+            it.number,
+            it.template.spec.known_fields()["containers"][0]["image"].as_str().unwrap()
+        )
     });
     let saved = plan.writes.last_good.iter().map(|_| "save".to_owned());
     Vec::from_iter(reason.into_iter().chain(stops).chain(starts).chain(saved)).join(", ")

@@ -18,8 +18,11 @@ pub(super) fn describe(fixture: Fixture) -> String {
     let plan = fixture.plan();
     let stops = plan.writes.stops.iter().map(|stop| format!("-{}", stop.pod.number));
     let image = |spec: &Value| spec["containers"][0]["image"].as_str().unwrap().to_owned();
-    let starts =
-        plan.writes.starts.iter().map(|start| format!("+{}:{}", start.number, image(start.template.spec)));
+    let starts = plan
+        .writes
+        .starts
+        .iter()
+        .map(|start| format!("+{}:{}", start.number, image(&start.template.spec.known_fields())));
     let stores =
         plan.watch.iter().flat_map(|watch| watch.starts.keys()).map(|position| format!("store:{position}"));
     let saved = plan.writes.last_good.as_ref().map(|_| "saved".to_owned());

@@ -35,7 +35,7 @@ fn object(name: &str, fields: Value) -> Object {
         created_at: at(-9),
         is_deleted: false,
         has_finalizer: false,
-        spec: Reset::parse(Subject { name: Some(name), namespace: "ns", spec: &spec, status: &Value::Null }),
+        spec: Reset::parse(Subject::new("ns", Some(name), &spec)),
         status: Some(OffsetResetStatus::default()),
     }
 }

@@ -133,10 +133,9 @@ fn refill() {
         let (refill, requeue) =
             refill::plan(&layout.slots, &release, &fixture.state.starts, fixture.snapshot.now);
         let stops = refill.stops.iter().map(|stop| format!("remove {}", stop.pod.number));
-        let starts = refill
-            .starts
-            .iter()
-            .map(|it| format!("{} on {}", it.number, it.template.spec["containers"][0]["image"]));
+        let starts = refill.starts.iter().map(|it| {
+            format!("{} on {}", it.number, it.template.spec.known_fields()["containers"][0]["image"])
+        });
         let refused = refill.refused.map(|(number, refusal)| format!("{number} {refusal:?}"));
         with(joined(stops.chain(starts).chain(refused)), requeue)
     };

@@ -4,7 +4,7 @@ use kube::{Resource, core::ObjectMeta};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use weir_shared::{
-    consumer::{self, Consumer, SuperStreamConsumer, SuperStreamConsumerStatus},
+    consumer::{self, Consumer, ParsedSpec, SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::Fault,
     naming::reader_digest,
     object::{Address, Subject, annotation, lean_metadata},
@@ -35,7 +35,7 @@ impl WatchedConsumer {
         }
         let address = Address::of(&self.metadata);
         let subject =
-            Subject { name: None, namespace: &address.namespace, spec: &Value::Null, status: &self.status };
+            Subject { status: &self.status, ..Subject::new(&address.namespace, None, &Value::Null) };
         KnownConsumer {
             reader_key: spec
                 .as_ref()
@@ -84,10 +84,11 @@ impl Cached for KnownConsumer {
 
     fn from_watched(object: Self::Watched) -> Option<Self> {
         // A spec that is nested too deeply becomes the parser's complaint, which the rules report as a fault.
-        let spec = object.spec.as_ref().map_or(Ok(Value::Null), |raw| consumer::read_spec(raw));
-        let spec = spec.unwrap_or_else(|error| error.to_string().into());
+        let spec = object.spec.as_ref().map_or(Ok(ParsedSpec::default()), |raw| consumer::read_spec(raw));
+        let spec = spec
+            .unwrap_or_else(|error| ParsedSpec { fields: error.to_string().into(), ..ParsedSpec::default() });
         let Address { namespace, name } = &Address::of(&object.metadata);
-        let subject = Subject { name: Some(name), namespace, spec: &spec, status: &object.status };
+        let subject = Subject { status: &object.status, ..spec.subject(namespace, Some(name)) };
         let (spec, is_suspended) = (Consumer::parse(subject), consumer::is_suspended(subject));
         Some(object.with(spec, is_suspended))
     }
@@ -110,8 +111,6 @@ impl Cached for KnownConsumer {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use serde_json::json;
 
     use super::*;
@@ -131,13 +130,13 @@ mod tests {
         let pod = |it: &KnownConsumer| it.spec.as_ref().unwrap().template.default.clone().unwrap();
         let known = KnownConsumer::from_watched(watched("a", 1, "app:1", 0)).unwrap();
         let reported = KnownConsumer::from_watched_after(watched("a", 1, "app:1", 3), &known).unwrap();
-        assert!(Arc::ptr_eq(&pod(&known), &pod(&reported)));
+        assert!(std::ptr::eq(pod(&known).json(), pod(&reported).json()));
         assert_eq!(reported.status.unwrap().replicas, 3);
 
         for (uid, generation, image) in [("a", 2, "app:2"), ("b", 1, "app:2"), ("a", 1, "app:10")] {
             let other =
                 KnownConsumer::from_watched_after(watched(uid, generation, image, 0), &known).unwrap();
-            assert_eq!(pod(&other)["containers"][0]["image"], image);
+            assert_eq!(pod(&other).known_fields()["containers"][0]["image"], image);
         }
     }
 }

@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use weir_planner::{objects::Revision, plan::LastGood, snapshot::Snapshot};
 use weir_shared::{
-    consumer::{Template, read_pod_specs},
+    consumer::Template,
     digest,
     naming::CONSUMER_LABEL,
     object::{Address, lean_metadata},
-    packed,
 };
 
 use super::ownership::{dependents, owned_metadata, owner};
@@ -52,7 +51,7 @@ impl Cached for Revision {
     const LABEL: Option<&'static str> = Some(CONSUMER_LABEL);
 
     fn from_watched(object: StoredRevision) -> Option<Self> {
-        object.with(serde_json::from_value(read_pod_specs(object.data.as_ref()?).ok()?).ok()?)
+        object.with(serde_json::from_str(object.data.as_ref()?.get()).ok()?)
     }
 
     /// A revision's data cannot change.
@@ -81,7 +80,7 @@ fn escape(c: char) -> String {
 
 /// The template as Go would write it: the fields in the order of their names, and those characters escaped.
 fn as_go_writes(template: &Template) -> serde_json::Result<Box<RawValue>> {
-    let text = packed::to_text(&serde_json::to_value(template)?)?;
+    let text = serde_json::to_string(template)?;
     RawValue::from_string(ESCAPED_BY_GO.iter().fold(text, |text, c| text.replace(*c, &escape(*c))))
 }
 
@@ -115,10 +114,10 @@ mod tests {
         let known = Revision::from_watched(stored("a", "app:1", 1)).unwrap();
         let again = Revision::from_watched_after(stored("a", "app:1", 2), &known).unwrap();
         let [first, second] = [&known, &again].map(|it| it.template.default.clone().unwrap());
-        assert!(std::sync::Arc::ptr_eq(&first, &second));
+        assert!(std::ptr::eq(first.json(), second.json()));
         assert_eq!(again.serial, 2);
 
         let restored = Revision::from_watched_after(stored("b", "app:2", 1), &known).unwrap();
-        assert_eq!(restored.template.default.unwrap()["image"], "app:2");
+        assert_eq!(restored.template.default.unwrap().known_fields()["image"], "app:2");
     }
 }

@@ -1,10 +1,12 @@
 //! The fields that say what the pods run, and what they need.
 
-use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::pod_spec::PodSpec;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -63,22 +65,6 @@ pub struct ClaimMetadata {
     pub annotations: Option<BTreeMap<String, String>>,
     /// Kubernetes before 1.34 prints a null here, which may be pasted along.
     pub creation_timestamp: Option<String>,
-}
-
-/// A pod spec, carried as the user's JSON so that fields newer than our types survive. Kubernetes' own
-/// schema for it would also make the definition too large for a client-side apply.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(transparent)]
-pub struct PodSpec(pub Arc<Value>);
-
-impl JsonSchema for PodSpec {
-    fn schema_name() -> Cow<'static, str> {
-        "PodSpec".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -11,13 +11,11 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use weir_shared::{
-    consumer::{
-        Assignment, Consumer, PodTemplate, SuperStreamConsumerStatus, Template, UpdateProgress,
-        unpack_pod_spec,
-    },
+    consumer::{Assignment, Consumer, PodTemplate, SuperStreamConsumerStatus, Template, UpdateProgress},
     digest,
     naming::partition_name,
     object::Subject,
+    pod_spec::PodSpec,
     stream::Topology,
 };
 
@@ -167,8 +165,8 @@ pub(crate) fn pod_spec(image: &str) -> Value {
     json!({"containers": [{"name": "app", "image": image}]})
 }
 
-fn describe(spec: &Value, has_claims: bool) -> String {
-    let spec = unpack_pod_spec(spec);
+fn describe(spec: &PodSpec, has_claims: bool) -> String {
+    let spec = spec.known_fields();
     let text = |field: &str| spec["containers"][0][field].as_str().unwrap_or_default();
     [text("image"), text("workingDir"), if has_claims { "+disk" } else { "" }].concat()
 }
@@ -190,7 +188,7 @@ pub(crate) fn address(tenant: usize, number: u32) -> IpAddr {
 }
 
 fn parse(name: &str, spec: &Value) -> Consumer {
-    Consumer::parse(Subject { name: Some(name), namespace: "ns", spec, status: &Value::Null }).unwrap()
+    Consumer::parse(Subject::new("ns", Some(name), spec)).unwrap()
 }
 
 impl Tenant {

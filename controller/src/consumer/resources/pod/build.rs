@@ -1,15 +1,17 @@
 //! A pod, from the user's JSON and what Weir adds to it.
 
-use k8s_openapi::api::core::v1::Pod;
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+use kube::core::ObjectMeta;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{
+    Result, Value, json,
+    value::{RawValue, to_raw_value},
+};
 use weir_planner::{plan::Start, snapshot::Snapshot};
-use weir_shared::{
-    consumer::unpack_pod_spec,
-    naming::{
-        CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION, READS_ANNOTATION,
-        REVISION_LABEL, SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name, reader_digest,
-    },
-    object::Stored,
+use weir_shared::naming::{
+    CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION, READS_ANNOTATION,
+    REVISION_LABEL, SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name, reader_digest,
 };
 
 use crate::consumer::resources::ownership::owned_metadata;
@@ -18,7 +20,33 @@ pub(crate) const PARTITION_VARIABLE: &str = "SUPER_STREAM_PARTITION";
 /// Without it, the cluster autoscaler keeps every node that runs a pod of a controller that it does not know.
 const SAFE_TO_EVICT_ANNOTATION: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
-pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Stored<Pod> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct NewPod {
+    api_version: &'static str,
+    kind: &'static str,
+    pub metadata: ObjectMeta,
+    spec: Block,
+}
+
+/// One block of a pod spec. Its fields stay text, so those that Weir does not edit are never parsed.
+#[derive(Default, Deserialize, Serialize)]
+struct Block(BTreeMap<String, Box<RawValue>>);
+
+impl Block {
+    /// Nothing, if the field is absent or null.
+    fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.0.get(name).map_or(Ok(None), |field| serde_json::from_str(field.get()))
+    }
+
+    fn set(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.0.insert(name.to_owned(), to_raw_value(value)?);
+        Ok(())
+    }
+}
+
+/// It fails only on a spec of the wrong shape, which someone else has written into a ControllerRevision.
+pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Result<NewPod> {
     let consumer = &snapshot.address.name;
     let topology = snapshot.topology.as_ref().ok();
     let super_stream = topology.map(|topology| topology.name.as_str());
@@ -46,72 +74,88 @@ pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start)
         annotations.insert(CONTENTS_ANNOTATION.to_owned(), template.contents.clone());
     }
 
-    let mut spec = unpack_pod_spec(template.spec).into_owned();
+    let variables = [
+        ("SUPER_STREAM", super_stream),
+        ("SUPER_STREAM_VHOST", topology.map(|topology| topology.vhost.as_str())),
+        ("SUPER_STREAM_CONSUMER_NAME", snapshot.spec.as_ref().ok().map(|spec| spec.consumer_name.as_str())),
+        (PARTITION_VARIABLE, partition),
+        ("SUPER_STREAM_ROUTING_KEY", template.routing_key),
+    ];
+    let volume = |name: &String| json!({"name": name, "persistentVolumeClaim": {"claimName": claim_name(name, consumer, *number)}});
+
+    let mut spec: Block = serde_json::from_str(template.spec.json().get())?;
     // The annotation would also waive the autoscaler's own care for local storage.
-    if !has_local_storage(&spec) {
+    if !has_local_storage(&spec)? {
         annotations.entry(SAFE_TO_EVICT_ANNOTATION.to_owned()).or_insert_with(|| "true".to_owned());
     }
-    add_variables(
-        &mut spec,
-        &[
-            ("SUPER_STREAM", super_stream),
-            ("SUPER_STREAM_VHOST", topology.map(|topology| topology.vhost.as_str())),
-            ("SUPER_STREAM_CONSUMER_NAME", snapshot.spec.as_ref().ok().map(|it| it.consumer_name.as_str())),
-            (PARTITION_VARIABLE, partition),
-            ("SUPER_STREAM_ROUTING_KEY", template.routing_key),
-        ],
-    );
-    let claims = template.claims.keys().map(|name| (name, claim_name(name, consumer, *number)));
-    add_volumes(
-        &mut spec,
-        claims
-            .map(|(name, claim)| json!({"name": name, "persistentVolumeClaim": {"claimName": claim}}))
-            .collect(),
-    );
-    spread(&mut spec, consumer);
-    Stored::new(metadata, spec)
+    add_variables(&mut spec, &variables)?;
+    add_volumes(&mut spec, template.claims.keys().map(volume).collect())?;
+    spread(&mut spec, consumer)?;
+    Ok(NewPod { api_version: "v1", kind: "Pod", metadata, spec })
 }
 
 /// As the cluster autoscaler counts it.
-fn has_local_storage(spec: &Value) -> bool {
-    spec["volumes"].as_array().into_iter().flatten().any(|volume| {
-        let is_on_disk = volume["emptyDir"].is_object() && volume["emptyDir"]["medium"] != "Memory";
-        is_on_disk || volume["hostPath"].is_object()
-    })
+fn has_local_storage(spec: &Block) -> Result<bool> {
+    for volume in spec.get::<Vec<Block>>("volumes")?.unwrap_or_default() {
+        let is_on_disk = match volume.get::<Block>("emptyDir")? {
+            Some(empty_dir) => empty_dir.get::<String>("medium")?.as_deref() != Some("Memory"),
+            None => false,
+        };
+        if is_on_disk || volume.get::<Block>("hostPath")?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Ours come first, so that the container's own can refer to them; one that it sets itself is left to it.
-fn add_variables(spec: &mut Value, variables: &[(&str, Option<&str>)]) {
+fn add_variables(spec: &mut Block, variables: &[(&str, Option<&str>)]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Named {
+        name: Option<String>,
+    }
     for list in ["initContainers", "containers"] {
-        let containers = spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
-        for container in containers.filter_map(Value::as_object_mut) {
-            let own = container.get("env").and_then(Value::as_array).cloned().unwrap_or_default();
-            let unset =
-                variables.iter().filter(|(name, _)| own.iter().all(|variable| variable["name"] != *name));
-            // The kubelet would expand `$(NAME)`, and halve `$$`.
-            let ours: Vec<Value> = unset
-                .filter_map(|(name, value)| {
-                    Some(json!({"name": name, "value": (*value)?.replace('$', "$$")}))
-                })
-                .collect();
-            container.insert("env".to_owned(), ours.into_iter().chain(own).collect());
+        let Some(mut containers) = spec.get::<Vec<Block>>(list)? else { continue };
+        for container in &mut containers {
+            let own: Vec<Named> = container.get("env")?.unwrap_or_default();
+            let mut env = Vec::new();
+            for (name, value) in variables {
+                let is_unset = own.iter().all(|variable| variable.name.as_deref() != Some(name));
+                if let (true, Some(value)) = (is_unset, value) {
+                    // The kubelet would expand `$(NAME)`, and halve `$$`.
+                    env.push(to_raw_value(&json!({"name": name, "value": value.replace('$', "$$")}))?);
+                }
+            }
+            env.extend(container.get::<Vec<Box<RawValue>>>("env")?.unwrap_or_default());
+            container.set("env", &env)?;
         }
+        spec.set(list, &containers)?;
     }
+    Ok(())
 }
 
-fn add_volumes(spec: &mut Value, ours: Vec<Value>) {
-    if let Some(spec) = spec.as_object_mut().filter(|_| !ours.is_empty()) {
-        let own = spec.get("volumes").and_then(Value::as_array).cloned().unwrap_or_default();
-        spec.insert("volumes".to_owned(), own.into_iter().chain(ours).collect());
+fn add_volumes(spec: &mut Block, ours: Vec<Value>) -> Result<()> {
+    if ours.is_empty() {
+        return Ok(());
     }
+    let mut volumes: Vec<Box<RawValue>> = spec.get("volumes")?.unwrap_or_default();
+    for volume in ours {
+        volumes.push(to_raw_value(&volume)?);
+    }
+    spec.set("volumes", &volumes)
 }
 
-fn spread(spec: &mut Value, consumer: &str) {
-    let apart = |weight: u8, key: &str| json!({"weight": weight, "podAffinityTerm": {"topologyKey": key, "labelSelector": {"matchLabels": {CONSUMER_LABEL: consumer}}}});
-    let can_hold = |value: &Value| value.is_object() || value.is_null();
-    if can_hold(spec) && can_hold(&spec["affinity"]) && spec["affinity"]["podAntiAffinity"].is_null() {
-        let preferences = [apart(100, "kubernetes.io/hostname"), apart(99, "topology.kubernetes.io/zone")];
-        spec["affinity"]["podAntiAffinity"] =
-            json!({"preferredDuringSchedulingIgnoredDuringExecution": preferences});
+fn spread(spec: &mut Block, consumer: &str) -> Result<()> {
+    let mut affinity: Block = spec.get("affinity")?.unwrap_or_default();
+    if affinity.get::<Block>("podAntiAffinity")?.is_some() {
+        return Ok(());
     }
+    let apart = |weight: u8, key: &str| {
+        let selector = json!({"matchLabels": {CONSUMER_LABEL: consumer}});
+        json!({"weight": weight, "podAffinityTerm": {"topologyKey": key, "labelSelector": selector}})
+    };
+    let preferences = [apart(100, "kubernetes.io/hostname"), apart(99, "topology.kubernetes.io/zone")];
+    affinity
+        .set("podAntiAffinity", &json!({"preferredDuringSchedulingIgnoredDuringExecution": preferences}))?;
+    spec.set("affinity", &affinity)
 }

@@ -6,19 +6,18 @@ use k8s_openapi::api::core::v1 as core;
 use kube::{
     Resource, ResourceExt,
     api::{Patch, PatchParams, PostParams},
-    core::ObjectMeta,
+    core::{ObjectMeta, Status},
 };
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use weir_planner::{objects::Pod, plan::Start, snapshot::Snapshot};
-use weir_shared::{
-    consumer::unpack_pod_spec,
-    naming::DROPPED_FIELDS_ANNOTATION,
-    object::{Stored, lean_metadata},
-    packed,
-};
+use weir_shared::{naming::DROPPED_FIELDS_ANNOTATION, object::lean_metadata, pod_spec::PodSpec};
 
-use super::{build::build, dropped, read::WatchedPod};
+use super::{
+    build::{NewPod, build},
+    dropped,
+    read::WatchedPod,
+};
 use crate::{consumer::resources::ownership::controlled_by, runtime::api::Cluster};
 
 /// A pod as the API server has admitted it.
@@ -36,9 +35,9 @@ pub(crate) async fn create(
     snapshot: &Snapshot,
     start: &Start<'_>,
 ) -> kube::Result<String> {
-    let created = post(cluster, snapshot, to_text(build(snapshot, start))?, false).await?;
-    let stored = packed::pack(&created.spec).unwrap_or_else(|_| start.template.spec.clone());
-    let dropped = dropped::fields(&unpack_pod_spec(start.template.spec), &unpack_pod_spec(&stored));
+    let created = post(cluster, snapshot, new_pod(snapshot, start)?, false).await?;
+    let stored = PodSpec::read(&created.spec).unwrap_or_else(|_| start.template.spec.clone());
+    let dropped = dropped::fields(&start.template.spec.known_fields(), &stored.known_fields());
     let (name, uid) = (created.name_any(), created.uid().unwrap_or_default());
     if !dropped.is_empty() {
         let fields = dropped.join(", ");
@@ -53,7 +52,7 @@ pub(crate) async fn create(
 }
 
 pub(crate) async fn dry_run(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<()> {
-    post(cluster, snapshot, to_text(build(snapshot, start))?, true).await.map(drop)
+    post(cluster, snapshot, new_pod(snapshot, start)?, true).await.map(drop)
 }
 
 /// The labels that the pod would have. The API server shows them only in a dry run under a free name.
@@ -62,19 +61,19 @@ pub(crate) async fn labels_as_admitted(
     snapshot: &Snapshot,
     start: &Start<'_>,
 ) -> kube::Result<BTreeMap<String, String>> {
-    let mut pod = build(snapshot, start);
+    let mut pod = new_pod(snapshot, start)?;
     pod.metadata.generate_name = pod.metadata.name.take();
-    Ok(post(cluster, snapshot, to_text(pod)?, true).await?.metadata.labels.unwrap_or_default())
+    Ok(post(cluster, snapshot, pod, true).await?.metadata.labels.unwrap_or_default())
 }
 
-/// Only the text is kept while the call is under way, as the parsed spec may be far larger.
-fn to_text(pod: Stored<core::Pod>) -> kube::Result<String> {
-    let mut object = json!({"apiVersion": "v1", "kind": "Pod", "metadata": pod.metadata});
-    object["spec"] = pod.spec;
-    packed::to_text(&object).map_err(kube::Error::SerdeError)
+/// A spec of the wrong shape is refused as the API server would refuse it, so that a release can move the slot on.
+fn new_pod(snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<NewPod> {
+    let refusal = Status::failure("the pod spec has a value of the wrong type", "BadRequest").with_code(400);
+    build(snapshot, start).map_err(|_| kube::Error::Api(refusal.boxed()))
 }
 
-async fn post(cluster: &Cluster, snapshot: &Snapshot, pod: String, dry_run: bool) -> kube::Result<Admitted> {
+async fn post(cluster: &Cluster, snapshot: &Snapshot, pod: NewPod, dry_run: bool) -> kube::Result<Admitted> {
+    let pod = serde_json::to_string(&pod).map_err(kube::Error::SerdeError)?;
     let params = PostParams { dry_run, ..PostParams::default() };
     cluster.create(&snapshot.address.namespace, &params, pod).await
 }

@@ -2,7 +2,7 @@
 //! those behind a closed feature gate without one. So this compares what was sent with what was stored.
 
 use serde_json::Value;
-use weir_shared::{fault::word, packed::is_packed};
+use weir_shared::fault::word;
 
 /// More would not be shown, and would cost time with a bulky spec.
 const MAX_FIELDS: usize = 5;
@@ -30,7 +30,7 @@ fn missing(sent: &Value, stored: &Value) -> Vec<String> {
         |step: String, paths: Vec<String>| paths.into_iter().map(move |path| format!("{step}{path}"));
     match (sent, stored) {
         (_, Value::Null) if !is_empty(sent) => vec![String::new()],
-        (Value::Object(fields), Value::Object(_)) if !is_packed(sent) && !is_packed(stored) => fields
+        (Value::Object(fields), Value::Object(_)) => fields
             .iter()
             .filter(|(name, field)| !is_unprinted(name, field))
             .flat_map(|(name, field)| within(format!(".{}", word(name)), missing(field, &stored[name])))

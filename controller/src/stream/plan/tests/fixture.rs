@@ -33,7 +33,7 @@ pub(crate) struct Case {
 pub(crate) fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
     let mut spec = json!({"routingKeys": ["a", "b"], "rabbitmqClusterReference": {"name": "r"}, "reserveFirstOffsets": false});
     json_patch::merge(&mut spec, &fields);
-    parse(Subject { name: Some("s"), namespace: "ns", spec: &spec, status: &json!(status) }).unwrap()
+    parse(Subject { status: &json!(status), ..Subject::new("ns", Some("s"), &spec) }).unwrap()
 }
 
 pub(crate) fn empty() -> Case {

@@ -1,42 +1,25 @@
 //! Whether a pod spec can be a pod. The API server has the last word, in a dry run before each update.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeMap, HashSet},
-    sync::LazyLock,
-};
+use std::collections::{BTreeMap, HashSet};
 
-use k8s_openapi::api::core::v1::PodSpec;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{spec::AssignmentKind, template::ClaimTemplate};
 use crate::{
     fault::{Findings, is_within, not_a_choice, quote},
     naming::is_dns_label,
-    packed,
-    shape::Shape,
+    pod_spec::{PodSpec, SHAPE},
 };
 
-static POD_SPEC: LazyLock<Shape> = LazyLock::new(Shape::of::<PodSpec>);
-
-/// A pod spec whose known fields can be read, though it may have been packed. The others may stay packed.
-pub fn unpack_pod_spec(spec: &Value) -> Cow<'_, Value> {
-    let read = |text| if packed::is_small(text) { Value::deserialize(text) } else { POD_SPEC.read(text) };
-    // Text that was packed once can be read again.
-    packed::text(spec).and_then(|text| read(text).ok()).map_or(Cow::Borrowed(spec), Cow::Owned)
-}
-
 pub(super) fn check(
-    spec: &Value,
+    spec: &PodSpec,
     field: &str,
     assignment: AssignmentKind,
     claims: &BTreeMap<String, ClaimTemplate>,
     findings: &mut Findings,
 ) {
-    let mut spec = unpack_pod_spec(spec);
-    let mismatches =
-        if POD_SPEC.fits(&spec) { Default::default() } else { POD_SPEC.conform(spec.to_mut(), field) };
+    let mut spec = spec.known_fields();
+    let mismatches = if SHAPE.fits(&spec) { Default::default() } else { SHAPE.conform(&mut spec, field) };
     for fault in mismatches.findings.faults {
         findings.deny(fault.field, fault.message);
     }
