@@ -17,6 +17,7 @@ pub mod fault;
 pub mod json_text;
 mod kind;
 pub mod listen;
+pub mod management;
 pub mod metadata;
 pub mod naming;
 mod numbers;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     digest,
     fault::{Findings, quote},
-    object::Address,
+    object::ObjectKey,
 };
 
 pub(crate) const MAX_LISTED_KEYS: usize = 1000;
@@ -67,7 +67,7 @@ pub fn pod_name(consumer: &str, number: u32) -> String {
 }
 
 /// The value of [`READER_ANNOTATION`]. It is stored, so it must never change between versions.
-pub fn reader_digest(stream: &Address, consumer_name: &str) -> String {
+pub fn reader_digest(stream: &ObjectKey, consumer_name: &str) -> String {
     digest::of_texts([&stream.namespace, &stream.name, consumer_name])
 }
 

@@ -13,11 +13,12 @@ use reqwest::{Method, StatusCode, header::HeaderMap};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
+use weir_shared::management::{ClusterFacts, Error};
 
 use crate::{
-    connection::{ClusterFacts, Connection, Endpoint},
-    error::{Detail, Error},
-    line::{Line, MAX_CALLS, http_client},
+    connection::{Connection, Endpoint},
+    connection_pool::{ConnectionPool, MAX_CALLS, http_client},
+    error,
     reply::{Body, List},
 };
 
@@ -42,15 +43,15 @@ pub trait Hooks: Send + Sync + 'static {
     fn on_call(&self, call: Call);
 }
 
-/// Gives everything that talks to one broker the same line, for as long as anything uses it.
-pub struct Pool {
-    lines: Mutex<HashMap<Endpoint, Weak<Line>>>,
+/// Gives everything that talks to one broker the same pool, for as long as anything uses it.
+pub struct ConnectionPools {
+    pools: Mutex<HashMap<Endpoint, Weak<ConnectionPool>>>,
     hooks: Arc<dyn Hooks>,
 }
 
-impl Pool {
+impl ConnectionPools {
     pub fn new(hooks: impl Hooks) -> Self {
-        Self { lines: Mutex::default(), hooks: Arc::new(hooks) }
+        Self { pools: Mutex::default(), hooks: Arc::new(hooks) }
     }
 
     pub(crate) fn broker(
@@ -58,21 +59,21 @@ impl Pool {
         connection: Connection,
         cluster: Option<ClusterFacts>,
     ) -> Result<Broker, String> {
-        let mut lines = self.lines.lock();
-        let line = match lines.get(&connection.endpoint).and_then(Weak::upgrade) {
-            Some(line) => line,
+        let mut pools = self.pools.lock();
+        let pool = match pools.get(&connection.endpoint).and_then(Weak::upgrade) {
+            Some(pool) => pool,
             None => {
-                let line = Arc::new(Line::to(&connection.endpoint)?);
-                lines.retain(|_, line| line.strong_count() > 0);
-                lines.insert(connection.endpoint.clone(), Arc::downgrade(&line));
-                line
+                let pool = Arc::new(ConnectionPool::to(&connection.endpoint)?);
+                pools.retain(|_, pool| pool.strong_count() > 0);
+                pools.insert(connection.endpoint.clone(), Arc::downgrade(&pool));
+                pool
             }
         };
         Ok(Broker {
             connection: Arc::new(connection),
             cluster,
             own_http: None,
-            line,
+            pool,
             hooks: self.hooks.clone(),
         })
     }
@@ -85,7 +86,7 @@ pub struct Broker {
     pub cluster: Option<ClusterFacts>,
     /// Takes the place of the line's connections.
     own_http: Option<reqwest::Client>,
-    pub(crate) line: Arc<Line>,
+    pub(crate) pool: Arc<ConnectionPool>,
     pub(crate) hooks: Arc<dyn Hooks>,
 }
 
@@ -102,7 +103,7 @@ impl Broker {
     pub const PARALLEL: usize = MAX_CALLS;
 
     pub fn has_answered_within(&self, span: Duration) -> bool {
-        self.line.has_answered_within(span)
+        self.pool.has_answered_within(span)
     }
 
     /// The same broker with none of its open connections, so that a load balancer may pick another node.
@@ -156,8 +157,8 @@ impl Broker {
         let Connection { endpoint, username, password, .. } = &*self.connection;
         let path: String = request.path.iter().map(|segment| format!("/{}", encode(segment))).collect();
         let url = format!("{}/api{path}{}", endpoint.url.as_str().trim_end_matches('/'), request.query);
-        let _turn = self.line.turn().await.ok_or(Error::TimedOut(CALL_TIMEOUT))?;
-        let http = self.own_http.clone().unwrap_or_else(|| self.line.http());
+        let _turn = self.pool.turn().await.ok_or(Error::TimedOut(CALL_TIMEOUT))?;
+        let http = self.own_http.clone().unwrap_or_else(|| self.pool.http());
         let mut builder = http.request(request.method.clone(), url).basic_auth(username, Some(password));
         if let Some(body) = request.body {
             builder = builder.json(body);
@@ -170,14 +171,14 @@ impl Broker {
         let status = reply.as_ref().ok().map(|(status, _)| *status);
         self.hooks.on_call(Call { method: request.method.clone(), status, took: began.elapsed() });
         if matches!(reply, Err(Error::TimedOut(_))) {
-            self.line.reconnect(endpoint);
+            self.pool.reconnect(endpoint);
         }
         let (status, headers) = reply?;
-        self.line.note_answer();
+        self.pool.note_answer();
         if status.is_success() {
             Ok((headers, body))
         } else {
-            Err(Error::of_reply(status, Detail::read(&complaint, password), &path))
+            Err(error::of_reply(status, error::detail(&complaint, password), &path))
         }
     }
 }
@@ -193,7 +194,7 @@ async fn exchange(
     body: &mut impl Body,
     complaint: &mut Vec<u8>,
 ) -> Result<(StatusCode, HeaderMap), Error> {
-    let failed = |error| Error::of_transport(error, timeout);
+    let failed = |error| error::of_transport(error, timeout);
     let mut response = request.timeout(timeout).send().await.map_err(failed)?;
     let status = response.status();
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
@@ -231,7 +232,7 @@ mod tests {
             (Endpoint::at(format!("http://{address}").parse().unwrap()), StreamPort::OfListener);
         let connection =
             Connection { endpoint, username: String::new(), password: String::new(), stream_port };
-        Pool::new(Deposed).broker(connection, None).unwrap()
+        ConnectionPools::new(Deposed).broker(connection, None).unwrap()
     }
 
     #[tokio::test]

@@ -12,12 +12,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use weir_shared::{
     condition::Why,
-    object::{Address, Stored},
+    management::ClusterFacts,
+    object::{ObjectKey, Stored},
     reason::Reason,
 };
 
 use crate::{
-    connection::{ClusterFacts, Connection, Endpoint, Identity, StreamPort, parse_uri},
+    connection::{Connection, Endpoint, Identity, StreamPort, parse_uri},
     lookup::{Keys, Secret, Unresolved, fetch, fetch_allowed},
 };
 
@@ -61,7 +62,7 @@ impl Resource for RabbitmqCluster {
 
 pub(crate) async fn connection(
     kubernetes: &Client,
-    address: &Address,
+    address: &ObjectKey,
     from: &str,
 ) -> Result<(Connection, ClusterFacts), Unresolved> {
     let remedy = "create it, or use a connectionSecret where RabbitMQ's cluster operator is not installed";
@@ -85,13 +86,13 @@ pub(crate) async fn connection(
 
 struct Operated<'a> {
     kubernetes: &'a Client,
-    address: &'a Address,
+    address: &'a ObjectKey,
     cluster: &'a Stored<RabbitmqCluster>,
 }
 
 impl Operated<'_> {
-    fn beside(&self, name: &Value) -> Option<Address> {
-        name.as_str().filter(|it| !it.is_empty()).map(|it| Address::new(&self.address.namespace, it))
+    fn beside(&self, name: &Value) -> Option<ObjectKey> {
+        name.as_str().filter(|it| !it.is_empty()).map(|it| ObjectKey::new(&self.address.namespace, it))
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
@@ -102,7 +103,7 @@ impl Operated<'_> {
         Unresolved::unusable(format!("RabbitmqCluster {} {problem}", self.address))
     }
 
-    async fn secret(&self, secret: &Address, remedy: &str) -> Result<Keys, Unresolved> {
+    async fn secret(&self, secret: &ObjectKey, remedy: &str) -> Result<Keys, Unresolved> {
         fetch::<Secret>(self.kubernetes, secret, remedy).await.map(Keys::of).map_err(awaited)
     }
 
@@ -190,7 +191,7 @@ fn awaited(unresolved: Unresolved) -> Unresolved {
 
 /// The URL has the Service's name, which certificates are issued for; its address needs no DNS.
 fn service_endpoint(service: &Stored<Service>, prefix: &str) -> Result<(Endpoint, StreamPort), Unresolved> {
-    let Address { namespace, name } = Address::of(&service.metadata);
+    let ObjectKey { namespace, name } = ObjectKey::of(&service.metadata);
     let spec = ServiceSpec::deserialize(&service.spec).unwrap_or_default();
     let ports = spec.ports.unwrap_or_default();
     let unusable = |problem: &str| Unresolved::unusable(format!("Service {namespace}/{name} {problem}"));

@@ -100,16 +100,6 @@ fn unquoted(text: &str) -> &str {
     text.trim().trim_matches(['"', '\''])
 }
 
-/// What a RabbitmqCluster says of its broker, beside the way in.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ClusterFacts {
-    pub replicas: usize,
-    pub are_all_ready: bool,
-    /// A broker that does so at its first start does not make the default user.
-    pub imports_definitions: bool,
-    pub has_vault_tls: bool,
-}
-
 /// The management API's base. An error never repeats the text, which may hold a password.
 pub(crate) fn parse_uri(text: &str) -> Result<Url, &'static str> {
     const MALFORMED: &str =

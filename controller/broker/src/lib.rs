@@ -5,10 +5,9 @@
 mod client;
 mod cluster;
 mod connection;
+mod connection_pool;
 mod destination;
 mod error;
-mod json;
-mod line;
 mod lookup;
 mod nodes;
 mod publishers;
@@ -20,12 +19,7 @@ mod tls;
 mod topology;
 mod user;
 
-pub use client::{Broker, Call, Hooks, Pool};
-pub use connection::{ClusterFacts, Connection};
-pub use error::{Detail, Error, TlsFault};
+pub use client::{Broker, Call, ConnectionPools, Hooks};
+pub use connection::Connection;
 pub use lookup::Unresolved;
-pub use nodes::Nodes;
-pub use publishers::Publisher;
-pub use reqwest::StatusCode;
 pub use resolve::resolve;
-pub use topology::{Binding, Exchange, Policy, Queue};

@@ -10,7 +10,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use weir_shared::{
     condition::Why,
     naming::{allows_reference, closed_to, is_dns_subdomain},
-    object::{Address, lean_metadata},
+    object::{ObjectKey, lean_metadata},
     reason::Reason,
 };
 
@@ -32,7 +32,7 @@ impl Unresolved {
     }
 }
 
-pub(crate) async fn fetch<K>(kubernetes: &Client, address: &Address, remedy: &str) -> Result<K, Unresolved>
+pub(crate) async fn fetch<K>(kubernetes: &Client, address: &ObjectKey, remedy: &str) -> Result<K, Unresolved>
 where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
 {
@@ -62,7 +62,7 @@ where
 /// namespace's business, so the error does not tell.
 pub(crate) async fn fetch_allowed<K>(
     kubernetes: &Client,
-    address: &Address,
+    address: &ObjectKey,
     from: &str,
     remedy: &str,
 ) -> Result<K, Unresolved>
@@ -92,13 +92,13 @@ pub(crate) struct Secret {
 
 /// A Secret's data.
 pub(crate) struct Keys {
-    secret: Address,
+    secret: ObjectKey,
     data: BTreeMap<String, k8s_openapi::ByteString>,
 }
 
 impl Keys {
     pub(crate) fn of(secret: Secret) -> Self {
-        Self { secret: Address::of(&secret.metadata), data: secret.data.unwrap_or_default() }
+        Self { secret: ObjectKey::of(&secret.metadata), data: secret.data.unwrap_or_default() }
     }
 
     pub(crate) fn bytes(&self, key: &str) -> Option<Vec<u8>> {

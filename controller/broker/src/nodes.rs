@@ -4,20 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use weir_shared::management::{Error, Nodes, lenient::table};
 
-use crate::{
-    client::{Broker, CLUSTER_CALL_TIMEOUT},
-    error::Error,
-    json::table,
-};
-
-/// Both are empty if the broker does not tell.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Nodes {
-    pub running: BTreeSet<String>,
-    /// Running or not. Only a user with the monitoring tag is shown them.
-    pub members: BTreeSet<String>,
-}
+use crate::client::{Broker, CLUSTER_CALL_TIMEOUT};
 
 #[derive(Deserialize)]
 struct Node {

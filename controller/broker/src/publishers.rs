@@ -4,23 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use weir_shared::management::{Error, Publisher, lenient::table};
 
 use crate::{
     client::{Broker, CALL_TIMEOUT},
-    error::Error,
-    json::table,
     subscriptions::Named,
 };
-
-/// A connection that has a publisher.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Publisher {
-    /// As the management UI shows it, with the client's address and port first.
-    pub connection: String,
-    pub user: String,
-    /// By the broker's clock. Absent for a connection that is too new to be listed, or has just closed.
-    pub connected_at_millis: Option<i64>,
-}
 
 #[derive(Deserialize)]
 struct ListedPublisher {

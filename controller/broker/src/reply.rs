@@ -1,8 +1,7 @@
 //! Reading a reply as it arrives, within a bound on memory.
 
 use serde::de::DeserializeOwned;
-
-use crate::error::Error;
+use weir_shared::management::Error;
 
 /// Of what is kept of one reply.
 const MAX_KEPT_BYTES: usize = 16 << 20;

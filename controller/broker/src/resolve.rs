@@ -1,10 +1,10 @@
 //! From a SuperStream's reference to a way into its broker.
 
 use kube::Client;
-use weir_shared::{object::Address, stream::BrokerReference};
+use weir_shared::{object::ObjectKey, stream::BrokerReference};
 
 use crate::{
-    client::{Broker, Pool},
+    client::{Broker, ConnectionPools},
     cluster,
     connection::{Connection, Endpoint, StreamPort, parse_uri},
     lookup::{Keys, Secret, Unresolved, fetch_allowed},
@@ -13,7 +13,7 @@ use crate::{
 /// Reads the reference anew each time, so that changed credentials need no restart.
 pub async fn resolve(
     kubernetes: &Client,
-    pool: &Pool,
+    pool: &ConnectionPools,
     reference: &BrokerReference,
     from: &str,
 ) -> Result<Broker, Unresolved> {
@@ -32,7 +32,7 @@ pub async fn resolve(
         .map_err(|problem| Unresolved::unusable(format!("{reference} cannot be used: {problem}")))
 }
 
-fn from_secret(keys: &Keys, address: &Address) -> Result<Connection, Unresolved> {
+fn from_secret(keys: &Keys, address: &ObjectKey) -> Result<Connection, Unresolved> {
     let url = parse_uri(&keys.text("uri")?)
         .map_err(|problem| Unresolved::unusable(format!("the uri in Secret {address} {problem}")))?;
     // A Secret may hold the broker's own tls.crt, which is no client certificate. Only the key tells of one.

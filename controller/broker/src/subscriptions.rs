@@ -4,13 +4,12 @@ use std::{collections::HashMap, net::IpAddr};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use weir_shared::partition::Row;
-
-use crate::{
-    client::{Broker, CALL_TIMEOUT},
-    error::Error,
-    json::table,
+use weir_shared::{
+    management::{Error, lenient::table},
+    partition::Row,
 };
+
+use crate::client::{Broker, CALL_TIMEOUT};
 
 /// Marks a subscription of Weir's own. The broker lists it as an active reader, which it is not.
 pub(crate) const OWN_PROPERTY: &str = "weir.dev/probe";

@@ -2,76 +2,13 @@
 
 use percent_encoding::percent_decode_str;
 use reqwest::{Method, StatusCode, header::LOCATION};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use weir_shared::management::{Binding, Error, Exchange, Policy, Queue};
 
-use crate::{
-    client::{Broker, CALL_TIMEOUT, CLUSTER_CALL_TIMEOUT, encode},
-    error::Error,
-    json::{name, names, table},
-};
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Exchange {
-    pub r#type: String,
-    pub durable: bool,
-    #[serde(deserialize_with = "table")]
-    pub arguments: Map<String, Value>,
-}
+use crate::client::{Broker, CALL_TIMEOUT, CLUSTER_CALL_TIMEOUT, encode};
 
 const QUEUE_QUERY: &str = "?disable_stats=true&columns=name,vhost,type,arguments,state,members,online,policy,\
                            operator_policy,effective_policy_definition";
-
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Queue {
-    pub name: String,
-    pub vhost: Option<String>,
-    pub r#type: String,
-    #[serde(deserialize_with = "table")]
-    pub arguments: Map<String, Value>,
-    /// The one policy in force.
-    #[serde(default, deserialize_with = "name")]
-    pub policy: Option<String>,
-    #[serde(default, deserialize_with = "name")]
-    pub operator_policy: Option<String>,
-    /// What those two come to together. Older brokers show neither this nor the operator policy.
-    #[serde(default, deserialize_with = "table")]
-    pub effective_policy_definition: Map<String, Value>,
-    /// `running`, `down` or `minority`, where the broker tells.
-    #[serde(default, deserialize_with = "name")]
-    pub state: Option<String>,
-    /// The nodes that hold a copy.
-    #[serde(default, deserialize_with = "names")]
-    pub members: Vec<String>,
-    #[serde(default, deserialize_with = "names")]
-    pub online: Vec<String>,
-}
-
-impl Queue {
-    pub fn is_running(&self) -> bool {
-        !matches!(self.state.as_deref(), Some("down" | "minority" | "stopped" | "crashed"))
-    }
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Binding {
-    pub destination: String,
-    pub destination_type: String,
-    pub routing_key: String,
-    #[serde(deserialize_with = "table")]
-    pub arguments: Map<String, Value>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Policy {
-    pub name: String,
-    pub pattern: String,
-    #[serde(deserialize_with = "table")]
-    pub definition: Map<String, Value>,
-    pub priority: i64,
-    #[serde(rename = "apply-to")]
-    pub apply_to: String,
-}
 
 fn unless_absent<T>(reply: Result<T, Error>) -> Result<Option<T>, Error> {
     match reply {

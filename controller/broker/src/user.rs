@@ -1,8 +1,9 @@
 //! The user that Weir calls as.
 
 use serde::Deserialize;
+use weir_shared::management::Error;
 
-use crate::{client::Broker, error::Error};
+use crate::client::Broker;
 
 impl Broker {
     /// Whether the broker shows it other users' connections. Otherwise it leaves them out, and says nothing.

@@ -35,8 +35,7 @@ pub(crate) fn plan<'a>(
 ) -> Result<Plan<'a>, Question<'a>> {
     let Snapshot { now, ref revisions, status: ref stored, .. } = *snapshot;
     let Consumer { assignment, ref strategy, .. } = *consumer;
-    let (name, pods, partition_count) =
-        (&snapshot.address.name, snapshot.pods(), topology.routing_keys.len());
+    let (name, pods, partition_count) = (&snapshot.key.name, snapshot.pods(), topology.routing_keys.len());
 
     // What there is.
     let survey = Survey::take(snapshot, consumer, topology, &state.digests, answers)?;

@@ -87,7 +87,7 @@ fn suspended_report(pods_left: usize) -> Report {
 
 fn owned_without_slots(snapshot: &Snapshot, state: &ReconcileState) -> (Vec<OwnedUpdate>, Requeue) {
     let Ok(consumer) = &snapshot.spec else { return (Vec::new(), Requeue::Never) };
-    let name = &snapshot.address.name;
+    let name = &snapshot.key.name;
     let partitions = snapshot.topology.as_ref().ok().map(|topology| topology.routing_keys.len());
     let wanted = owned::wanted(name, consumer, 0, snapshot.pods(), partitions);
     let (owned, requeue) =

@@ -11,7 +11,7 @@ use weir_shared::{
     condition::Why,
     consumer::{Consumer, Source, SuperStreamConsumerStatus},
     fault::Fault,
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::{AutoGrowth, Barrier, Retention, Topology},
 };
@@ -29,7 +29,7 @@ use crate::{
 pub struct Snapshot {
     pub now: Timestamp,
     pub freshness: Freshness,
-    pub address: Address,
+    pub key: ObjectKey,
     pub uid: String,
     /// The version that a write of the status must find.
     pub version: String,
@@ -87,7 +87,7 @@ impl Snapshot {
     pub fn subject(&self) -> Option<Subject> {
         let consumer = self.spec.as_ref().ok()?;
         Some(Subject {
-            consumer: self.address.clone(),
+            consumer: self.key.clone(),
             uid: self.uid.clone(),
             name: consumer.consumer_name.clone(),
             stream: consumer.stream.clone(),
@@ -96,7 +96,7 @@ impl Snapshot {
     }
 
     pub(crate) fn as_member(&self) -> Member {
-        Member { name: self.address.name.clone(), uid: self.uid.clone() }
+        Member { name: self.key.name.clone(), uid: self.uid.clone() }
     }
 }
 
@@ -127,7 +127,7 @@ impl StreamFacts {
 
 #[derive(Clone, Debug)]
 pub struct Namesake {
-    pub address: Address,
+    pub key: ObjectKey,
     pub spec: Consumer,
     /// Where neither has a pod: its name is allowed and this one's is not, or else it is the older.
     pub goes_first: bool,
@@ -136,7 +136,7 @@ pub struct Namesake {
 #[derive(Clone, Debug, PartialEq)]
 pub enum NameOwner {
     /// A consumer with the same pod specs.
-    Twin(Address),
+    Twin(ObjectKey),
     OtherConsumer,
     /// No consumer, though the pods of one are still there, or have only just gone.
     Departing,

@@ -11,7 +11,7 @@ use weir_planner::{
     progress::DEAD_CLIENT_TIMEOUT,
     reset,
 };
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use super::resources::{consumer::KnownConsumer, owned::KnownOwned};
 use crate::{
@@ -36,7 +36,7 @@ pub(crate) struct Caches {
     pub autoscalers: Cache<KnownOwned<HorizontalPodAutoscaler>>,
     pub services: Cache<KnownOwned<Service>>,
     /// By the key of a reader, when one of its pods last changed.
-    pub pods_seen: Mutex<HashMap<Address, Instant>>,
+    pub pods_seen: Mutex<HashMap<ObjectKey, Instant>>,
 }
 
 impl Caches {
@@ -58,16 +58,16 @@ impl Caches {
     pub(crate) fn namesakes(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
         let mut others =
             known.reader_key.as_ref().map(|key| self.consumers.by_index(key)).unwrap_or_default();
-        others.retain(|other| other.address != known.address);
+        others.retain(|other| other.key != known.key);
         others
     }
 
     /// Whether a pod has this key, or has gone so lately that the broker may still list its subscription.
-    pub(crate) fn has_had_pod(&self, key: &Address) -> bool {
+    pub(crate) fn has_had_pod(&self, key: &ObjectKey) -> bool {
         !self.pods.by_index(key).is_empty() || self.pods_seen.lock().get(key).is_some_and(is_recent)
     }
 
-    fn note_pod_of(&self, reader_key: &Address) {
+    fn note_pod_of(&self, reader_key: &ObjectKey) {
         let mut seen = self.pods_seen.lock();
         if seen.insert(reader_key.clone(), Instant::now()).is_none() {
             seen.retain(|_, moment| is_recent(moment));
@@ -84,20 +84,16 @@ impl Caches {
     }
 
     /// Watches until it is dropped, calling `wake` for each consumer that a change concerns.
-    pub(crate) async fn watch(&self, cluster: &Cluster, wake: impl Fn(&Address)) {
-        let wake_for_pod = |key: &Address| {
+    pub(crate) async fn watch(&self, cluster: &Cluster, wake: impl Fn(&ObjectKey)) {
+        let wake_for_pod = |key: &ObjectKey| {
             if key.namespace.is_empty() {
                 self.note_pod_of(key);
-                return self
-                    .consumers
-                    .by_index(key)
-                    .iter()
-                    .for_each(|of_its_name| wake(&of_its_name.address));
+                return self.consumers.by_index(key).iter().for_each(|of_its_name| wake(&of_its_name.key));
             }
             wake(key);
             // A pod of an earlier version does not bear its consumer name.
             let namesakes = self.consumers.get(key).map(|owner| self.namesakes(&owner));
-            namesakes.iter().flatten().for_each(|namesake| wake(&namesake.address));
+            namesakes.iter().flatten().for_each(|namesake| wake(&namesake.key));
         };
         tokio::join!(
             self.watch_consumers(cluster, &wake),
@@ -110,19 +106,19 @@ impl Caches {
         );
     }
 
-    async fn watch_consumers(&self, cluster: &Cluster, wake: &impl Fn(&Address)) {
-        let changed = |address: &Address, old: Option<&KnownConsumer>, new: Option<&KnownConsumer>| {
-            wake(address);
+    async fn watch_consumers(&self, cluster: &Cluster, wake: &impl Fn(&ObjectKey)) {
+        let changed = |object_key: &ObjectKey, old: Option<&KnownConsumer>, new: Option<&KnownConsumer>| {
+            wake(object_key);
             // A consumer that is gone cannot leave its queue itself; those behind it take it out.
             if old.map(|it| &it.metadata.uid) != new.map(|it| &it.metadata.uid) {
-                for queue in self.queues.by_index(address) {
-                    queue.index_keys(address).iter().for_each(wake);
+                for queue in self.queues.by_index(object_key) {
+                    queue.index_keys(object_key).iter().for_each(wake);
                 }
             }
             let version = |known: &KnownConsumer| (known.metadata.uid.clone(), known.metadata.generation);
             if old.map(version) != new.map(version) {
                 for known in old.into_iter().chain(new) {
-                    self.affected_by(known).iter().for_each(|other| wake(&other.address));
+                    self.affected_by(known).iter().for_each(|other| wake(&other.key));
                 }
             }
         };
@@ -137,12 +133,12 @@ fn is_recent(moment: &Instant) -> bool {
 async fn watch_dependencies<T: Cached + PartialEq>(
     cache: &Cache<T>,
     cluster: &Cluster,
-    wake: &impl Fn(&Address),
+    wake: &impl Fn(&ObjectKey),
 ) {
-    let changed = |address: &Address, old: Option<&T>, new: Option<&T>| {
+    let changed = |object_key: &ObjectKey, old: Option<&T>, new: Option<&T>| {
         if old != new {
             for object in old.into_iter().chain(new) {
-                object.index_keys(address).iter().for_each(wake);
+                object.index_keys(object_key).iter().for_each(wake);
             }
         }
     };

@@ -44,9 +44,9 @@ async fn rejection(
         Refusal::NameTaken | Refusal::ClaimTaken(_) => Ok(None),
         // The pod that each will replace still counts against the quota.
         Refusal::Rejected(message) if message.contains("exceeded quota") => {
-            let api = cluster.api::<Stored<Pod>>(&snapshot.address.namespace);
+            let api = cluster.api::<Stored<Pod>>(&snapshot.key.namespace);
             for start in alike {
-                let old = api.get_opt(&pod_name(&snapshot.address.name, start.number)).await?;
+                let old = api.get_opt(&pod_name(&snapshot.key.name, start.number)).await?;
                 if !old
                     .is_some_and(|old| asks_no_more(&start.template.spec.known_fields(), &old.spec, &message))
                 {

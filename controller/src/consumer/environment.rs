@@ -9,7 +9,7 @@ use weir_planner::{
     snapshot::Snapshot,
     state::Refusal,
 };
-use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::Address};
+use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::ObjectKey};
 
 use super::{dry_run, observe::Observer, write};
 use crate::{
@@ -28,7 +28,7 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    pub(crate) fn forget(&self, consumer: &Address) {
+    pub(crate) fn forget(&self, consumer: &ObjectKey) {
         self.observer.monitors.follow(consumer, None);
         self.observer.sources.forget(consumer);
         self.metrics.objects.forget_consumer(consumer);
@@ -46,12 +46,12 @@ impl Environment for Live {
         failure(error)
     }
 
-    fn cached(&self, address: &Address) -> Option<Snapshot> {
-        self.observer.cached(address)
+    fn cached(&self, key: &ObjectKey) -> Option<Snapshot> {
+        self.observer.cached(key)
     }
 
-    async fn read(&self, address: &Address, reusable: Option<&Snapshot>) -> kube::Result<Option<Snapshot>> {
-        self.observer.read(address, reusable).await
+    async fn read(&self, key: &ObjectKey, reusable: Option<&Snapshot>) -> kube::Result<Option<Snapshot>> {
+        self.observer.read(key, reusable).await
     }
 
     async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
@@ -67,14 +67,14 @@ impl Environment for Live {
     }
 
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
-        self.metrics.objects.set_consumer(&snapshot.address, &plan.status, plan.progress.clone());
-        self.observer.monitors.follow(&snapshot.address, plan.target(snapshot));
+        self.metrics.objects.set_consumer(&snapshot.key, &plan.status, plan.progress.clone());
+        self.observer.monitors.follow(&snapshot.key, plan.target(snapshot));
     }
 
     fn publish_status(&self, snapshot: &Snapshot, status: &SuperStreamConsumerStatus) {
-        self.metrics.objects.set_stalled(&snapshot.address, &status.conditions);
+        self.metrics.objects.set_stalled(&snapshot.key, &status.conditions);
         if status.measured_at.is_none() {
-            self.metrics.objects.withdraw_figures(&snapshot.address);
+            self.metrics.objects.withdraw_figures(&snapshot.key);
         }
     }
 
@@ -87,9 +87,5 @@ impl Environment for Live {
 }
 
 fn regarding(snapshot: &Snapshot) -> Regarding {
-    Regarding {
-        kind: Kind::SuperStreamConsumer,
-        address: snapshot.address.clone(),
-        uid: snapshot.uid.clone(),
-    }
+    Regarding { kind: Kind::SuperStreamConsumer, key: snapshot.key.clone(), uid: snapshot.uid.clone() }
 }

@@ -11,7 +11,7 @@ use weir_shared::{
     condition::{self, ConditionStatus, ConditionType::Ready, Why},
     fault::{quote, some_of},
     naming::{OFFSETS_ALLOWED_ANNOTATION, allows_name, allows_reference, closed_to, reader_digest},
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::Topology,
 };
@@ -30,7 +30,7 @@ pub(super) type Pods = Vec<(String, Arc<Pod>)>;
 pub(super) fn may_read(stream: Option<&KnownStream>, namespace: &str) -> bool {
     let metadata = stream.map(|stream| &stream.object.metadata);
     metadata
-        .is_some_and(|it| allows_reference(it.annotations.as_ref(), &Address::of(it).namespace, namespace))
+        .is_some_and(|it| allows_reference(it.annotations.as_ref(), &ObjectKey::of(it).namespace, namespace))
 }
 
 pub(super) fn namesakes(
@@ -39,7 +39,7 @@ pub(super) fn namesakes(
     stream: Option<&KnownStream>,
 ) -> Vec<Arc<KnownConsumer>> {
     let mut namesakes = caches.namesakes(known);
-    namesakes.retain(|other| may_read(stream, &other.address.namespace));
+    namesakes.retain(|other| may_read(stream, &other.key.namespace));
     namesakes
 }
 
@@ -52,17 +52,15 @@ pub(super) fn gather(
 ) -> StreamFacts {
     let namesakes = namesakes(caches, known, stream);
     let mut pods =
-        listed.unwrap_or_else(|| namesakes.iter().flat_map(|it| pods_by(caches, &it.address)).collect());
+        listed.unwrap_or_else(|| namesakes.iter().flat_map(|it| pods_by(caches, &it.key)).collect());
     let is_left_behind = |(namespace, pod): &(String, Arc<Pod>)| {
-        let owner = Address::new(namespace, pod.name.rsplit_once('-').unwrap_or_default().0);
-        owner != known.address
-            && namesakes.iter().all(|it| it.address != owner)
-            && may_read(stream, namespace)
+        let owner = ObjectKey::new(namespace, pod.name.rsplit_once('-').unwrap_or_default().0);
+        owner != known.key && namesakes.iter().all(|it| it.key != owner) && may_read(stream, namespace)
     };
     pods.extend(known.reader_key.iter().flat_map(|key| pods_by(caches, key)).filter(is_left_behind));
     let namesake = |other: &Arc<KnownConsumer>| {
         let goes_first = precedence(other, stream) < precedence(known, stream);
-        Some(Namesake { address: other.address.clone(), spec: other.spec.clone().ok()?, goes_first })
+        Some(Namesake { key: other.key.clone(), spec: other.spec.clone().ok()?, goes_first })
     };
     StreamFacts {
         is_ready: trouble(stream).is_none(),
@@ -76,14 +74,14 @@ pub(super) fn gather(
     }
 }
 
-fn pods_by(caches: &Caches, key: &Address) -> Pods {
-    caches.pods.map_index(key, |address, pod| (address.namespace.clone(), pod.clone()))
+fn pods_by(caches: &Caches, key: &ObjectKey) -> Pods {
+    caches.pods.map_index(key, |object_key, pod| (object_key.namespace.clone(), pod.clone()))
 }
 
 /// The least goes first.
 fn precedence<'k>(known: &'k KnownConsumer, stream: Option<&KnownStream>) -> impl Ord + 'k {
     let is_refused = stream.is_some_and(|stream| name_obstacle(known, stream, &[]).is_some());
-    (is_refused, known.metadata.creation_timestamp.as_ref().map(|time| time.0), &known.address)
+    (is_refused, known.metadata.creation_timestamp.as_ref().map(|time| time.0), &known.key)
 }
 
 /// Who has each of the names that a new consumer may be the successor of.
@@ -98,15 +96,15 @@ pub(super) fn name_owners(
     let owner = |name: &String| {
         let key = reader_key(&reader_digest(&consumer.stream, name));
         let mut owners = caches.consumers.by_index(&key);
-        owners.retain(|owner| may_read(stream, &owner.address.namespace));
+        owners.retain(|owner| may_read(stream, &owner.key.namespace));
         let is_twin = |owner: &&Arc<KnownConsumer>| {
             owner.spec.as_ref().is_ok_and(|spec| spec.template.has_pod_specs_of(&consumer.template))
         };
         // A pod of an earlier version does not bear its consumer name, but a default name tells whose pods to look for.
-        let by_default = name.split_once('.').map(|(namespace, name)| Address::new(namespace, name));
-        let by_default = by_default.filter(|address| caches.consumers.get(address).is_none());
+        let by_default = name.split_once('.').map(|(namespace, name)| ObjectKey::new(namespace, name));
+        let by_default = by_default.filter(|object_key| caches.consumers.get(object_key).is_none());
         let has_pods = || [Some(key), by_default].iter().flatten().any(|key| caches.has_had_pod(key));
-        match owners.iter().filter(is_twin).map(|twin| &twin.address).min() {
+        match owners.iter().filter(is_twin).map(|twin| &twin.key).min() {
             Some(twin) => Some(NameOwner::Twin(twin.clone())),
             None if !owners.is_empty() => Some(NameOwner::OtherConsumer),
             None => has_pods().then_some(NameOwner::Departing),
@@ -126,7 +124,7 @@ fn name_obstacle(
     stream: &KnownStream,
     namesakes: &[Arc<KnownConsumer>],
 ) -> Option<Why> {
-    let ((home, name), from) = (known.name_on_stream()?, &known.address.namespace);
+    let ((home, name), from) = (known.name_on_stream()?, &known.key.namespace);
     if !allows_name(stream.object.metadata.annotations.as_ref(), &home.namespace, from, name) {
         let message = format!(
             "Weir may not act under the name {} from namespace {from}: use a name that begins \"{from}.\", or list the \
@@ -135,7 +133,7 @@ fn name_obstacle(
         );
         return Some(Why::new(Reason::NameNotAllowed, message));
     }
-    let mut others = Vec::from_iter(namesakes.iter().map(|other| &other.address));
+    let mut others = Vec::from_iter(namesakes.iter().map(|other| &other.key));
     others.sort();
     let message = format!(
         "SuperStreamConsumer {} has the consumer name {} too: delete one",
@@ -150,15 +148,15 @@ pub(crate) fn topology(
     known: &KnownConsumer,
     stream: Option<&KnownStream>,
 ) -> Result<Arc<Topology>, Why> {
-    let (from, address) = (&known.address.namespace, known.stream().unwrap_or(&known.address));
+    let (from, object_key) = (&known.key.namespace, known.stream().unwrap_or(&known.key));
     let why = |reason, problem: &str| {
-        Why::new(reason, format!("SuperStream {address} {problem}; no pod changes until then"))
+        Why::new(reason, format!("SuperStream {object_key} {problem}; no pod changes until then"))
     };
-    if !cluster.watches(&address.namespace) {
+    if !cluster.watches(&object_key.namespace) {
         let problem = "is out of the controller's sight: add its namespace to --watch-namespaces";
         return Err(why(Reason::SuperStreamNotFound, problem));
     }
-    if address.namespace != *from && !may_read(stream, from) {
+    if object_key.namespace != *from && !may_read(stream, from) {
         return Err(why(Reason::ReferenceNotAllowed, &closed_to(from)));
     }
     let stream = stream.ok_or_else(|| why(Reason::SuperStreamNotFound, "does not exist: create it"))?;
@@ -173,10 +171,10 @@ pub(crate) fn topology(
 
 /// Why the broker may not have been asked, if the SuperStream is not Ready.
 pub(crate) fn trouble(stream: Option<&KnownStream>) -> Option<String> {
-    let (stream, address) = (stream?, Address::of(&stream?.object.metadata));
+    let (stream, object_key) = (stream?, ObjectKey::of(&stream?.object.metadata));
     let ready = condition::find_with(&stream.status.as_ref()?.conditions, Ready, ConditionStatus::False)?;
     Some(format!(
-        "the broker cannot be asked while SuperStream {address} is {}: see its status",
+        "the broker cannot be asked while SuperStream {object_key} is {}: see its status",
         ready.reason
     ))
 }

@@ -23,7 +23,7 @@ pub(crate) use resources::reset as stored_reset;
 use sources::Sources;
 use turns::Turns;
 use weir_planner::{execute::Executor, requeue::Requeue, retention::Need};
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use crate::{
     cli::Options,
@@ -69,13 +69,13 @@ impl Consumers {
         }
     }
 
-    pub(crate) fn wake_readers_of(&self, stream: &Address) {
+    pub(crate) fn wake_readers_of(&self, stream: &ObjectKey) {
         for consumer in self.live.observer.caches.consumers.by_index(stream) {
-            self.queue.wake(&consumer.address);
+            self.queue.wake(&consumer.key);
         }
     }
 
-    pub(crate) fn wake(&self, consumer: &Address) {
+    pub(crate) fn wake(&self, consumer: &ObjectKey) {
         self.queue.wake(consumer);
     }
 
@@ -84,7 +84,7 @@ impl Consumers {
     }
 
     /// Runs until it is dropped, telling `changed` of each consumer that has changed, or whose pods have.
-    pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
+    pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&ObjectKey)) {
         let Live { observer: Observer { cluster, caches, monitors, .. }, recorder, metrics } = &self.live;
         let queue = &self.queue;
         let work = async {
@@ -92,8 +92,8 @@ impl Consumers {
             caches.listed().await;
             queue.clone().run(self.clone(), metrics.clone()).await;
         };
-        let wake = |consumer: &Address| queue.wake(consumer);
-        let health = cluster.watch_health.follow(|| caches.consumers.addresses().iter().for_each(wake));
+        let wake = |consumer: &ObjectKey| queue.wake(consumer);
+        let health = cluster.watch_health.follow(|| caches.consumers.keys().iter().for_each(wake));
         tokio::join!(
             work,
             health,
@@ -110,7 +110,7 @@ impl Consumers {
 }
 
 impl Needs for Consumers {
-    fn needs<'a>(&'a self, stream: &'a Address, since: Timestamp) -> BoxFuture<'a, Vec<(Address, Need)>> {
+    fn needs<'a>(&'a self, stream: &'a ObjectKey, since: Timestamp) -> BoxFuture<'a, Vec<(ObjectKey, Need)>> {
         Box::pin(self.observer().needs(stream, since))
     }
 }
@@ -121,35 +121,35 @@ impl Reconciler for Consumers {
     const MAX_PASSES: Option<usize> = Some(16);
     type State = Executor;
 
-    async fn reconcile(&self, address: &Address, executor: &mut Executor) -> Result<Next, StepError> {
+    async fn reconcile(&self, object_key: &ObjectKey, executor: &mut Executor) -> Result<Next, StepError> {
         let Live { observer, metrics, .. } = &self.live;
         let mut _turn = None;
-        if let Some(known) = observer.caches.consumers.get(address) {
+        if let Some(known) = observer.caches.consumers.get(object_key) {
             if let Err(status) = &known.status {
                 let conditions =
                     unreadable::report::<WatchedConsumer>(&observer.cluster, &known.metadata, status).await?;
-                metrics.objects.set_stalled(address, &conditions);
-                metrics.objects.withdraw_figures(address);
+                metrics.objects.set_stalled(object_key, &conditions);
+                metrics.objects.withdraw_figures(object_key);
                 return Ok(Next::Within(self.resync));
             }
             observer.sources.refresh(&observer.cluster, &known).await;
             let stream = known.stream().and_then(|stream| observer.caches.streams.get(stream));
             // A consumer that may not read its stream must not be able to hold up those that may.
-            let may_start = stream.is_none() || facts::may_read(stream.as_deref(), &address.namespace);
+            let may_start = stream.is_none() || facts::may_read(stream.as_deref(), &object_key.namespace);
             if let Some(key) = known.reader_key.as_ref().filter(|_| may_start) {
                 _turn = Some(self.turns.take(key).await);
             }
         }
-        let wait = match executor.reconcile(&self.live, address).await? {
+        let wait = match executor.reconcile(&self.live, object_key).await? {
             Some(Requeue::At(moment)) => {
                 Duration::try_from(moment.duration_since(clock::now())).unwrap_or_default()
             }
             Some(Requeue::Never) => self.resync,
             None => {
-                self.live.forget(address);
+                self.live.forget(object_key);
                 return Ok(Next::Never);
             }
         };
-        Ok(Next::Within(wait.min(self.resync).min(observer.sources.due_in(address))))
+        Ok(Next::Within(wait.min(self.resync).min(observer.sources.due_in(object_key))))
     }
 }

@@ -18,7 +18,7 @@ use weir_planner::{
 use weir_shared::{
     consumer::MAX_REPLICAS,
     naming::{CONSUMER_LABEL, PROMOTE_ANNOTATION, SKIP_BARRIER_ANNOTATION, is_label_value},
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
 };
 
 use super::{
@@ -58,18 +58,18 @@ struct Surroundings {
 }
 
 impl Observer {
-    pub(crate) fn cached(&self, address: &Address) -> Option<Snapshot> {
+    pub(crate) fn cached(&self, key: &ObjectKey) -> Option<Snapshot> {
         let caches = &self.caches;
-        let known = caches.consumers.get(address)?;
-        let queues = self.queue_addresses(&known).filter_map(|it| caches.queues.get(&it));
+        let known = caches.consumers.get(key)?;
+        let queues = self.queue_keys(&known).filter_map(|it| caches.queues.get(&it));
         let queues: Vec<Queue> = queues.map(Arc::unwrap_or_clone).collect();
         let surroundings = Surroundings {
             stream: known.stream().and_then(|stream| caches.streams.get(stream)),
-            pods: caches.pods.by_index(address),
-            revisions: caches.revisions.by_index(address),
-            departed: self.missing_members(&address.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
+            pods: caches.pods.by_index(key),
+            revisions: caches.revisions.by_index(key),
+            departed: self.missing_members(&key.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
-            resets: self.cached_claims(address),
+            resets: self.cached_claims(key),
             namesakes_pods: None,
         };
         self.assemble(&known, surroundings, Freshness::Cached)
@@ -81,17 +81,17 @@ impl Observer {
     /// only the consumer's own pass offers one, and that has written every such record before it asks.
     pub(crate) async fn read(
         &self,
-        address: &Address,
+        key: &ObjectKey,
         reusable: Option<&Snapshot>,
     ) -> kube::Result<Option<Snapshot>> {
         let expected = reusable.and_then(|it| Some(&it.spec.as_ref().ok()?.stream));
-        let (known, early) = tokio::try_join!(self.consumer(address), self.stream(expected))?;
+        let (known, early) = tokio::try_join!(self.consumer(key), self.stream(expected))?;
         let Some(known) = known else { return Ok(None) };
         self.sources.refresh(&self.cluster, &known).await;
         let stream =
             async { if expected == known.stream() { Ok(early) } else { self.stream(known.stream()).await } };
         let queues = try_join_all(
-            self.queue_addresses(&known).map(async |it| self.caches.queues.read(&self.cluster, &it).await),
+            self.queue_keys(&known).map(async |it| self.caches.queues.read(&self.cluster, &it).await),
         );
         let reusable = reusable.filter(|snapshot| known.metadata.uid.as_ref() == Some(&snapshot.uid));
         let freshness = if reusable.is_some() { Freshness::Complete } else { Freshness::Fresh };
@@ -99,7 +99,7 @@ impl Observer {
             match reusable {
                 Some(snapshot) => Ok((snapshot.pods.clone(), snapshot.revisions.clone())),
                 None => {
-                    tokio::try_join!(self.list(address, self.page_size(&known)), self.list(address, None))
+                    tokio::try_join!(self.list(key, self.page_size(&known)), self.list(key, None))
                 }
             }
         };
@@ -107,7 +107,7 @@ impl Observer {
             tokio::try_join!(stream, owned, queues, self.claims(&known))?;
         let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
         let mut departed = BTreeSet::new();
-        for (member, uid) in self.missing_members(&address.namespace, &queues).collect::<Vec<_>>() {
+        for (member, uid) in self.missing_members(&key.namespace, &queues).collect::<Vec<_>>() {
             let found = self.consumer(&member).await?;
             if found.is_none_or(|found| found.metadata.uid.as_ref() != Some(uid)) {
                 departed.insert(uid.clone());
@@ -130,35 +130,35 @@ impl Observer {
     ) -> kube::Result<facts::Pods> {
         let mut found = Vec::new();
         for namesake in facts::namesakes(&self.caches, known, stream) {
-            let pods = self.list(&namesake.address, self.page_size(&namesake)).await?;
-            found.extend(pods.into_iter().map(|pod| (namesake.address.namespace.clone(), pod)));
+            let pods = self.list(&namesake.key, self.page_size(&namesake)).await?;
+            found.extend(pods.into_iter().map(|pod| (namesake.key.namespace.clone(), pod)));
         }
         Ok(found)
     }
 
-    pub(crate) async fn needs(&self, stream: &Address, since: Timestamp) -> Vec<(Address, Need)> {
+    pub(crate) async fn needs(&self, stream: &ObjectKey, since: Timestamp) -> Vec<(ObjectKey, Need)> {
         self.caches.listed().await;
         let need = |known: Arc<KnownConsumer>| {
-            let need = self.cached(&known.address).map_or(Some(Need::Unknown), |snapshot| {
+            let need = self.cached(&known.key).map_or(Some(Need::Unknown), |snapshot| {
                 let is_current =
                     snapshot.subject().is_some_and(|it| self.monitors.is_measured_since(&it, since));
                 Need::of(&snapshot, is_current)
             });
-            Some((known.address.clone(), need?))
+            Some((known.key.clone(), need?))
         };
         let mut needs = Vec::from_iter(self.caches.consumers.by_index(stream).into_iter().filter_map(need));
         needs.sort_by(|a, b| a.0.cmp(&b.0));
         needs
     }
 
-    fn cached_claims(&self, consumer: &Address) -> Vec<Claim> {
+    fn cached_claims(&self, consumer: &ObjectKey) -> Vec<Claim> {
         self.caches.resets.by_index(consumer).iter().filter_map(|reset| reset.claim()).collect()
     }
 
     /// A hold ends only on the API server's word that its reset has ended, or is gone.
     async fn claims(&self, known: &KnownConsumer) -> kube::Result<Vec<Claim>> {
         let record = known.status.as_ref().ok().and_then(|status| status.offset_reset.as_ref());
-        let cached = self.cached_claims(&known.address).into_iter().map(|claim| claim.name);
+        let cached = self.cached_claims(&known.key).into_iter().map(|claim| claim.name);
         let mut claims = Vec::new();
         for name in
             BTreeSet::from_iter(cached.chain(record.map(|it| it.name.clone())).filter(|it| !it.is_empty()))
@@ -169,10 +169,10 @@ impl Observer {
                 created_at: Timestamp::MAX,
                 partitions: Claimed::AsRecorded,
             });
-            let address = Address::new(&known.address.namespace, name);
-            claims.extend(match self.caches.resets.read(&self.cluster, &address).await? {
+            let key = ObjectKey::new(&known.key.namespace, name);
+            claims.extend(match self.caches.resets.read(&self.cluster, &key).await? {
                 Some(reset) if reset.status.is_none() => unread,
-                Some(reset) if reset.consumer() == Some(&known.address.name) => reset.claim(),
+                Some(reset) if reset.consumer() == Some(&known.key.name) => reset.claim(),
                 _ => None,
             });
         }
@@ -190,20 +190,20 @@ impl Observer {
             .collect())
     }
 
-    async fn consumer(&self, address: &Address) -> kube::Result<Option<Arc<KnownConsumer>>> {
-        self.caches.consumers.read(&self.cluster, address).await
+    async fn consumer(&self, key: &ObjectKey) -> kube::Result<Option<Arc<KnownConsumer>>> {
+        self.caches.consumers.read(&self.cluster, key).await
     }
 
-    async fn stream(&self, address: Option<&Address>) -> kube::Result<Option<Arc<KnownStream>>> {
-        match address.filter(|it| self.cluster.watches(&it.namespace)) {
-            Some(address) => self.caches.streams.read(&self.cluster, address).await,
+    async fn stream(&self, key: Option<&ObjectKey>) -> kube::Result<Option<Arc<KnownStream>>> {
+        match key.filter(|it| self.cluster.watches(&it.namespace)) {
+            Some(key) => self.caches.streams.read(&self.cluster, key).await,
             None => Ok(None),
         }
     }
 
     /// A list is in memory several times over, so the pods of a large spec are read a few at a time.
     fn page_size(&self, known: &KnownConsumer) -> Option<u32> {
-        let revisions = self.caches.revisions.by_index(&known.address);
+        let revisions = self.caches.revisions.by_index(&known.key);
         let last_good =
             revisions.iter().filter_map(|revision| serde_json::to_string(&revision.template).ok());
         let spec_bytes = last_good.map(|text| text.len()).fold(known.spec_bytes, usize::max);
@@ -211,7 +211,7 @@ impl Observer {
         u32::try_from(pods).ok().filter(|pods| *pods < MAX_REPLICAS)
     }
 
-    async fn list<T: Cached>(&self, consumer: &Address, limit: Option<u32>) -> kube::Result<Vec<Arc<T>>> {
+    async fn list<T: Cached>(&self, consumer: &ObjectKey, limit: Option<u32>) -> kube::Result<Vec<Arc<T>>> {
         // Such a consumer is invalid, and has nothing; the API server would refuse the selector.
         if !is_label_value(&consumer.name) {
             return Ok(Vec::new());
@@ -235,10 +235,10 @@ impl Observer {
         known.annotation(&self.options.update_sync_group_key)
     }
 
-    fn queue_addresses(&self, known: &KnownConsumer) -> impl Iterator<Item = Address> + use<> {
-        let standing_in = self.caches.queues.by_index(&known.address);
+    fn queue_keys(&self, known: &KnownConsumer) -> impl Iterator<Item = ObjectKey> + use<> {
+        let standing_in = self.caches.queues.by_index(&known.key);
         let groups = standing_in.iter().map(|queue| queue.group.clone()).chain(self.group(known));
-        let addresses = groups.map(|group| Address::new(&known.address.namespace, queue::lease_name(&group)));
+        let addresses = groups.map(|group| ObjectKey::new(&known.key.namespace, queue::lease_name(&group)));
         addresses.collect::<BTreeSet<_>>().into_iter()
     }
 
@@ -247,14 +247,11 @@ impl Observer {
         &self,
         namespace: &str,
         queues: &'q [Queue],
-    ) -> impl Iterator<Item = (Address, &'q String)> {
+    ) -> impl Iterator<Item = (ObjectKey, &'q String)> {
         let members = queues.iter().flat_map(|queue| &queue.members);
-        members.map(move |member| (Address::new(namespace, &member.name), &member.uid)).filter(
-            |(address, uid)| {
-                self.caches
-                    .consumers
-                    .get(address)
-                    .is_none_or(|found| found.metadata.uid.as_ref() != Some(uid))
+        members.map(move |member| (ObjectKey::new(namespace, &member.name), &member.uid)).filter(
+            |(key, uid)| {
+                self.caches.consumers.get(key).is_none_or(|found| found.metadata.uid.as_ref() != Some(uid))
             },
         )
     }
@@ -268,16 +265,16 @@ impl Observer {
     ) -> Option<Snapshot> {
         let Surroundings { stream, pods, mut revisions, queues, departed, resets, namesakes_pods } =
             surroundings;
-        let (address, uid) = (known.address.clone(), known.metadata.uid.clone().unwrap_or_default());
+        let (key, uid) = (known.key.clone(), known.metadata.uid.clone().unwrap_or_default());
         revisions.retain(|revision| revision.owner_uid == uid || revision.owner_uid.is_empty());
         revisions.sort_by_key(|revision| revision.serial);
         let owned = [
-            (OwnedKind::Budget, self.caches.budgets.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
+            (OwnedKind::Budget, self.caches.budgets.get(&key).and_then(|it| it.spec_if_owned_by(&uid))),
             (
                 OwnedKind::Autoscaler,
-                self.caches.autoscalers.get(&address).and_then(|it| it.spec_if_owned_by(&uid)),
+                self.caches.autoscalers.get(&key).and_then(|it| it.spec_if_owned_by(&uid)),
             ),
-            (OwnedKind::Service, self.caches.services.get(&address).and_then(|it| it.spec_if_owned_by(&uid))),
+            (OwnedKind::Service, self.caches.services.get(&key).and_then(|it| it.spec_if_owned_by(&uid))),
         ];
         let mut snapshot = Snapshot {
             now: clock::now(),
@@ -303,8 +300,8 @@ impl Observer {
             sources: self.sources.digests(known),
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),
-            obstacle: self.cluster.watch_health.obstacle(&address.namespace, None),
-            address,
+            obstacle: self.cluster.watch_health.obstacle(&key.namespace, None),
+            key,
             uid,
         };
         if let Some(subject) = snapshot.subject() {

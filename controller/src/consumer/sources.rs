@@ -18,7 +18,7 @@ use weir_planner::snapshot::SourceError;
 use weir_shared::{
     consumer::{Source, SourceKind},
     digest,
-    object::Address,
+    object::ObjectKey,
 };
 
 use super::resources::consumer::KnownConsumer;
@@ -34,7 +34,7 @@ type Digests = BTreeMap<Source, Result<String, SourceError>>;
 
 pub(crate) struct Sources {
     max_age: Duration,
-    latest: Mutex<HashMap<Address, Read>>,
+    latest: Mutex<HashMap<ObjectKey, Read>>,
 }
 
 struct Read {
@@ -58,39 +58,39 @@ impl Sources {
     /// An edit reads them anew, so that a Secret and a pod spec that are applied together make one release.
     pub(crate) async fn refresh(&self, cluster: &Cluster, known: &KnownConsumer) {
         let Some(consumer) = known.spec.as_ref().ok().filter(|it| !it.restart_on.is_empty()) else {
-            return self.forget(&known.address);
+            return self.forget(&known.key);
         };
         let is_current = |read: &Read| read.version == version(known) && Instant::now() < read.expires_at;
-        if self.latest.lock().get(&known.address).is_some_and(is_current) {
+        if self.latest.lock().get(&known.key).is_some_and(is_current) {
             return;
         }
-        let (at, namespace) = (Instant::now(), &known.address.namespace);
+        let (at, namespace) = (Instant::now(), &known.key.namespace);
         let reads =
             consumer.restart_on.iter().map(async |it| (it.clone(), read(cluster, namespace, it).await));
         let digests: Digests = join_all(reads).await.into_iter().collect();
         let has_failed = digests.values().any(|read| read.as_ref().is_err_and(|error| error.is_transient));
         let mut latest = self.latest.lock();
-        let last_pause = latest.get(&known.address).and_then(|read| read.pause);
+        let last_pause = latest.get(&known.key).and_then(|read| read.pause);
         let pause = has_failed.then(|| last_pause.map_or(FIRST_PAUSE, |pause| pause * 2).min(self.max_age));
         let expires_at = pause.map_or(at + self.max_age, |pause| Instant::now() + pause);
-        latest.insert(known.address.clone(), Read { version: version(known), expires_at, pause, digests });
+        latest.insert(known.key.clone(), Read { version: version(known), expires_at, pause, digests });
     }
 
     pub(crate) fn digests(&self, known: &KnownConsumer) -> Digests {
         let latest = self.latest.lock();
-        let read = latest.get(&known.address).filter(|read| read.version == version(known));
+        let read = latest.get(&known.key).filter(|read| read.version == version(known));
         read.map(|read| read.digests.clone()).unwrap_or_default()
     }
 
     /// How soon they must be read again.
-    pub(crate) fn due_in(&self, consumer: &Address) -> Duration {
+    pub(crate) fn due_in(&self, consumer: &ObjectKey) -> Duration {
         self.latest
             .lock()
             .get(consumer)
             .map_or(Duration::MAX, |read| read.expires_at.saturating_duration_since(Instant::now()))
     }
 
-    pub(crate) fn forget(&self, consumer: &Address) {
+    pub(crate) fn forget(&self, consumer: &ObjectKey) {
         self.latest.lock().remove(consumer);
     }
 }

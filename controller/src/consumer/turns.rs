@@ -7,15 +7,15 @@ use std::{
 
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 type Turn = tokio::sync::Mutex<()>;
 
 #[derive(Default)]
-pub(super) struct Turns(Mutex<HashMap<Address, Weak<Turn>>>);
+pub(super) struct Turns(Mutex<HashMap<ObjectKey, Weak<Turn>>>);
 
 impl Turns {
-    pub(super) async fn take(&self, reader_key: &Address) -> OwnedMutexGuard<()> {
+    pub(super) async fn take(&self, reader_key: &ObjectKey) -> OwnedMutexGuard<()> {
         let turn = {
             let mut turns = self.0.lock();
             turns.retain(|_, turn| turn.strong_count() > 0);

@@ -10,7 +10,7 @@ use weir_planner::{
     plan::{Stop, Write},
     snapshot::Snapshot,
 };
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use super::resources::{
     claim,
@@ -23,7 +23,7 @@ use super::resources::{
 use crate::runtime::{api::Cluster, errors::refusal};
 
 pub(crate) async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
-    let Address { namespace, name } = &snapshot.address;
+    let ObjectKey { namespace, name } = &snapshot.key;
     match write {
         Write::Start(start) => {
             if let Some(refusal) = claim::ensure(cluster, snapshot, start, false).await? {

@@ -21,7 +21,7 @@ use weir_shared::{
         ConditionType::{Consuming, Ready, Reconciling, RetentionApplied, Stalled, Suspended},
     },
     consumer::SuperStreamConsumerStatus,
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::SuperStreamStatus,
 };
@@ -33,8 +33,8 @@ pub(crate) struct Objects(Mutex<States>);
 
 #[derive(Debug, Default)]
 struct States {
-    streams: BTreeMap<Address, StreamState>,
-    consumers: BTreeMap<Address, ConsumerState>,
+    streams: BTreeMap<ObjectKey, StreamState>,
+    consumers: BTreeMap<ObjectKey, ConsumerState>,
 }
 
 #[derive(Debug)]
@@ -66,7 +66,7 @@ impl ConsumerState {
 }
 
 impl Objects {
-    pub(crate) fn set_stream(&self, address: &Address, status: &SuperStreamStatus) {
+    pub(crate) fn set_stream(&self, key: &ObjectKey, status: &SuperStreamStatus) {
         let state = StreamState {
             is_ready: condition::is_true(&status.conditions, Ready),
             partitions: status.partitions.len(),
@@ -74,22 +74,22 @@ impl Objects {
                 .map(|it| it == ConditionStatus::True),
             waits_for_producers: status.waits_for_producers(),
         };
-        self.states().streams.insert(address.clone(), state);
+        self.states().streams.insert(key.clone(), state);
     }
 
-    pub(crate) fn forget_stream(&self, address: &Address) {
-        self.states().streams.remove(address);
+    pub(crate) fn forget_stream(&self, key: &ObjectKey) {
+        self.states().streams.remove(key);
     }
 
     pub(crate) fn set_consumer(
         &self,
-        address: &Address,
+        key: &ObjectKey,
         status: &SuperStreamConsumerStatus,
         progress: Assessment,
     ) {
         let reason = |type_| condition::reason(&status.conditions, type_);
         let mut states = self.states();
-        let state = states.consumers.entry(address.clone()).or_default();
+        let state = states.consumers.entry(key.clone()).or_default();
         let mut losses = std::mem::take(&mut state.losses);
         for (partition, has_lost) in progress.partitions.iter().filter_map(|it| Some((it, has_lost(it)?))) {
             let (had_lost, count) = losses.entry(partition.name.clone()).or_default();
@@ -110,22 +110,22 @@ impl Objects {
     }
 
     /// For a consumer that could not be planned. The rest of what is known of it stands.
-    pub(crate) fn set_stalled(&self, address: &Address, conditions: &[Condition]) {
+    pub(crate) fn set_stalled(&self, key: &ObjectKey, conditions: &[Condition]) {
         let mut states = self.states();
-        let state = states.consumers.entry(address.clone()).or_default();
+        let state = states.consumers.entry(key.clone()).or_default();
         (state.stalled_for, state.ready) = (condition::reason(conditions, Stalled), ready(conditions));
     }
 
     /// For one that has not been planned for so long that its figures may no longer be true.
-    pub(crate) fn withdraw_figures(&self, address: &Address) {
-        if let Some(state) = self.states().consumers.get_mut(address) {
+    pub(crate) fn withdraw_figures(&self, key: &ObjectKey) {
+        if let Some(state) = self.states().consumers.get_mut(key) {
             state.progress.partitions.clear();
             state.progress.unknown_for = Some(Reason::Unmeasured);
         }
     }
 
-    pub(crate) fn forget_consumer(&self, address: &Address) {
-        self.states().consumers.remove(address);
+    pub(crate) fn forget_consumer(&self, key: &ObjectKey) {
+        self.states().consumers.remove(key);
     }
 
     fn states(&self) -> MutexGuard<'_, States> {
@@ -182,8 +182,7 @@ impl Collector for Objects {
             let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
             (&mut series).try_for_each(|(labels, value)| family.encode_family(&labels)?.encode_gauge(&value))
         };
-        let streams =
-            || states.streams.iter().map(|(address, state)| (labels(address, "super_stream", None), state));
+        let streams = || states.streams.iter().map(|(key, state)| (labels(key, "super_stream", None), state));
         gauge(
             "weir_stream_ready",
             "Whether the broker holds the super stream whole.",
@@ -207,19 +206,18 @@ impl Collector for Objects {
             &mut streams().map(|(l, it)| (l, it.waits_for_producers.into())),
         )?;
 
-        let consumers =
-            || states.consumers.iter().map(|(address, state)| (labels(address, "consumer", None), state));
+        let consumers = || states.consumers.iter().map(|(key, state)| (labels(key, "consumer", None), state));
         let pods = |index: usize| consumers().map(move |(labels, state)| (labels, state.pods[index].into()));
         gauge("weir_consumer_desired_pods", "Pods there should be.", &mut pods(0))?;
         gauge("weir_consumer_ready_pods", "Pods that are Ready.", &mut pods(1))?;
         gauge("weir_consumer_updated_pods", "Pods that run the newest spec.", &mut pods(2))?;
-        let mut stalled = states.consumers.iter().filter_map(|(address, state)| {
-            Some((labels(address, "consumer", Some(("reason", state.stalled_for.as_ref()?.as_ref()))), 1))
+        let mut stalled = states.consumers.iter().filter_map(|(key, state)| {
+            Some((labels(key, "consumer", Some(("reason", state.stalled_for.as_ref()?.as_ref()))), 1))
         });
         gauge("weir_consumer_stalled", "Present while the consumer needs a person.", &mut stalled)?;
-        let mut unknown = states.consumers.iter().filter_map(|(address, state)| {
+        let mut unknown = states.consumers.iter().filter_map(|(key, state)| {
             let reason = state.progress.unknown_for.as_ref()?;
-            Some((labels(address, "consumer", Some(("reason", reason.as_ref()))), 1))
+            Some((labels(key, "consumer", Some(("reason", reason.as_ref()))), 1))
         });
         gauge(
             "weir_consumer_progress_unknown",
@@ -228,9 +226,9 @@ impl Collector for Objects {
         )?;
         let mut blind = consumers().map(|(labels, state)| (labels, state.is_blind.into()));
         gauge("weir_consumer_stats_unavailable", "Whether the broker cannot tell who reads.", &mut blind)?;
-        let mut ready = states.consumers.iter().filter_map(|(address, state)| {
+        let mut ready = states.consumers.iter().filter_map(|(key, state)| {
             let (is_ready, reason) = state.ready.as_ref()?;
-            Some((labels(address, "consumer", Some(("reason", reason.as_ref()))), (*is_ready).into()))
+            Some((labels(key, "consumer", Some(("reason", reason.as_ref()))), (*is_ready).into()))
         });
         gauge("weir_consumer_ready", "Whether the consumer is Ready.", &mut ready)?;
         let mut suspended = consumers().map(|(labels, state)| (labels, state.is_suspended.into()));
@@ -243,12 +241,9 @@ impl Collector for Objects {
         )?;
 
         for (name, help, figure) in PARTITION_GAUGES {
-            let mut series = states.consumers.iter().flat_map(|(address, ConsumerState { progress, .. })| {
+            let mut series = states.consumers.iter().flat_map(|(key, ConsumerState { progress, .. })| {
                 progress.partitions.iter().filter_map(|it| {
-                    Some((
-                        labels(address, "consumer", Some(("partition", &it.name))),
-                        figure(it, progress.duty)?,
-                    ))
+                    Some((labels(key, "consumer", Some(("partition", &it.name))), figure(it, progress.duty)?))
                 })
             });
             gauge(name, help, &mut series)?;
@@ -257,9 +252,9 @@ impl Collector for Objects {
         let help = "Times that unhandled messages have begun to be lost.";
         let mut losses =
             encoder.encode_descriptor("weir_partition_losses", help, None, MetricType::Counter)?;
-        for (address, state) in &states.consumers {
+        for (key, state) in &states.consumers {
             for (partition, (_, count)) in &state.losses {
-                let labels = labels(address, "consumer", Some(("partition", partition)));
+                let labels = labels(key, "consumer", Some(("partition", partition)));
                 losses.encode_family(&labels)?.encode_counter::<Labels, _, u64>(count, None)?;
             }
         }
@@ -275,9 +270,6 @@ impl Collector for Objects {
     }
 }
 
-fn labels<'a>(address: &'a Address, kind: &'static str, more: Option<(&'static str, &'a str)>) -> Labels<'a> {
-    [("namespace", address.namespace.as_str()), (kind, address.name.as_str())]
-        .into_iter()
-        .chain(more)
-        .collect()
+fn labels<'a>(key: &'a ObjectKey, kind: &'static str, more: Option<(&'static str, &'a str)>) -> Labels<'a> {
+    [("namespace", key.namespace.as_str()), (kind, key.name.as_str())].into_iter().chain(more).collect()
 }

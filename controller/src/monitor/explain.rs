@@ -1,6 +1,7 @@
 //! A broker's failures, with their remedies.
 
-use weir_broker::{Detail, StatusCode, TlsFault, stream::Error};
+use weir_broker::stream::Error;
+use weir_shared::management::{Detail, StatusCode, TlsFault};
 
 pub(crate) fn stream_port(error: &Error) -> String {
     let uri = "the Secret's streamUri, or the RabbitmqCluster's annotation weir.dev/stream-uri";
@@ -37,7 +38,7 @@ pub(crate) fn stream_port(error: &Error) -> String {
 }
 
 /// No advice about a port or a plugin helps while the management API fails too.
-pub(super) fn whole_broker(error: &weir_broker::Error) -> String {
+pub(super) fn whole_broker(error: &weir_shared::management::Error) -> String {
     format!(
         "the broker cannot be asked: {error}; check that it runs, and that the Secret's uri or the RabbitmqCluster leads \
          to it. The SuperStream's status tells more"
@@ -55,8 +56,8 @@ pub(super) fn open_connection(error: Error) -> String {
     }
 }
 
-pub(super) fn listing(error: weir_broker::Error) -> String {
-    use weir_broker::Error::{Failed, NotFound, Unauthorized};
+pub(super) fn listing(error: weir_shared::management::Error) -> String {
+    use weir_shared::management::Error::{Failed, NotFound, Unauthorized};
     match &error {
         Failed(StatusCode::BAD_REQUEST, detail) if detail.mentions("stats") => format!(
             "the broker keeps no statistics: {error}; set management_agent.disable_metrics_collector and \

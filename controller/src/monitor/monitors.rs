@@ -13,7 +13,7 @@ use weir_planner::monitor::{
     target::{Subject, Target},
     view::View,
 };
-use weir_shared::{admission::Kind, object::Address};
+use weir_shared::{admission::Kind, object::ObjectKey};
 
 use super::vhost::{Key, Vhost};
 use crate::runtime::{
@@ -30,9 +30,9 @@ pub(crate) struct Monitors {
 #[derive(Default)]
 struct State {
     /// Each SuperStream's vhost, as its reconciler last resolved it.
-    sources: HashMap<Address, Vhost>,
+    sources: HashMap<ObjectKey, Vhost>,
     /// Each consumer's SuperStream, and the task that follows it.
-    homes: HashMap<Address, (Address, Arc<Task>)>,
+    homes: HashMap<ObjectKey, (ObjectKey, Arc<Task>)>,
     tasks: HashMap<Key, Arc<Task>>,
     unstarted: Vec<Arc<Task>>,
 }
@@ -51,7 +51,7 @@ impl Monitors {
     }
 
     /// What is known of the stream's consumers goes with them, so a new password costs them no figure.
-    pub(crate) fn set_source(&self, stream: &Address, source: Option<Vhost>) {
+    pub(crate) fn set_source(&self, stream: &ObjectKey, source: Option<Vhost>) {
         let state = &mut *self.state.lock();
         let key = source.as_ref().and_then(Vhost::key);
         let before = match source {
@@ -71,12 +71,12 @@ impl Monitors {
         }
     }
 
-    pub(crate) fn source(&self, stream: &Address) -> Option<Vhost> {
+    pub(crate) fn source(&self, stream: &ObjectKey) -> Option<Vhost> {
         self.state.lock().sources.get(stream).cloned()
     }
 
     /// Follows the consumer as its latest plan asks, or no longer.
-    pub(crate) fn follow(&self, consumer: &Address, target: Option<Target>) {
+    pub(crate) fn follow(&self, consumer: &ObjectKey, target: Option<Target>) {
         let state = &mut *self.state.lock();
         let Some(target) = target else { return drop(state.evict(consumer)) };
         let task = match state.homes.get(consumer) {
@@ -105,7 +105,7 @@ impl Monitors {
     }
 
     /// Gives the consumer the task of its stream's vhost.
-    fn admit(&self, state: &mut State, consumer: &Address, stream: &Address) -> Arc<Task> {
+    fn admit(&self, state: &mut State, consumer: &ObjectKey, stream: &ObjectKey) -> Arc<Task> {
         let vhost = state.sources.get(stream).cloned().unwrap_or_default();
         let task = state.tasks.entry(vhost.key()).or_insert_with(|| {
             let monitor = Mutex::new(Monitor::new(self.interval));
@@ -122,7 +122,7 @@ impl Monitors {
     pub(crate) async fn run(
         &self,
         recorder: &Recorder,
-        wake: impl Fn(&Address) + Clone + Send + Sync + 'static,
+        wake: impl Fn(&ObjectKey) + Clone + Send + Sync + 'static,
     ) {
         let mut running = JoinSet::new();
         loop {
@@ -144,7 +144,7 @@ impl Monitors {
 
 impl State {
     /// Takes the consumer from its task, which ends with its last consumer.
-    fn evict(&mut self, consumer: &Address) -> Option<Follower> {
+    fn evict(&mut self, consumer: &ObjectKey) -> Option<Follower> {
         let (_, task) = self.homes.remove(consumer)?;
         let mut monitor = task.monitor.lock();
         let follower = monitor.give_up(consumer);
@@ -162,7 +162,7 @@ struct Running<W> {
     wake: W,
 }
 
-impl<W: Fn(&Address)> Running<W> {
+impl<W: Fn(&ObjectKey)> Running<W> {
     async fn until_ended(self) {
         let Task { vhost, monitor, ended, .. } = &*self.task;
         tokio::select! {
@@ -172,7 +172,7 @@ impl<W: Fn(&Address)> Running<W> {
     }
 }
 
-impl<W: Fn(&Address)> Host for Running<W> {
+impl<W: Fn(&ObjectKey)> Host for Running<W> {
     async fn changed(&self) {
         self.task.changed.notified().await;
     }
@@ -180,8 +180,8 @@ impl<W: Fn(&Address)> Host for Running<W> {
     fn tell(&self, news: News) {
         news.changed.iter().for_each(&self.wake);
         for (subject, event) in news.events {
-            let (address, uid) = (subject.consumer.clone(), subject.uid.clone());
-            self.recorder.record(&Regarding { kind: Kind::SuperStreamConsumer, address, uid }, event);
+            let (key, uid) = (subject.consumer.clone(), subject.uid.clone());
+            self.recorder.record(&Regarding { kind: Kind::SuperStreamConsumer, key, uid }, event);
         }
     }
 }

@@ -8,11 +8,14 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use tokio::runtime::Handle;
 use weir_broker::{
-    Connection, Error, StatusCode,
+    Connection,
     stream::{Error as PortError, Probe},
 };
 use weir_planner::broker::{Answers, Broker, Node, WritableBroker};
-use weir_shared::partition::{Chunk, Extent, Peek, Row};
+use weir_shared::{
+    management::{Error, StatusCode},
+    partition::{Chunk, Extent, Peek, Row},
+};
 
 use super::explain;
 use crate::runtime::clock;

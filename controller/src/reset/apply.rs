@@ -8,7 +8,7 @@ use weir_planner::{
 use weir_shared::{
     admission::Kind,
     event::Event,
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
     reset::{OffsetReset, OffsetResetStatus},
 };
 
@@ -25,7 +25,7 @@ pub(crate) struct Apply<'a> {
     pub observer: &'a Observer,
     pub recorder: &'a Recorder,
     pub stored: &'a Stored<OffsetReset>,
-    pub consumer: &'a Address,
+    pub consumer: &'a ObjectKey,
     pub snapshot: Option<Snapshot>,
 }
 
@@ -94,10 +94,10 @@ impl Apply<'_> {
     fn record(&self, event: &Option<Event>) {
         let uid = self.observer.caches.consumers.get(self.consumer).and_then(|it| it.metadata.uid.clone());
         let regarding = match uid {
-            Some(uid) => Regarding { kind: Kind::SuperStreamConsumer, address: self.consumer.clone(), uid },
+            Some(uid) => Regarding { kind: Kind::SuperStreamConsumer, key: self.consumer.clone(), uid },
             None => Regarding {
                 kind: Kind::OffsetReset,
-                address: Address::of(&self.stored.metadata),
+                key: ObjectKey::of(&self.stored.metadata),
                 uid: self.stored.uid().unwrap_or_default(),
             },
         };

@@ -10,7 +10,7 @@ use std::{
 
 use weir_planner::reset::{self, Answers, Inputs, Object, Step};
 use weir_shared::{
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
     reset::OffsetReset,
 };
 
@@ -58,21 +58,21 @@ impl Resets {
         Self { consumers, recorder, queue: Arc::default() }
     }
 
-    pub(crate) fn wake_those_of(&self, consumer: &Address) {
+    pub(crate) fn wake_those_of(&self, consumer: &ObjectKey) {
         for reset in reset::not_waiting(&self.consumers.observer().caches.resets.by_index(consumer)) {
-            self.queue.wake(&Address::new(&consumer.namespace, &reset.name));
+            self.queue.wake(&ObjectKey::new(&consumer.namespace, &reset.name));
         }
     }
 
     /// Runs until it is dropped.
     pub(crate) async fn run(self: Arc<Self>, metrics: Arc<Metrics>) {
         let observer = self.consumers.observer();
-        let watch = observer.caches.resets.watch(&observer.cluster, |address, old, new| {
-            self.queue.wake(address);
+        let watch = observer.caches.resets.watch(&observer.cluster, |key, old, new| {
+            self.queue.wake(key);
             let standing = |reset: &Object| (reset.claim(), reset.has_ended());
             if old.map(standing) != new.map(standing) {
                 for consumer in old.into_iter().chain(new).filter_map(Object::consumer) {
-                    let consumer = Address::new(&address.namespace, consumer);
+                    let consumer = ObjectKey::new(&key.namespace, consumer);
                     self.consumers.wake(&consumer);
                     self.wake_those_of(&consumer);
                 }
@@ -92,16 +92,15 @@ impl Reconciler for Resets {
     const MAX_PASSES: Option<usize> = Some(4);
     type State = State;
 
-    async fn reconcile(&self, address: &Address, state: &mut State) -> Result<Next, StepError> {
+    async fn reconcile(&self, key: &ObjectKey, state: &mut State) -> Result<Next, StepError> {
         let observer = self.consumers.observer();
-        let Some(cached) = observer.caches.resets.get(address) else { return Ok(Next::Never) };
-        let consumer = Address::new(&address.namespace, cached.consumer().unwrap_or_default());
+        let Some(cached) = observer.caches.resets.get(key) else { return Ok(Next::Never) };
+        let consumer = ObjectKey::new(&key.namespace, cached.consumer().unwrap_or_default());
         if waits_for_its_turn(&cached, &observer.caches.resets.by_index(&consumer)) {
             return Ok(Next::Within(observer.options.poll_interval));
         }
-        let api = observer.cluster.api::<Stored<OffsetReset>>(&address.namespace);
-        let stored =
-            api.get_opt(&address.name).await.map_err(|error| StepError::new("read the reset", error))?;
+        let api = observer.cluster.api::<Stored<OffsetReset>>(&key.namespace);
+        let stored = api.get_opt(&key.name).await.map_err(|error| StepError::new("read the reset", error))?;
         let Some(stored) = stored else { return Ok(Next::Never) };
         let object = stored_reset::read(&stored);
         let Some(status) = &object.status else {
@@ -111,7 +110,7 @@ impl Reconciler for Resets {
         };
         let tried_for = state.tried_for(&object.uid, status.storing_since.is_some());
 
-        let consumer = Address::new(&address.namespace, object.consumer().unwrap_or_default());
+        let consumer = ObjectKey::new(&key.namespace, object.consumer().unwrap_or_default());
         let others = observer.caches.resets.by_index(&consumer);
         let mut answers = Answers::default();
         let step = loop {

@@ -4,13 +4,13 @@ use weir_planner::{
     reset::{self, Answers, Question},
     snapshot::Snapshot,
 };
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use crate::{consumer::Observer, monitor::Vhost, runtime::errors::StepError};
 
 pub(crate) async fn answer(
     observer: &Observer,
-    consumer: &Address,
+    consumer: &ObjectKey,
     question: Question,
     answers: &mut Answers,
 ) -> Result<(), StepError> {

@@ -10,7 +10,7 @@ use kube::{
 use prometheus_client::metrics::gauge::Gauge;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
-use weir_shared::object::{Address, Stored};
+use weir_shared::object::{ObjectKey, Stored};
 
 use super::{
     client::{self, Guards},
@@ -115,7 +115,7 @@ impl Cluster {
         let others = of.finalizers.iter().flatten().map(String::as_str).filter(|it| *it != finalizer);
         let finalizers: Vec<&str> = others.chain(is_wanted.then_some(finalizer)).collect();
         let patch = json!({"metadata": {"finalizers": finalizers, "resourceVersion": of.resource_version}});
-        let Address { namespace, name } = Address::of(of);
+        let ObjectKey { namespace, name } = ObjectKey::of(of);
         self.api::<K>(&namespace).patch(&name, &PatchParams::default(), &Patch::Merge(patch)).await
     }
 

@@ -14,7 +14,7 @@ use kube::{
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use weir_planner::execute::{Failure, FailureKind};
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use super::{
     api::{Cluster, Namespaced},
@@ -52,7 +52,7 @@ pub(crate) trait Cached: Sized {
     }
 
     /// The objects that this one matters to. [`Cache::by_index`] finds it by them.
-    fn index_keys(&self, own: &Address) -> Vec<Address>;
+    fn index_keys(&self, own: &ObjectKey) -> Vec<ObjectKey>;
 }
 
 pub(crate) struct Cache<T> {
@@ -62,8 +62,8 @@ pub(crate) struct Cache<T> {
 }
 
 struct Contents<T> {
-    objects: HashMap<Address, Arc<T>>,
-    index: HashMap<Address, HashSet<Address>>,
+    objects: HashMap<ObjectKey, Arc<T>>,
+    index: HashMap<ObjectKey, HashSet<ObjectKey>>,
 }
 
 impl<T> Default for Cache<T> {
@@ -74,35 +74,41 @@ impl<T> Default for Cache<T> {
 }
 
 impl<T: Cached> Cache<T> {
-    pub(crate) fn get(&self, address: &Address) -> Option<Arc<T>> {
-        self.contents.lock().objects.get(address).cloned()
+    pub(crate) fn get(&self, object_key: &ObjectKey) -> Option<Arc<T>> {
+        self.contents.lock().objects.get(object_key).cloned()
     }
 
     /// The object as the API server has it now, which is not stored. The cache only spares some parsing.
-    pub(crate) async fn read(&self, cluster: &Cluster, address: &Address) -> kube::Result<Option<Arc<T>>> {
-        let found = cluster.api(&address.namespace).get_opt(&address.name).await?;
+    pub(crate) async fn read(
+        &self,
+        cluster: &Cluster,
+        object_key: &ObjectKey,
+    ) -> kube::Result<Option<Arc<T>>> {
+        let found = cluster.api(&object_key.namespace).get_opt(&object_key.name).await?;
         Ok(found.and_then(|object| self.parse(object)).map(Arc::new))
     }
 
     fn parse(&self, object: T::Watched) -> Option<T> {
-        match self.get(&Address::of(object.meta())) {
+        match self.get(&ObjectKey::of(object.meta())) {
             Some(known) => T::from_watched_after(object, &known),
             None => T::from_watched(object),
         }
     }
 
-    pub(crate) fn by_index(&self, key: &Address) -> Vec<Arc<T>> {
+    pub(crate) fn by_index(&self, key: &ObjectKey) -> Vec<Arc<T>> {
         self.map_index(key, |_, object| object.clone())
     }
 
     /// The same, for a kind that does not know its own address.
-    pub(crate) fn map_index<U>(&self, key: &Address, map: impl Fn(&Address, &Arc<T>) -> U) -> Vec<U> {
+    pub(crate) fn map_index<U>(&self, key: &ObjectKey, map: impl Fn(&ObjectKey, &Arc<T>) -> U) -> Vec<U> {
         let contents = self.contents.lock();
-        let addresses = contents.index.get(key).into_iter().flatten();
-        addresses.filter_map(|address| Some(map(address, contents.objects.get(address)?))).collect()
+        let object_keys = contents.index.get(key).into_iter().flatten();
+        object_keys
+            .filter_map(|object_key| Some(map(object_key, contents.objects.get(object_key)?)))
+            .collect()
     }
 
-    pub(crate) fn addresses(&self) -> Vec<Address> {
+    pub(crate) fn keys(&self) -> Vec<ObjectKey> {
         self.contents.lock().objects.keys().cloned().collect()
     }
 
@@ -112,7 +118,11 @@ impl<T: Cached> Cache<T> {
     }
 
     /// Watches until it is dropped, calling `changed` with each object's address, old form and new form.
-    pub(crate) async fn watch(&self, cluster: &Cluster, changed: impl Fn(&Address, Option<&T>, Option<&T>)) {
+    pub(crate) async fn watch(
+        &self,
+        cluster: &Cluster,
+        changed: impl Fn(&ObjectKey, Option<&T>, Option<&T>),
+    ) {
         let apis = cluster.watched_apis();
         self.unlisted.send_replace(apis.len());
         futures::future::join_all(
@@ -125,7 +135,7 @@ impl<T: Cached> Cache<T> {
         &self,
         api: Api<T::Watched>,
         health: &Watches,
-        changed: &impl Fn(&Address, Option<&T>, Option<&T>),
+        changed: &impl Fn(&ObjectKey, Option<&T>, Option<&T>),
     ) {
         let namespace = api.namespace().map(str::to_owned);
         let resource = T::Watched::plural(&()).into_owned();
@@ -136,10 +146,10 @@ impl<T: Cached> Cache<T> {
             watcher::watcher(api.clone(), config.clone().page_size(PAGE_SIZE).timeout(WATCH_SECONDS)).boxed()
         };
         let (mut events, mut backoff, mut failed_at) = (begin(), Backoff::default(), Instant::now());
-        let put = |address: Address, new: Option<T>| {
+        let put = |object_key: ObjectKey, new: Option<T>| {
             let new = new.map(Arc::new);
-            let old = self.contents.lock().put(&address, new.clone());
-            changed(&address, old.as_deref(), new.as_deref());
+            let old = self.contents.lock().put(&object_key, new.clone());
+            changed(&object_key, old.as_deref(), new.as_deref());
         };
         let mut unseen = HashSet::new();
         let mut has_listed = false;
@@ -151,23 +161,24 @@ impl<T: Cached> Cache<T> {
             let is_listed = is_forbidden || matches!(event, Ok(Event::InitDone));
             match event {
                 Ok(Event::Init) => {
-                    let is_here =
-                        |address: &&Address| namespace.as_ref().is_none_or(|it| *it == address.namespace);
+                    let is_here = |object_key: &&ObjectKey| {
+                        namespace.as_ref().is_none_or(|it| *it == object_key.namespace)
+                    };
                     unseen = self.contents.lock().objects.keys().filter(is_here).cloned().collect();
                 }
                 Ok(Event::Apply(object)) if T::is_fleeting(&object) => {
-                    let (address, new) = (Address::of(object.meta()), self.parse(object).map(Arc::new));
-                    self.contents.lock().put(&address, new);
+                    let (object_key, new) = (ObjectKey::of(object.meta()), self.parse(object).map(Arc::new));
+                    self.contents.lock().put(&object_key, new);
                 }
-                Ok(Event::Apply(object)) => put(Address::of(object.meta()), self.parse(object)),
+                Ok(Event::Apply(object)) => put(ObjectKey::of(object.meta()), self.parse(object)),
                 Ok(Event::InitApply(object)) => {
-                    let address = Address::of(object.meta());
-                    unseen.remove(&address);
-                    put(address, self.parse(object));
+                    let object_key = ObjectKey::of(object.meta());
+                    unseen.remove(&object_key);
+                    put(object_key, self.parse(object));
                 }
-                Ok(Event::Delete(object)) => put(Address::of(object.meta()), None),
+                Ok(Event::Delete(object)) => put(ObjectKey::of(object.meta()), None),
                 Ok(Event::InitDone) => {
-                    std::mem::take(&mut unseen).into_iter().for_each(|address| put(address, None));
+                    std::mem::take(&mut unseen).into_iter().for_each(|object_key| put(object_key, None));
                 }
                 Err(failure) => {
                     tracing::warn!(
@@ -210,18 +221,18 @@ fn explain(error: watcher::Error) -> Failure {
 }
 
 impl<T: Cached> Contents<T> {
-    fn put(&mut self, address: &Address, new: Option<Arc<T>>) -> Option<Arc<T>> {
-        let old = self.objects.remove(address);
-        for key in old.iter().flat_map(|old| old.index_keys(address)) {
-            if self.index.get_mut(&key).is_some_and(|found| found.remove(address) && found.is_empty()) {
+    fn put(&mut self, object_key: &ObjectKey, new: Option<Arc<T>>) -> Option<Arc<T>> {
+        let old = self.objects.remove(object_key);
+        for key in old.iter().flat_map(|old| old.index_keys(object_key)) {
+            if self.index.get_mut(&key).is_some_and(|found| found.remove(object_key) && found.is_empty()) {
                 self.index.remove(&key);
             }
         }
         if let Some(new) = new {
-            for key in new.index_keys(address) {
-                self.index.entry(key).or_default().insert(address.clone());
+            for key in new.index_keys(object_key) {
+                self.index.entry(key).or_default().insert(object_key.clone());
             }
-            self.objects.insert(address.clone(), new);
+            self.objects.insert(object_key.clone(), new);
         }
         old
     }

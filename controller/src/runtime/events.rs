@@ -15,7 +15,7 @@ use kube::{
 use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
 use tokio::{sync::mpsc, time::sleep};
-use weir_shared::{admission::Kind, crd::API_VERSION, event::Event, object::Address};
+use weir_shared::{admission::Kind, crd::API_VERSION, event::Event, object::ObjectKey};
 
 use super::{
     clock,
@@ -34,7 +34,7 @@ const MAX_SERIES: usize = 4096;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Regarding {
     pub kind: Kind,
-    pub address: Address,
+    pub key: ObjectKey,
     pub uid: String,
 }
 
@@ -67,7 +67,7 @@ impl Recorder {
 
     /// Logs the event at once, and writes it soon.
     pub(crate) fn record(&self, regarding: &Regarding, event: Event) {
-        let Regarding { kind, address: Address { namespace, name }, .. } = regarding;
+        let Regarding { kind, key: ObjectKey { namespace, name }, .. } = regarding;
         let (kind, reason, note) = (kind.name(), event.reason.as_ref(), &event.message);
         if event.is_warning {
             tracing::warn!(kind, namespace, name, reason, note, "event");
@@ -110,7 +110,7 @@ impl Writer {
     }
 
     async fn write(&mut self, key: Key, at: Timestamp) -> kube::Result<()> {
-        let api = Api::<api::Event>::namespaced(self.client.clone(), &key.0.address.namespace);
+        let api = Api::<api::Event>::namespaced(self.client.clone(), &key.0.key.namespace);
         if let Some(series) = self.series.get_mut(&key).filter(|series| series.is_open(at)) {
             let count = series.count.saturating_add(1);
             let patch = json!({"series": {"count": count, "lastObservedTime": MicroTime(at)}});
@@ -148,8 +148,8 @@ fn build(name: &str, (regarding, event): &Key, at: Timestamp) -> api::Event {
         regarding: Some(ObjectReference {
             api_version: Some(API_VERSION.to_owned()),
             kind: Some(regarding.kind.name().to_owned()),
-            namespace: Some(regarding.address.namespace.clone()),
-            name: Some(regarding.address.name.clone()),
+            namespace: Some(regarding.key.namespace.clone()),
+            name: Some(regarding.key.name.clone()),
             uid: Some(regarding.uid.clone()),
             ..ObjectReference::default()
         }),

@@ -11,7 +11,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 use tracing::Instrument;
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use super::{
     backoff::Backoff,
@@ -39,7 +39,7 @@ pub(crate) trait Reconciler: Send + Sync + 'static {
 
     fn reconcile(
         &self,
-        address: &Address,
+        key: &ObjectKey,
         state: &mut Self::State,
     ) -> impl Future<Output = Result<Next, StepError>> + Send;
 }
@@ -52,20 +52,20 @@ pub(crate) struct WorkQueue {
 
 #[derive(Default)]
 struct Workers {
-    wakers: HashMap<Address, Arc<Notify>>,
-    unstarted: Vec<(Address, Arc<Notify>)>,
+    wakers: HashMap<ObjectKey, Arc<Notify>>,
+    unstarted: Vec<(ObjectKey, Arc<Notify>)>,
 }
 
 impl WorkQueue {
     /// Has the object reconciled soon. Any number of calls during a pass cause one more pass.
-    pub(crate) fn wake(&self, address: &Address) {
+    pub(crate) fn wake(&self, key: &ObjectKey) {
         let mut workers = self.workers.lock();
-        match workers.wakers.get(address) {
+        match workers.wakers.get(key) {
             Some(waker) => waker.notify_one(),
             None => {
                 let waker = Arc::new(Notify::new());
-                workers.wakers.insert(address.clone(), waker.clone());
-                workers.unstarted.push((address.clone(), waker));
+                workers.wakers.insert(key.clone(), waker.clone());
+                workers.unstarted.push((key.clone(), waker));
                 self.has_unstarted.notify_one();
             }
         }
@@ -76,8 +76,8 @@ impl WorkQueue {
         let shared = Arc::new(Shared { reconciler, metrics, passes: R::MAX_PASSES.map(Shares::new) });
         let mut tasks = JoinSet::new();
         loop {
-            for (address, waker) in std::mem::take(&mut self.workers.lock().unstarted) {
-                tasks.spawn(self.clone().work(shared.clone(), address, waker));
+            for (key, waker) in std::mem::take(&mut self.workers.lock().unstarted) {
+                tasks.spawn(self.clone().work(shared.clone(), key, waker));
             }
             tokio::select! {
                 () = self.has_unstarted.notified() => {}
@@ -94,16 +94,16 @@ impl WorkQueue {
     async fn work<R: Reconciler>(
         self: Arc<Self>,
         shared: Arc<Shared<R>>,
-        address: Address,
+        key: ObjectKey,
         waker: Arc<Notify>,
     ) {
         let (mut state, mut backoff) = (R::State::default(), Backoff::default());
         for pass in 1_u64.. {
             // At this level the span is there whatever the log level, so that a warning names its object.
-            let span = tracing::error_span!("reconcile", controller = R::NAME, object = %address, pass);
+            let span = tracing::error_span!("reconcile", controller = R::NAME, object = %key, pass);
             // Boxed, so that a worker at rest does not keep the room that a pass takes.
-            match Box::pin(shared.pass(&address, &mut state).instrument(span)).await {
-                Some(Next::Never) if self.retire(&address, &waker) => return,
+            match Box::pin(shared.pass(&key, &mut state).instrument(span)).await {
+                Some(Next::Never) if self.retire(&key, &waker) => return,
                 Some(Next::Never) => {}
                 Some(Next::Within(wait)) => {
                     backoff.reset();
@@ -120,9 +120,9 @@ impl WorkQueue {
     }
 
     /// Ends a worker, unless it was woken meanwhile.
-    fn retire(&self, address: &Address, waker: &Notify) -> bool {
+    fn retire(&self, key: &ObjectKey, waker: &Notify) -> bool {
         let mut workers = self.workers.lock();
-        waker.notified().now_or_never().is_none() && workers.wakers.remove(address).is_some()
+        waker.notified().now_or_never().is_none() && workers.wakers.remove(key).is_some()
     }
 }
 
@@ -135,13 +135,13 @@ struct Shared<R> {
 
 impl<R: Reconciler> Shared<R> {
     /// Nothing, if the pass failed.
-    async fn pass(&self, address: &Address, state: &mut R::State) -> Option<Next> {
-        let _place = match &self.passes {
-            Some(shares) => Some(shares.take(&address.namespace).await),
+    async fn pass(&self, key: &ObjectKey, state: &mut R::State) -> Option<Next> {
+        let _permit = match &self.passes {
+            Some(shares) => Some(shares.take(&key.namespace).await),
             None => None,
         };
         let began = Instant::now();
-        let outcome = self.reconciler.reconcile(address, state).await;
+        let outcome = self.reconciler.reconcile(key, state).await;
         let has_failed = match &outcome {
             Ok(_) => false,
             // Losing a compare-and-swap is part of normal work.
@@ -172,8 +172,8 @@ mod tests {
         const MAX_PASSES: Option<usize> = None;
         type State = ();
 
-        async fn reconcile(&self, address: &Address, (): &mut ()) -> Result<Next, StepError> {
-            if address.name == "bad" {
+        async fn reconcile(&self, key: &ObjectKey, (): &mut ()) -> Result<Next, StepError> {
+            if key.name == "bad" {
                 self.0.notified().await;
                 // The queue sees the other worker end first.
                 sleep(FIRST_RETRY).await;
@@ -187,8 +187,8 @@ mod tests {
     #[tokio::test]
     async fn a_panic_is_noticed_after_another_object_has_gone() {
         let queue = Arc::new(WorkQueue::default());
-        queue.wake(&Address::new("ns", "bad"));
-        queue.wake(&Address::new("ns", "gone"));
+        queue.wake(&ObjectKey::new("ns", "bad"));
+        queue.wake(&ObjectKey::new("ns", "gone"));
         let run = tokio::spawn(queue.run(Arc::new(Fragile::default()), Arc::new(Metrics::new())));
         assert!(timeout(Duration::from_secs(60), run).await.unwrap().unwrap_err().is_panic());
     }

@@ -1,6 +1,6 @@
 //! A limit on work at once that no namespace can use up.
 //!
-//! A namespace's first piece of work takes a place from one pool, and its further ones from another. So a
+//! A namespace's first piece of work takes a permit from one pool, and its further ones from another. So a
 //! namespace whose calls hang can slow the others to one piece at a time, and cannot stop them.
 
 use std::{
@@ -12,56 +12,56 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// This many namespaces must hang at once before another waits.
-const FIRST_PLACES: usize = 32;
+const FIRST_PERMITS: usize = 32;
 
 pub(crate) struct Shares {
-    all: Places,
+    all: Permits,
     max_each: usize,
-    namespaces: Mutex<HashMap<String, Weak<Places>>>,
+    namespaces: Mutex<HashMap<String, Weak<Permits>>>,
 }
 
-struct Places {
+struct Permits {
     first: Arc<Semaphore>,
     further: Arc<Semaphore>,
 }
 
-impl Places {
+impl Permits {
     fn new(first: usize, further: usize) -> Self {
         Self { first: Arc::new(Semaphore::new(first)), further: Arc::new(Semaphore::new(further)) }
     }
 }
 
-/// The place is free again when this is dropped.
-pub(crate) struct Place {
+/// The permit is free again when this is dropped.
+pub(crate) struct Permit {
     _permits: [Option<OwnedSemaphorePermit>; 2],
-    _namespace: Arc<Places>,
+    _namespace: Arc<Permits>,
 }
 
 impl Shares {
-    /// One namespace may have `max_each` places, and all together twice that beyond their first.
+    /// One namespace may have `max_each` permits, and all together twice that beyond their first.
     pub(crate) fn new(max_each: usize) -> Self {
-        Self { all: Places::new(FIRST_PLACES, 2 * max_each), max_each, namespaces: Mutex::default() }
+        Self { all: Permits::new(FIRST_PERMITS, 2 * max_each), max_each, namespaces: Mutex::default() }
     }
 
-    pub(crate) async fn take(&self, namespace: &str) -> Place {
-        let own = self.places_of(namespace);
+    pub(crate) async fn take(&self, namespace: &str) -> Permit {
+        let own = self.permits_of(namespace);
         let permits = tokio::select! {
             biased;
             permits = both(&own.first, &self.all.first) => permits,
             permits = both(&own.further, &self.all.further) => permits,
         };
-        Place { _permits: permits, _namespace: own }
+        Permit { _permits: permits, _namespace: own }
     }
 
-    fn places_of(&self, namespace: &str) -> Arc<Places> {
+    fn permits_of(&self, namespace: &str) -> Arc<Permits> {
         let mut namespaces = self.namespaces.lock();
-        if let Some(places) = namespaces.get(namespace).and_then(Weak::upgrade) {
-            return places;
+        if let Some(permits) = namespaces.get(namespace).and_then(Weak::upgrade) {
+            return permits;
         }
-        let places = Arc::new(Places::new(1, self.max_each.saturating_sub(1)));
-        namespaces.retain(|_, places| places.strong_count() > 0);
-        namespaces.insert(namespace.to_owned(), Arc::downgrade(&places));
-        places
+        let permits = Arc::new(Permits::new(1, self.max_each.saturating_sub(1)));
+        namespaces.retain(|_, permits| permits.strong_count() > 0);
+        namespaces.insert(namespace.to_owned(), Arc::downgrade(&permits));
+        permits
     }
 }
 

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream::FuturesUnordered};
-use weir_broker::{Broker, Error};
-use weir_shared::stream::Topology;
+use weir_broker::Broker;
+use weir_shared::{management::Error, stream::Topology};
 
 use super::plan::Write;
 

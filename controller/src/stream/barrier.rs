@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
-use weir_broker::{Broker, Error, StatusCode};
+use weir_broker::Broker;
 use weir_planner::broker::offsets;
-use weir_shared::stream::Topology;
+use weir_shared::{
+    management::{Error, StatusCode},
+    stream::Topology,
+};
 
 use super::plan::Publishers;
 use crate::monitor::Vhost;

@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use weir_broker::{Broker, Error, Unresolved};
+use weir_broker::{Broker, Unresolved};
 use weir_shared::{
     condition::{self, ConditionType::Ready},
+    management::Error,
     naming::{DROP_UNHANDLED_ANNOTATION, PRODUCERS_RESTARTED_ANNOTATION},
     stream::{Stream, SuperStreamStatus},
 };

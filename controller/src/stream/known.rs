@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use weir_shared::{
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
     stream::{AutoGrowth, Barrier, Retention, Stream, SuperStream, SuperStreamStatus, Topology},
 };
 
@@ -38,12 +38,12 @@ impl Cached for KnownStream {
         Some(Self { confirmed, barriers, growths, retention, status, object })
     }
 
-    fn index_keys(&self, _: &Address) -> Vec<Address> {
+    fn index_keys(&self, _: &ObjectKey) -> Vec<ObjectKey> {
         self.confirmed.iter().map(|topology| place(topology)).collect()
     }
 }
 
 /// Where a super stream is on its broker, as a key of the cache.
-pub(crate) fn place(topology: &Topology) -> Address {
-    Address::new(&topology.vhost, &topology.name)
+pub(crate) fn place(topology: &Topology) -> ObjectKey {
+    ObjectKey::new(&topology.vhost, &topology.name)
 }

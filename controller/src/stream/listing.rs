@@ -7,7 +7,8 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use weir_broker::{Broker, Connection, Error, Queue};
+use weir_broker::{Broker, Connection};
+use weir_shared::management::{Error, Queue};
 
 type Names = Arc<HashSet<String>>;
 /// One user's view of one vhost.

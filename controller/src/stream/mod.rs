@@ -20,9 +20,9 @@ use keep::Progress;
 pub(crate) use known::KnownStream;
 pub(crate) use needs::Needs;
 use resource::{Context, Resource};
-use weir_broker::{Call, Hooks, Pool};
+use weir_broker::{Call, ConnectionPools, Hooks};
 use weir_planner::execute::FailureStreak;
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use crate::{
     metrics::Metrics,
@@ -70,7 +70,8 @@ impl Streams {
         consumers: Option<Arc<dyn Needs>>,
         resync: Duration,
     ) -> Self {
-        let pool = Pool::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
+        let pool =
+            ConnectionPools::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
         Self {
             context: Context {
                 cache,
@@ -87,7 +88,7 @@ impl Streams {
     }
 
     /// Runs until it is dropped, telling `changed` of every change to a SuperStream.
-    pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&Address)) {
+    pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&ObjectKey)) {
         let (Context { cache, cluster, metrics, .. }, queue) =
             (&self.context, Arc::new(WorkQueue::default()));
         let watch = cache.watch(cluster, |address, old, new| {
@@ -106,7 +107,7 @@ impl Streams {
             }
             changed(address);
         });
-        let health = cluster.watch_health.follow(|| cache.addresses().iter().for_each(|it| queue.wake(it)));
+        let health = cluster.watch_health.follow(|| cache.keys().iter().for_each(|it| queue.wake(it)));
         tokio::join!(watch, health, queue.clone().run(self.clone(), metrics.clone()));
     }
 }
@@ -119,7 +120,7 @@ impl Reconciler for Streams {
 
     async fn reconcile(
         &self,
-        address: &Address,
+        address: &ObjectKey,
         (state, backoff, failures): &mut Self::State,
     ) -> Result<Next, StepError> {
         let Some(known) = self.context.cache.get(address) else {

@@ -3,13 +3,13 @@
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use weir_planner::retention::Need;
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use crate::runtime::clock;
 
 pub(crate) trait Needs: Send + Sync {
     /// That of each consumer of `stream`, by figures from `since` or later.
-    fn needs<'a>(&'a self, stream: &'a Address, since: Timestamp) -> BoxFuture<'a, Vec<(Address, Need)>>;
+    fn needs<'a>(&'a self, stream: &'a ObjectKey, since: Timestamp) -> BoxFuture<'a, Vec<(ObjectKey, Need)>>;
 }
 
 /// The generation whose retention is tighter, and when that was first seen. Older figures may lack messages.

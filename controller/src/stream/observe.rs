@@ -2,9 +2,10 @@
 
 use std::{collections::HashSet, time::Instant};
 
-use weir_broker::{Binding, Broker, Error, Exchange, Queue};
+use weir_broker::Broker;
 use weir_shared::{
-    object::Address,
+    management::{Binding, Error, Exchange, Queue},
+    object::ObjectKey,
     stream::{Ownership, PartitionNaming, Stream, SuperStreamStatus, Topology},
 };
 
@@ -26,7 +27,7 @@ pub(crate) fn possible_names(stream: &Stream) -> HashSet<String> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Observer<'a> {
-    pub me: &'a Address,
+    pub me: &'a ObjectKey,
     pub broker: &'a Broker,
     pub stream: &'a Stream,
     pub status: &'a SuperStreamStatus,

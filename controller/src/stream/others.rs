@@ -3,7 +3,7 @@
 use kube::ResourceExt;
 use weir_shared::{
     condition::{self, ConditionType::Ready},
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
     stream::{Ownership, Stream, SuperStream},
 };
 
@@ -16,7 +16,7 @@ use crate::runtime::{api::Cluster, cache::Cache, errors::StepError};
 pub(crate) async fn read(
     cluster: &Cluster,
     cache: &Cache<KnownStream>,
-    me: &Address,
+    me: &ObjectKey,
     stream: &Stream,
     observed: &Observed,
 ) -> Result<Others, StepError> {
@@ -32,7 +32,7 @@ pub(crate) async fn read(
     Ok(others)
 }
 
-async fn mark_owner(cluster: &Cluster, mark: &Address) -> Result<MarkOwner, StepError> {
+async fn mark_owner(cluster: &Cluster, mark: &ObjectKey) -> Result<MarkOwner, StepError> {
     match cluster.api::<Stored<SuperStream>>(&mark.namespace).get_opt(&mark.name).await {
         Ok(None) => Ok(MarkOwner::Gone),
         Ok(Some(other)) => {
@@ -47,7 +47,7 @@ fn senior(KnownStream { object, status, .. }: &KnownStream) -> Option<Senior> {
     let status = status.as_ref().filter(|status| object.spec["adopt"] == true && claim::is_senior(status))?;
     Some(Senior {
         created_at: object.creation_timestamp().map(|time| time.0),
-        address: Address::of(&object.metadata),
+        address: ObjectKey::of(&object.metadata),
         is_refused: status.ownership == Some(Ownership::Unclaimed),
         is_ready: condition::is_true(&status.conditions, Ready),
     })

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use kube::ResourceExt;
-use weir_broker::{Broker, Pool, Unresolved};
+use weir_broker::{Broker, ConnectionPools, Unresolved};
 use weir_shared::{
     admission::Kind,
     condition::transitions,
     event::Event,
-    object::{Address, Stored, annotation},
+    object::{ObjectKey, Stored, annotation},
     stream::{self, DeletionPolicy, Stream, SuperStream, SuperStreamStatus},
 };
 
@@ -40,7 +40,7 @@ pub(crate) struct Context {
     pub cache: Arc<Cache<KnownStream>>,
     pub cluster: Cluster,
     pub recorder: Recorder,
-    pub pool: Pool,
+    pub pool: ConnectionPools,
     pub listings: Listings,
     pub monitors: Arc<Monitors>,
     pub metrics: Arc<Metrics>,
@@ -50,7 +50,7 @@ pub(crate) struct Context {
 
 pub(crate) struct Resource<'a> {
     pub context: &'a Context,
-    pub address: &'a Address,
+    pub address: &'a ObjectKey,
     /// As of our latest read or write.
     pub object: Stored<SuperStream>,
 }
@@ -121,7 +121,7 @@ impl Resource<'_> {
 
     pub(crate) fn record(&self, events: impl IntoIterator<Item = Event>) {
         let uid = self.object.uid().unwrap_or_default();
-        let regarding = Regarding { kind: Kind::SuperStream, address: self.address.clone(), uid };
+        let regarding = Regarding { kind: Kind::SuperStream, key: self.address.clone(), uid };
         for event in events {
             self.context.recorder.record(&regarding, event);
         }

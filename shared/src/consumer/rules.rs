@@ -11,7 +11,7 @@ use super::{
 use crate::{
     fault::{Findings, quote},
     naming::{check_broker_name, check_key_list, check_namespace, check_object_name},
-    object::{Address, Subject},
+    object::{ObjectKey, Subject},
 };
 
 pub(super) const REFERENCE: &str = "spec.superStreamReference";
@@ -75,7 +75,7 @@ pub(super) fn stream(
     subject: Subject,
     spec: &SuperStreamConsumerSpec,
     findings: &mut Findings,
-) -> Option<Address> {
+) -> Option<ObjectKey> {
     let reference = spec.super_stream_reference.clone().unwrap_or_default();
     let namespace = match reference.namespace.filter(|namespace| !namespace.is_empty()) {
         Some(other) => {
@@ -86,7 +86,7 @@ pub(super) fn stream(
     let name = reference.name.ok_or_else(|| "is missing: name the SuperStream to read".to_owned());
     let name = name.and_then(|name| check_object_name(&name).map(|()| name));
     let name = findings.accept(format_args!("{REFERENCE}.name"), name)?;
-    Some(Address::new(namespace?, name))
+    Some(ObjectKey::new(namespace?, name))
 }
 
 pub(super) fn consumer_name(

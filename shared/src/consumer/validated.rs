@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     fault::{Fault, some_of, word},
-    object::Address,
+    object::ObjectKey,
 };
 
 pub(super) const SUSPENDED_KEYS: &str = "spec.suspendedRoutingKeys";
@@ -24,7 +24,7 @@ pub(super) const SUSPENDED_KEYS: &str = "spec.suspendedRoutingKeys";
 /// A SuperStreamConsumer whose spec passed every rule, with its defaults resolved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Consumer {
-    pub stream: Address,
+    pub stream: ObjectKey,
     /// The name that offsets are stored under.
     pub consumer_name: String,
     pub suspend: bool,

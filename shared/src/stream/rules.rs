@@ -13,7 +13,7 @@ use crate::{
     draft::Draft,
     fault::{Findings, quote},
     naming::{check_broker_name, check_namespace, check_object_name, check_stream_path, partition_name},
-    object::{Address, Subject},
+    object::{ObjectKey, Subject},
     units::{Age, parse_size, within},
 };
 
@@ -223,11 +223,11 @@ fn broker(subject: Subject, spec: &SuperStreamSpec, findings: &mut Findings) -> 
     match (given(&reference.name), reference.connection_secret.and_then(|secret| given(&secret.name))) {
         (Some(cluster), None) => {
             findings.accept(format!("{REFERENCE}.name"), check_object_name(&cluster))?;
-            Some(BrokerReference::Cluster(Address::new(namespace?, cluster)))
+            Some(BrokerReference::Cluster(ObjectKey::new(namespace?, cluster)))
         }
         (None, Some(secret)) => {
             findings.accept(format!("{REFERENCE}.connectionSecret.name"), check_object_name(&secret))?;
-            Some(BrokerReference::Secret(Address::new(namespace?, secret)))
+            Some(BrokerReference::Secret(ObjectKey::new(namespace?, secret)))
         }
         (Some(cluster), Some(secret)) => {
             let (cluster, secret) = (quote(&cluster), quote(&secret));

@@ -5,7 +5,7 @@ use super::{
     spec::{DeletionPolicy, Growth},
     topology::Topology,
 };
-use crate::object::Address;
+use crate::object::ObjectKey;
 
 /// A SuperStream whose spec passed every rule, with its defaults resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +26,8 @@ pub struct Stream {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BrokerReference {
-    Cluster(Address),
-    Secret(Address),
+    Cluster(ObjectKey),
+    Secret(ObjectKey),
 }
 
 impl std::fmt::Display for BrokerReference {

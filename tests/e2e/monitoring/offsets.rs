@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use rabbitmq_stream_client::types::OffsetSpecification;
 use weir_broker::{
-    Broker, Call, Hooks, Pool, TlsFault,
+    Broker, Call, ConnectionPools, Hooks,
     stream::{Error, Probe},
 };
 use weir_shared::{
-    object::Address,
+    management::TlsFault,
+    object::ObjectKey,
     partition::{Peek, Refusal},
     stream::BrokerReference,
 };
@@ -40,9 +41,10 @@ impl Hooks for ReadOnly {
 /// The broker that this Secret leads to, once it has these further keys.
 pub(crate) async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
     t.api.patch(SECRET, secret, json!({"stringData": keys})).await?;
-    let reference = BrokerReference::Secret(Address::new(t.namespace(), secret));
+    let reference = BrokerReference::Secret(ObjectKey::new(t.namespace(), secret));
     let resolved =
-        weir_broker::resolve(t.api.client(), &Pool::new(ReadOnly), &reference, t.namespace()).await;
+        weir_broker::resolve(t.api.client(), &ConnectionPools::new(ReadOnly), &reference, t.namespace())
+            .await;
     resolved.map_err(|unresolved| anyhow::anyhow!("{unresolved:?}"))
 }
 

@@ -13,7 +13,7 @@ use weir_shared::{
     fault::{Fault, Findings, quote, word},
     metadata::{check_annotations, check_labels},
     naming::{PRODUCERS_RESTARTED_ANNOTATION, check_namespace, check_object_name},
-    object::{Address, Subject},
+    object::{ObjectKey, Subject},
     shape::Shape,
     stream::check_producers_restarted,
 };
@@ -32,12 +32,12 @@ pub(crate) enum Verdict {
 pub(crate) struct Cluster<'a> {
     default_namespace: &'a str,
     /// More than one version means that the previous manifests hold several environments.
-    stored: HashMap<(Kind, Address), Vec<Value>>,
+    stored: HashMap<(Kind, ObjectKey), Vec<Value>>,
     expected: Directory,
     departures: Departures,
     /// The topology operator's SuperStreams that were there, and are in none of the files. Where one names no namespace,
     /// its address has an empty one.
-    pruned: HashSet<Address>,
+    pruned: HashSet<ObjectKey>,
 }
 
 impl<'a> Cluster<'a> {
@@ -121,10 +121,10 @@ impl<'a> Cluster<'a> {
     }
 
     /// The operator's name on the broker is that of its resource, which Weir's may have in either field.
-    fn warn_of_pruning(&self, address: &Address, spec: &Value, findings: &mut Findings) {
+    fn warn_of_pruning(&self, address: &ObjectKey, spec: &Value, findings: &mut Findings) {
         let names = [Some(address.name.as_str()), spec["name"].as_str()];
         // A manifest without a namespace may go to any, and a missed warning costs the messages.
-        let may_be_beside = |old: &Address| {
+        let may_be_beside = |old: &ObjectKey| {
             old.namespace == address.namespace || old.namespace.is_empty() || address.namespace.is_empty()
         };
         let is_pruned = |name: &&str| self.pruned.iter().any(|old| old.name == *name && may_be_beside(old));
@@ -139,7 +139,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Where it is unclear which version `object` follows, a guess could pass an edit that the cluster denies.
-    fn previous(&self, kind: Kind, address: &Address, object: &Value) -> Result<Option<&Value>, String> {
+    fn previous(&self, kind: Kind, address: &ObjectKey, object: &Value) -> Result<Option<&Value>, String> {
         let namesakes = self.stored.keys().filter(|(other, at)| *other == kind && at.name == address.name);
         match self.stored.get(&(kind, address.clone())).map(Vec::as_slice) {
             _ if !object["metadata"]["name"].is_string() => Ok(None),
@@ -158,12 +158,12 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn address(&self, object: &Value) -> Address {
+    fn address(&self, object: &Value) -> ObjectKey {
         let text = |field: &str| object["metadata"][field].as_str().filter(|text| !text.is_empty());
         // The API server keeps 58 characters of the prefix, and adds five.
         let generated = || Some(format!("{:.58}xxxxx", text("generateName")?));
         let name = text("name").map(str::to_owned).or_else(generated).unwrap_or_default();
-        Address::new(text("namespace").unwrap_or(self.default_namespace), name)
+        ObjectKey::new(text("namespace").unwrap_or(self.default_namespace), name)
     }
 }
 
@@ -179,12 +179,12 @@ fn allow_first_consumer_name(old: &Value, findings: &mut Findings) {
     }
 }
 
-fn subject<'a>(address: &'a Address, object: &'a Value) -> Subject<'a> {
+fn subject<'a>(address: &'a ObjectKey, object: &'a Value) -> Subject<'a> {
     let name = Some(address.name.as_str()).filter(|name| !name.is_empty());
     Subject { status: &object["status"], ..Subject::new(&address.namespace, name, &object["spec"]) }
 }
 
-fn with_defaults(kind: Kind, address: &Address, object: &Value, old: Option<&Value>) -> (Value, Findings) {
+fn with_defaults(kind: Kind, address: &ObjectKey, object: &Value, old: Option<&Value>) -> (Value, Findings) {
     let mut defaulted =
         admission::default(kind, subject(address, object), old.map(|old| subject(address, old)));
     let mut object = json!({"spec": object["spec"], "status": object["status"]});
@@ -193,9 +193,9 @@ fn with_defaults(kind: Kind, address: &Address, object: &Value, old: Option<&Val
     (object, defaulted.findings)
 }
 
-fn as_written(object: &Value) -> Address {
+fn as_written(object: &Value) -> ObjectKey {
     let text = |field: &str| object["metadata"][field].as_str().unwrap_or_default();
-    Address::new(text("namespace"), text("name"))
+    ObjectKey::new(text("namespace"), text("name"))
 }
 
 fn is_operators_stream(object: &Value) -> bool {

@@ -6,7 +6,7 @@ use weir_shared::{
     admission::Kind,
     consumer::{Assignment, Consumer},
     fault::{Fault, quote, some_of, word},
-    object::{Address, Subject},
+    object::{ObjectKey, Subject},
     reset::Reset,
     stream::Stream,
 };
@@ -15,15 +15,15 @@ use weir_shared::{
 #[derive(Default)]
 pub(crate) struct Directory {
     /// With the routing keys of all its versions. Nothing, if one of them is invalid.
-    streams: HashMap<Address, Option<Vec<String>>>,
+    streams: HashMap<ObjectKey, Option<Vec<String>>>,
     /// With its stream, if it is valid.
-    consumers: HashMap<Address, Option<Address>>,
+    consumers: HashMap<ObjectKey, Option<ObjectKey>>,
     /// The consumers of each stream and consumer name, each with whether it is Balanced.
-    names: HashMap<(Address, String), BTreeMap<Address, bool>>,
+    names: HashMap<(ObjectKey, String), BTreeMap<ObjectKey, bool>>,
 }
 
 impl Directory {
-    pub(crate) fn add(&mut self, kind: Kind, address: &Address, subject: Subject) {
+    pub(crate) fn add(&mut self, kind: Kind, address: &ObjectKey, subject: Subject) {
         match kind {
             Kind::SuperStream => {
                 let keys = self.streams.entry(address.clone()).or_insert(Some(Vec::new()));
@@ -42,7 +42,7 @@ impl Directory {
         }
     }
 
-    pub(crate) fn warnings(&self, kind: Kind, address: &Address, subject: Subject) -> Vec<Fault> {
+    pub(crate) fn warnings(&self, kind: Kind, address: &ObjectKey, subject: Subject) -> Vec<Fault> {
         match kind {
             Kind::SuperStream => Vec::new(),
             Kind::SuperStreamConsumer => {
@@ -68,7 +68,7 @@ impl Directory {
         }
     }
 
-    fn of_name(&self, address: &Address, consumer: &Consumer) -> Option<Fault> {
+    fn of_name(&self, address: &ObjectKey, consumer: &Consumer) -> Option<Fault> {
         let namesakes = self.names.get(&(consumer.stream.clone(), consumer.consumer_name.clone()))?;
         let is_balanced = consumer.assignment != Assignment::PerPartition;
         let rivals =
@@ -83,7 +83,7 @@ impl Directory {
     }
 
     fn of_reset(&self, reset: &Reset, namespace: &str) -> Option<Fault> {
-        let consumer = Address::new(namespace, &reset.consumer);
+        let consumer = ObjectKey::new(namespace, &reset.consumer);
         let Some(stream) = self.consumers.get(&consumer) else {
             return undefined(
                 "spec.consumerReference",
@@ -102,7 +102,12 @@ impl Directory {
 }
 
 /// Files that define none of the kind say nothing about it.
-fn undefined<T>(field: &str, kind: Kind, wanted: &Address, defined: &HashMap<Address, T>) -> Option<Fault> {
+fn undefined<T>(
+    field: &str,
+    kind: Kind,
+    wanted: &ObjectKey,
+    defined: &HashMap<ObjectKey, T>,
+) -> Option<Fault> {
     let mut others = Vec::from_iter(defined.keys());
     others.sort_by_key(|other| (other.name != wanted.name, *other));
     let (kind, others) = (kind.name(), some_of(others.into_iter().map(|other| word(&other.to_string()))));

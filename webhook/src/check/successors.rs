@@ -7,7 +7,7 @@ use weir_shared::{
     admission::Kind,
     consumer::Consumer,
     fault::{Fault, quote},
-    object::{Address, Subject},
+    object::{ObjectKey, Subject},
     stream::Stream,
 };
 
@@ -50,18 +50,18 @@ impl Identity {
 /// The previous objects that go with this change, and whose names on the broker no new object takes over.
 #[derive(Default)]
 pub(super) struct Departures {
-    gone: Vec<(Kind, Address, Identity)>,
-    previous: HashSet<(Kind, Address)>,
+    gone: Vec<(Kind, ObjectKey, Identity)>,
+    previous: HashSet<(Kind, ObjectKey)>,
 }
 
 impl Departures {
     /// Every previous object comes before the first that is applied.
-    pub(super) fn note_previous(&mut self, kind: Kind, address: &Address, subject: Subject) {
+    pub(super) fn note_previous(&mut self, kind: Kind, address: &ObjectKey, subject: Subject) {
         self.previous.insert((kind, address.clone()));
         self.gone.extend(Identity::of(kind, subject).map(|identity| (kind, address.clone(), identity)));
     }
 
-    pub(super) fn note_applied(&mut self, kind: Kind, address: &Address, subject: Subject) {
+    pub(super) fn note_applied(&mut self, kind: Kind, address: &ObjectKey, subject: Subject) {
         let is_new = !self.previous.contains(&(kind, address.clone()));
         let identity = Identity::of(kind, subject).filter(|_| is_new && !self.gone.is_empty());
         let name = identity.as_ref().map(Identity::name_on_broker);
@@ -71,7 +71,7 @@ impl Departures {
     }
 
     /// `subject` is as it was written, without its defaults.
-    pub(super) fn check(&self, kind: Kind, address: &Address, subject: Subject) -> Option<Fault> {
+    pub(super) fn check(&self, kind: Kind, address: &ObjectKey, subject: Subject) -> Option<Fault> {
         let (field, cost) = match kind {
             Kind::SuperStream => ("name", "be a new, empty super stream, and leave the messages behind"),
             _ => ("consumerName", "not find the stored offsets, and handle or skip messages anew"),

@@ -70,7 +70,7 @@ impl Address {
 
 /// The port of the broker's listener, if it has one. The overview is dear, so its answer is kept for a while.
 async fn listener(broker: &Broker, is_tls: bool) -> Result<Option<u16>, Error> {
-    let mut known = broker.line.stream_listener.lock().await;
+    let mut known = broker.pool.stream_listener.lock().await;
     match *known {
         Some((asked_at, port)) if asked_at.elapsed() < LISTENER_MAX_AGE => Ok(port),
         _ => Ok(known.insert((Instant::now(), ask_for_listener(broker, is_tls).await?)).1),

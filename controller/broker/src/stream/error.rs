@@ -2,9 +2,11 @@
 
 use std::io;
 
-use weir_shared::{fault::cause, partition::Refusal};
-
-use crate::error::{self as management, TlsFault};
+use weir_shared::{
+    fault::cause,
+    management::{self, TlsFault},
+    partition::Refusal,
+};
 
 /// No partition can be asked about.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -58,7 +60,7 @@ impl Error {
     pub(super) fn of_io(error: &io::Error, host: &str) -> Self {
         use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
         match cause::<rustls::Error>(error) {
-            Some(tls) => Self::Tls(TlsFault::of(tls, host.to_owned())),
+            Some(tls) => Self::Tls(crate::error::tls_fault(tls, host.to_owned())),
             None if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => Self::Closed,
             None => Self::Unreachable(error.to_string()),
         }

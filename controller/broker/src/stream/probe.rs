@@ -38,7 +38,7 @@ pub struct Probe {
 impl Probe {
     pub async fn connect(broker: &Broker, vhost: &str) -> Result<Self, Error> {
         let address = Address::of(broker).await?;
-        let _turn = broker.line.logins.acquire().await;
+        let _turn = broker.pool.logins.acquire().await;
         let mut session = Session::over(address.dial().await?);
         session.log_in(&broker.connection.username, &broker.connection.password, vhost).await?;
         Ok(Self { broker: broker.clone(), vhost: vhost.to_owned(), session })

@@ -38,7 +38,7 @@ pub(crate) async fn apply<E: Environment>(
     state: &mut ReconcileState,
     expectations: &mut Expectations,
 ) -> Applied<E::Error> {
-    let consumer = &snapshot.address.name;
+    let consumer = &snapshot.key.name;
     let mut applied = Applied { events: Vec::new(), needs_another_pass: false, error: None };
     for batch in Vec::from_iter(writes.batches()) {
         // Our own status has replaced the version that this write must find.

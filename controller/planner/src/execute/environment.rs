@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
+use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::ObjectKey};
 
 use super::failure::Failure;
 use crate::{
@@ -23,12 +23,12 @@ pub trait Environment {
     fn explain(&self, error: &Self::Error) -> Option<Failure>;
 
     /// The consumer as the caches have it, if they do.
-    fn cached(&self, address: &Address) -> Option<Snapshot>;
+    fn cached(&self, key: &ObjectKey) -> Option<Snapshot>;
 
     /// The consumer as the API server has it now. The pods and the revisions may be taken from `reusable`.
     fn read(
         &self,
-        address: &Address,
+        key: &ObjectKey,
         reusable: Option<&Snapshot>,
     ) -> impl Future<Output = Result<Option<Snapshot>, Self::Error>>;
 

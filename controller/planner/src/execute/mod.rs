@@ -16,7 +16,7 @@ pub use environment::{Environment, Error, Outcome};
 use expectations::Expectations;
 pub use failure::{Failure, FailureKind, FailureStreak};
 use jiff::{SignedDuration, Timestamp};
-use weir_shared::{event::Event, naming::pod_name, object::Address};
+use weir_shared::{event::Event, naming::pod_name, object::ObjectKey};
 
 use crate::{
     plan::{Answers, Decision, Plan, Question, Start},
@@ -66,16 +66,16 @@ impl Executor {
     pub async fn reconcile<E: Environment>(
         &mut self,
         environment: &E,
-        address: &Address,
+        key: &ObjectKey,
     ) -> Result<Option<Requeue>, Error<E::Error>> {
-        match self.pass(environment, address).await {
+        match self.pass(environment, key).await {
             // One more pass takes the failure out of status.
             Ok(Some(_)) if self.failures.end() => Ok(Some(Requeue::At(environment.now()))),
             Ok(requeue) => Ok(requeue),
             Err(error) => {
                 if let Some(failure) = environment.explain(&error.source) {
                     self.failures.note(&error.step, failure, environment.now());
-                    self.report_failure(environment, address).await;
+                    self.report_failure(environment, key).await;
                 }
                 Err(error)
             }
@@ -83,11 +83,10 @@ impl Executor {
     }
 
     /// The pass may have failed before it could plan, so this rests on the cache alone.
-    async fn report_failure<E: Environment>(&mut self, environment: &E, address: &Address) {
+    async fn report_failure<E: Environment>(&mut self, environment: &E, key: &ObjectKey) {
         let unplanned_since = *self.unplanned_since.get_or_insert(environment.now());
         let Some(why) = self.failures.obstacle(environment.now()) else { return };
-        let Some(snapshot) =
-            environment.cached(address).filter(|it| it.uid == self.uid && !it.is_terminating)
+        let Some(snapshot) = environment.cached(key).filter(|it| it.uid == self.uid && !it.is_terminating)
         else {
             return;
         };
@@ -110,15 +109,15 @@ impl Executor {
     async fn pass<E: Environment>(
         &mut self,
         environment: &E,
-        address: &Address,
+        key: &ObjectKey,
     ) -> Result<Option<Requeue>, Error<E::Error>> {
-        let mut seen = environment.cached(address);
+        let mut seen = environment.cached(key);
         while let Some(mut snapshot) = seen {
             snapshot.obstacle = self.failures.obstacle(snapshot.now).or(snapshot.obstacle);
             let read = match self.attempt(environment, &snapshot).await? {
                 Attempt::Over(requeue) => return Ok(Some(requeue)),
-                Attempt::NeedsRead(Freshness::Complete) => environment.read(address, Some(&snapshot)).await,
-                Attempt::NeedsRead(_) => environment.read(address, None).await,
+                Attempt::NeedsRead(Freshness::Complete) => environment.read(key, Some(&snapshot)).await,
+                Attempt::NeedsRead(_) => environment.read(key, None).await,
             };
             seen = read.map_err(|source| Error::new("read the consumer and what it depends on", source))?;
         }
@@ -241,7 +240,7 @@ async fn dry_run<E: Environment>(
     while let Some(first) = untried.first().copied() {
         let is_alike = |start: &mut &Start| start.template.spec == first.template.spec;
         let alike: Vec<&Start> = untried.extract_if(.., is_alike).collect();
-        let pod = pod_name(&snapshot.address.name, first.number);
+        let pod = pod_name(&snapshot.key.name, first.number);
         let refusal = environment.dry_run(snapshot, &alike).await;
         let refusal = refusal.map_err(|source| Error::new(format!("try pod {pod} in a dry run"), source))?;
         answers

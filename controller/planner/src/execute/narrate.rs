@@ -74,7 +74,7 @@ pub(crate) fn log(snapshot: &Snapshot, write: Write) {
             );
         }
         Write::Start(start) => {
-            let (pod, revision) = (pod_name(&snapshot.address.name, start.number), &start.template.revision);
+            let (pod, revision) = (pod_name(&snapshot.key.name, start.number), &start.template.revision);
             tracing::info!(pod, revision, cause = start.cause.to_string(), "started a pod");
         }
         // It mostly finds them all there. A claim is logged as it is made.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-use weir_shared::{event::Event, object::Address};
+use weir_shared::{event::Event, object::ObjectKey};
 
 use super::{
     follower::Follower,
@@ -24,18 +24,18 @@ const MAX_CHORES: usize = 8;
 
 pub struct Monitor {
     pub(super) interval: SignedDuration,
-    pub(super) followers: BTreeMap<Address, Follower>,
+    pub(super) followers: BTreeMap<ObjectKey, Follower>,
     pub(super) history: History,
     list: Timer,
     poll: Timer,
-    running: BTreeSet<(Chore, Address)>,
+    running: BTreeSet<(Chore, ObjectKey)>,
     news: News,
 }
 
 #[derive(Default)]
 pub struct News {
     /// The consumers whose views have changed.
-    pub changed: BTreeSet<Address>,
+    pub changed: BTreeSet<ObjectKey>,
     pub events: Vec<(Arc<Subject>, Event)>,
 }
 
@@ -70,7 +70,7 @@ impl Monitor {
     }
 
     /// Stops following a consumer. Another monitor may [`Self::take_over`] what is known of it.
-    pub fn give_up(&mut self, consumer: &Address) -> Option<Follower> {
+    pub fn give_up(&mut self, consumer: &ObjectKey) -> Option<Follower> {
         self.followers.remove(consumer)
     }
 
@@ -175,7 +175,7 @@ impl Monitor {
     }
 
     /// The names of the consumers that it follows on this SuperStream.
-    pub(super) fn names_on(&self, stream: &Address) -> HashSet<String> {
+    pub(super) fn names_on(&self, stream: &ObjectKey) -> HashSet<String> {
         let subjects = self.followers.values().map(|follower| &follower.target.subject);
         subjects.filter(|subject| subject.stream == *stream).map(|subject| subject.name.clone()).collect()
     }
@@ -213,14 +213,14 @@ impl Monitor {
         })
     }
 
-    pub(super) fn refresh(&mut self, consumer: &Address, now: Timestamp) {
+    pub(super) fn refresh(&mut self, consumer: &ObjectKey, now: Timestamp) {
         let max_age = self.max_age();
         if self.followers.get_mut(consumer).is_some_and(|follower| follower.refresh(max_age, now)) {
             self.tell(consumer);
         }
     }
 
-    pub(super) fn tell(&mut self, consumer: &Address) {
+    pub(super) fn tell(&mut self, consumer: &ObjectKey) {
         self.news.changed.insert(consumer.clone());
     }
 

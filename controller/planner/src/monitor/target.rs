@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use weir_shared::{
     condition::Why,
     consumer::Progress,
-    object::Address,
+    object::ObjectKey,
     stream::{Retention, Topology},
 };
 
@@ -34,10 +34,10 @@ pub struct Target {
 /// One consumer, on one super stream.
 #[derive(Debug, PartialEq)]
 pub struct Subject {
-    pub consumer: Address,
+    pub consumer: ObjectKey,
     pub uid: String,
     pub name: String,
-    pub stream: Address,
+    pub stream: ObjectKey,
     pub topology: Arc<Topology>,
 }
 

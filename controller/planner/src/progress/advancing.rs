@@ -106,7 +106,7 @@ impl Inputs<'_> {
         let disorder = self.consumer.progress.filter(|_| has_stored).and_then(|progress| {
             missed::order(self.snapshot, self.topology, &self.holds.barriers, progress.tolerance)
         });
-        let consumer_name = &self.snapshot.address.name;
+        let consumer_name = &self.snapshot.key.name;
         let risks = [
             words::risk(&partitions, &losses),
             missed_start.as_ref().map(|record| missed::start_in_words(record, consumer_name, self.topology)),

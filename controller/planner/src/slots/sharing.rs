@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use weir_shared::{
     consumer::{Assignment, Consumer},
     naming::reader_digest,
-    object::Address,
+    object::ObjectKey,
     stream::Topology,
 };
 
@@ -18,9 +18,9 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rival {
-    Pod(Address),
+    Pod(ObjectKey),
     /// It has no pod there yet, and goes first.
-    Consumer(Address),
+    Consumer(ObjectKey),
     /// The broker lists a subscription under the name.
     Reader,
 }
@@ -53,18 +53,18 @@ impl Sharing {
         for senior in snapshot.stream.namesakes.iter().filter(|namesake| namesake.goes_first) {
             let wanted = wanted_by(senior, topology, own);
             let is_exempt = we_are_balanced && senior.spec.assignment != Assignment::PerPartition;
-            found.note(wanted, (!is_exempt).then(|| Rival::Consumer(senior.address.clone())));
+            found.note(wanted, (!is_exempt).then(|| Rival::Consumer(senior.key.clone())));
         }
         let (pods, reader) = (snapshot.pods(), reader_digest(&consumer.stream, &consumer.consumer_name));
         // The pods of an earlier consumer of this resource's name.
         let predecessors = pods.all().filter(|pod| !pods.is_own(pod) && pod.may_read_as(&reader));
-        let mut others = Vec::from_iter(predecessors.map(|pod| (&snapshot.address.namespace, pod)));
+        let mut others = Vec::from_iter(predecessors.map(|pod| (&snapshot.key.namespace, pod)));
         others.extend(snapshot.stream.namesakes_pods.iter().map(|(namespace, pod)| (namespace, &**pod)));
         others.sort_by_key(|(namespace, pod)| std::cmp::Reverse((&pod.reads, *namespace, &pod.name)));
         others.dedup_by_key(|(_, pod)| &pod.reads);
         for (namespace, pod) in others {
             let is_exempt = we_are_balanced && is_balanced(pod);
-            let rival = (!is_exempt).then(|| Rival::Pod(Address::new(namespace, &pod.name)));
+            let rival = (!is_exempt).then(|| Rival::Pod(ObjectKey::new(namespace, &pod.name)));
             found.note(partitions_of(pod, topology), rival);
         }
         if !we_are_balanced {

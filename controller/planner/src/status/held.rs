@@ -48,8 +48,8 @@ pub(crate) fn is_stalling(why: &Why) -> bool {
 fn successor(snapshot: &Snapshot, consumer: &Consumer, holds: &Holds) -> Option<Why> {
     let name = holds.succession.predecessor().filter(|_| holds.has(Hold::StartNotChosen))?;
     let whose = match snapshot.stream.name_owners.get(name) {
-        Some(NameOwner::Twin(address)) => {
-            format!("SuperStreamConsumer {address} has the same pod specs, and has")
+        Some(NameOwner::Twin(object_key)) => {
+            format!("SuperStreamConsumer {object_key} has the same pod specs, and has")
         }
         _ => "a consumer that is gone has".to_owned(),
     };
@@ -67,8 +67,8 @@ fn shared(consumer: &Consumer, topology: &Topology, holds: &Holds) -> Option<Why
         holds.sharing.barred.iter().filter(|(it, _)| holds.partitions.get(it) == Some(&Hold::NameShared));
     let held = BTreeMap::from_iter(held);
     let rivals = BTreeSet::from_iter(held.values()).into_iter().map(|rival| match rival {
-        Rival::Pod(address) => format!("pod {address}"),
-        Rival::Consumer(address) => format!("SuperStreamConsumer {address}"),
+        Rival::Pod(object_key) => format!("pod {object_key}"),
+        Rival::Consumer(object_key) => format!("SuperStreamConsumer {object_key}"),
         Rival::Reader => "a program that the broker lists".to_owned(),
     });
     let message = format!(

@@ -65,7 +65,7 @@ pub(crate) fn compose(
         replicas: count(pods.live().count()),
         ready_replicas: count(pods.live().filter(|pod| pod.is_ready()).count()),
         updated_replicas: count(counts.updated),
-        selector: Some(format!("{CONSUMER_LABEL}={}", snapshot.address.name)),
+        selector: Some(format!("{CONSUMER_LABEL}={}", snapshot.key.name)),
         update_progress,
         restarting_since: stored.restarting_since.clone(),
         has_stored: stored.has_stored,

@@ -9,7 +9,7 @@ use weir_shared::{
     condition::{self, ConditionType::Advancing},
     consumer::SuperStreamConsumerStatus,
     event::Event,
-    object::Address,
+    object::ObjectKey,
 };
 
 use super::fixture::{Fixture, app, at, balanced, behind, check, joined, plain, template, with};
@@ -46,7 +46,7 @@ impl Script {
 
     /// The calls of one pass, and how it ended.
     fn run(&self, executor: &mut Executor) -> String {
-        let ended = executor.reconcile(self, &self.fixture.snapshot.address).now_or_never().unwrap();
+        let ended = executor.reconcile(self, &self.fixture.snapshot.key).now_or_never().unwrap();
         let calls = joined(self.calls.take());
         match ended {
             Ok(Some(now @ Requeue::At(moment))) if moment == at(0) => with(calls, now),
@@ -67,11 +67,11 @@ impl Environment for Script {
         self.kind.map(|kind| Failure { kind, message: "no".to_owned() })
     }
 
-    fn cached(&self, _: &Address) -> Option<Snapshot> {
+    fn cached(&self, _: &ObjectKey) -> Option<Snapshot> {
         Some(Snapshot { freshness: Freshness::Cached, ..self.fixture.snapshot.clone() })
     }
 
-    async fn read(&self, _: &Address, reusable: Option<&Snapshot>) -> Result<Option<Snapshot>, ()> {
+    async fn read(&self, _: &ObjectKey, reusable: Option<&Snapshot>) -> Result<Option<Snapshot>, ()> {
         let (call, freshness) =
             if reusable.is_some() { ("get", Freshness::Complete) } else { ("list", Freshness::Fresh) };
         self.call(call).map(|()| Some(Snapshot { freshness, ..self.fixture.snapshot.clone() }))

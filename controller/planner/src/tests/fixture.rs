@@ -13,7 +13,7 @@ use weir_shared::{
         Assignment, Consumer, Numbers, Revisions, SuperStreamConsumerStatus, Template, UpdateProgress,
     },
     naming::pod_name,
-    object::{Address, Subject},
+    object::{ObjectKey, Subject},
     stream::Topology,
 };
 
@@ -121,7 +121,7 @@ pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
     let snapshot = Snapshot {
         now: at(0),
         freshness: Freshness::Fresh,
-        address: Address::new("ns", "app"),
+        key: ObjectKey::new("ns", "app"),
         uid: "app".into(),
         version: "1".into(),
         generation: 1,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use weir_shared::{
     condition::{self, ConditionType::Stalled},
-    object::Address,
+    object::ObjectKey,
 };
 
 use super::{
@@ -40,8 +40,8 @@ impl Fixture {
     fn namesake(self, fields: Value, pods: &str, goes_first: bool) -> Self {
         let other = app(fields, pods);
         self.and(|it| {
-            let (address, spec) = (Address::new("ns", "other"), other.consumer().clone());
-            it.snapshot.stream.namesakes.push(Namesake { address, spec, goes_first });
+            let (key, spec) = (ObjectKey::new("ns", "other"), other.consumer().clone());
+            it.snapshot.stream.namesakes.push(Namesake { key, spec, goes_first });
             for mut pod in other.snapshot.pods {
                 Arc::make_mut(&mut pod).name = format!("other-{}", pod.number);
                 it.snapshot.stream.namesakes_pods.push(("ns".to_owned(), pod));
@@ -55,7 +55,7 @@ fn a_successor_starts_nothing_until_it_is_told_where() {
     let new = |fields| app(fields, "").saved().unstarted();
     let (left, read) = (OtherName::default(), OtherName { is_read: true, is_abandoned: false });
     let abandoned = OtherName { is_read: false, is_abandoned: true };
-    let twin = || Some(NameOwner::Twin(Address::new("ns", "before")));
+    let twin = || Some(NameOwner::Twin(ObjectKey::new("ns", "before")));
     let successor = || new(json!({})).beside(left, None);
     check(
         describe,

@@ -18,7 +18,7 @@ pub(crate) async fn ensure(
     start: &Start<'_>,
     dry_run: bool,
 ) -> kube::Result<Option<Refusal>> {
-    let (consumer, api) = (&snapshot.address.name, cluster.api(&snapshot.address.namespace));
+    let (consumer, api) = (&snapshot.key.name, cluster.api(&snapshot.key.namespace));
     for (template_name, template) in start.template.claims {
         let name = claim_name(template_name, consumer, start.number);
         let marks = [(CONSUMER_ANNOTATION, consumer.as_str()), (PARTITION_ANNOTATION, &start.template.reads)];

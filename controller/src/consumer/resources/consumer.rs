@@ -7,7 +7,7 @@ use weir_shared::{
     consumer::{self, Consumer, ParsedSpec, SuperStreamConsumer, SuperStreamConsumerStatus},
     fault::Fault,
     naming::reader_digest,
-    object::{Address, Subject, annotation, lean_metadata},
+    object::{ObjectKey, Subject, annotation, lean_metadata},
 };
 
 use super::ownership::reader_key;
@@ -33,9 +33,9 @@ impl WatchedConsumer {
         if let Some(annotations) = &mut self.metadata.annotations {
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
         }
-        let address = Address::of(&self.metadata);
+        let object_key = ObjectKey::of(&self.metadata);
         let subject =
-            Subject { status: &self.status, ..Subject::new(&address.namespace, None, &Value::Null) };
+            Subject { status: &self.status, ..Subject::new(&object_key.namespace, None, &Value::Null) };
         KnownConsumer {
             reader_key: spec
                 .as_ref()
@@ -46,26 +46,26 @@ impl WatchedConsumer {
             is_suspended,
             status: subject.read_status().map_err(|_| self.status.clone()),
             metadata: self.metadata,
-            address,
+            key: object_key,
         }
     }
 }
 
 /// A SuperStreamConsumer, parsed once for each version of it.
 pub(crate) struct KnownConsumer {
-    pub address: Address,
+    pub key: ObjectKey,
     pub metadata: ObjectMeta,
     pub spec: Result<Consumer, Vec<Fault>>,
     pub spec_bytes: usize,
     /// Stands for its stream and its consumer name.
-    pub reader_key: Option<Address>,
+    pub reader_key: Option<ObjectKey>,
     pub is_suspended: bool,
     /// As it is stored, if it cannot be read.
     pub status: Result<SuperStreamConsumerStatus, Value>,
 }
 
 impl KnownConsumer {
-    pub(crate) fn stream(&self) -> Option<&Address> {
+    pub(crate) fn stream(&self) -> Option<&ObjectKey> {
         self.spec.as_ref().ok().map(|consumer| &consumer.stream)
     }
 
@@ -73,7 +73,7 @@ impl KnownConsumer {
         annotation(&self.metadata, key).map(str::to_owned)
     }
 
-    pub(crate) fn name_on_stream(&self) -> Option<(&Address, &str)> {
+    pub(crate) fn name_on_stream(&self) -> Option<(&ObjectKey, &str)> {
         self.spec.as_ref().ok().map(|consumer| (&consumer.stream, consumer.consumer_name.as_str()))
     }
 }
@@ -87,7 +87,7 @@ impl Cached for KnownConsumer {
         let spec = object.spec.as_ref().map_or(Ok(ParsedSpec::default()), |raw| consumer::read_spec(raw));
         let spec = spec
             .unwrap_or_else(|error| ParsedSpec { fields: error.to_string().into(), ..ParsedSpec::default() });
-        let Address { namespace, name } = &Address::of(&object.metadata);
+        let ObjectKey { namespace, name } = &ObjectKey::of(&object.metadata);
         let subject = Subject { status: &object.status, ..spec.subject(namespace, Some(name)) };
         let (spec, is_suspended) = (Consumer::parse(subject), consumer::is_suspended(subject));
         Some(object.with(spec, is_suspended))
@@ -104,7 +104,7 @@ impl Cached for KnownConsumer {
         }
     }
 
-    fn index_keys(&self, _: &Address) -> Vec<Address> {
+    fn index_keys(&self, _: &ObjectKey) -> Vec<ObjectKey> {
         self.stream().into_iter().chain(&self.reader_key).cloned().collect()
     }
 }

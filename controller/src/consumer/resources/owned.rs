@@ -13,7 +13,7 @@ use serde_json::Value;
 use weir_planner::{objects::OwnedKind, plan::OwnedUpdate, snapshot::Snapshot};
 use weir_shared::{
     naming::CONSUMER_LABEL,
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
 };
 
 use super::ownership::{controlled_by, controller, owned_metadata, owner};
@@ -48,7 +48,7 @@ impl<K: Namespaced> Cached for KnownOwned<K> {
         })
     }
 
-    fn index_keys(&self, own: &Address) -> Vec<Address> {
+    fn index_keys(&self, own: &ObjectKey) -> Vec<ObjectKey> {
         vec![own.clone()]
     }
 }
@@ -74,7 +74,7 @@ async fn write_kind<K: Namespaced>(
     snapshot: &Snapshot,
     spec: Option<&Value>,
 ) -> kube::Result<Option<Value>> {
-    let Address { namespace, name } = &snapshot.address;
+    let ObjectKey { namespace, name } = &snapshot.key;
     let (api, params) = (cluster.api::<Stored<K>>(namespace), PostParams::default());
     let is_ours = |it: &Stored<K>| {
         [Some((name.as_str(), snapshot.uid.as_str())), Some((name, ""))].contains(&owner(&it.metadata))

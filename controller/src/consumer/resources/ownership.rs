@@ -3,7 +3,7 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::core::ObjectMeta;
 use weir_planner::{objects::Dependency, snapshot::Snapshot};
-use weir_shared::{admission::Kind, crd::API_VERSION, naming::CONSUMER_LABEL, object::Address};
+use weir_shared::{admission::Kind, crd::API_VERSION, naming::CONSUMER_LABEL, object::ObjectKey};
 
 pub(crate) fn reference_to(name: &str, uid: &str) -> OwnerReference {
     OwnerReference {
@@ -16,7 +16,7 @@ pub(crate) fn reference_to(name: &str, uid: &str) -> OwnerReference {
 }
 
 pub(crate) fn controlled_by(snapshot: &Snapshot) -> OwnerReference {
-    let owner = reference_to(&snapshot.address.name, &snapshot.uid);
+    let owner = reference_to(&snapshot.key.name, &snapshot.uid);
     OwnerReference { controller: Some(true), block_owner_deletion: Some(true), ..owner }
 }
 
@@ -24,8 +24,8 @@ pub(crate) fn controlled_by(snapshot: &Snapshot) -> OwnerReference {
 pub(crate) fn owned_metadata(snapshot: &Snapshot, name: String) -> ObjectMeta {
     ObjectMeta {
         name: Some(name),
-        namespace: Some(snapshot.address.namespace.clone()),
-        labels: Some([(CONSUMER_LABEL.to_owned(), snapshot.address.name.clone())].into()),
+        namespace: Some(snapshot.key.namespace.clone()),
+        labels: Some([(CONSUMER_LABEL.to_owned(), snapshot.key.name.clone())].into()),
         owner_references: Some(vec![controlled_by(snapshot)]),
         ..ObjectMeta::default()
     }
@@ -56,12 +56,12 @@ pub(crate) fn owner(metadata: &ObjectMeta) -> Option<(&str, &str)> {
     Some((metadata.labels.as_ref()?.get(CONSUMER_LABEL)?, ""))
 }
 
-/// The consumers that depend on the object at `address`.
-pub(crate) fn dependents(object: &impl Dependency, address: &Address) -> Vec<Address> {
-    object.consumers().into_iter().map(|name| Address::new(&address.namespace, name)).collect()
+/// The consumers that depend on the object at `key`.
+pub(crate) fn dependents(object: &impl Dependency, key: &ObjectKey) -> Vec<ObjectKey> {
+    object.consumers().into_iter().map(|name| ObjectKey::new(&key.namespace, name)).collect()
 }
 
 /// The key by which the caches find the consumers and the pods of one name on one stream. No object has this address.
-pub(crate) fn reader_key(reader_digest: &str) -> Address {
-    Address::new("", reader_digest)
+pub(crate) fn reader_key(reader_digest: &str) -> ObjectKey {
+    ObjectKey::new("", reader_digest)
 }

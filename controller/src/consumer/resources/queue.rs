@@ -11,7 +11,7 @@ use weir_planner::objects::{Member, Queue};
 use weir_shared::{
     digest,
     naming::is_dns_subdomain,
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
 };
 
 use super::ownership::{dependents, reference_to};
@@ -48,7 +48,7 @@ impl Cached for Queue {
         })
     }
 
-    fn index_keys(&self, own: &Address) -> Vec<Address> {
+    fn index_keys(&self, own: &ObjectKey) -> Vec<ObjectKey> {
         dependents(self, own)
     }
 }

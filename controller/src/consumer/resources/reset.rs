@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 use weir_planner::reset::Object;
 use weir_shared::{
-    object::{Address, Stored},
+    object::{ObjectKey, Stored},
     reset::{OffsetReset, OffsetResetStatus, Reset},
 };
 
@@ -38,7 +38,7 @@ impl Cached for Object {
         (!object.has_ended() || object.has_finalizer).then_some(object)
     }
 
-    fn index_keys(&self, own: &Address) -> Vec<Address> {
-        self.consumer().map(|consumer| Address::new(&own.namespace, consumer)).into_iter().collect()
+    fn index_keys(&self, own: &ObjectKey) -> Vec<ObjectKey> {
+        self.consumer().map(|consumer| ObjectKey::new(&own.namespace, consumer)).into_iter().collect()
     }
 }

@@ -9,7 +9,7 @@ use weir_shared::{
     consumer::Template,
     digest,
     naming::CONSUMER_LABEL,
-    object::{Address, lean_metadata},
+    object::{ObjectKey, lean_metadata},
 };
 
 use super::ownership::{dependents, owned_metadata, owner};
@@ -62,7 +62,7 @@ impl Cached for Revision {
         }
     }
 
-    fn index_keys(&self, own: &Address) -> Vec<Address> {
+    fn index_keys(&self, own: &ObjectKey) -> Vec<ObjectKey> {
         dependents(self, own)
     }
 }
@@ -87,14 +87,14 @@ fn as_go_writes(template: &Template) -> serde_json::Result<Box<RawValue>> {
 /// A revision's data cannot change, so each good spec gets a new one.
 pub(crate) async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGood<'_>) -> kube::Result<()> {
     let suffix = digest::of_texts([&snapshot.uid, &good.serial.to_string()]);
-    let mut metadata = owned_metadata(snapshot, format!("{}-{suffix}", snapshot.address.name));
+    let mut metadata = owned_metadata(snapshot, format!("{}-{suffix}", snapshot.key.name));
     metadata.annotations = Some([(ESCAPED_ANNOTATION.to_owned(), "true".to_owned())].into());
     if snapshot.is_orphaning {
         metadata.owner_references = None;
     }
     let data = as_go_writes(good.template).map_err(kube::Error::SerdeError)?;
     let revision = StoredRevision { metadata, data: Some(data), revision: good.serial };
-    cluster.api(&snapshot.address.namespace).create(&PostParams::default(), &revision).await.map(drop)
+    cluster.api(&snapshot.key.namespace).create(&PostParams::default(), &revision).await.map(drop)
 }
 
 #[cfg(test)]

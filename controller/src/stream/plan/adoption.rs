@@ -8,7 +8,7 @@ use weir_shared::{
     event::Event,
     fault::{some_of, word},
     naming::{OWNER_ARGUMENT, is_dns_label, is_dns_subdomain},
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::Topology,
 };
@@ -17,7 +17,7 @@ use super::inputs::{Inputs, MarkOwner, Observed};
 
 /// The other resources that a mark or the last claim names. A claim outranks the marks, as it was stored while their
 /// maker was gone.
-pub(crate) fn named(me: &Address, observed: &Observed) -> BTreeSet<Address> {
+pub(crate) fn named(me: &ObjectKey, observed: &Observed) -> BTreeSet<ObjectKey> {
     if observed.claimant() == Some(me) {
         return BTreeSet::new();
     }
@@ -78,13 +78,13 @@ pub(super) fn nothing_to_adopt(Inputs { stream, status, observed, .. }: Inputs) 
     Some(Event::warning(Reason::NothingToAdopt, message))
 }
 
-pub(crate) fn mark(arguments: &Map<String, Value>) -> Option<Address> {
+pub(crate) fn mark(arguments: &Map<String, Value>) -> Option<ObjectKey> {
     let (namespace, name) = arguments.get(OWNER_ARGUMENT)?.as_str()?.split_once('/')?;
-    (is_dns_label(namespace) && is_dns_subdomain(name)).then(|| Address::new(namespace, name))
+    (is_dns_label(namespace) && is_dns_subdomain(name)).then(|| ObjectKey::new(namespace, name))
 }
 
 /// The existing parts that lack `owner`'s mark, each with its kind.
-pub(crate) fn unmarked(owner: &Address, topology: &Topology, observed: &Observed) -> Vec<String> {
+pub(crate) fn unmarked(owner: &ObjectKey, topology: &Topology, observed: &Observed) -> Vec<String> {
     let is_foreign = |arguments| mark(arguments).as_ref() != Some(owner);
     let exchange = observed.exchange.iter().filter(|exchange| is_foreign(&exchange.arguments));
     let queues = topology

@@ -10,7 +10,7 @@ use weir_shared::{
     digest,
     fault::word,
     naming::OWNER_ARGUMENT,
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::{Ownership, SuperStreamStatus},
 };
@@ -35,7 +35,7 @@ pub(crate) enum Claim {
     /// With the cause and the remedy.
     Refused(String),
     /// This older resource goes first.
-    Deferred(Address),
+    Deferred(ObjectKey),
 }
 
 impl Claim {

@@ -6,7 +6,7 @@ use weir_shared::{
     condition::Why,
     event::Event,
     fault::{some_of, word},
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::{DeletionPolicy, Topology},
 };
@@ -49,7 +49,7 @@ pub(crate) fn meeting(obstacle: Obstacle) -> Deletion {
 /// The exchange goes first, with all its bindings, so that no client ever sees a shorter partition list.
 /// The policies go last, so that nothing grows without limit if the deletion is called off.
 pub(crate) fn next_round(
-    owner: &Address,
+    owner: &ObjectKey,
     topology: &Topology,
     policy: DeletionPolicy,
     observed: &Observed,

@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
-use weir_broker::{Error, Nodes, Queue};
 use weir_shared::{
     condition::{self, ConditionStatus, ConditionType::Ready, Why},
+    management::{Error, Nodes, Queue},
     reason::Reason,
     stream::SuperStreamStatus,
 };

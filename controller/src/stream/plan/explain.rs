@@ -1,9 +1,9 @@
 //! A broker's failures, as reasons and as something that a person can act on.
 
-use weir_broker::{ClusterFacts, Detail, Error, StatusCode, TlsFault};
 use weir_shared::{
     condition::Why,
     fault::quote,
+    management::{ClusterFacts, Detail, Error, StatusCode, TlsFault},
     reason::Reason,
     stream::{BrokerReference, Stream},
 };

@@ -1,9 +1,9 @@
 //! Whether the partitions that exist run, and have their copies.
 
-use weir_broker::Queue;
 use weir_shared::{
     condition::Why,
     fault::{some_of, word},
+    management::Queue,
     naming::check_stream_path,
     reason::Reason,
     stream::{Stream, Topology},

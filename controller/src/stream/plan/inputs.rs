@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
-use weir_broker::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Publisher, Queue};
 use weir_planner::retention::Need;
 use weir_shared::{
-    object::Address,
+    management::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Publisher, Queue},
+    object::ObjectKey,
     stream::{Stream, SuperStreamStatus, Topology},
 };
 
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
-    pub me: &'a Address,
+    pub me: &'a ObjectKey,
     pub stream: &'a Stream,
     pub status: &'a SuperStreamStatus,
     pub observed: &'a Observed,
@@ -35,7 +35,7 @@ pub(crate) struct Observed {
     pub queues: HashMap<String, Queue>,
     pub bindings: Vec<Binding>,
     /// Who stored each claim, from the first; not read once status says that this resource made every part.
-    pub claims: Vec<Option<Address>>,
+    pub claims: Vec<Option<ObjectKey>>,
     /// Weir's policies for this super stream; read only where they can matter.
     pub policies: Option<Result<Vec<Policy>, Error>>,
     /// Why the operator policies of an older broker could not be read.
@@ -48,7 +48,7 @@ pub(crate) struct Observed {
     /// Of each partition's last message, from the first partition on. The error is the remedy.
     pub last_offsets: Option<Result<Vec<Option<u64>>, String>>,
     /// What each consumer needs; read only before a limit of retention is tightened.
-    pub needs: Option<Vec<(Address, Need)>>,
+    pub needs: Option<Vec<(ObjectKey, Need)>>,
 }
 
 #[derive(Debug)]
@@ -58,7 +58,7 @@ pub(crate) struct Publishers {
 }
 
 impl Observed {
-    pub(crate) fn claimant(&self) -> Option<&Address> {
+    pub(crate) fn claimant(&self) -> Option<&ObjectKey> {
         self.claims.last()?.as_ref()
     }
 }
@@ -67,7 +67,7 @@ impl Observed {
 #[derive(Debug, Default)]
 pub(crate) struct Others {
     /// Those that a mark or the last claim names.
-    pub named: BTreeMap<Address, MarkOwner>,
+    pub named: BTreeMap<ObjectKey, MarkOwner>,
     /// Those that adopted one of this name in this vhost, on whatever broker, and hold no claim.
     pub seniors: Vec<Senior>,
 }
@@ -84,7 +84,7 @@ pub(crate) enum MarkOwner {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Senior {
     pub created_at: Option<Timestamp>,
-    pub address: Address,
+    pub address: ObjectKey,
     pub is_ready: bool,
     /// Its user may not store a claim.
     pub is_refused: bool,

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use weir_broker::Binding;
 use weir_shared::{
     condition::{self, ConditionType::Ready},
     fault::{quote, some_of, word},
+    management::Binding,
     reason::Reason,
     stream::{PartitionNaming, Stream, Topology},
 };

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use fancy_regex::RegexBuilder;
-use weir_broker::{Policy, Queue};
+use weir_shared::management::{Policy, Queue};
 
 use super::{inputs::Observed, policies::MAX_LENGTH_BYTES};
 

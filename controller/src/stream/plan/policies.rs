@@ -1,9 +1,9 @@
 //! Retention, as policies that match just this super stream's partitions.
 
 use serde_json::{Map, Value, json};
-use weir_broker::Policy;
 use weir_shared::{
     digest,
+    management::Policy,
     stream::{Retention, Stream},
 };
 

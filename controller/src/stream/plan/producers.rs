@@ -4,11 +4,11 @@
 //! before the growth is good reason to doubt that word. The lack of one proves nothing.
 
 use jiff::{SignedDuration, Timestamp};
-use weir_broker::Publisher;
 use weir_shared::{
     condition::Why,
     event::Event,
     fault::{quote, some_of, word},
+    management::Publisher,
     naming::PRODUCERS_RESTARTED_ANNOTATION,
     reason::Reason,
     stream::{AutoGrowth, Barrier},

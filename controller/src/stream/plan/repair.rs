@@ -7,7 +7,7 @@ use weir_shared::{
     consumer::Numbers,
     event::Event,
     fault::{some_of, word},
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::{Ownership, Stream, SuperStreamStatus, Topology},
 };
@@ -52,7 +52,7 @@ pub(crate) struct Loss {
 
 /// The partitions that were made again since status last counted, by Weir or by anyone.
 pub(crate) fn loss(
-    me: &Address,
+    me: &ObjectKey,
     stream: &Stream,
     status: &SuperStreamStatus,
     observed: &Observed,

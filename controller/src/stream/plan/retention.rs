@@ -1,9 +1,9 @@
 //! Whether the retention that the spec asks for is the one in force.
 
-use weir_broker::{Error, Queue};
 use weir_shared::{
     condition::{self, ConditionType::RetentionApplied, Verdict, Why},
     fault::{quote, word},
+    management::{Error, Queue},
     reason::Reason,
     stream::{KeptRetention, Stream, SuperStreamStatus},
 };

@@ -1,13 +1,13 @@
 //! A limit of retention that is first set, or tightened, waits while it could drop unhandled messages.
 
 use serde_json::{Map, Value};
-use weir_broker::Policy;
 use weir_planner::retention::Need;
 use weir_shared::{
     condition::{self, ConditionType::RetentionApplied, Why},
     fault::some_of,
+    management::Policy,
     naming::DROP_UNHANDLED_ANNOTATION,
-    object::Address,
+    object::ObjectKey,
     reason::Reason,
     stream::Retention,
     units::{Age, parse_size},
@@ -84,7 +84,7 @@ fn loosest<'t>(tables: impl Iterator<Item = &'t Map<String, Value>> + Clone, pre
 }
 
 /// `waiting` has each field with its value.
-fn explain(inputs: Inputs, waiting: &[(&str, String)], threatened: &[&(Address, Need)]) -> Why {
+fn explain(inputs: Inputs, waiting: &[(&str, String)], threatened: &[&(ObjectKey, Need)]) -> Why {
     let named = threatened.iter().filter_map(|(consumer, need)| match need {
         Need::Unmeasured => None,
         Need::Unknown => Some(format!("{consumer}, whose progress is unknown")),

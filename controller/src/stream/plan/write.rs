@@ -3,8 +3,7 @@
 use std::fmt;
 
 use serde_json::Value;
-use weir_broker::Policy;
-use weir_shared::fault::word;
+use weir_shared::{fault::word, management::Policy};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Write {

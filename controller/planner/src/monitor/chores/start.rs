@@ -142,7 +142,7 @@ impl<B: WritableBroker> Start<'_, B> {
         let addresses = self.monitor.lock().follower(self.subject).map(|it| it.target.addresses.clone());
         for row in rows.iter().filter(|row| row.name.as_deref() == Some(name)) {
             // A Balanced pod whose container restarts finds a new partition by itself.
-            let outcome = match addresses.iter().flatten().any(|address| row.peer == Some(*address)) {
+            let outcome = match addresses.iter().flatten().any(|key| row.peer == Some(*key)) {
                 true => StartOutcome::AlreadyRead,
                 false => StartOutcome::Hindered(
                     "another program is subscribed under the consumer name: stop it".into(),

@@ -14,7 +14,7 @@ use tokio::{
 use weir_shared::{
     consumer::{Progress, Restart},
     event::Event,
-    object::Address,
+    object::ObjectKey,
     stream::Topology,
 };
 
@@ -37,7 +37,7 @@ pub(super) const INTERVAL: SignedDuration = SignedDuration::from_secs(5);
 #[derive(Default)]
 struct Outside {
     changed: Notify,
-    wakes: RefCell<Vec<Address>>,
+    wakes: RefCell<Vec<ObjectKey>>,
     events: RefCell<Vec<Event>>,
 }
 
@@ -67,10 +67,10 @@ pub(super) struct Rig {
 pub(super) fn target(consumer: &str, stream: &str, partitions: usize) -> Target {
     let routing_keys = (0..partitions).map(|key| key.to_string()).collect();
     let subject = Subject {
-        consumer: Address::new("ns", consumer),
+        consumer: ObjectKey::new("ns", consumer),
         uid: consumer.to_owned(),
         name: if consumer == "app" { "ours" } else { consumer }.to_owned(),
-        stream: Address::new("ns", stream),
+        stream: ObjectKey::new("ns", stream),
         topology: Arc::new(Topology {
             name: stream.into(),
             vhost: "/".into(),
@@ -230,7 +230,7 @@ impl Rig {
 
     /// Since this was last asked.
     pub(super) fn wakes(&self) -> Vec<String> {
-        self.outside.wakes.take().into_iter().map(|address| address.name).collect()
+        self.outside.wakes.take().into_iter().map(|key| key.name).collect()
     }
 
     pub(super) fn events(&self) -> Vec<Event> {

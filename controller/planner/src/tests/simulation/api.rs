@@ -11,7 +11,7 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Address};
+use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::ObjectKey};
 
 use super::{
     promises,
@@ -99,14 +99,14 @@ impl Environment for Api {
         Some(execute::Failure { kind, message: String::new() })
     }
 
-    fn cached(&self, _: &Address) -> Option<Snapshot> {
+    fn cached(&self, _: &ObjectKey) -> Option<Snapshot> {
         let world = &mut *self.world.borrow_mut();
         self.read_at.set(world.next_id());
         world.tally.count("stale pass", !world.watches.is_current());
         Some(world.snapshot(self.tenant, &world.watches.cache, Freshness::Cached))
     }
 
-    async fn read(&self, _: &Address, reusable: Option<&Snapshot>) -> Result<Option<Snapshot>, Failure> {
+    async fn read(&self, _: &ObjectKey, reusable: Option<&Snapshot>) -> Result<Option<Snapshot>, Failure> {
         self.ask().await?;
         let mut world = self.world.borrow_mut();
         let fresh = world.snapshot(self.tenant, &world.truth(), Freshness::Fresh);
@@ -177,7 +177,7 @@ impl Environment for Api {
             (subject, self.read_at.get(), plan.hurry_until);
         match target {
             Some(target) => _ = monitor.real.lock().follow(target, world.now),
-            None => _ = monitor.real.lock().give_up(&snapshot.address),
+            None => _ = monitor.real.lock().give_up(&snapshot.key),
         }
     }
 

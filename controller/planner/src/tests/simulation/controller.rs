@@ -9,7 +9,7 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use jiff::{SignedDuration, Timestamp};
-use weir_shared::object::Address;
+use weir_shared::object::ObjectKey;
 
 use super::{
     api::{self, Api},
@@ -243,8 +243,8 @@ impl Controller {
 }
 
 async fn pass(api: Api, mut executor: Executor) -> Sleep {
-    let address = Address::new("ns", &api.world.borrow().tenants[api.tenant].object.name);
-    match executor.reconcile(&api, &address).await {
+    let key = ObjectKey::new("ns", &api.world.borrow().tenants[api.tenant].object.name);
+    match executor.reconcile(&api, &key).await {
         Ok(requeue) => Sleep { executor, until: requeue.unwrap(), is_retry: false },
         Err(_) => Sleep { executor, until: Requeue::At(api.world.borrow().now + RETRY), is_retry: true },
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use weir_shared::{
     consumer::SuperStreamConsumerStatus,
     naming::{pod_name, reader_digest},
-    object::Address,
+    object::ObjectKey,
 };
 
 use super::tenant::{Running, address, image_of};
@@ -64,7 +64,7 @@ impl Change {
             Write::Queue(queue) => Self::Queue(queue.clone()),
             Write::DeleteRevision(name) => Self::DeleteRevision(name.to_owned()),
             Write::SaveRevision(good) => Self::SaveRevision(Revision {
-                owner: snapshot.address.name.clone(),
+                owner: snapshot.key.name.clone(),
                 name: format!("{}-{}", snapshot.uid, good.serial),
                 uid: String::new(),
                 owner_uid: snapshot.uid.clone(),
@@ -93,14 +93,14 @@ impl Change {
 fn launch(snapshot: &Snapshot, Start { number, template, .. }: &Start, tenant: usize, id: u64) -> Running {
     let name = snapshot.spec.as_ref().unwrap().consumer_name.clone();
     let pod = Pod {
-        name: pod_name(&snapshot.address.name, *number),
+        name: pod_name(&snapshot.key.name, *number),
         uid: id.to_string(),
         owner_uid: snapshot.uid.clone(),
         number: *number,
         revision: template.revision.clone(),
         reads: template.reads.clone(),
         contents: template.contents.clone(),
-        reader: reader_digest(&Address::new("ns", "s"), &name),
+        reader: reader_digest(&ObjectKey::new("ns", "s"), &name),
         node: Some(format!("node-{}", id % 3)),
         addresses: vec![address(tenant, *number)],
         ..Pod::default()

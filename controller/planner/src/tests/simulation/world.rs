@@ -6,7 +6,7 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use weir_shared::{
-    condition::Why, consumer::SuperStreamConsumerStatus, object::Address, reason::Reason, stream::Topology,
+    condition::Why, consumer::SuperStreamConsumerStatus, object::ObjectKey, reason::Reason, stream::Topology,
 };
 
 use super::{
@@ -201,7 +201,7 @@ impl World {
             let object = &self.watches.cache.consumers[other];
             let place = |index| (self.is_name_refused(index), index);
             facts.namesakes.push(Namesake {
-                address: Address::new("ns", &object.name),
+                key: ObjectKey::new("ns", &object.name),
                 spec: object.consumer.clone(),
                 goes_first: place(other) < place(index),
             });
@@ -240,7 +240,7 @@ impl World {
         let mut snapshot = Snapshot {
             now: self.now,
             freshness,
-            address: Address::new("ns", &object.name),
+            key: ObjectKey::new("ns", &object.name),
             uid: object.uid.clone(),
             version: object.version.to_string(),
             generation: object.generation,

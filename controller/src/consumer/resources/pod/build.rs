@@ -47,7 +47,7 @@ impl Block {
 
 /// It fails only on a spec of the wrong shape, which someone else has written into a ControllerRevision.
 pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start) -> Result<NewPod> {
-    let consumer = &snapshot.address.name;
+    let consumer = &snapshot.key.name;
     let topology = snapshot.topology.as_ref().ok();
     let super_stream = topology.map(|topology| topology.name.as_str());
     let partition = template.routing_key.map(|_| template.reads.as_str());

@@ -44,7 +44,7 @@ pub(crate) async fn create(
         tracing::warn!(pod = name, fields, "the API server has dropped fields");
         // On the pod, this lasts just as long as it is true, whichever controller leads.
         let patch = json!({"metadata": {"uid": uid, "annotations": {DROPPED_FIELDS_ANNOTATION: fields}}});
-        let api = cluster.api::<WatchedPod>(&snapshot.address.namespace);
+        let api = cluster.api::<WatchedPod>(&snapshot.key.namespace);
         // The pod has started, so a policy that refuses the annotation must not fail the start.
         drop(api.patch(&name, &PatchParams::default(), &Patch::Merge(patch)).await);
     }
@@ -75,13 +75,13 @@ fn new_pod(snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<NewPod> {
 async fn post(cluster: &Cluster, snapshot: &Snapshot, pod: NewPod, dry_run: bool) -> kube::Result<Admitted> {
     let pod = serde_json::to_string(&pod).map_err(kube::Error::SerdeError)?;
     let params = PostParams { dry_run, ..PostParams::default() };
-    cluster.create(&snapshot.address.namespace, &params, pod).await
+    cluster.create(&snapshot.key.namespace, &params, pod).await
 }
 
 /// The uid in the patch keeps it from reaching a later pod of that name.
 pub(crate) async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::Result<()> {
     let patch = json!({"metadata": {"uid": pod.uid, "ownerReferences": [controlled_by(snapshot)]}});
-    let api = cluster.api::<WatchedPod>(&snapshot.address.namespace);
+    let api = cluster.api::<WatchedPod>(&snapshot.key.namespace);
     match api.patch(&pod.name, &PatchParams::default(), &Patch::Strategic(patch)).await {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
         patched => patched.map(drop),

@@ -12,7 +12,7 @@ use weir_shared::{
         CONSUMER_LABEL, CONTENTS_ANNOTATION, DROPPED_FIELDS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION,
         READS_ANNOTATION, REVISION_LABEL, pod_number,
     },
-    object::{Address, any_time, lean_metadata},
+    object::{ObjectKey, any_time, lean_metadata},
 };
 
 use super::{build::PARTITION_VARIABLE, exits};
@@ -187,7 +187,7 @@ impl Cached for Pod {
         pod.metadata.deletion_grace_period_seconds == Some(0) && pod.finalizers().is_empty()
     }
 
-    fn index_keys(&self, own: &Address) -> Vec<Address> {
+    fn index_keys(&self, own: &ObjectKey) -> Vec<ObjectKey> {
         let mut keys = dependents(self, own);
         keys.extend((!self.reader.is_empty()).then(|| reader_key(&self.reader)));
         keys

@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
-use weir_broker::{Binding, Exchange, Nodes, Queue};
 use weir_shared::{
     condition::Why,
-    object::{Address, Subject},
+    management::{Binding, Exchange, Nodes, Queue},
+    object::{ObjectKey, Subject},
     reason::Reason,
     stream::{Stream, SuperStreamStatus},
 };
@@ -20,7 +20,7 @@ pub(crate) const NOW: Timestamp = Timestamp::constant(1000, 0);
 
 /// The SuperStream `ns/s`, with the keys `a` and `b`, and all that is known of it.
 pub(crate) struct Case {
-    pub me: Address,
+    pub me: ObjectKey,
     pub stream: Stream,
     pub status: SuperStreamStatus,
     pub broker: Observed,
@@ -39,7 +39,7 @@ pub(crate) fn stream(fields: Value, status: &SuperStreamStatus) -> Stream {
 pub(crate) fn empty() -> Case {
     let (status, broker, others, attempts) = Default::default();
     Case {
-        me: Address::new("ns", "s"),
+        me: ObjectKey::new("ns", "s"),
         stream: stream(json!({}), &status),
         status,
         broker,
@@ -53,7 +53,7 @@ pub(crate) fn empty() -> Case {
 }
 
 pub(crate) fn made_by(name: &str) -> Case {
-    Case { broker: Case { me: Address::new("ns", name), ..empty() }.after_rounds(3).broker, ..empty() }
+    Case { broker: Case { me: ObjectKey::new("ns", name), ..empty() }.after_rounds(3).broker, ..empty() }
 }
 
 /// As Spring declares it: `s-0` and `s-1`, bound by these keys.

@@ -2,8 +2,11 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use weir_broker::{Error, Publisher};
-use weir_shared::{condition::ConditionType::Ready, reason::Reason};
+use weir_shared::{
+    condition::ConditionType::Ready,
+    management::{Error, Publisher},
+    reason::Reason,
+};
 
 use super::fixture::{Case, NOW, check, declared_by_spring, empty};
 use crate::stream::plan::{Publishers, Write, growth, repair};

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use serde_json::json;
-use weir_broker::{ClusterFacts, Error, Queue};
-use weir_shared::reason::Reason;
+use weir_shared::{
+    management::{ClusterFacts, Error, Queue},
+    reason::Reason,
+};
 
 use super::fixture::{Case, check, empty, made_by};
 use crate::stream::plan::doubt::{self, HiccupKind, Inquiry};

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use weir_shared::{condition::Why, object::Address, reason::Reason, stream::DeletionPolicy};
+use weir_shared::{condition::Why, object::ObjectKey, reason::Reason, stream::DeletionPolicy};
 
 use super::fixture::{Case, check, declared_by_spring, empty, listed, made_by};
 use crate::stream::plan::{
@@ -155,7 +155,7 @@ fn deletion() {
         ("an adopted super stream stays", made_by("other").adopting(), Delete, "DeletionSkipped"),
         (
             "another has adopted it",
-            made_by("s").edit(|it| it.broker.claims.push(Some(Address::new("ns", "x")))),
+            made_by("s").edit(|it| it.broker.claims.push(Some(ObjectKey::new("ns", "x")))),
             Delete,
             "DeletionSkipped",
         ),

@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 use serde_json::json;
-use weir_broker::{Detail, Error};
-use weir_shared::object::Address;
+use weir_shared::{
+    management::{Detail, Error},
+    object::ObjectKey,
+};
 
 use super::fixture::{Case, check, declared_by_spring, made_by, stream};
 use crate::stream::plan::{MarkOwner, Senior, Write, adoption, claim};
@@ -15,7 +17,7 @@ fn keeps(name: &str) -> MarkOwner {
 }
 
 fn with_owner(case: Case, owner: MarkOwner) -> Case {
-    case.edit(|it| drop(it.others.named.insert(Address::new("ns", "other"), owner)))
+    case.edit(|it| drop(it.others.named.insert(ObjectKey::new("ns", "other"), owner)))
 }
 
 #[test]
@@ -36,7 +38,7 @@ fn marks() {
 fn claims() {
     let unclaimed = || declared_by_spring(&["a", "b"]).adopting();
     let then_claimed = |case: Case, owner| {
-        with_owner(case.edit(|it| it.broker.claims.push(Some(Address::new("ns", "other")))), owner)
+        with_owner(case.edit(|it| it.broker.claims.push(Some(ObjectKey::new("ns", "other")))), owner)
     };
     let refused =
         |case: Case| case.edit(|it| it.attempts.claim_refusal = Some(Error::Unauthorized(Detail::default())));
@@ -69,7 +71,7 @@ fn claims() {
     let behind = |case: Case, name: &str, second, is_ready| {
         let senior = Senior {
             created_at: Timestamp::from_second(second).ok(),
-            address: Address::new("ns", name),
+            address: ObjectKey::new("ns", name),
             is_ready,
             is_refused: name == "refused",
         };
@@ -105,7 +107,7 @@ fn claims() {
 fn a_claim_outranks_the_marks_of_a_maker_that_comes_back() {
     let adopted = made_by("other").adopting().after_rounds(1);
     assert!(adoption::named(&adopted.me, &adopted.broker).is_empty());
-    assert_eq!(adoption::named(&Address::new("ns", "other"), &adopted.broker), [adopted.me].into());
+    assert_eq!(adoption::named(&ObjectKey::new("ns", "other"), &adopted.broker), [adopted.me].into());
 }
 
 #[test]

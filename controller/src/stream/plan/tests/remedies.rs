@@ -1,7 +1,7 @@
 //! The failures that the lab's broker cannot easily be made to give.
 
 use serde_json::json;
-use weir_broker::{ClusterFacts, Detail, Error, StatusCode, TlsFault};
+use weir_shared::management::{ClusterFacts, Detail, Error, StatusCode, TlsFault};
 
 use super::fixture::stream;
 use crate::stream::plan::explain;

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use fastrand::Rng;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
-use weir_broker::{Detail, Error, Policy, Queue};
 use weir_planner::retention::Need;
-use weir_shared::object::Address;
+use weir_shared::{
+    management::{Detail, Error, Policy, Queue},
+    object::ObjectKey,
+};
 
 use super::fixture::{Case, NOW, check, made_by, stream};
 use crate::stream::plan::{Round, Write, operator_policies, policies, status::Outcome};
@@ -94,7 +96,7 @@ fn a_tighter_limit_waits_while_it_could_drop_unhandled_messages() {
         let before = with_policies(made_by("s").spec(limits("7d", "20Gi")), Ok(Vec::new())).writes();
         let [Write::PutPolicy(policy)] = &before[..] else { panic!("{before:?}") };
         let case = with_policies(made_by("s").spec(fields), Ok(vec![policy.clone()])).edit(|it| {
-            (it.broker.needs, it.may_drop) = (Some(vec![(Address::new("ns", "app"), need)]), may_drop);
+            (it.broker.needs, it.may_drop) = (Some(vec![(ObjectKey::new("ns", "app"), need)]), may_drop);
         });
         let (policy, confirmation) = match case.round() {
             Round::SetRetention(writes, confirmation) => match &writes[..] {
@@ -147,7 +149,7 @@ fn a_tighter_limit_waits_while_it_could_drop_unhandled_messages() {
         ("a first limit", first(None), "ask for the needs"),
         (
             "waits too",
-            first(Some(vec![(Address::new("ns", "app"), Need::Unknown)])),
+            first(Some(vec![(ObjectKey::new("ns", "app"), Need::Unknown)])),
             "Ready, WouldDropUnhandled: unknown",
         ),
     ]);

@@ -16,7 +16,7 @@ pub(crate) const MAX_CALLS: usize = 8;
 /// A call waits for its turn for as long as the broker answers other calls, and otherwise for this long.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(crate) struct Line {
+pub(crate) struct ConnectionPool {
     http: Mutex<reqwest::Client>,
     calls: Semaphore,
     /// Limits the logins at the stream port. One that hangs must hold up no call to the management API.
@@ -26,7 +26,7 @@ pub(crate) struct Line {
     answered_at: Mutex<Option<Instant>>,
 }
 
-impl Line {
+impl ConnectionPool {
     pub(crate) fn to(endpoint: &Endpoint) -> Result<Self, String> {
         Ok(Self {
             http: Mutex::new(http_client(endpoint)?),

@@ -4,12 +4,12 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 /// Some versions write an empty table as `[]`.
-pub(crate) fn table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<String, Value>, D::Error> {
+pub fn table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<String, Value>, D::Error> {
     Ok(serde_json::from_value(Value::deserialize(deserializer)?).unwrap_or_default())
 }
 
 /// An absent name may be null, empty, or `[]`.
-pub(crate) fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+pub fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(Value::deserialize(deserializer)?.as_str().filter(|name| !name.is_empty()).map(str::to_owned))
 }
 
