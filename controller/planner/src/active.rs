@@ -133,8 +133,7 @@ pub(crate) fn plan<'a>(
         update.events.extend(status::barrier::events(&holds.barriers, topology));
     }
 
-    let is_relied_on = !rollout.moves.is_empty()
-        || !healing.stops.is_empty()
+    let is_relied_on = stored.restarting_since != status.restarting_since
         || status::holds_differ(stored, &status)
         || record::differs(stored.update_progress.as_ref(), status.update_progress.as_ref());
     let (record, report) = if is_relied_on { (update, None) } else { (None, update) };
