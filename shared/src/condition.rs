@@ -1,8 +1,8 @@
 //! Status conditions, after the kstatus conventions.
 
 use jiff::Timestamp;
-pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
 use crate::{fault::shorten, reason::Reason, text::printable};
 
@@ -181,8 +181,13 @@ pub fn transitions<'a>(old: &'a [Condition], new: &'a [Condition]) -> impl Itera
 }
 
 /// `now` in whole seconds, as the API server will hand it back.
+pub fn whole_seconds(now: Timestamp) -> Timestamp {
+    Timestamp::from_second(now.as_second()).unwrap_or(now)
+}
+
+/// The same, for a field of status.
 pub fn stamp(now: Timestamp) -> Time {
-    Time(Timestamp::from_second(now.as_second()).unwrap_or(now))
+    Time(whole_seconds(now))
 }
 
 /// The same with the microseconds, which is all that the API server hands back.

@@ -7,8 +7,10 @@ use k8s_openapi::api::{
 };
 use parking_lot::Mutex;
 use weir_planner::{
-    objects::{Pod, Queue, Revision},
-    progress::DEAD_CLIENT_TIMEOUT,
+    consumer::{
+        input::{Pod, Queue, Revision},
+        observe::DEAD_CLIENT_TIMEOUT,
+    },
     reset,
 };
 use weir_shared::object::ObjectKey;

@@ -2,7 +2,10 @@
 
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Pod;
-use weir_planner::{plan::Start, snapshot::Snapshot, state::Refusal};
+use weir_planner::consumer::{
+    input::{Refusal, Snapshot},
+    writes::Start,
+};
 use weir_shared::{
     naming::{REVISION_LABEL, pod_name},
     object::Stored,

@@ -1,13 +1,16 @@
-//! The real cluster, as the planner's executor sees it.
+//! The real cluster, as a consumer's passes see it.
 
 use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
 use weir_planner::{
-    execute::{Environment, Failure, Outcome},
-    plan::{Plan, Start, Write},
-    snapshot::Snapshot,
-    state::Refusal,
+    consumer::{
+        execute::{Environment, Outcome},
+        input::{Refusal, Snapshot},
+        plan::Plan,
+        writes::{Start, Write},
+    },
+    driver::{Failure, Host},
 };
 use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::Event, object::ObjectKey};
 
@@ -35,7 +38,8 @@ impl Live {
     }
 }
 
-impl Environment for Live {
+impl Host for Live {
+    type Snapshot = Snapshot;
     type Error = kube::Error;
 
     fn now(&self) -> Timestamp {
@@ -50,8 +54,21 @@ impl Environment for Live {
         self.observer.cached(key)
     }
 
-    async fn read(&self, key: &ObjectKey, reusable: Option<&Snapshot>) -> kube::Result<Option<Snapshot>> {
-        self.observer.read(key, reusable).await
+    async fn read(&self, key: &ObjectKey) -> kube::Result<Option<Snapshot>> {
+        self.observer.read(key, None).await
+    }
+
+    fn record(&self, snapshot: &Snapshot, events: Vec<Event>) {
+        let regarding = regarding(snapshot);
+        for event in events {
+            self.recorder.record(&regarding, event);
+        }
+    }
+}
+
+impl Environment for Live {
+    async fn read_reusing(&self, cached: &Snapshot) -> kube::Result<Option<Snapshot>> {
+        self.observer.read(&cached.key, Some(cached)).await
     }
 
     async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
@@ -75,13 +92,6 @@ impl Environment for Live {
         self.metrics.objects.set_stalled(&snapshot.key, &status.conditions);
         if status.measured_at.is_none() {
             self.metrics.objects.withdraw_figures(&snapshot.key);
-        }
-    }
-
-    fn record(&self, snapshot: &Snapshot, events: Vec<Event>) {
-        let regarding = regarding(snapshot);
-        for event in events {
-            self.recorder.record(&regarding, event);
         }
     }
 }

@@ -3,9 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use weir_planner::{
+    consumer::input::{NameOwner, Namesake, Pod, Snapshot, StreamFacts},
     monitor::view::Names,
-    objects::Pod,
-    snapshot::{NameOwner, Namesake, Snapshot, StreamFacts},
 };
 use weir_shared::{
     condition::{self, ConditionStatus, ConditionType::Ready, Why},

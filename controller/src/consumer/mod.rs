@@ -1,4 +1,4 @@
-//! The SuperStreamConsumer reconciler: the planner's executor, run against the real cluster.
+//! The SuperStreamConsumer reconciler: the planner's driver, run against the real cluster.
 
 mod caches;
 mod dry_run;
@@ -17,12 +17,13 @@ use caches::Caches;
 use environment::Live;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
-pub(crate) use observe::Observer;
 use resources::consumer::WatchedConsumer;
-pub(crate) use resources::reset as stored_reset;
 use sources::Sources;
 use turns::Turns;
-use weir_planner::{execute::Executor, requeue::Requeue, retention::Need};
+use weir_planner::{
+    consumer::{execute::ConsumerReconciler, retention::Need},
+    driver::{Driver, Pace},
+};
 use weir_shared::object::ObjectKey;
 
 use crate::{
@@ -40,6 +41,9 @@ use crate::{
     },
     stream::{KnownStream, Needs},
 };
+
+pub(crate) use observe::Observer;
+pub(crate) use resources::reset as stored_reset;
 
 pub(crate) struct Consumers {
     live: Live,
@@ -119,9 +123,9 @@ impl Reconciler for Consumers {
     const NAME: &'static str = "consumers";
     /// More would only wait for the namespace's share of calls, each holding its pods in memory.
     const MAX_PASSES: Option<usize> = Some(16);
-    type State = Executor;
+    type State = Driver<ConsumerReconciler>;
 
-    async fn reconcile(&self, object_key: &ObjectKey, executor: &mut Executor) -> Result<Next, StepError> {
+    async fn reconcile(&self, object_key: &ObjectKey, driver: &mut Self::State) -> Result<Next, StepError> {
         let Live { observer, metrics, .. } = &self.live;
         let mut _turn = None;
         if let Some(known) = observer.caches.consumers.get(object_key) {
@@ -140,16 +144,14 @@ impl Reconciler for Consumers {
                 _turn = Some(self.turns.take(key).await);
             }
         }
-        let wait = match executor.reconcile(&self.live, object_key).await? {
-            Some(Requeue::At(moment)) => {
-                Duration::try_from(moment.duration_since(clock::now())).unwrap_or_default()
-            }
-            Some(Requeue::Never) => self.resync,
-            None => {
-                self.live.forget(object_key);
-                return Ok(Next::Never);
-            }
+        let Some(sleep) = driver.reconcile(&self.live, object_key).await? else {
+            self.live.forget(object_key);
+            return Ok(Next::Never);
         };
-        Ok(Next::Within(wait.min(self.resync).min(observer.sources.due_in(object_key))))
+        let wait = match sleep.pace {
+            Pace::AtOnce | Pace::Soon | Pace::Retry => Duration::ZERO,
+            Pace::Idle => self.resync.min(observer.sources.due_in(object_key)),
+        };
+        Ok(Next::Within(wait.min(clock::time_until(sleep.wake_up))))
     }
 }

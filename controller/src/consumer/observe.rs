@@ -10,10 +10,11 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
 use weir_planner::{
+    consumer::{
+        input::{Freshness, Membership, OwnedKind, Pod, Queue, Requested, ResetRequest, Revision, Snapshot},
+        retention::Need,
+    },
     monitor::view::View,
-    objects::{Claim, Claimed, OwnedKind, Pod, Queue, Revision},
-    retention::Need,
-    snapshot::{Freshness, Membership, Snapshot},
 };
 use weir_shared::{
     consumer::MAX_REPLICAS,
@@ -52,7 +53,7 @@ struct Surroundings {
     revisions: Vec<Arc<Revision>>,
     queues: Vec<Queue>,
     departed: BTreeSet<String>,
-    resets: Vec<Claim>,
+    resets: Vec<ResetRequest>,
     /// Absent unless they were read from the API server.
     namesakes_pods: Option<facts::Pods>,
 }
@@ -151,28 +152,28 @@ impl Observer {
         needs
     }
 
-    fn cached_claims(&self, consumer: &ObjectKey) -> Vec<Claim> {
-        self.caches.resets.by_index(consumer).iter().filter_map(|reset| reset.claim()).collect()
+    fn cached_claims(&self, consumer: &ObjectKey) -> Vec<ResetRequest> {
+        self.caches.resets.by_index(consumer).iter().filter_map(|reset| reset.request()).collect()
     }
 
     /// A hold ends only on the API server's word that its reset has ended, or is gone.
-    async fn claims(&self, known: &KnownConsumer) -> kube::Result<Vec<Claim>> {
+    async fn claims(&self, known: &KnownConsumer) -> kube::Result<Vec<ResetRequest>> {
         let record = known.status.as_ref().ok().and_then(|status| status.offset_reset.as_ref());
         let cached = self.cached_claims(&known.key).into_iter().map(|claim| claim.name);
         let mut claims = Vec::new();
         for name in
             BTreeSet::from_iter(cached.chain(record.map(|it| it.name.clone())).filter(|it| !it.is_empty()))
         {
-            let unread = record.filter(|it| it.name == name).map(|it| Claim {
+            let unread = record.filter(|it| it.name == name).map(|it| ResetRequest {
                 name: it.name.clone(),
                 uid: it.uid.clone(),
                 created_at: Timestamp::MAX,
-                partitions: Claimed::AsRecorded,
+                partitions: Requested::AsRecorded,
             });
             let key = ObjectKey::new(&known.key.namespace, name);
             claims.extend(match self.caches.resets.read(&self.cluster, &key).await? {
                 Some(reset) if reset.status.is_none() => unread,
-                Some(reset) if reset.consumer() == Some(&known.key.name) => reset.claim(),
+                Some(reset) if reset.consumer() == Some(&known.key.name) => reset.request(),
                 _ => None,
             });
         }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use sha2::Sha256;
-use weir_planner::snapshot::SourceError;
+use weir_planner::consumer::input::SourceError;
 use weir_shared::{
     consumer::{Source, SourceKind},
     digest,

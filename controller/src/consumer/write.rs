@@ -5,10 +5,10 @@ use kube::{
     core::ObjectMeta,
 };
 use serde_json::json;
-use weir_planner::{
+use weir_planner::consumer::{
     execute::Outcome,
-    plan::{Stop, Write},
-    snapshot::Snapshot,
+    input::Snapshot,
+    writes::{Stop, Write},
 };
 use weir_shared::object::ObjectKey;
 

@@ -9,11 +9,11 @@ use std::{
 use parking_lot::{Mutex, MutexGuard};
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
 use weir_planner::{
-    monitor::view::{Backlog, Pace},
-    progress::{
-        advancing::{Assessment, Duty},
-        partition::Partition,
+    consumer::{
+        observe::partition::{Duty, Partition},
+        status::ProgressReport,
     },
+    monitor::view::{Backlog, Pace},
 };
 use weir_shared::{
     condition::{
@@ -54,7 +54,7 @@ struct ConsumerState {
     pods: [i32; 3],
     stalled_for: Option<Reason>,
     is_blind: bool,
-    progress: Assessment,
+    progress: ProgressReport,
     waited: Duration,
     waiting_since: Option<Instant>,
 }
@@ -85,7 +85,7 @@ impl Objects {
         &self,
         key: &ObjectKey,
         status: &SuperStreamConsumerStatus,
-        progress: Assessment,
+        progress: ProgressReport,
     ) {
         let reason = |type_| condition::reason(&status.conditions, type_);
         let mut states = self.states();

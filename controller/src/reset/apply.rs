@@ -2,8 +2,8 @@
 
 use kube::{ResourceExt, core::ObjectMeta};
 use weir_planner::{
+    consumer::input::Snapshot,
     reset::{self, Step},
-    snapshot::Snapshot,
 };
 use weir_shared::{
     admission::Kind,

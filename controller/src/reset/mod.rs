@@ -69,7 +69,7 @@ impl Resets {
         let observer = self.consumers.observer();
         let watch = observer.caches.resets.watch(&observer.cluster, |key, old, new| {
             self.queue.wake(key);
-            let standing = |reset: &Object| (reset.claim(), reset.has_ended());
+            let standing = |reset: &Object| (reset.request(), reset.has_ended());
             if old.map(standing) != new.map(standing) {
                 for consumer in old.into_iter().chain(new).filter_map(Object::consumer) {
                     let consumer = ObjectKey::new(&key.namespace, consumer);

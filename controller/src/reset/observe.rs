@@ -1,8 +1,8 @@
 //! Answers the questions of a reset's plan.
 
 use weir_planner::{
+    consumer::input::Snapshot,
     reset::{self, Answers, Question},
-    snapshot::Snapshot,
 };
 use weir_shared::object::ObjectKey;
 

@@ -13,7 +13,7 @@ use kube::{
 };
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use weir_planner::execute::{Failure, FailureKind};
+use weir_planner::driver::{Failure, FailureKind};
 use weir_shared::object::ObjectKey;
 
 use super::{

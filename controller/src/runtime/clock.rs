@@ -3,10 +3,14 @@
 //! The API server dates the pods, and Weir compares those dates with what it sees itself, such as when a subscription
 //! appeared. So Weir follows the `Date` of the API server's replies, whatever the clock of its own node says.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::{
+    sync::atomic::{AtomicI64, Ordering},
+    time::Duration,
+};
 
 use axum::http::{HeaderMap, header::DATE};
 use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
+use weir_planner::driver::WakeUp;
 
 /// How many milliseconds the API server's clock is ahead of this node's.
 static OFFSET: AtomicI64 = AtomicI64::new(0);
@@ -14,6 +18,13 @@ static OFFSET: AtomicI64 = AtomicI64::new(0);
 pub(crate) fn now() -> Timestamp {
     let local = Timestamp::now();
     local.checked_add(SignedDuration::from_millis(OFFSET.load(Ordering::Relaxed))).unwrap_or(local)
+}
+
+pub(crate) fn time_until(wake_up: WakeUp) -> Duration {
+    match wake_up {
+        WakeUp::At(moment) => Duration::try_from(moment.duration_since(now())).unwrap_or_default(),
+        WakeUp::Never => Duration::MAX,
+    }
 }
 
 /// Learns from the reply that has just come to a request which was sent at `sent`, by this node's clock.

@@ -1,13 +1,13 @@
 //! What the API server's errors mean.
 
 use weir_planner::{
-    execute::{Failure, FailureKind},
-    state::Refusal,
+    consumer::input::Refusal,
+    driver::{Failure, FailureKind},
 };
 use weir_shared::fault::root_cause;
 
 /// A failed call to the API server, with the step that made it.
-pub(crate) type StepError = weir_planner::execute::Error<kube::Error>;
+pub(crate) type StepError = weir_planner::driver::CallError<kube::Error>;
 
 /// An error in one line: the API server's own words, or the root cause.
 pub(crate) fn describe(error: &kube::Error) -> String {

@@ -9,7 +9,7 @@ use std::{
 use parking_lot::Mutex;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::{sync::watch, time::sleep};
-use weir_planner::execute::{Failure, FailureKind};
+use weir_planner::driver::{Failure, FailureKind};
 use weir_shared::{condition::Why, reason::Reason};
 
 /// A watch breaks off whenever an API server restarts, and that is no news.

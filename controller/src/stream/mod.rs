@@ -17,11 +17,9 @@ mod resource;
 use std::{sync::Arc, time::Duration};
 
 use keep::Progress;
-pub(crate) use known::KnownStream;
-pub(crate) use needs::Needs;
 use resource::{Context, Resource};
 use weir_broker::{Call, ConnectionPools, Hooks};
-use weir_planner::execute::FailureStreak;
+use weir_planner::driver::FailureStreak;
 use weir_shared::object::ObjectKey;
 
 use crate::{
@@ -37,6 +35,9 @@ use crate::{
         queue::{Next, Reconciler, WorkQueue},
     },
 };
+
+pub(crate) use known::KnownStream;
+pub(crate) use needs::Needs;
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 

@@ -2,7 +2,7 @@
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
-use weir_planner::retention::Need;
+use weir_planner::consumer::retention::Need;
 use weir_shared::object::ObjectKey;
 
 use crate::runtime::clock;

@@ -1,6 +1,6 @@
 //! One pass over a SuperStream, and what it reports if a call to the API server fails.
 
-use weir_planner::execute::FailureStreak;
+use weir_planner::driver::FailureStreak;
 use weir_shared::{
     object::Stored,
     stream::{DeletionPolicy, SuperStream, SuperStreamStatus},
@@ -30,7 +30,7 @@ pub(crate) async fn run(
             if let Some(failure) = failure(&error.source) {
                 failures.note(&error.step, failure, clock::now());
             }
-            if let Some(why) = failures.obstacle(clock::now()) {
+            if let Some(why) = failures.obstacle(clock::now()).map(|obstacle| obstacle.why) {
                 // If this fails too, the next failed pass tries again.
                 drop(resource.report(&Outcome::NotReady(why)).await);
             }

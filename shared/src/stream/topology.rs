@@ -1,5 +1,7 @@
 //! Where a super stream is, and what it is made of.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,11 @@ pub struct Topology {
 }
 
 impl Topology {
+    /// Of its partitions. A partition's position never changes.
+    pub fn positions(&self) -> Range<u32> {
+        0..u32::try_from(self.routing_keys.len()).unwrap_or(u32::MAX)
+    }
+
     pub fn partitions(&self) -> impl Iterator<Item = String> {
         (0..self.routing_keys.len()).filter_map(|index| self.partition(index))
     }

@@ -7,6 +7,8 @@
 pub mod current;
 pub mod offsets;
 pub mod seek;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod trial;
 

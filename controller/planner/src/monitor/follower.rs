@@ -14,7 +14,7 @@ use super::{
     track::Track,
     view::{Names, Subscriptions, View},
 };
-use crate::requeue::after;
+use crate::driver::after;
 
 /// Each recheck stores on the stream.
 const RECHECK_INTERVAL: SignedDuration = SignedDuration::from_secs(15);
@@ -132,7 +132,7 @@ impl Follower {
     }
 
     fn is_hurried(&self, now: Timestamp) -> bool {
-        self.target.hurry_until.is_some_and(|until| now < until)
+        self.target.fast_poll_until.is_some_and(|until| now < until)
     }
 
     pub(super) fn needs_list_soon(&self, now: Timestamp) -> bool {

@@ -29,6 +29,8 @@ mod state;
 mod subscriptions;
 pub mod target;
 mod task;
+#[cfg(test)]
+mod tests;
 mod track;
 mod trend;
 pub mod view;

@@ -9,7 +9,7 @@ use super::{
     target::Reader,
     view::{BEHIND_AFTER, Backlog, Pace},
 };
-use crate::requeue::after;
+use crate::driver::after;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Move {

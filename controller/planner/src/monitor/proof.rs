@@ -2,14 +2,14 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::target::Tenure;
+use super::target::ActiveReader;
 
 /// Clients have been seen to store six seconds after their successor showed as active.
 pub(crate) const HANDOVER: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Proof {
-    tenure: Tenure,
+    active_reader: ActiveReader,
     began_at: Timestamp,
     /// The stored offset at the last poll, once the polls count.
     seen: Option<Option<u64>>,
@@ -18,17 +18,17 @@ pub(crate) struct Proof {
 
 impl Proof {
     /// For a tenure that is first known at `now`.
-    pub(crate) fn begin(tenure: Tenure, now: Timestamp) -> Self {
-        Self { tenure, began_at: now, seen: None, moves: 0 }
+    pub(crate) fn begin(active_reader: ActiveReader, now: Timestamp) -> Self {
+        Self { active_reader, began_at: now, seen: None, moves: 0 }
     }
 
-    pub(crate) fn is_of(self, tenure: Tenure) -> bool {
-        self.tenure == tenure
+    pub(crate) fn is_of(self, active_reader: ActiveReader) -> bool {
+        self.active_reader == active_reader
     }
 
     /// Takes in a reading that began at `began`. An earlier one may lack the predecessor's last store.
     pub(crate) fn note(&mut self, stored: Option<u64>, began: Timestamp) {
-        let quiet_time = if self.tenure.follows_handover { HANDOVER } else { SignedDuration::ZERO };
+        let quiet_time = if self.active_reader.follows_handover { HANDOVER } else { SignedDuration::ZERO };
         if began.duration_since(self.began_at) >= quiet_time {
             let has_moved = self.seen.replace(stored).is_some_and(|seen| seen < stored);
             self.moves = self.moves.saturating_add(has_moved.into());
@@ -36,11 +36,11 @@ impl Proof {
     }
 
     pub(crate) fn has_risen(self) -> bool {
-        self.moves >= if self.tenure.follows_handover { 2 } else { 1 }
+        self.moves >= if self.active_reader.follows_handover { 2 } else { 1 }
     }
 
     /// A rise proves the reader for good. Being caught up does so only while it lasts.
-    pub(crate) fn verdict(self, is_caught_up: bool) -> Option<Tenure> {
-        (self.has_risen() || (is_caught_up && self.seen.is_some())).then_some(self.tenure)
+    pub(crate) fn verdict(self, is_caught_up: bool) -> Option<ActiveReader> {
+        (self.has_risen() || (is_caught_up && self.seen.is_some())).then_some(self.active_reader)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::target::Subject;
-use crate::requeue::after;
+use crate::driver::after;
 
 const MIN_PAUSE: SignedDuration = SignedDuration::from_millis(250);
 /// So a broker that is slow to answer spends at most a fifth of its time on the questions between the polls.

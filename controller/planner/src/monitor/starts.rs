@@ -8,7 +8,7 @@ use super::{
     target::{Permit, StartRequest, StartWait},
     view::StartOutcome,
 };
-use crate::requeue::after;
+use crate::driver::after;
 
 pub(crate) const MAX_WAIT: SignedDuration = SignedDuration::from_secs(30);
 /// A store that is on its way must arrive before the pod does.

@@ -15,7 +15,7 @@ use super::{
     target::{Subject, Target},
     view::{Subscriptions, View},
 };
-use crate::requeue::after;
+use crate::driver::after;
 
 /// A figure that has not been confirmed for this long is unknown.
 const MAX_AGE: SignedDuration = SignedDuration::from_mins(1);

@@ -22,7 +22,7 @@ pub struct Target {
     /// It may be another's successor, which the names on its stream will show.
     pub needs_names: bool,
     /// Until then a release waits for the broker's word, so the broker is asked between the polls too.
-    pub hurry_until: Option<Timestamp>,
+    pub fast_poll_until: Option<Timestamp>,
     /// Those of its pods.
     pub addresses: Vec<IpAddr>,
     /// Why Weir may not subscribe under its name.
@@ -60,7 +60,7 @@ pub struct Watch {
     /// For each partition in order.
     pub readers: Vec<Reader>,
     /// For each partition in order. Empty without `waitForProgress`, or if the broker cannot tell.
-    pub tenures: Vec<Option<Tenure>>,
+    pub active_readers: Vec<Option<ActiveReader>>,
     pub has_stored: bool,
     /// From status, as these offsets may have vanished while no controller ran.
     pub had_offsets: BTreeSet<u32>,
@@ -79,8 +79,8 @@ impl Watch {
         self.readers.get(position as usize).copied().unwrap_or_default()
     }
 
-    pub(super) fn tenure(&self, position: u32) -> Option<Tenure> {
-        self.tenures.get(position as usize).copied().flatten()
+    pub(super) fn active_reader(&self, position: u32) -> Option<ActiveReader> {
+        self.active_readers.get(position as usize).copied().flatten()
     }
 }
 
@@ -130,7 +130,7 @@ pub enum Reader {
 
 /// One reader's spell on a partition.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tenure {
+pub struct ActiveReader {
     /// The number of its pod and when that was made, unless the broker hides the address.
     pub pod: Option<(u32, Timestamp)>,
     /// When it was first seen to have subscribed. A PerPartition pod has its partition from its creation.

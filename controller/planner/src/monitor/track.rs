@@ -20,7 +20,7 @@ use super::{
     trend::Trend,
     view::{Backlog, Cause, Figures, Loss, Measure, Origin, Pace, is_near_age},
 };
-use crate::{broker::seek::Position, requeue::after};
+use crate::{broker::seek::Position, driver::after};
 
 /// A slow handover looks the same as a partition that the broker has left without an active reader.
 const POLLS_BEFORE_NUDGE: u32 = 2;
@@ -119,9 +119,10 @@ impl Track {
             true => Some(Timestamp::MAX),
             false => self.reset_until.map(|until| until.min(now)),
         };
-        let proof_of =
-            |tenure| self.proof.filter(|proof| proof.is_of(tenure)).unwrap_or(Proof::begin(tenure, now));
-        self.proof = watch.tenure(self.index).map(proof_of);
+        let proof_of = |active_reader| {
+            self.proof.filter(|proof| proof.is_of(active_reader)).unwrap_or(Proof::begin(active_reader, now))
+        };
+        self.proof = watch.active_reader(self.index).map(proof_of);
         if watch.reader(self.index) == Reader::Held {
             self.motion.hold();
             self.trend = Trend::default();
@@ -271,7 +272,7 @@ impl Track {
             memory: Memory::default(),
             loss: Some(Loss { at: now, cause: LossCause::Recreated }),
             reset_until: self.reset_until,
-            proof: watch.tenure(self.index).map(|tenure| Proof::begin(tenure, now)),
+            proof: watch.active_reader(self.index).map(|active_reader| Proof::begin(active_reader, now)),
             measure: self.measure,
             confirmed_at: self.confirmed_at,
             failure: self.failure.take(),

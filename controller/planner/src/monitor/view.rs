@@ -12,7 +12,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{consumer::LossCause, partition::Refusal, units::Age};
 
-use super::target::{StartRequest, Tenure};
+use super::target::{ActiveReader, StartRequest};
 
 /// A partition is behind once its oldest unhandled message is older than this, and is not moving once its offset has
 /// stood still for as long.
@@ -192,7 +192,7 @@ pub struct Measure {
     pub loss: Option<Loss>,
     pub origin: Origin,
     /// The watch's tenure, if the stored offset has moved in it, or nothing waits now.
-    pub proven: Option<Tenure>,
+    pub proven: Option<ActiveReader>,
     /// Whether it was the former.
     pub has_risen: bool,
 }

@@ -11,8 +11,7 @@ use weir_shared::{
 
 use crate::{
     broker::offsets::Resolved,
-    objects::{Claim, Claimed},
-    snapshot::Snapshot,
+    consumer::input::{Requested, ResetRequest, Snapshot},
 };
 
 /// An OffsetReset.
@@ -50,11 +49,11 @@ impl Object {
     }
 
     /// What its consumer must hold for it.
-    pub fn claim(&self) -> Option<Claim> {
+    pub fn request(&self) -> Option<ResetRequest> {
         let reset = self.spec.as_ref().ok().filter(|_| !self.has_ended())?;
         self.status.as_ref()?.consumer_uid.as_ref()?;
-        let partitions = reset.routing_keys.clone().map_or(Claimed::All, Claimed::Keys);
-        Some(Claim {
+        let partitions = reset.routing_keys.clone().map_or(Requested::All, Requested::Keys);
+        Some(ResetRequest {
             name: self.name.clone(),
             uid: self.uid.clone(),
             created_at: self.created_at,

@@ -16,6 +16,8 @@ mod report;
 mod scope;
 mod stop;
 mod store;
+#[cfg(test)]
+mod tests;
 mod turn;
 
 pub use ask::{ask, store};

@@ -11,11 +11,12 @@ use weir_shared::{
 };
 
 use super::inputs::{BrokerQuestion, Inputs, Question, Step};
-use crate::snapshot::Snapshot;
+use crate::consumer::{assignment::Assigner, input::Snapshot};
 
 pub(crate) struct Scope<'a> {
     pub snapshot: &'a Snapshot,
     pub consumer: &'a Consumer,
+    pub assigner: Assigner,
     /// These three are in the same order.
     pub keys: &'a [String],
     pub positions: Vec<u32>,
@@ -77,6 +78,13 @@ impl<'a> Scope<'a> {
             return Err(Trouble::Final(Why::new(Reason::PartitionNotFound, message)));
         };
         let partitions = positions.iter().filter_map(|it| topology.partition(*it as usize)).collect();
-        Ok(Self { snapshot, consumer, keys, positions, partitions })
+        Ok(Self {
+            snapshot,
+            consumer,
+            assigner: Assigner::of(consumer, topology),
+            keys,
+            positions,
+            partitions,
+        })
     }
 }

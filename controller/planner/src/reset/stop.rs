@@ -2,7 +2,6 @@
 
 use weir_shared::{
     condition::Why,
-    consumer::Assignment,
     fault::{quote, some_of, word},
     reason::Reason,
 };
@@ -11,7 +10,7 @@ use super::{
     inputs::{BrokerQuestion, Inputs, Step},
     scope::Scope,
 };
-use crate::objects::Pod;
+use crate::consumer::input::Pod;
 
 /// The record is read before the pods, and the pods before the subscriptions. So no pod can start unseen between them.
 pub(crate) fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, Step> {
@@ -19,10 +18,9 @@ pub(crate) fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, St
     if !record.is_some_and(|record| scope.positions.iter().all(|it| record.partitions.0.contains(it))) {
         return Ok(Some(Why::new(Reason::WaitingForPods, "the consumer has yet to hold the partitions")));
     }
-    let is_in_the_way = |pod: &&Pod| match scope.consumer.assignment {
-        Assignment::PerPartition if pod.reads.is_empty() => scope.positions.contains(&pod.number),
-        Assignment::PerPartition => scope.partitions.contains(&pod.reads),
-        Assignment::Balanced { .. } => true,
+    let is_in_the_way = |pod: &&Pod| {
+        let mut partitions = scope.positions.iter().zip(&scope.partitions);
+        partitions.any(|(position, name)| scope.assigner.may_read(pod, *position, name))
     };
     // The last of many is named, so that their going costs few writes of the status.
     if let Some(pod) = scope.snapshot.pods().all().filter(is_in_the_way).max_by_key(|pod| pod.number) {

@@ -12,8 +12,9 @@ pub(super) fn wait(inputs: &Inputs) -> Option<Why> {
     let rivals = || inputs.others.iter().filter(|other| other.uid != ours.uid && is_in_line(other));
     // Only the one just ahead is named, so that each reset that ends changes one status.
     let ahead = rivals().filter(|other| other.place_in_line() < ours.place_in_line());
-    let earlier =
-        ahead.max_by_key(|other| other.place_in_line()).or(rivals().find(|other| other.claim().is_some()))?;
+    let earlier = ahead
+        .max_by_key(|other| other.place_in_line())
+        .or(rivals().find(|other| other.request().is_some()))?;
     let message = format!("OffsetReset {} of the same consumer has yet to end", earlier.name);
     Some(Why::new(Reason::WaitingForEarlierReset, message))
 }
@@ -23,7 +24,7 @@ pub fn not_waiting(resets: &[Arc<Object>]) -> impl Iterator<Item = &Arc<Object>>
     let first = resets.iter().filter(|reset| is_in_line(reset)).map(|reset| reset.place_in_line()).min();
     resets
         .iter()
-        .filter(move |it| !is_in_line(it) || it.claim().is_some() || Some(it.place_in_line()) == first)
+        .filter(move |it| !is_in_line(it) || it.request().is_some() || Some(it.place_in_line()) == first)
 }
 
 fn is_in_line(reset: &Object) -> bool {

@@ -2,7 +2,10 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{api::PostParams, core::ObjectMeta};
-use weir_planner::{plan::Start, snapshot::Snapshot, state::Refusal};
+use weir_planner::consumer::{
+    input::{Refusal, Snapshot},
+    writes::Start,
+};
 use weir_shared::{
     consumer::ClaimTemplate,
     naming::{CONSUMER_ANNOTATION, CONSUMER_LABEL, PARTITION_ANNOTATION, claim_name},

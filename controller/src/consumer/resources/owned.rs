@@ -10,7 +10,10 @@ use kube::{
     api::{PostParams, Preconditions},
 };
 use serde_json::Value;
-use weir_planner::{objects::OwnedKind, plan::OwnedUpdate, snapshot::Snapshot};
+use weir_planner::consumer::{
+    input::{OwnedKind, Snapshot},
+    writes::OwnedUpdate,
+};
 use weir_shared::{
     naming::CONSUMER_LABEL,
     object::{ObjectKey, Stored},

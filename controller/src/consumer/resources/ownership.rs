@@ -2,7 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::core::ObjectMeta;
-use weir_planner::{objects::Dependency, snapshot::Snapshot};
+use weir_planner::consumer::input::{Dependency, Snapshot};
 use weir_shared::{admission::Kind, crd::API_VERSION, naming::CONSUMER_LABEL, object::ObjectKey};
 
 pub(crate) fn reference_to(name: &str, uid: &str) -> OwnerReference {

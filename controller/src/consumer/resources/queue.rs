@@ -7,7 +7,7 @@ use kube::{
     core::ObjectMeta,
 };
 use serde_json::json;
-use weir_planner::objects::{Member, Queue};
+use weir_planner::consumer::input::{Member, Queue};
 use weir_shared::{
     digest,
     naming::is_dns_subdomain,

@@ -4,7 +4,10 @@ use k8s_openapi::api::apps::v1::ControllerRevision;
 use kube::{Resource, api::PostParams, core::ObjectMeta};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use weir_planner::{objects::Revision, plan::LastGood, snapshot::Snapshot};
+use weir_planner::consumer::{
+    input::{Revision, Snapshot},
+    writes::LastGood,
+};
 use weir_shared::{
     consumer::Template,
     digest,

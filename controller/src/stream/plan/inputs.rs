@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
-use weir_planner::retention::Need;
+use weir_planner::consumer::retention::Need;
 use weir_shared::{
     management::{Binding, ClusterFacts, Error, Exchange, Nodes, Policy, Publisher, Queue},
     object::ObjectKey,

@@ -1,7 +1,7 @@
 //! A limit of retention that is first set, or tightened, waits while it could drop unhandled messages.
 
 use serde_json::{Map, Value};
-use weir_planner::retention::Need;
+use weir_planner::consumer::retention::Need;
 use weir_shared::{
     condition::{self, ConditionType::RetentionApplied, Why},
     fault::some_of,

@@ -8,7 +8,7 @@ use serde_json::{
     Result, Value, json,
     value::{RawValue, to_raw_value},
 };
-use weir_planner::{plan::Start, snapshot::Snapshot};
+use weir_planner::consumer::{input::Snapshot, writes::Start};
 use weir_shared::naming::{
     CONSUMER_LABEL, CONTENTS_ANNOTATION, PARTITION_LABEL, READER_ANNOTATION, READS_ANNOTATION,
     REVISION_LABEL, SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name, reader_digest,

@@ -10,7 +10,10 @@ use kube::{
 };
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
-use weir_planner::{objects::Pod, plan::Start, snapshot::Snapshot};
+use weir_planner::consumer::{
+    input::{Pod, Snapshot},
+    writes::Start,
+};
 use weir_shared::{naming::DROPPED_FIELDS_ANNOTATION, object::lean_metadata, pod_spec::PodSpec};
 
 use super::{

@@ -4,7 +4,7 @@ use k8s_openapi::{api::core::v1 as core, apimachinery::pkg::apis::meta::v1::Time
 use kube::{Resource, ResourceExt, core::ObjectMeta};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use weir_planner::objects::Pod;
+use weir_planner::consumer::input::Pod;
 use weir_shared::{
     digest::is_digest,
     fault::shorten,

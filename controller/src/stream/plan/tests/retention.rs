@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use fastrand::Rng;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
-use weir_planner::retention::Need;
+use weir_planner::consumer::retention::Need;
 use weir_shared::{
     management::{Detail, Error, Policy, Queue},
     object::ObjectKey,
