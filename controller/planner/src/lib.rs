@@ -13,5 +13,6 @@ pub mod monitor;
 pub mod reset;
 #[cfg(test)]
 mod simulation;
+pub mod stream;
 #[cfg(test)]
 mod testing;

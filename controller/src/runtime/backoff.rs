@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use weir_planner::driver::{Pace, Sleep};
+
+use super::clock;
 
 /// Holds nothing until the first failure, so that it can be part of a reconciler's default state.
 #[derive(Debug, Default)]
@@ -15,6 +18,26 @@ impl Backoff {
         let doubling = ExponentialBuilder::new().with_min_delay(first).with_max_delay(max / 2);
         let waits = self.0.get_or_insert_with(|| doubling.with_jitter().without_max_times().build());
         waits.next().unwrap_or(max)
+    }
+
+    /// The wait after a pass that ends in `sleep`. `idle` is the time until the resync.
+    pub(crate) fn wait_after(
+        &mut self,
+        sleep: Sleep,
+        first: Duration,
+        max: Duration,
+        idle: Duration,
+    ) -> Duration {
+        if sleep.pace != Pace::Retry {
+            self.reset();
+        }
+        let wait = match sleep.pace {
+            Pace::AtOnce => Duration::ZERO,
+            Pace::Soon => first,
+            Pace::Retry => self.next(first, max),
+            Pace::Idle => idle,
+        };
+        wait.min(clock::time_until(sleep.wake_up))
     }
 
     pub(crate) fn reset(&mut self) {

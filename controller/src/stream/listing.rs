@@ -46,10 +46,10 @@ impl Listings {
         previous: Option<Share>,
         broker: &Broker,
         vhost: &str,
-        names: HashSet<String>,
+        names: &HashSet<String>,
     ) -> Share {
         let view = (broker.connection.clone(), vhost.to_owned());
-        if let Some(share) = previous.filter(|share| share.vhost.view == view && *share.names == names) {
+        if let Some(share) = previous.filter(|share| share.vhost.view == view && *share.names == *names) {
             return share;
         }
         let mut vhosts = self.0.lock();
@@ -60,7 +60,7 @@ impl Listings {
             vhosts.insert(view, Arc::downgrade(&vhost));
             vhost
         });
-        let names = Arc::new(names);
+        let names = Arc::new(names.clone());
         vhost.wanted.lock().push(Arc::downgrade(&names));
         Share { vhost, names, listed_at: Instant::now() }
     }
@@ -79,11 +79,6 @@ impl Share {
         self.listed_at = listing.began;
         let queues = listing.queues.as_ref().map_err(Error::clone)?;
         Ok(self.names.iter().filter_map(|name| queues.get(name).cloned()).collect())
-    }
-
-    /// Its queues, from a call of its own.
-    pub(crate) async fn queues_alone(&self, broker: &Broker) -> Result<Vec<Queue>, Error> {
-        broker.queues(&self.vhost.view.1, |name| self.names.contains(name)).await
     }
 }
 

@@ -1,25 +1,17 @@
-//! The SuperStream reconciler. Every decision is in [`plan`]; the rest reads and writes.
+//! The SuperStream reconciler: the planner's driver, run against the real cluster and broker.
 
-mod apply;
-mod barrier;
-mod delete;
-mod keep;
+mod environment;
 mod known;
 mod listing;
+mod management;
 mod needs;
-mod observe;
 mod others;
-mod pass;
-mod plan;
-mod reservation;
-mod resource;
 
 use std::{sync::Arc, time::Duration};
 
-use keep::Progress;
-use resource::{Context, Resource};
+use environment::{Live, Shared};
 use weir_broker::{Call, ConnectionPools, Hooks};
-use weir_planner::driver::FailureStreak;
+use weir_planner::{driver::Driver, stream::execute::StreamReconciler};
 use weir_shared::object::ObjectKey;
 
 use crate::{
@@ -42,8 +34,16 @@ pub(crate) use needs::Needs;
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 
 pub(crate) struct Streams {
-    context: Context,
+    shared: Arc<Shared>,
     resync: Duration,
+}
+
+/// Kept from one pass over a SuperStream to the next.
+#[derive(Default)]
+pub(crate) struct State {
+    driver: Driver<StreamReconciler>,
+    live: Option<Live>,
+    backoff: Backoff,
 }
 
 struct BrokerHooks {
@@ -71,28 +71,28 @@ impl Streams {
         consumers: Option<Arc<dyn Needs>>,
         resync: Duration,
     ) -> Self {
-        let pool =
+        let pools =
             ConnectionPools::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
         Self {
-            context: Context {
+            shared: Arc::new(Shared {
                 cache,
                 consumers,
                 cluster,
                 recorder,
-                pool,
+                pools,
                 listings: Default::default(),
                 monitors,
                 metrics,
-            },
+            }),
             resync,
         }
     }
 
     /// Runs until it is dropped, telling `changed` of every change to a SuperStream.
     pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&ObjectKey)) {
-        let (Context { cache, cluster, metrics, .. }, queue) =
-            (&self.context, Arc::new(WorkQueue::default()));
-        let watch = cache.watch(cluster, |address, old, new| {
+        let Shared { cache, cluster, metrics, .. } = &*self.shared;
+        let queue = Arc::new(WorkQueue::default());
+        let watch = cache.watch(cluster, |key, old, new| {
             // Our own write of a status must not cause another round of calls to the broker.
             let intent = |stream: &KnownStream| {
                 let metadata = &stream.object.metadata;
@@ -104,9 +104,9 @@ impl Streams {
                 )
             };
             if old.map(intent) != new.map(intent) {
-                queue.wake(address);
+                queue.wake(key);
             }
-            changed(address);
+            changed(key);
         });
         let health = cluster.watch_health.follow(|| cache.keys().iter().for_each(|it| queue.wake(it)));
         tokio::join!(watch, health, queue.clone().run(self.clone(), metrics.clone()));
@@ -117,33 +117,21 @@ impl Reconciler for Streams {
     const NAME: &'static str = "streams";
     /// A pass may wait long for its broker, which has a limit of its own.
     const MAX_PASSES: Option<usize> = None;
-    type State = (keep::State, Backoff, FailureStreak);
+    type State = State;
 
     async fn reconcile(
         &self,
-        address: &ObjectKey,
-        (state, backoff, failures): &mut Self::State,
+        key: &ObjectKey,
+        State { driver, live, backoff }: &mut State,
     ) -> Result<Next, StepError> {
-        let Some(known) = self.context.cache.get(address) else {
-            self.context.monitors.set_source(address, None);
-            self.context.metrics.objects.forget_stream(address);
+        let live = live.get_or_insert_with(|| Live::new(self.shared.clone()));
+        let Some(sleep) = driver.reconcile(live, key).await? else {
+            self.shared.monitors.set_source(key, None);
+            self.shared.metrics.objects.forget_stream(key);
             return Ok(Next::Never);
         };
-        let resource = Resource { context: &self.context, address, object: known.object.clone() };
-        let progress = pass::run(resource, state, failures).await?;
-        if progress != Progress::Failed {
-            backoff.reset();
-        }
-        Ok(Next::Within(match progress {
-            Progress::Failed => {
-                backoff.next(FIRST_RETRY, self.resync).min(state.reservation.time_to_last_try())
-            }
-            Progress::Unfinished => FIRST_RETRY,
-            // Counted from the listing, so that the super streams of a vhost come to need the next one together.
-            Progress::Settled => {
-                let age = state.share.as_ref().map_or(Duration::ZERO, |share| share.listed_at.elapsed());
-                self.resync.mul_f64(1.0 + fastrand::f64() / 10.0).saturating_sub(age).max(FIRST_RETRY)
-            }
-        }))
+        // Counted from the listing, so that the super streams of a vhost come to need the next one together.
+        let resync = self.resync.mul_f64(1.0 + fastrand::f64() / 10.0).saturating_sub(live.listing_age());
+        Ok(Next::Within(backoff.wait_after(sleep, FIRST_RETRY, self.resync, resync.max(FIRST_RETRY))))
     }
 }

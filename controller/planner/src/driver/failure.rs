@@ -55,7 +55,7 @@ impl fmt::Display for Step {
 /// What status must say of the passes that have failed.
 #[derive(Debug)]
 pub struct Obstacle {
-    pub why: Why,
+    pub(crate) why: Why,
     /// When the first of them did.
     pub(crate) since: Timestamp,
 }
@@ -78,7 +78,7 @@ pub enum FailureKind {
 
 /// Passes that have failed one after another.
 #[derive(Debug, Default)]
-pub struct FailureStreak(Option<Streak>);
+pub(super) struct FailureStreak(Option<Streak>);
 
 #[derive(Debug)]
 struct Streak {
@@ -89,7 +89,7 @@ struct Streak {
 }
 
 impl FailureStreak {
-    pub fn note(&mut self, step: &Step, failure: Failure, now: Timestamp) {
+    pub(super) fn note(&mut self, step: &Step, failure: Failure, now: Timestamp) {
         match &self.0 {
             // Keep the first error message. Changing it would write status and trigger another pass.
             Some(streak) if streak.step.action == step.action && streak.failure.kind == failure.kind => {}
@@ -110,12 +110,12 @@ impl FailureStreak {
     }
 
     /// Ends the streak, and tells whether status may have shown it.
-    pub fn end(&mut self) -> bool {
+    pub(super) fn end(&mut self) -> bool {
         self.0.take().is_some()
     }
 
     /// Nothing, while the failure may still pass by itself.
-    pub fn obstacle(&self, now: Timestamp) -> Option<Obstacle> {
+    pub(super) fn obstacle(&self, now: Timestamp) -> Option<Obstacle> {
         let Streak { since, step, failure: Failure { kind, message }, .. } = self.0.as_ref()?;
         let why = match kind {
             FailureKind::Transient if now < after(*since, TRANSIENT_TIMEOUT) => return None,

@@ -15,6 +15,6 @@ mod reconciler;
 
 pub(crate) use clock::after;
 pub use clock::{Clock, WakeUp};
-pub use failure::{CallError, Failure, FailureKind, FailureStreak, Obstacle, Step};
+pub use failure::{CallError, Failure, FailureKind, Obstacle, Step};
 pub use pass::{Driver, Sleep};
 pub use reconciler::{Host, Next, Observation, Pace, Reconciler};
