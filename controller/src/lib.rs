@@ -3,6 +3,7 @@
 //! The decisions about consumers and resets are in `weir-planner`, and the calls to RabbitMQ in `weir-broker`.
 
 pub mod cli;
+mod clock;
 mod consumer;
 mod metrics;
 mod monitor;

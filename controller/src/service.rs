@@ -18,7 +18,7 @@ use crate::{
     preflight,
     reset::Resets,
     runtime::{
-        api::Cluster,
+        api::ApiClient,
         cache::Cache,
         client,
         events::Recorder,
@@ -77,20 +77,22 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let config = weir_kubeconfig::load(&Default::default())?;
     let metrics = Arc::new(Metrics::new());
-    let cluster = Cluster::connect(config.clone(), &options.watch_namespaces, metrics.watches_down.clone())?;
+    let api_client =
+        ApiClient::connect(config.clone(), &options.watch_namespaces, metrics.watches_down.clone())?;
     // The cluster's own client sends nothing but reads until this replica leads, and a review is a POST.
     preflight::run(&client::connect(config.clone(), None)?, &options).await?;
-    serve_probes(options.metrics_listen, metrics.clone(), cluster.watch_health.clone()).await?;
+    serve_probes(options.metrics_listen, metrics.clone(), api_client.watch_health.clone()).await?;
 
     // With a client of its own, renewing the Lease never queues behind a thousand pods.
-    let mut election = Election::new(client::connect(config.clone(), None)?, cluster.fence.clone(), &options);
+    let mut election =
+        Election::new(client::connect(config.clone(), None)?, api_client.fence.clone(), &options);
     let (recorder, write_events) =
         Recorder::new(client::connect(config, None)?, metrics.events_dropped.clone());
     workers.spawn(write_events);
     let term = async {
         election.win().await?;
         metrics.leader.set(1);
-        election.hold_during(lead(cluster, recorder, options, metrics.clone()), workers).await
+        election.hold_during(lead(api_client, recorder, options, metrics.clone()), workers).await
     };
     tokio::select! {
         ended = term => ended?,
@@ -102,13 +104,13 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
 }
 
 /// Runs the reconcilers. Dropping this future stops them all.
-async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: Arc<Metrics>) {
+async fn lead(api_client: ApiClient, recorder: Recorder, options: Options, metrics: Arc<Metrics>) {
     let monitors = Arc::new(Monitors::new(options.poll_interval));
     let cache = Arc::<Cache<KnownStream>>::default();
     let consumers = options.controllers.contains(&Controller::Consumers).then(|| {
-        let (cluster, recorder) = (cluster.clone(), recorder.clone());
+        let (api_client, recorder) = (api_client.clone(), recorder.clone());
         Arc::new(Consumers::new(
-            cluster,
+            api_client,
             recorder,
             cache.clone(),
             monitors.clone(),
@@ -117,7 +119,7 @@ async fn lead(cluster: Cluster, recorder: Recorder, options: Options, metrics: A
         ))
     });
     let streams = Arc::new(Streams::new(
-        cluster,
+        api_client,
         recorder.clone(),
         monitors,
         metrics.clone(),

@@ -18,7 +18,7 @@ use weir_shared::object::ObjectKey;
 use super::resources::{consumer::KnownConsumer, owned::KnownOwned};
 use crate::{
     runtime::{
-        api::Cluster,
+        api::ApiClient,
         cache::{Cache, Cached},
     },
     stream::KnownStream,
@@ -86,7 +86,7 @@ impl Caches {
     }
 
     /// Watches until it is dropped, calling `wake` for each consumer that a change concerns.
-    pub(crate) async fn watch(&self, cluster: &Cluster, wake: impl Fn(&ObjectKey)) {
+    pub(crate) async fn watch(&self, api_client: &ApiClient, wake: impl Fn(&ObjectKey)) {
         let wake_for_pod = |key: &ObjectKey| {
             if key.namespace.is_empty() {
                 self.note_pod_of(key);
@@ -98,17 +98,17 @@ impl Caches {
             namesakes.iter().flatten().for_each(|namesake| wake(&namesake.key));
         };
         tokio::join!(
-            self.watch_consumers(cluster, &wake),
-            watch_dependencies(&self.pods, cluster, &wake_for_pod),
-            watch_dependencies(&self.revisions, cluster, &wake),
-            watch_dependencies(&self.queues, cluster, &wake),
-            watch_dependencies(&self.budgets, cluster, &wake),
-            watch_dependencies(&self.autoscalers, cluster, &wake),
-            watch_dependencies(&self.services, cluster, &wake),
+            self.watch_consumers(api_client, &wake),
+            watch_dependencies(&self.pods, api_client, &wake_for_pod),
+            watch_dependencies(&self.revisions, api_client, &wake),
+            watch_dependencies(&self.queues, api_client, &wake),
+            watch_dependencies(&self.budgets, api_client, &wake),
+            watch_dependencies(&self.autoscalers, api_client, &wake),
+            watch_dependencies(&self.services, api_client, &wake),
         );
     }
 
-    async fn watch_consumers(&self, cluster: &Cluster, wake: &impl Fn(&ObjectKey)) {
+    async fn watch_consumers(&self, api_client: &ApiClient, wake: &impl Fn(&ObjectKey)) {
         let changed = |object_key: &ObjectKey, old: Option<&KnownConsumer>, new: Option<&KnownConsumer>| {
             wake(object_key);
             // A consumer that is gone cannot leave its queue itself; those behind it take it out.
@@ -124,7 +124,7 @@ impl Caches {
                 }
             }
         };
-        self.consumers.watch(cluster, changed).await;
+        self.consumers.watch(api_client, changed).await;
     }
 }
 
@@ -134,7 +134,7 @@ fn is_recent(moment: &Instant) -> bool {
 
 async fn watch_dependencies<T: Cached + PartialEq>(
     cache: &Cache<T>,
-    cluster: &Cluster,
+    api_client: &ApiClient,
     wake: &impl Fn(&ObjectKey),
 ) {
     let changed = |object_key: &ObjectKey, old: Option<&T>, new: Option<&T>| {
@@ -144,5 +144,5 @@ async fn watch_dependencies<T: Cached + PartialEq>(
             }
         }
     };
-    cache.watch(cluster, changed).await;
+    cache.watch(api_client, changed).await;
 }

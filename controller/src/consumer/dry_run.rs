@@ -15,39 +15,39 @@ use super::{
     quota::asks_no_more,
     resources::{claim, pod},
 };
-use crate::runtime::{api::Cluster, errors::refusal};
+use crate::runtime::{api::ApiClient, errors::refusal};
 
 pub(crate) async fn refusal_of(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     alike: &[&Start<'_>],
 ) -> kube::Result<Option<Refusal>> {
     let of_claims =
-        try_join_all(alike.iter().map(|start| claim::ensure(cluster, snapshot, start, true))).await?;
+        try_join_all(alike.iter().map(|start| claim::ensure(api_client, snapshot, start, true))).await?;
     match of_claims.into_iter().flatten().next() {
         Some(refusal) => Ok(Some(refusal)),
-        None => Ok(rejection(cluster, snapshot, alike).await?.map(Refusal::Rejected)),
+        None => Ok(rejection(api_client, snapshot, alike).await?.map(Refusal::Rejected)),
     }
 }
 
 /// The pods of `alike` have one spec, so one dry run serves for all.
 async fn rejection(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     alike: &[&Start<'_>],
 ) -> kube::Result<Option<String>> {
     let Some(first) = alike.first() else { return Ok(None) };
     let is_replaced = |number| alike.iter().any(|start| start.number == number);
     if snapshot.pods.iter().any(|pod| pod.revision.is_empty() && is_replaced(pod.number)) {
-        return lost_label(cluster, snapshot, first).await;
+        return lost_label(api_client, snapshot, first).await;
     }
-    let Err(error) = pod::dry_run(cluster, snapshot, first).await else { return Ok(None) };
+    let Err(error) = pod::dry_run(api_client, snapshot, first).await else { return Ok(None) };
     match refusal(&error).ok_or(error)? {
         // The name is checked last, after the spec and every admission rule.
         Refusal::NameTaken | Refusal::ClaimTaken(_) => Ok(None),
         // The pod that each will replace still counts against the quota.
         Refusal::Rejected(message) if message.contains("exceeded quota") => {
-            let api = cluster.api::<Stored<Pod>>(&snapshot.key.namespace);
+            let api = api_client.api::<Stored<Pod>>(&snapshot.key.namespace);
             for start in alike {
                 let old = api.get_opt(&pod_name(&snapshot.key.name, start.number)).await?;
                 if !old
@@ -65,11 +65,11 @@ async fn rejection(
 /// A pod without its revision label looks outdated. If its successor lost the label too, it would be replaced for
 /// ever, so this dry run must show that the label stays.
 async fn lost_label(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     start: &Start<'_>,
 ) -> kube::Result<Option<String>> {
-    match pod::labels_as_admitted(cluster, snapshot, start).await {
+    match pod::labels_as_admitted(api_client, snapshot, start).await {
         Ok(labels) if labels.get(REVISION_LABEL) == Some(&start.template.revision) => Ok(None),
         Ok(_) => Ok(Some("a mutating policy takes it from new pods; exempt them".to_owned())),
         Err(error) => match refusal(&error) {

@@ -16,9 +16,9 @@ use weir_shared::{admission::Kind, consumer::SuperStreamConsumerStatus, event::E
 
 use super::{dry_run, observe::Observer, write};
 use crate::{
+    clock,
     metrics::Metrics,
     runtime::{
-        clock,
         errors::failure,
         events::{Recorder, Regarding},
     },
@@ -76,11 +76,11 @@ impl Environment for Live {
     }
 
     async fn dry_run(&self, snapshot: &Snapshot, alike: &[&Start<'_>]) -> kube::Result<Option<Refusal>> {
-        dry_run::refusal_of(&self.observer.cluster, snapshot, alike).await
+        dry_run::refusal_of(&self.observer.api_client, snapshot, alike).await
     }
 
     async fn write(&self, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
-        write::make(&self.observer.cluster, snapshot, write).await
+        write::make(&self.observer.api_client, snapshot, write).await
     }
 
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {

@@ -19,7 +19,7 @@ use super::{
     caches::Caches,
     resources::{consumer::KnownConsumer, ownership::reader_key},
 };
-use crate::{runtime::api::Cluster, stream::KnownStream};
+use crate::{runtime::api::ApiClient, stream::KnownStream};
 
 /// Pods, each with its namespace.
 pub(super) type Pods = Vec<(String, Arc<Pod>)>;
@@ -143,7 +143,7 @@ fn name_obstacle(
 }
 
 pub(crate) fn topology(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     known: &KnownConsumer,
     stream: Option<&KnownStream>,
 ) -> Result<Arc<Topology>, Why> {
@@ -151,7 +151,7 @@ pub(crate) fn topology(
     let why = |reason, problem: &str| {
         Why::new(reason, format!("SuperStream {object_key} {problem}; no pod changes until then"))
     };
-    if !cluster.watches(&object_key.namespace) {
+    if !api_client.watches(&object_key.namespace) {
         let problem = "is out of the controller's sight: add its namespace to --watch-namespaces";
         return Err(why(Reason::SuperStreamNotFound, problem));
     }

@@ -28,12 +28,12 @@ use weir_shared::object::ObjectKey;
 
 use crate::{
     cli::Options,
+    clock,
     metrics::Metrics,
     monitor::Monitors,
     runtime::{
-        api::Cluster,
+        api::ApiClient,
         cache::Cache,
-        clock,
         errors::StepError,
         events::Recorder,
         queue::{Next, Reconciler, WorkQueue},
@@ -54,7 +54,7 @@ pub(crate) struct Consumers {
 
 impl Consumers {
     pub(crate) fn new(
-        cluster: Cluster,
+        api_client: ApiClient,
         recorder: Recorder,
         streams: Arc<Cache<KnownStream>>,
         monitors: Arc<Monitors>,
@@ -63,8 +63,13 @@ impl Consumers {
     ) -> Self {
         let caches = Caches { streams, ..Caches::default() };
         let resync = options.consumer_resync.unwrap_or(options.resync);
-        let observer =
-            Observer { cluster, caches, monitors, sources: Sources::new(resync), options: options.clone() };
+        let observer = Observer {
+            api_client,
+            caches,
+            monitors,
+            sources: Sources::new(resync),
+            options: options.clone(),
+        };
         Self {
             live: Live { observer, recorder, metrics },
             queue: Arc::default(),
@@ -89,7 +94,7 @@ impl Consumers {
 
     /// Runs until it is dropped, telling `changed` of each consumer that has changed, or whose pods have.
     pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&ObjectKey)) {
-        let Live { observer: Observer { cluster, caches, monitors, .. }, recorder, metrics } = &self.live;
+        let Live { observer: Observer { api_client, caches, monitors, .. }, recorder, metrics } = &self.live;
         let queue = &self.queue;
         let work = async {
             // A pass over half-filled caches would report pods as missing that are there.
@@ -97,7 +102,7 @@ impl Consumers {
             queue.clone().run(self.clone(), metrics.clone()).await;
         };
         let wake = |consumer: &ObjectKey| queue.wake(consumer);
-        let health = cluster.watch_health.follow(|| caches.consumers.keys().iter().for_each(wake));
+        let health = api_client.watch_health.follow(|| caches.consumers.keys().iter().for_each(wake));
         tokio::join!(
             work,
             health,
@@ -105,7 +110,7 @@ impl Consumers {
                 let queue = queue.clone();
                 move |consumer| queue.wake(consumer)
             }),
-            caches.watch(cluster, |consumer| {
+            caches.watch(api_client, |consumer| {
                 wake(consumer);
                 changed(consumer);
             })
@@ -131,12 +136,13 @@ impl Reconciler for Consumers {
         if let Some(known) = observer.caches.consumers.get(object_key) {
             if let Err(status) = &known.status {
                 let conditions =
-                    unreadable::report::<WatchedConsumer>(&observer.cluster, &known.metadata, status).await?;
+                    unreadable::report::<WatchedConsumer>(&observer.api_client, &known.metadata, status)
+                        .await?;
                 metrics.objects.set_stalled(object_key, &conditions);
                 metrics.objects.withdraw_figures(object_key);
                 return Ok(Next::Within(self.resync));
             }
-            observer.sources.refresh(&observer.cluster, &known).await;
+            observer.sources.refresh(&observer.api_client, &known).await;
             let stream = known.stream().and_then(|stream| observer.caches.streams.get(stream));
             // A consumer that may not read its stream must not be able to hold up those that may.
             let may_start = stream.is_none() || facts::may_read(stream.as_deref(), &object_key.namespace);

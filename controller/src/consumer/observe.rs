@@ -30,8 +30,9 @@ use super::{
 };
 use crate::{
     cli::Options,
+    clock,
     monitor::Monitors,
-    runtime::{api::Cluster, cache::Cached, clock},
+    runtime::{api::ApiClient, cache::Cached},
     stream::KnownStream,
 };
 
@@ -39,7 +40,7 @@ const MAX_PAGE_BYTES: usize = 4 << 20;
 const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 pub(crate) struct Observer {
-    pub cluster: Cluster,
+    pub api_client: ApiClient,
     pub caches: Caches,
     pub monitors: Arc<Monitors>,
     pub(super) sources: Sources,
@@ -88,11 +89,11 @@ impl Observer {
         let expected = reusable.and_then(|it| Some(&it.spec.as_ref().ok()?.stream));
         let (known, early) = tokio::try_join!(self.consumer(key), self.stream(expected))?;
         let Some(known) = known else { return Ok(None) };
-        self.sources.refresh(&self.cluster, &known).await;
+        self.sources.refresh(&self.api_client, &known).await;
         let stream =
             async { if expected == known.stream() { Ok(early) } else { self.stream(known.stream()).await } };
         let queues = try_join_all(
-            self.queue_keys(&known).map(async |it| self.caches.queues.read(&self.cluster, &it).await),
+            self.queue_keys(&known).map(async |it| self.caches.queues.read(&self.api_client, &it).await),
         );
         let reusable = reusable.filter(|snapshot| known.metadata.uid.as_ref() == Some(&snapshot.uid));
         let freshness = if reusable.is_some() { Freshness::Complete } else { Freshness::Fresh };
@@ -171,7 +172,7 @@ impl Observer {
                 partitions: Requested::AsRecorded,
             });
             let key = ObjectKey::new(&known.key.namespace, name);
-            claims.extend(match self.caches.resets.read(&self.cluster, &key).await? {
+            claims.extend(match self.caches.resets.read(&self.api_client, &key).await? {
                 Some(reset) if reset.status.is_none() => unread,
                 Some(reset) if reset.consumer() == Some(&known.key.name) => reset.request(),
                 _ => None,
@@ -182,7 +183,7 @@ impl Observer {
 
     /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.
     pub(crate) async fn zones(&self, nodes: &[&str]) -> kube::Result<HashMap<String, String>> {
-        let api = Api::<Stored<Node>>::all(self.cluster.client.clone());
+        let api = Api::<Stored<Node>>::all(self.api_client.client.clone());
         let nodes = try_join_all(nodes.iter().map(|name| api.get_opt(name))).await?;
         Ok(nodes
             .iter()
@@ -192,12 +193,12 @@ impl Observer {
     }
 
     async fn consumer(&self, key: &ObjectKey) -> kube::Result<Option<Arc<KnownConsumer>>> {
-        self.caches.consumers.read(&self.cluster, key).await
+        self.caches.consumers.read(&self.api_client, key).await
     }
 
     async fn stream(&self, key: Option<&ObjectKey>) -> kube::Result<Option<Arc<KnownStream>>> {
-        match key.filter(|it| self.cluster.watches(&it.namespace)) {
-            Some(key) => self.caches.streams.read(&self.cluster, key).await,
+        match key.filter(|it| self.api_client.watches(&it.namespace)) {
+            Some(key) => self.caches.streams.read(&self.api_client, key).await,
             None => Ok(None),
         }
     }
@@ -223,7 +224,7 @@ impl Observer {
         };
         let mut found = Vec::new();
         loop {
-            let page = self.cluster.api(&consumer.namespace).list(&params).await?;
+            let page = self.api_client.api(&consumer.namespace).list(&params).await?;
             found.extend(page.items.into_iter().filter_map(T::from_watched).map(Arc::new));
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
@@ -288,7 +289,7 @@ impl Observer {
             version: known.metadata.resource_version.clone().unwrap_or_default(),
             spec: known.spec.clone(),
             status: known.status.as_ref().ok()?.clone(),
-            topology: facts::topology(&self.cluster, known, stream.as_deref()),
+            topology: facts::topology(&self.api_client, known, stream.as_deref()),
             pods,
             revisions,
             membership: Membership { group: self.group(known), queues, departed },
@@ -301,7 +302,7 @@ impl Observer {
             sources: self.sources.digests(known),
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),
-            obstacle: self.cluster.watch_health.obstacle(&key.namespace, None),
+            obstacle: self.api_client.watch_health.obstacle(&key.namespace, None),
             key,
             uid,
         };

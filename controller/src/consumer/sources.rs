@@ -23,7 +23,7 @@ use weir_shared::{
 
 use super::resources::consumer::KnownConsumer;
 use crate::runtime::{
-    api::Cluster,
+    api::ApiClient,
     errors::{describe, is_transient},
 };
 
@@ -56,7 +56,7 @@ impl Sources {
     }
 
     /// An edit reads them anew, so that a Secret and a pod spec that are applied together make one release.
-    pub(crate) async fn refresh(&self, cluster: &Cluster, known: &KnownConsumer) {
+    pub(crate) async fn refresh(&self, api_client: &ApiClient, known: &KnownConsumer) {
         let Some(consumer) = known.spec.as_ref().ok().filter(|it| !it.restart_on.is_empty()) else {
             return self.forget(&known.key);
         };
@@ -66,7 +66,7 @@ impl Sources {
         }
         let (at, namespace) = (Instant::now(), &known.key.namespace);
         let reads =
-            consumer.restart_on.iter().map(async |it| (it.clone(), read(cluster, namespace, it).await));
+            consumer.restart_on.iter().map(async |it| (it.clone(), read(api_client, namespace, it).await));
         let digests: Digests = join_all(reads).await.into_iter().collect();
         let has_failed = digests.values().any(|read| read.as_ref().is_err_and(|error| error.is_transient));
         let mut latest = self.latest.lock();
@@ -95,7 +95,7 @@ impl Sources {
     }
 }
 
-async fn read(cluster: &Cluster, namespace: &str, source: &Source) -> Result<String, SourceError> {
+async fn read(api_client: &ApiClient, namespace: &str, source: &Source) -> Result<String, SourceError> {
     let lasting = |message: &str| SourceError { message: message.to_owned(), is_transient: false };
     let path = match source.kind {
         SourceKind::Secret => Secret::url_path(&(), Some(namespace)),
@@ -105,7 +105,7 @@ async fn read(cluster: &Cluster, namespace: &str, source: &Source) -> Result<Str
         .get(&source.name, &GetParams::default())
         .map_err(|error| lasting(&error.to_string()))?;
     // The client would log a reply that it cannot parse, so it is asked for the text.
-    match cluster.client.request_text(request).await {
+    match api_client.client.request_text(request).await {
         Ok(text) => keyed_digest(&text).ok_or_else(|| lasting("the API server's reply cannot be read")),
         Err(kube::Error::Api(status)) if status.code == 404 => Err(lasting("it does not exist")),
         Err(error) => Err(SourceError { message: describe(&error), is_transient: is_transient(&error) }),

@@ -20,34 +20,38 @@ use super::resources::{
     queue,
     revision::{self, StoredRevision},
 };
-use crate::runtime::{api::Cluster, errors::refusal};
+use crate::runtime::{api::ApiClient, errors::refusal};
 
-pub(crate) async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_>) -> kube::Result<Outcome> {
+pub(crate) async fn make(
+    api_client: &ApiClient,
+    snapshot: &Snapshot,
+    write: Write<'_>,
+) -> kube::Result<Outcome> {
     let ObjectKey { namespace, name } = &snapshot.key;
     match write {
         Write::Start(start) => {
-            if let Some(refusal) = claim::ensure(cluster, snapshot, start, false).await? {
+            if let Some(refusal) = claim::ensure(api_client, snapshot, start, false).await? {
                 return Ok(Outcome::Refused(refusal));
             }
-            return or_refused(pod::create(cluster, snapshot, start).await.map(Outcome::Started));
+            return or_refused(pod::create(api_client, snapshot, start).await.map(Outcome::Started));
         }
         Write::RestoreClaims(start) => {
-            return Ok(claim::ensure(cluster, snapshot, start, false)
+            return Ok(claim::ensure(api_client, snapshot, start, false)
                 .await?
                 .map_or(Outcome::Done, Outcome::Refused));
         }
         Write::Owned(update) => {
             return or_refused(
-                owned::write(cluster, snapshot, update)
+                owned::write(api_client, snapshot, update)
                     .await
                     .map(|stored| stored.map_or(Outcome::Done, Outcome::Stored)),
             );
         }
-        Write::Adopt(orphan) => pod::adopt(cluster, snapshot, orphan).await?,
-        Write::Queue(queue) => queue::write(cluster, namespace, queue).await?,
-        Write::SaveRevision(good) => revision::create(cluster, snapshot, good).await?,
+        Write::Adopt(orphan) => pod::adopt(api_client, snapshot, orphan).await?,
+        Write::Queue(queue) => queue::write(api_client, namespace, queue).await?,
+        Write::SaveRevision(good) => revision::create(api_client, snapshot, good).await?,
         Write::DeleteRevision(revision) => {
-            cluster.delete::<StoredRevision>(namespace, revision, Preconditions::default()).await?;
+            api_client.delete::<StoredRevision>(namespace, revision, Preconditions::default()).await?;
         }
         Write::Status(update) => {
             let metadata = ObjectMeta {
@@ -56,16 +60,16 @@ pub(crate) async fn make(cluster: &Cluster, snapshot: &Snapshot, write: Write<'_
                 resource_version: Some(snapshot.version.clone()),
                 ..ObjectMeta::default()
             };
-            cluster.write_status::<WatchedConsumer>(&metadata, &update.status).await?;
+            api_client.write_status::<WatchedConsumer>(&metadata, &update.status).await?;
         }
         Write::Scale(scale) => {
             let patch = json!({"metadata": {"resourceVersion": snapshot.version}, "spec": {"replicas": scale.replicas}});
-            let api = cluster.api::<WatchedConsumer>(namespace);
+            let api = api_client.api::<WatchedConsumer>(namespace);
             api.patch_scale(name, &PatchParams::default(), &Patch::Merge(patch)).await?;
         }
         Write::Stop(Stop { pod, .. }) => {
             let only = Preconditions { uid: Some(pod.uid.clone()), resource_version: None };
-            cluster.delete::<WatchedPod>(namespace, &pod.name, only).await?;
+            api_client.delete::<WatchedPod>(namespace, &pod.name, only).await?;
         }
     }
     Ok(Outcome::Done)

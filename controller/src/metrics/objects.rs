@@ -26,7 +26,7 @@ use weir_shared::{
     stream::SuperStreamStatus,
 };
 
-use crate::runtime::clock;
+use crate::clock;
 
 #[derive(Debug, Default)]
 pub(crate) struct Objects(Mutex<States>);

@@ -16,9 +16,9 @@ use weir_planner::monitor::{
 use weir_shared::{admission::Kind, object::ObjectKey};
 
 use super::vhost::{Key, Vhost};
-use crate::runtime::{
+use crate::{
     clock,
-    events::{Recorder, Regarding},
+    runtime::events::{Recorder, Regarding},
 };
 
 pub(crate) struct Monitors {

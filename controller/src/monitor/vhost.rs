@@ -18,7 +18,7 @@ use weir_shared::{
 };
 
 use super::explain;
-use crate::runtime::clock;
+use crate::clock;
 
 /// By default it is that of a SuperStream which has yet to reach its broker, and never answers.
 #[derive(Clone, Default)]

@@ -42,7 +42,7 @@ impl<K> Namespaced for K where
 }
 
 #[derive(Clone)]
-pub(crate) struct Cluster {
+pub(crate) struct ApiClient {
     pub client: Client,
     pub fence: Fence,
     pub watch_health: Arc<Watches>,
@@ -50,7 +50,7 @@ pub(crate) struct Cluster {
     namespaces: Vec<String>,
 }
 
-impl Cluster {
+impl ApiClient {
     pub(crate) fn connect(
         config: kube::Config,
         namespaces: &[String],

@@ -5,7 +5,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use weir_planner::driver::{Pace, Sleep};
 
-use super::clock;
+use crate::clock;
 
 /// Holds nothing until the first failure, so that it can be part of a reconciler's default state.
 #[derive(Debug, Default)]

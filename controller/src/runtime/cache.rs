@@ -17,7 +17,7 @@ use weir_planner::driver::{Failure, FailureKind};
 use weir_shared::object::ObjectKey;
 
 use super::{
-    api::{Cluster, Namespaced},
+    api::{ApiClient, Namespaced},
     backoff::Backoff,
     errors::failure,
     watches::{Watch, Watches},
@@ -81,10 +81,10 @@ impl<T: Cached> Cache<T> {
     /// The object as the API server has it now, which is not stored. The cache only spares some parsing.
     pub(crate) async fn read(
         &self,
-        cluster: &Cluster,
+        api_client: &ApiClient,
         object_key: &ObjectKey,
     ) -> kube::Result<Option<Arc<T>>> {
-        let found = cluster.api(&object_key.namespace).get_opt(&object_key.name).await?;
+        let found = api_client.api(&object_key.namespace).get_opt(&object_key.name).await?;
         Ok(found.and_then(|object| self.parse(object)).map(Arc::new))
     }
 
@@ -120,13 +120,13 @@ impl<T: Cached> Cache<T> {
     /// Watches until it is dropped, calling `changed` with each object's address, old form and new form.
     pub(crate) async fn watch(
         &self,
-        cluster: &Cluster,
+        api_client: &ApiClient,
         changed: impl Fn(&ObjectKey, Option<&T>, Option<&T>),
     ) {
-        let apis = cluster.watched_apis();
+        let apis = api_client.watched_apis();
         self.unlisted.send_replace(apis.len());
         futures::future::join_all(
-            apis.into_iter().map(|api| self.follow(api, &cluster.watch_health, &changed)),
+            apis.into_iter().map(|api| self.follow(api, &api_client.watch_health, &changed)),
         )
         .await;
     }

@@ -11,7 +11,8 @@ use kube::{Client, Config, client::Body};
 use parking_lot::Mutex;
 use tokio::time::timeout;
 
-use super::{clock, fence::Fence, shares::Shares, watches::Watches};
+use super::{fence::Fence, shares::Shares, watches::Watches};
+use crate::clock;
 
 /// For one namespace.
 const MAX_CALLS: usize = 32;

@@ -17,10 +17,8 @@ use serde_json::json;
 use tokio::{sync::mpsc, time::sleep};
 use weir_shared::{admission::Kind, crd::API_VERSION, event::Event, object::ObjectKey};
 
-use super::{
-    clock,
-    errors::{describe, is_transient},
-};
+use super::errors::{describe, is_transient};
+use crate::clock;
 
 const MAX_NOTE_BYTES: usize = 1024;
 const MAX_QUEUED: usize = 4096;

@@ -16,11 +16,10 @@ use tokio::{
 use weir_shared::object::Stored;
 
 use super::{
-    clock,
     errors::describe,
     fence::{Deadline, Fence},
 };
-use crate::cli::Options;
+use crate::{cli::Options, clock};
 
 /// Short, so that a leader that resigns is replaced at once.
 const FOLLOWER_POLL: Duration = Duration::from_millis(500);

@@ -4,7 +4,6 @@ pub(crate) mod api;
 pub(crate) mod backoff;
 pub(crate) mod cache;
 pub(crate) mod client;
-pub(crate) mod clock;
 pub(crate) mod errors;
 pub(crate) mod events;
 pub(crate) mod fence;

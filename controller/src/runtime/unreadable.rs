@@ -12,14 +12,14 @@ use weir_shared::{
 };
 
 use super::{
-    api::{Cluster, Namespaced},
-    clock,
+    api::{ApiClient, Namespaced},
     errors::StepError,
 };
+use crate::clock;
 
 /// Writes the report, unless it is there, and gives its conditions.
 pub(crate) async fn report<K: Namespaced>(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     metadata: &ObjectMeta,
     status: &Value,
 ) -> Result<Vec<Condition>, StepError> {
@@ -33,7 +33,7 @@ pub(crate) async fn report<K: Namespaced>(
         let mut fields = status.as_object().cloned().unwrap_or_default();
         fields.insert("conditions".to_owned(), json!(conditions));
         fields.insert("observedGeneration".to_owned(), json!(generation));
-        let written = cluster.write_status::<K>(metadata, &fields).await;
+        let written = api_client.write_status::<K>(metadata, &fields).await;
         written.map_err(|error| StepError::new("write the status", error))?;
         tracing::warn!("the status cannot be read");
     }

@@ -33,12 +33,12 @@ use super::{
     others,
 };
 use crate::{
+    clock,
     metrics::Metrics,
     monitor::Monitors,
     runtime::{
-        api::Cluster,
+        api::ApiClient,
         cache::Cache,
-        clock,
         errors::{StepError, failure},
         events::{Recorder, Regarding},
         unreadable,
@@ -48,7 +48,7 @@ use crate::{
 /// What the passes over all SuperStreams have in common.
 pub(crate) struct Shared {
     pub cache: Arc<Cache<KnownStream>>,
-    pub cluster: Cluster,
+    pub api_client: ApiClient,
     pub recorder: Recorder,
     pub pools: ConnectionPools,
     pub listings: Listings,
@@ -76,7 +76,8 @@ impl Live {
 
     fn snapshot(&self, object: Stored<SuperStream>, is_cached: bool) -> Snapshot {
         let namespace = object.metadata.namespace.as_deref().unwrap_or_default();
-        let obstacle = self.shared.cluster.watch_health.obstacle(namespace, Some(Kind::SuperStream.plural()));
+        let obstacle =
+            self.shared.api_client.watch_health.obstacle(namespace, Some(Kind::SuperStream.plural()));
         Snapshot::new(object, is_cached, obstacle)
     }
 }
@@ -98,7 +99,7 @@ impl Host for Live {
     }
 
     async fn read(&self, key: &ObjectKey) -> kube::Result<Option<Snapshot>> {
-        let object = self.shared.cluster.api(&key.namespace).get_opt(&key.name).await?;
+        let object = self.shared.api_client.api(&key.namespace).get_opt(&key.name).await?;
         Ok(object.map(|object| self.snapshot(object, false)))
     }
 
@@ -115,20 +116,20 @@ impl Environment for Live {
     type Broker = Management;
 
     async fn write_status(&self, snapshot: &Snapshot, status: &SuperStreamStatus) -> kube::Result<Snapshot> {
-        let written = self.shared.cluster.write_status(&snapshot.object.metadata, status).await?;
+        let written = self.shared.api_client.write_status(&snapshot.object.metadata, status).await?;
         Ok(self.snapshot(written, false))
     }
 
     async fn set_finalizer(&self, snapshot: &Snapshot, is_wanted: bool) -> kube::Result<Snapshot> {
         let written =
-            self.shared.cluster.set_finalizer(&snapshot.object.metadata, FINALIZER, is_wanted).await?;
+            self.shared.api_client.set_finalizer(&snapshot.object.metadata, FINALIZER, is_wanted).await?;
         Ok(self.snapshot(written, false))
     }
 
     async fn report_unreadable(&self, snapshot: &Snapshot) -> Result<(), StepError> {
         let Stored { metadata, status, .. } = &snapshot.object;
         let conditions =
-            unreadable::report::<Stored<SuperStream>>(&self.shared.cluster, metadata, status).await?;
+            unreadable::report::<Stored<SuperStream>>(&self.shared.api_client, metadata, status).await?;
         self.publish(&snapshot.key, &SuperStreamStatus { conditions, ..Default::default() });
         Ok(())
     }
@@ -138,9 +139,9 @@ impl Environment for Live {
         key: &ObjectKey,
         stream: &Stream,
     ) -> Result<Result<Management, NoBroker>, StepError> {
-        let Shared { cluster, pools, monitors, .. } = &*self.shared;
+        let Shared { api_client, pools, monitors, .. } = &*self.shared;
         let no_broker =
-            match weir_broker::resolve(&cluster.client, pools, &stream.broker, &key.namespace).await {
+            match weir_broker::resolve(&api_client.client, pools, &stream.broker, &key.namespace).await {
                 Ok(broker) => return Ok(Ok(Management { broker, vhost: stream.topology.vhost.clone() })),
                 Err(Unresolved::Api { object, source }) => {
                     return Err(StepError::new(format!("read {object}"), source));
@@ -168,7 +169,7 @@ impl Environment for Live {
     }
 
     async fn mark_owner(&self, mark: &ObjectKey) -> kube::Result<MarkOwner> {
-        others::mark_owner(&self.shared.cluster, mark).await
+        others::mark_owner(&self.shared.api_client, mark).await
     }
 
     async fn unclaimed_adopters(&self, topology: &Topology) -> Vec<UnclaimedAdopter> {

@@ -18,7 +18,7 @@ use crate::{
     metrics::Metrics,
     monitor::Monitors,
     runtime::{
-        api::Cluster,
+        api::ApiClient,
         backoff::Backoff,
         cache::Cache,
         errors::StepError,
@@ -63,7 +63,7 @@ impl Hooks for BrokerHooks {
 
 impl Streams {
     pub(crate) fn new(
-        cluster: Cluster,
+        api_client: ApiClient,
         recorder: Recorder,
         monitors: Arc<Monitors>,
         metrics: Arc<Metrics>,
@@ -72,12 +72,12 @@ impl Streams {
         resync: Duration,
     ) -> Self {
         let pools =
-            ConnectionPools::new(BrokerHooks { fence: cluster.fence.clone(), metrics: metrics.clone() });
+            ConnectionPools::new(BrokerHooks { fence: api_client.fence.clone(), metrics: metrics.clone() });
         Self {
             shared: Arc::new(Shared {
                 cache,
                 consumers,
-                cluster,
+                api_client,
                 recorder,
                 pools,
                 listings: Default::default(),
@@ -90,9 +90,9 @@ impl Streams {
 
     /// Runs until it is dropped, telling `changed` of every change to a SuperStream.
     pub(crate) async fn run(self: Arc<Self>, changed: impl Fn(&ObjectKey)) {
-        let Shared { cache, cluster, metrics, .. } = &*self.shared;
+        let Shared { cache, api_client, metrics, .. } = &*self.shared;
         let queue = Arc::new(WorkQueue::default());
-        let watch = cache.watch(cluster, |key, old, new| {
+        let watch = cache.watch(api_client, |key, old, new| {
             // Our own write of a status must not cause another round of calls to the broker.
             let intent = |stream: &KnownStream| {
                 let metadata = &stream.object.metadata;
@@ -108,7 +108,7 @@ impl Streams {
             }
             changed(key);
         });
-        let health = cluster.watch_health.follow(|| cache.keys().iter().for_each(|it| queue.wake(it)));
+        let health = api_client.watch_health.follow(|| cache.keys().iter().for_each(|it| queue.wake(it)));
         tokio::join!(watch, health, queue.clone().run(self.clone(), metrics.clone()));
     }
 }

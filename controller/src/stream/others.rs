@@ -12,10 +12,10 @@ use weir_shared::{
 };
 
 use super::known::KnownStream;
-use crate::runtime::api::Cluster;
+use crate::runtime::api::ApiClient;
 
-pub(super) async fn mark_owner(cluster: &Cluster, mark: &ObjectKey) -> kube::Result<MarkOwner> {
-    match cluster.api::<Stored<SuperStream>>(&mark.namespace).get_opt(&mark.name).await {
+pub(super) async fn mark_owner(api_client: &ApiClient, mark: &ObjectKey) -> kube::Result<MarkOwner> {
+    match api_client.api::<Stored<SuperStream>>(&mark.namespace).get_opt(&mark.name).await {
         Ok(None) => Ok(MarkOwner::Gone),
         Ok(Some(other)) => {
             Ok(Stream::parse(other.subject()).map_or(MarkOwner::Unknown, |it| MarkOwner::Keeps(it.topology)))

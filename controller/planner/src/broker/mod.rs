@@ -5,6 +5,7 @@
 //! [`current`] nodes.
 
 pub mod current;
+pub(crate) mod moves;
 pub mod offsets;
 pub mod seek;
 #[cfg(test)]

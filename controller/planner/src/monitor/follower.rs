@@ -131,17 +131,17 @@ impl Follower {
         has_changed
     }
 
-    fn is_hurried(&self, now: Timestamp) -> bool {
+    fn polls_fast(&self, now: Timestamp) -> bool {
         self.target.fast_poll_until.is_some_and(|until| now < until)
     }
 
     pub(super) fn needs_list_soon(&self, now: Timestamp) -> bool {
         self.target.lists_readers
-            && (self.view.subscriptions == Subscriptions::Pending || self.is_hurried(now))
+            && (self.view.subscriptions == Subscriptions::Pending || self.polls_fast(now))
     }
 
     pub(super) fn needs_poll_soon(&self, track: &Track, now: Timestamp) -> bool {
-        !track.has_been_polled() || (self.is_hurried(now) && track.awaits_proof())
+        !track.has_been_polled() || (self.polls_fast(now) && track.awaits_proof())
     }
 
     /// The missed starts of which there is something new to judge by. Each has its stored offset, and since when it is read.

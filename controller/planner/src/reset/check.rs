@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 use super::{
-    inputs::{BrokerQuestion, Inputs, Step},
+    context::{BrokerQuestion, Context, Early, Step},
     report,
     scope::Scope,
 };
@@ -18,16 +18,16 @@ use crate::broker::seek::Miss;
 /// The time may come from another machine's clock.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
-pub(crate) fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
+pub(super) fn plan(cx: &Context, reset: &Reset, scope: &Scope) -> Result<Step, Early> {
     // Pods that were stopped for a reset that can never see their subscriptions go would stay down until it expires.
-    let asked = inputs.answers.subscribers.as_ref();
+    let asked = cx.answers.subscribers.as_ref();
     if let Err(cause) = asked.ok_or_else(|| scope.ask(BrokerQuestion::Subscribers))? {
-        return Ok(report::waiting(inputs, Why::new(Reason::WaitingForBroker, cause)));
+        return Ok(report::waiting(cx, Why::new(Reason::WaitingForBroker, cause)));
     }
     if reset.is_dry_run {
-        return Ok(report::complete(inputs, Reason::DryRun, moves(inputs, reset, scope)?));
+        return Ok(report::complete(cx, Reason::DryRun, moves(cx, reset, scope)?));
     }
-    let mut partitions = moves(inputs, reset, scope)?;
+    let mut partitions = moves(cx, reset, scope)?;
     // A skip counts from the offset that is stored now, so that one must stay.
     partitions.retain(|_| matches!(reset.target, Target::Skip(_)));
     partitions.iter_mut().for_each(|it| it.to = None);
@@ -35,42 +35,37 @@ pub(crate) fn plan(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step
     let status = OffsetResetStatus {
         consumer_uid: Some(scope.snapshot.uid.clone()),
         partitions,
-        ..report::reconciling(inputs, &why)
+        ..report::reconciling(cx, &why)
     };
     Ok(Step::Report(Box::new(status), None))
 }
 
 /// Only once the pods and the subscriptions are gone.
-pub(crate) fn record(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Step, Step> {
-    let partitions = moves(inputs, reset, scope)?;
-    let status = report::reconciling(inputs, &Why::new(Reason::Storing, "the offsets are being stored"));
-    Ok(Step::Record(Box::new(OffsetResetStatus {
-        storing_since: Some(stamp(inputs.now)),
-        partitions,
-        ..status
-    })))
+pub(super) fn record(cx: &Context, reset: &Reset, scope: &Scope) -> Result<Step, Early> {
+    let partitions = moves(cx, reset, scope)?;
+    let status = report::reconciling(cx, &Why::new(Reason::Storing, "the offsets are being stored"));
+    Ok(Step::Record(Box::new(OffsetResetStatus { storing_since: Some(stamp(cx.now)), partitions, ..status })))
 }
 
-fn moves(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Step> {
-    let refused = |reason, message: String| report::refused(inputs, Why::new(reason, message));
+fn moves(cx: &Context, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Early> {
+    let refused = |reason, message: String| Early::Step(report::refused(cx, Why::new(reason, message)));
     // A mistyped year must not skip the whole backlog.
     if let Target::Time(time) = reset.target
-        && time.duration_since(inputs.now) > CLOCK_SKEW
+        && time.duration_since(cx.now) > CLOCK_SKEW
     {
         return Err(refused(
             Reason::BeyondTheEnd,
             format!("{time} is in the future: to skip all, use position: End"),
         ));
     }
-    let asked = inputs.answers.targets.as_ref();
+    let asked = cx.answers.targets.as_ref();
     let question = if reset.is_dry_run { BrokerQuestion::Preview } else { BrokerQuestion::Targets };
     let targets = asked.ok_or_else(|| scope.ask(question(reset.target)))?;
-    let targets = targets
-        .as_ref()
-        .map_err(|cause| report::waiting(inputs, Why::new(Reason::WaitingForBroker, cause)))?;
+    let targets =
+        targets.as_ref().map_err(|cause| report::waiting(cx, Why::new(Reason::WaitingForBroker, cause)))?;
 
     let figure = |offset: Option<u64>| offset.map(|it| i64::try_from(it).unwrap_or(i64::MAX));
-    let seen = inputs.status.partitions.first().map(|it| it.from);
+    let seen = cx.status.partitions.first().map(|it| it.from);
     let expected = seen.or(reset.expected_from.map(|it| figure(Some(it))));
     if let Some((expected, found)) =
         expected.zip(targets.first().map(|it| figure(it.from))).filter(|(a, b)| a != b)
@@ -85,7 +80,7 @@ fn moves(inputs: &Inputs, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Ste
         let missed = scope.partitions.iter().zip(targets).filter(|(_, it)| it.to == Err(miss));
         let names = some_of(missed.map(|(name, _)| word(name)));
         if !names.is_empty() {
-            return Err(report::refused(inputs, explain(miss, &names)));
+            return Err(report::refused(cx, explain(miss, &names)).into());
         }
     }
     let moves = scope.keys.iter().zip(targets).map(|(key, it)| Move {

@@ -11,45 +11,45 @@ use weir_shared::{
     reset::{Move, OffsetResetStatus},
 };
 
-use super::inputs::{Inputs, Step};
+use super::context::{Context, Step};
 
-fn saying(inputs: &Inputs, types: &[ConditionType], why: &Why) -> OffsetResetStatus {
-    let mut conditions = Conditions::after(&inputs.status.conditions, inputs.reset.generation, inputs.now);
+fn saying(cx: &Context, types: &[ConditionType], why: &Why) -> OffsetResetStatus {
+    let mut conditions = Conditions::after(&cx.status.conditions, cx.reset.generation, cx.now);
     types.iter().for_each(|type_| conditions.set(*type_, Verdict::yes(why.clone())));
-    let observed_generation = Some(inputs.reset.generation);
-    let first_version = Some(inputs.reset.first_version().to_owned());
+    let observed_generation = Some(cx.reset.generation);
+    let first_version = Some(cx.reset.first_version().to_owned());
     OffsetResetStatus {
         observed_generation,
         first_version,
         conditions: conditions.finish(),
-        ..inputs.status.clone()
+        ..cx.status.clone()
     }
 }
 
-pub(crate) fn reconciling(inputs: &Inputs, why: &Why) -> OffsetResetStatus {
-    saying(inputs, &[Reconciling], why)
+pub(super) fn reconciling(cx: &Context, why: &Why) -> OffsetResetStatus {
+    saying(cx, &[Reconciling], why)
 }
 
-pub(crate) fn waiting(inputs: &Inputs, why: Why) -> Step {
-    let status = reconciling(inputs, &why);
-    if status == *inputs.status { Step::Wait } else { Step::Report(Box::new(status), None) }
+pub(super) fn waiting(cx: &Context, why: Why) -> Step {
+    let status = reconciling(cx, &why);
+    if status == *cx.status { Step::Wait } else { Step::Report(Box::new(status), None) }
 }
 
-pub(crate) fn complete(inputs: &Inputs, reason: Reason, moves: Vec<Move>) -> Step {
+pub(super) fn complete(cx: &Context, reason: Reason, moves: Vec<Move>) -> Step {
     let verb = if reason == Reason::DryRun { "would move" } else { "moved" };
     let message = match listed(&moves, |it| it.to.is_some()) {
         list if list.is_empty() => "there are no messages, and so no offset to store".to_owned(),
         list => format!("{verb} the stored offset of {list}"),
     };
-    end(inputs, &[Complete], &Why::new(reason, message), moves)
+    end(cx, &[Complete], &Why::new(reason, message), moves)
 }
 
 /// A failure before the record.
-pub(crate) fn refused(inputs: &Inputs, why: Why) -> Step {
-    failed(inputs, why, Vec::new())
+pub(super) fn refused(cx: &Context, why: Why) -> Step {
+    failed(cx, why, Vec::new())
 }
 
-pub(crate) fn failed(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
+pub(super) fn failed(cx: &Context, why: Why, moves: Vec<Move>) -> Step {
     let groups = [(Some(true), "stored"), (Some(false), "not stored"), (None, "perhaps stored")];
     let groups =
         groups.map(|(stored, words)| (words, listed(&moves, |it| it.to.is_some() && it.stored == stored)));
@@ -58,18 +58,18 @@ pub(crate) fn failed(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
         lists if lists.is_empty() => "nothing was stored".to_owned(),
         lists => lists,
     };
-    end(inputs, &[Failed, Stalled], &Why::new(why.reason, format!("{}; {outcome}", why.message)), moves)
+    end(cx, &[Failed, Stalled], &Why::new(why.reason, format!("{}; {outcome}", why.message)), moves)
 }
 
 /// Under a finalizer the event goes with its removal, so that a crash in between does not lose it.
-fn end(inputs: &Inputs, types: &[ConditionType], why: &Why, partitions: Vec<Move>) -> Step {
-    let status = OffsetResetStatus { partitions, ..saying(inputs, types, why) };
-    let is_dry_run = inputs.reset.spec.as_ref().is_ok_and(|reset| reset.is_dry_run);
-    let event = event(&inputs.reset.name, &status).filter(|_| !inputs.reset.has_finalizer && !is_dry_run);
+fn end(cx: &Context, types: &[ConditionType], why: &Why, partitions: Vec<Move>) -> Step {
+    let status = OffsetResetStatus { partitions, ..saying(cx, types, why) };
+    let is_dry_run = cx.reset.spec.as_ref().is_ok_and(|reset| reset.is_dry_run);
+    let event = event(&cx.reset.name, &status).filter(|_| !cx.reset.has_finalizer && !is_dry_run);
     Step::Report(Box::new(status), event)
 }
 
-pub(crate) fn event(name: &str, status: &OffsetResetStatus) -> Option<Event> {
+pub(super) fn event(name: &str, status: &OffsetResetStatus) -> Option<Event> {
     let ending = status.ending()?;
     Some(match ConditionType::of(ending) {
         Some(Complete) => {
@@ -89,6 +89,6 @@ fn listed(moves: &[Move], is_listed: impl Fn(&Move) -> bool) -> String {
     )
 }
 
-pub(crate) fn offset(offset: Option<i64>) -> String {
+pub(super) fn offset(offset: Option<i64>) -> String {
     offset.map_or("none".to_owned(), |offset| offset.to_string())
 }

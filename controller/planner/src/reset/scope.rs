@@ -10,10 +10,10 @@ use weir_shared::{
     reset::Reset,
 };
 
-use super::inputs::{BrokerQuestion, Inputs, Question, Step};
+use super::context::{BrokerQuestion, Context, Question};
 use crate::consumer::{assignment::Assigner, input::Snapshot};
 
-pub(crate) struct Scope<'a> {
+pub(super) struct Scope<'a> {
     pub snapshot: &'a Snapshot,
     pub consumer: &'a Consumer,
     pub assigner: Assigner,
@@ -23,49 +23,47 @@ pub(crate) struct Scope<'a> {
     pub partitions: Vec<String>,
 }
 
-pub(crate) enum Trouble {
-    Passing(Why),
-    Final(Why),
+pub(super) enum NoScope {
+    /// The consumer has yet to be read.
+    Unasked,
+    ForNow(Why),
+    ForGood(Why),
 }
 
 impl<'a> Scope<'a> {
     /// Without `keys`, all partitions.
-    pub(crate) fn of(
-        inputs: &Inputs<'a>,
-        reset: &Reset,
-        keys: Option<&'a [String]>,
-    ) -> Result<Result<Self, Trouble>, Step> {
-        let found = inputs.answers.consumer.as_ref().ok_or(Step::Ask(Question::Consumer))?;
-        let checked_for = inputs.status.consumer_uid.as_ref();
+    pub(super) fn of(cx: &Context<'a>, reset: &Reset, keys: Option<&'a [String]>) -> Result<Self, NoScope> {
+        let found = cx.answers.consumer.as_ref().ok_or(NoScope::Unasked)?;
+        let checked_for = cx.status.consumer_uid.as_ref();
         let problem = match found {
             None => "does not exist",
             Some(snapshot) if snapshot.is_terminating => "is being deleted",
             Some(snapshot) if checked_for.is_some_and(|uid| *uid != snapshot.uid) => {
                 "was deleted, and made anew"
             }
-            Some(snapshot) => return Ok(Self::within(snapshot, keys)),
+            Some(snapshot) => return Self::within(snapshot, keys),
         };
         let message = format!("SuperStreamConsumer {} {problem}", reset.consumer);
-        Ok(Err(Trouble::Final(Why::new(Reason::ConsumerNotFound, message))))
+        Err(NoScope::ForGood(Why::new(Reason::ConsumerNotFound, message)))
     }
 
-    pub(crate) fn ask(&self, question: BrokerQuestion) -> Step {
-        Step::Ask(Question::Broker(question, self.partitions.clone()))
+    pub(super) fn ask(&self, question: BrokerQuestion) -> Question {
+        Question::Broker(question, self.partitions.clone())
     }
 
-    fn within(snapshot: &'a Snapshot, keys: Option<&'a [String]>) -> Result<Self, Trouble> {
+    fn within(snapshot: &'a Snapshot, keys: Option<&'a [String]>) -> Result<Self, NoScope> {
         let invalid = |_| {
-            Trouble::Passing(Why::new(Reason::InvalidSpec, "the consumer's spec is invalid: see its status"))
+            NoScope::ForNow(Why::new(Reason::InvalidSpec, "the consumer's spec is invalid: see its status"))
         };
         let consumer = snapshot.spec.as_ref().map_err(invalid)?;
-        let topology = snapshot.topology.as_deref().map_err(|why| Trouble::Passing(why.clone()))?;
+        let topology = snapshot.topology.as_deref().map_err(|why| NoScope::ForNow(why.clone()))?;
         if consumer.progress.is_none() {
             let message =
                 "the consumer has progress.enabled: false, so its offsets are not the broker's to move";
-            return Err(Trouble::Final(Why::new(Reason::ProgressDisabled, message)));
+            return Err(NoScope::ForGood(Why::new(Reason::ProgressDisabled, message)));
         }
         if let Some(why) = &snapshot.stream.name_obstacle {
-            return Err(Trouble::Final(why.clone()));
+            return Err(NoScope::ForGood(why.clone()));
         }
         let (keys, known) = (keys.unwrap_or(&topology.routing_keys), &topology.routing_keys);
         let position: HashMap<&String, u32> = known.iter().zip(0..).collect();
@@ -75,7 +73,7 @@ impl<'a> Scope<'a> {
             let unknown = listed(&mut keys.iter().filter(|key| !position.contains_key(key)));
             let message =
                 format!("no partition has the key {unknown}: the keys are {}", listed(&mut known.iter()));
-            return Err(Trouble::Final(Why::new(Reason::PartitionNotFound, message)));
+            return Err(NoScope::ForGood(Why::new(Reason::PartitionNotFound, message)));
         };
         let partitions = positions.iter().filter_map(|it| topology.partition(*it as usize)).collect();
         Ok(Self {

@@ -7,14 +7,14 @@ use weir_shared::{
 };
 
 use super::{
-    inputs::{BrokerQuestion, Inputs, Step},
+    context::{BrokerQuestion, Context, Question},
     scope::Scope,
 };
 use crate::consumer::input::Pod;
 
 /// The record is read before the pods, and the pods before the subscriptions. So no pod can start unseen between them.
-pub(crate) fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, Step> {
-    let record = scope.snapshot.status.offset_reset.as_ref().filter(|record| record.uid == inputs.reset.uid);
+pub(super) fn obstacle(cx: &Context, scope: &Scope) -> Result<Option<Why>, Question> {
+    let record = scope.snapshot.status.offset_reset.as_ref().filter(|record| record.uid == cx.reset.uid);
     if !record.is_some_and(|record| scope.positions.iter().all(|it| record.partitions.0.contains(it))) {
         return Ok(Some(Why::new(Reason::WaitingForPods, "the consumer has yet to hold the partitions")));
     }
@@ -26,7 +26,7 @@ pub(crate) fn obstacle(inputs: &Inputs, scope: &Scope) -> Result<Option<Why>, St
     if let Some(pod) = scope.snapshot.pods().all().filter(is_in_the_way).max_by_key(|pod| pod.number) {
         return Ok(Some(Why::new(Reason::WaitingForPods, format!("pod {} has yet to go", pod.name))));
     }
-    let asked = inputs.answers.subscribers.as_ref();
+    let asked = cx.answers.subscribers.as_ref();
     let subscribers = match asked.ok_or_else(|| scope.ask(BrokerQuestion::Subscribers))? {
         Ok(subscribers) if subscribers.is_empty() => return Ok(None),
         Ok(subscribers) => subscribers,

@@ -9,28 +9,30 @@ use weir_shared::{
 };
 
 use super::{
-    inputs::{BrokerQuestion, Inputs, Step},
+    context::{BrokerQuestion, Context, Early, Question, Step},
     report,
-    scope::{Scope, Trouble},
+    scope::{NoScope, Scope},
     stop,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// It is complete only when one look shows no pod, no subscription, and every offset.
-pub(crate) fn plan(inputs: &Inputs, reset: &Reset) -> Result<Step, Step> {
-    let recorded = &inputs.status.partitions;
+pub(super) fn plan(cx: &Context, reset: &Reset) -> Result<Step, Early> {
+    let recorded = &cx.status.partitions;
     let keys = Vec::from_iter(recorded.iter().map(|it| it.routing_key.clone()));
-    let scope = Scope::of(inputs, reset, Some(&keys))?.map_err(|trouble| match trouble {
-        Trouble::Passing(why) => hindered(inputs, why, recorded.clone()),
-        Trouble::Final(why) => report::failed(inputs, why, recorded.clone()),
-    })?;
-    let obstacle = stop::obstacle(inputs, &scope)?;
-    let asked = inputs.answers.offsets.as_ref();
+    let scope = match Scope::of(cx, reset, Some(&keys)) {
+        Ok(scope) => scope,
+        Err(NoScope::Unasked) => return Err(Question::Consumer.into()),
+        Err(NoScope::ForNow(why)) => return Ok(hindered(cx, why, recorded.clone())),
+        Err(NoScope::ForGood(why)) => return Ok(report::failed(cx, why, recorded.clone())),
+    };
+    let obstacle = stop::obstacle(cx, &scope)?;
+    let asked = cx.answers.offsets.as_ref();
     let offsets = asked.ok_or_else(|| scope.ask(BrokerQuestion::Offsets))?;
     let offsets = offsets
         .as_ref()
-        .map_err(|cause| hindered(inputs, Why::new(Reason::WaitingForBroker, cause), recorded.clone()))?;
+        .map_err(|cause| hindered(cx, Why::new(Reason::WaitingForBroker, cause), recorded.clone()))?;
 
     let (mut moves, mut missing) = (recorded.clone(), Vec::new());
     for ((it, found), partition) in moves.iter_mut().zip(offsets).zip(&scope.partitions) {
@@ -38,13 +40,13 @@ pub(crate) fn plan(inputs: &Inputs, reset: &Reset) -> Result<Step, Step> {
         it.stored = Some(*found == Some(to));
         missing.extend((*found != Some(to)).then(|| (partition.clone(), to)));
     }
-    Ok(match (obstacle, inputs.last_store) {
-        (Some(why), _) => hindered(inputs, why, moves),
-        _ if missing.is_empty() => report::complete(inputs, Reason::OffsetsReset, moves),
-        (None, Some(sent)) if is_overdue(inputs) => {
+    Ok(match (obstacle, cx.last_store) {
+        (Some(why), _) => hindered(cx, why, moves),
+        _ if missing.is_empty() => report::complete(cx, Reason::OffsetsReset, moves),
+        (None, Some(sent)) if is_overdue(cx) => {
             let silence = "the broker silently refuses the store; before RabbitMQ 3.13, its user needs write permission";
             hindered(
-                inputs,
+                cx,
                 Why::new(Reason::Storing, sent.as_ref().err().map_or(silence, String::as_str)),
                 moves,
             )
@@ -53,14 +55,14 @@ pub(crate) fn plan(inputs: &Inputs, reset: &Reset) -> Result<Step, Step> {
     })
 }
 
-fn is_overdue(inputs: &Inputs) -> bool {
-    inputs.tried_for >= TIMEOUT
+fn is_overdue(cx: &Context) -> bool {
+    cx.tried_for >= TIMEOUT
 }
 
-fn hindered(inputs: &Inputs, why: Why, moves: Vec<Move>) -> Step {
-    if !is_overdue(inputs) {
-        return report::waiting(inputs, why);
+fn hindered(cx: &Context, why: Why, moves: Vec<Move>) -> Step {
+    if !is_overdue(cx) {
+        return report::waiting(cx, why);
     }
     let message = format!("Weir gave up after {} s, as {}", TIMEOUT.as_secs(), why.message);
-    report::failed(inputs, Why::new(Reason::StoreFailed, message), moves)
+    report::failed(cx, Why::new(Reason::StoreFailed, message), moves)
 }

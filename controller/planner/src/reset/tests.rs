@@ -14,7 +14,10 @@ use crate::{
         input::Snapshot,
         tests::fixture::{Fixture, balanced, plain},
     },
-    reset::{self, Answers, Inputs, Object, Step, Subscriber},
+    reset::{
+        context::{Answers, Context, Object, Question, Step, Subscriber},
+        plan,
+    },
     testing::{at, check},
 };
 
@@ -38,6 +41,7 @@ fn object(name: &str, fields: Value) -> Object {
         created_at: at(-9),
         is_deleted: false,
         has_finalizer: false,
+        other_finalizers: Vec::new(),
         spec: Reset::parse(Subject::new("ns", Some(name), &spec)),
         status: Some(OffsetResetStatus::default()),
     }
@@ -61,8 +65,12 @@ fn new(fields: Value) -> Case {
 
 impl Case {
     fn step(&self) -> Step {
+        self.decide().unwrap()
+    }
+
+    fn decide(&self) -> Result<Step, Question> {
         let Self { reset, others, answers, tried_for, last_store } = self;
-        reset::plan(&Inputs {
+        plan::next_step(&Context {
             now: at(0),
             reset,
             status: reset.status.as_ref().unwrap(),
@@ -103,7 +111,11 @@ impl Case {
 }
 
 fn describe(case: Case) -> String {
-    match case.step() {
+    let step = match case.decide() {
+        Ok(step) => step,
+        Err(question) => return format!("Ask({question:?})"),
+    };
+    match step {
         Step::Report(status, _) | Step::Record(status) => {
             let outcome =
                 status.conditions[0].message.split_once("; ").filter(|_| status.storing_since.is_some());
@@ -112,7 +124,7 @@ fn describe(case: Case) -> String {
                 .unwrap_or_default();
             format!("{}/{}{outcome}", status.conditions[0].type_, status.conditions[0].reason)
         }
-        Step::Release(event) => event.unwrap().message,
+        Step::RemoveFinalizer(event) => event.unwrap().message,
         step => format!("{step:?}"),
     }
 }
@@ -271,7 +283,7 @@ fn the_resets_of_one_second_run_in_the_order_of_their_creation() {
     assert_eq!(message(&waiting), "OffsetReset y of the same consumer has yet to end");
     let waiting = waiting.and(|it| it.reset.version = "500".into());
     assert_eq!(waiting.step(), Step::Wait);
-    let names = |line| Vec::from_iter(reset::not_waiting(line).map(|it| it.name.as_str()));
+    let names = |line| Vec::from_iter(super::not_waiting(line).map(|it| it.name.as_str()));
     assert_eq!(names(&line), ["z"]);
     let rest = [line[2].clone(), Arc::new(waiting.reset)];
     assert_eq!(names(&rest), ["r"]);

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use weir_shared::{condition::Why, reason::Reason};
 
-use super::inputs::{Inputs, Object};
+use super::context::{Context, Object};
 
 /// What the reset must wait for, if anything. It takes no call to tell, so a long line costs the first in it nothing.
-pub(super) fn wait(inputs: &Inputs) -> Option<Why> {
-    let ours = inputs.reset;
-    let rivals = || inputs.others.iter().filter(|other| other.uid != ours.uid && is_in_line(other));
+pub(super) fn wait(cx: &Context) -> Option<Why> {
+    let ours = cx.reset;
+    let rivals = || cx.others.iter().filter(|other| other.uid != ours.uid && is_in_line(other));
     // Only the one just ahead is named, so that each reset that ends changes one status.
     let ahead = rivals().filter(|other| other.place_in_line() < ours.place_in_line());
     let earlier = ahead

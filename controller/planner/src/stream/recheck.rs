@@ -33,9 +33,11 @@ pub(crate) fn is_bad_news(look: &Look, status: &SuperStreamStatus) -> bool {
 }
 
 /// Whether a look could end a deletion, or hide something that forbids it.
+///
+/// A node that is cut off shows every partition as down, and may still show what has been deleted or replaced.
 pub(crate) fn is_partial(look: &Look, status: &SuperStreamStatus) -> bool {
     match look {
-        Ok(observed) => lacks_a_part(observed, status),
+        Ok(observed) => lacks_a_part(observed, status) || !observed.queues.values().all(Queue::is_running),
         Err(error) => *error == Error::NotFound,
     }
 }

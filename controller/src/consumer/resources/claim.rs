@@ -12,16 +12,16 @@ use weir_shared::{
     object::Stored,
 };
 
-use crate::runtime::{api::Cluster, errors::refusal};
+use crate::runtime::{api::ApiClient, errors::refusal};
 
 /// Makes those of the pod's claims that are missing, or says why the pod must not start.
 pub(crate) async fn ensure(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     start: &Start<'_>,
     dry_run: bool,
 ) -> kube::Result<Option<Refusal>> {
-    let (consumer, api) = (&snapshot.key.name, cluster.api(&snapshot.key.namespace));
+    let (consumer, api) = (&snapshot.key.name, api_client.api(&snapshot.key.namespace));
     for (template_name, template) in start.template.claims {
         let name = claim_name(template_name, consumer, start.number);
         let marks = [(CONSUMER_ANNOTATION, consumer.as_str()), (PARTITION_ANNOTATION, &start.template.reads)];

@@ -21,7 +21,7 @@ use weir_shared::{
 
 use super::ownership::{controlled_by, controller, owned_metadata, owner};
 use crate::runtime::{
-    api::{Cluster, Namespaced},
+    api::{ApiClient, Namespaced},
     cache::Cached,
 };
 
@@ -58,27 +58,27 @@ impl<K: Namespaced> Cached for KnownOwned<K> {
 
 /// Gives the spec as the API server stored it.
 pub(crate) async fn write(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     update: &OwnedUpdate,
 ) -> kube::Result<Option<Value>> {
     let spec = update.spec.as_ref();
     match update.kind {
-        OwnedKind::Budget => write_kind::<PodDisruptionBudget>(cluster, snapshot, spec).await,
-        OwnedKind::Autoscaler => write_kind::<HorizontalPodAutoscaler>(cluster, snapshot, spec).await,
-        OwnedKind::Service => write_kind::<Service>(cluster, snapshot, spec).await,
+        OwnedKind::Budget => write_kind::<PodDisruptionBudget>(api_client, snapshot, spec).await,
+        OwnedKind::Autoscaler => write_kind::<HorizontalPodAutoscaler>(api_client, snapshot, spec).await,
+        OwnedKind::Service => write_kind::<Service>(api_client, snapshot, spec).await,
     }
 }
 
 /// Gives the consumer's object of kind `K` this spec, or deletes it. An orphan is adopted. Someone else's is
 /// never written: creating ours beside it fails, and says so.
 async fn write_kind<K: Namespaced>(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     spec: Option<&Value>,
 ) -> kube::Result<Option<Value>> {
     let ObjectKey { namespace, name } = &snapshot.key;
-    let (api, params) = (cluster.api::<Stored<K>>(namespace), PostParams::default());
+    let (api, params) = (api_client.api::<Stored<K>>(namespace), PostParams::default());
     let is_ours = |it: &Stored<K>| {
         [Some((name.as_str(), snapshot.uid.as_str())), Some((name, ""))].contains(&owner(&it.metadata))
     };
@@ -89,7 +89,7 @@ async fn write_kind<K: Namespaced>(
         }
         (Some(found), None) => {
             let only = Preconditions { uid: found.uid(), resource_version: None };
-            return cluster.delete::<Stored<K>>(namespace, name, only).await.map(|()| None);
+            return api_client.delete::<Stored<K>>(namespace, name, only).await.map(|()| None);
         }
         (Some(mut found), Some(spec)) => {
             if controller(&found.metadata).is_none() {

@@ -15,7 +15,7 @@ use weir_shared::{
 };
 
 use super::ownership::{dependents, reference_to};
-use crate::runtime::{api::Cluster, cache::Cached};
+use crate::runtime::{api::ApiClient, cache::Cached};
 
 /// The label holds the group's hash, and the annotation of the same key its name, which can be any text.
 const GROUP: &str = "weir.dev/update-group";
@@ -53,11 +53,11 @@ impl Cached for Queue {
     }
 }
 
-pub(crate) async fn write(cluster: &Cluster, namespace: &str, queue: &Queue) -> kube::Result<()> {
+pub(crate) async fn write(api_client: &ApiClient, namespace: &str, queue: &Queue) -> kube::Result<()> {
     let name = lease_name(&queue.group);
     let Some(holder) = queue.members.first() else {
         let only = Preconditions { resource_version: queue.version.clone(), uid: None };
-        return cluster.delete::<Stored<Lease>>(namespace, &name, only).await;
+        return api_client.delete::<Stored<Lease>>(namespace, &name, only).await;
     };
     let members: Vec<String> =
         queue.members.iter().map(|Member { name, uid }| format!("{name}/{uid}")).collect();
@@ -75,7 +75,7 @@ pub(crate) async fn write(cluster: &Cluster, namespace: &str, queue: &Queue) -> 
         ..ObjectMeta::default()
     };
     let lease = Stored::<Lease>::new(metadata, json!({"holderIdentity": holder.name}));
-    let (api, params) = (cluster.api(namespace), PostParams::default());
+    let (api, params) = (api_client.api(namespace), PostParams::default());
     match queue.version {
         Some(_) => api.replace(&name, &params, &lease).await.map(drop),
         None => api.create(&params, &lease).await.map(drop),

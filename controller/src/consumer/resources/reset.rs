@@ -22,6 +22,7 @@ pub(crate) fn read(stored: &Stored<OffsetReset>) -> Object {
         created_at: stored.creation_timestamp().map_or(Timestamp::UNIX_EPOCH, |time| time.0),
         is_deleted: stored.metadata.deletion_timestamp.is_some(),
         has_finalizer: stored.finalizers().iter().any(|it| it == FINALIZER),
+        other_finalizers: stored.finalizers().iter().filter(|other| *other != FINALIZER).cloned().collect(),
         spec: Reset::parse(stored.subject()),
         status: stored.subject().read_status().ok(),
     }

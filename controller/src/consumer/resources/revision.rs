@@ -16,7 +16,7 @@ use weir_shared::{
 };
 
 use super::ownership::{dependents, owned_metadata, owner};
-use crate::runtime::{api::Cluster, cache::Cached};
+use crate::runtime::{api::ApiClient, cache::Cached};
 
 /// To patch an object, the API server writes all of it anew in Go's JSON, which escapes these. A revision's data
 /// must not change by a byte, so unless they are escaped already, every patch is refused.
@@ -88,7 +88,11 @@ fn as_go_writes(template: &Template) -> serde_json::Result<Box<RawValue>> {
 }
 
 /// A revision's data cannot change, so each good spec gets a new one.
-pub(crate) async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGood<'_>) -> kube::Result<()> {
+pub(crate) async fn create(
+    api_client: &ApiClient,
+    snapshot: &Snapshot,
+    good: &LastGood<'_>,
+) -> kube::Result<()> {
     let suffix = digest::of_texts([&snapshot.uid, &good.serial.to_string()]);
     let mut metadata = owned_metadata(snapshot, format!("{}-{suffix}", snapshot.key.name));
     metadata.annotations = Some([(ESCAPED_ANNOTATION.to_owned(), "true".to_owned())].into());
@@ -97,7 +101,7 @@ pub(crate) async fn create(cluster: &Cluster, snapshot: &Snapshot, good: &LastGo
     }
     let data = as_go_writes(good.template).map_err(kube::Error::SerdeError)?;
     let revision = StoredRevision { metadata, data: Some(data), revision: good.serial };
-    cluster.api(&snapshot.key.namespace).create(&PostParams::default(), &revision).await.map(drop)
+    api_client.api(&snapshot.key.namespace).create(&PostParams::default(), &revision).await.map(drop)
 }
 
 #[cfg(test)]

@@ -8,8 +8,7 @@ use super::{
     rig::{Rig, empty, stored},
 };
 use crate::{
-    broker::offsets::last_messages,
-    reset::{self, Answers, BrokerQuestion},
+    broker::{moves, offsets::last_messages},
     testing::check,
 };
 
@@ -34,17 +33,11 @@ fn catching_up(rig: Rig, had: usize, is_needed: bool) -> Rig {
     rig.broker(|cluster| cluster.nodes[0] = State::CatchingUp { since, had, step, is_needed })
 }
 
-fn ask(rig: &Rig, question: BrokerQuestion) -> Answers {
-    let mut answers = Answers::default();
-    rig.run(async |fake| reset::ask(Ok((fake, "ours")), question, &["s-0".to_owned()], &mut answers).await);
-    answers
-}
-
 #[test]
 fn the_end_of_a_stream_is_the_majoritys() {
     let end = |rig: Rig| {
         let barrier = rig.run(async |fake| last_messages(fake, &["s-0"]).await).map(|it| it[0]);
-        let targets = ask(&rig, BrokerQuestion::Targets(Target::End)).targets.unwrap();
+        let targets = rig.run(async |fake| moves::targets(fake, "ours", &["s-0"], Target::End).await);
         assert_eq!(targets.map(|it| it[0].to.unwrap()), barrier, "a reset to the end agrees");
         barrier.map_or_else(|cause| cause, |last| format!("{last:?}"))
     };
@@ -91,9 +84,9 @@ fn a_store_that_only_a_cut_off_leader_has_is_not_read_back() {
         [(stored(41), Ok(vec![Some(41)])), (pinned(stored(41)), Err(NO_MAJORITY.to_owned()))]
     {
         let rig = rig.broker(|it| it.cut_off_at = Some("ours"));
-        rig.run(async |fake| reset::store(Ok((fake, "ours")), &[("s-0".to_owned(), 53)]).await).unwrap();
+        rig.run(async |fake| moves::store(fake, "ours", &[("s-0".to_owned(), 53)]).await).unwrap();
         for _ in 0..3 {
-            assert_eq!(ask(&rig, BrokerQuestion::Offsets).offsets.unwrap(), expected);
+            assert_eq!(rig.run(async |fake| moves::stored(fake, "ours", &["s-0"]).await), expected);
         }
     }
 }
@@ -101,7 +94,7 @@ fn a_store_that_only_a_cut_off_leader_has_is_not_read_back() {
 #[test]
 fn a_preview_stores_nothing_and_counts_a_few_chunks_exactly() {
     let messages = |(rig, target): (Rig, Target)| {
-        let moves = ask(&rig, BrokerQuestion::Preview(target)).targets.unwrap().unwrap();
+        let moves = rig.run(async |fake| moves::preview(fake, "ours", &["s-0"], target).await).unwrap();
         assert_eq!(rig.calls().stores, 0);
         format!("{:?} to {:?}", moves[0].messages, moves[0].to.unwrap())
     };

@@ -141,6 +141,8 @@ fn bad_news_is_asked_for_again() {
     assert!(!is_bad(ready().reported(Reason::PartitionDown).queue("s-a", down_on(1))));
     let hides_the_exchange = ready().edit(|it| it.broker.exchange = None);
     assert!(recheck::is_partial(&Ok(hides_the_exchange.broker), &hides_the_exchange.status));
+    let is_partial = |case: Case| recheck::is_partial(&Ok(case.broker), &case.status);
+    assert!(is_partial(ready().queue("s-a", down_on(0))) && !is_partial(ready()));
     let lacks_the_vhost =
         |running| recheck::with_nodes(Err(Error::NotFound), empty().running(running).broker.nodes.unwrap());
     assert!(lacks_the_vhost(1).is_ok() && lacks_the_vhost(2).is_err());

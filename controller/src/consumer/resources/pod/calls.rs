@@ -21,7 +21,7 @@ use super::{
     dropped,
     read::WatchedPod,
 };
-use crate::{consumer::resources::ownership::controlled_by, runtime::api::Cluster};
+use crate::{consumer::resources::ownership::controlled_by, runtime::api::ApiClient};
 
 /// A pod as the API server has admitted it.
 #[derive(Clone, Debug, Deserialize, Resource)]
@@ -34,11 +34,11 @@ struct Admitted {
 
 /// Returns the new pod's uid.
 pub(crate) async fn create(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     start: &Start<'_>,
 ) -> kube::Result<String> {
-    let created = post(cluster, snapshot, new_pod(snapshot, start)?, false).await?;
+    let created = post(api_client, snapshot, new_pod(snapshot, start)?, false).await?;
     let stored = PodSpec::read(&created.spec).unwrap_or_else(|_| start.template.spec.clone());
     let dropped = dropped::fields(&start.template.spec.known_fields(), &stored.known_fields());
     let (name, uid) = (created.name_any(), created.uid().unwrap_or_default());
@@ -47,26 +47,30 @@ pub(crate) async fn create(
         tracing::warn!(pod = name, fields, "the API server has dropped fields");
         // On the pod, this lasts just as long as it is true, whichever controller leads.
         let patch = json!({"metadata": {"uid": uid, "annotations": {DROPPED_FIELDS_ANNOTATION: fields}}});
-        let api = cluster.api::<WatchedPod>(&snapshot.key.namespace);
+        let api = api_client.api::<WatchedPod>(&snapshot.key.namespace);
         // The pod has started, so a policy that refuses the annotation must not fail the start.
         drop(api.patch(&name, &PatchParams::default(), &Patch::Merge(patch)).await);
     }
     Ok(uid)
 }
 
-pub(crate) async fn dry_run(cluster: &Cluster, snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<()> {
-    post(cluster, snapshot, new_pod(snapshot, start)?, true).await.map(drop)
+pub(crate) async fn dry_run(
+    api_client: &ApiClient,
+    snapshot: &Snapshot,
+    start: &Start<'_>,
+) -> kube::Result<()> {
+    post(api_client, snapshot, new_pod(snapshot, start)?, true).await.map(drop)
 }
 
 /// The labels that the pod would have. The API server shows them only in a dry run under a free name.
 pub(crate) async fn labels_as_admitted(
-    cluster: &Cluster,
+    api_client: &ApiClient,
     snapshot: &Snapshot,
     start: &Start<'_>,
 ) -> kube::Result<BTreeMap<String, String>> {
     let mut pod = new_pod(snapshot, start)?;
     pod.metadata.generate_name = pod.metadata.name.take();
-    Ok(post(cluster, snapshot, pod, true).await?.metadata.labels.unwrap_or_default())
+    Ok(post(api_client, snapshot, pod, true).await?.metadata.labels.unwrap_or_default())
 }
 
 /// A spec of the wrong shape is refused as the API server would refuse it, so that a release can move the slot on.
@@ -75,16 +79,21 @@ fn new_pod(snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<NewPod> {
     build(snapshot, start).map_err(|_| kube::Error::Api(refusal.boxed()))
 }
 
-async fn post(cluster: &Cluster, snapshot: &Snapshot, pod: NewPod, dry_run: bool) -> kube::Result<Admitted> {
+async fn post(
+    api_client: &ApiClient,
+    snapshot: &Snapshot,
+    pod: NewPod,
+    dry_run: bool,
+) -> kube::Result<Admitted> {
     let pod = serde_json::to_string(&pod).map_err(kube::Error::SerdeError)?;
     let params = PostParams { dry_run, ..PostParams::default() };
-    cluster.create(&snapshot.key.namespace, &params, pod).await
+    api_client.create(&snapshot.key.namespace, &params, pod).await
 }
 
 /// The uid in the patch keeps it from reaching a later pod of that name.
-pub(crate) async fn adopt(cluster: &Cluster, snapshot: &Snapshot, pod: &Pod) -> kube::Result<()> {
+pub(crate) async fn adopt(api_client: &ApiClient, snapshot: &Snapshot, pod: &Pod) -> kube::Result<()> {
     let patch = json!({"metadata": {"uid": pod.uid, "ownerReferences": [controlled_by(snapshot)]}});
-    let api = cluster.api::<WatchedPod>(&snapshot.key.namespace);
+    let api = api_client.api::<WatchedPod>(&snapshot.key.namespace);
     match api.patch(&pod.name, &PatchParams::default(), &Patch::Strategic(patch)).await {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
         patched => patched.map(drop),

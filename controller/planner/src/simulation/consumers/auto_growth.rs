@@ -3,10 +3,8 @@
 use fastrand::Rng;
 use weir_shared::{consumer::SuperStreamConsumerStatus, stream::AutoGrowth};
 
-use super::{
-    checked::{Checked, require},
-    world::{World, topology},
-};
+use super::world::{World, topology};
+use crate::simulation::checked::{Checked, require};
 
 pub(crate) fn is_used(seed: u64) -> bool {
     (4..7).contains(&(seed % 11))

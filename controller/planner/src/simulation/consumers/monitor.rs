@@ -1,6 +1,6 @@
 //! Runs each tenant's real monitor. Every job is due whenever it is asked, and takes no time.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, rc::Rc};
 
 use futures::FutureExt;
 
@@ -14,38 +14,43 @@ use crate::{
 };
 
 /// Tells for each tenant whether that wakes it. The chores come first, as they add a message to every partition.
-pub(crate) fn run(world: &mut World) -> Vec<bool> {
-    let now = world.now;
-    let hangs = world.hangs();
+pub(crate) fn run(shared: &Rc<RefCell<World>>) -> Vec<bool> {
+    let (now, hangs) = (shared.borrow().now, shared.borrow().hangs());
     let (mut chores, mut reads) = (Vec::new(), Vec::new());
-    for (index, tenant) in world.tenants.iter().enumerate().filter(|_| !hangs) {
+    for (index, tenant) in shared.borrow().tenants.iter().enumerate().filter(|_| !hangs) {
         for job in tenant.monitor.real.lock().start_jobs(now) {
             if matches!(job, Job::Chore(..)) { &mut chores } else { &mut reads }.push((index, job));
         }
     }
     for (index, job) in chores {
-        perform(world, index, Caller::Chore, job);
+        perform(shared, index, Caller::Chore, job);
     }
     for (index, mut job) in reads {
         if let Job::Poll(scope) = &mut job {
-            let may_hurry = world.has_faults && !world.is_broker_silent;
-            let monitor = &mut world.tenants[index].monitor;
-            monitor.is_between_polls = may_hurry && monitor.fast_poll_until > Some(now) && world.rng.bool();
-            *scope = if monitor.is_between_polls { Scope::Urgent } else { Scope::All };
-            if *scope == Scope::All && !world.is_broker_silent {
-                monitor.polled_message = world.last_message;
-            }
-            world.tally.count("proof between polls", *scope == Scope::Urgent);
+            *scope = choose_scope(&mut shared.borrow_mut(), index);
         }
-        perform(world, index, Caller::Poll, job);
+        perform(shared, index, Caller::Poll, job);
     }
+    let world = &mut *shared.borrow_mut();
     (0..world.tenants.len()).map(|index| take_news(world, index, hangs)).collect()
 }
 
-fn perform(world: &mut World, tenant: usize, caller: Caller, job: Job) {
-    let real = world.tenants[tenant].monitor.real.clone();
-    let vhost = Vhost { world: RefCell::new(world), tenant, caller };
-    monitor::perform(&real, &&vhost, &Default::default(), job).now_or_never().unwrap();
+fn choose_scope(world: &mut World, index: usize) -> Scope {
+    let may_poll_fast = world.has_faults && !world.is_broker_silent;
+    let monitor = &mut world.tenants[index].monitor;
+    monitor.is_between_polls = may_poll_fast && monitor.fast_poll_until > Some(world.now) && world.rng.bool();
+    let scope = if monitor.is_between_polls { Scope::Urgent } else { Scope::All };
+    if scope == Scope::All && !world.is_broker_silent {
+        monitor.polled_message = world.last_message;
+    }
+    world.tally.count("proof between polls", scope == Scope::Urgent);
+    scope
+}
+
+fn perform(world: &Rc<RefCell<World>>, tenant: usize, caller: Caller, job: Job) {
+    let real = world.borrow().tenants[tenant].monitor.real.clone();
+    let vhost = Vhost { world: world.clone(), tenant, caller };
+    monitor::perform(&real, &vhost, &Default::default(), job).now_or_never().unwrap();
 }
 
 fn take_news(world: &mut World, index: usize, hangs: bool) -> bool {

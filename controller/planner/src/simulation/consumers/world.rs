@@ -17,8 +17,9 @@ use super::{
     tenant::{Running, Tenant, pod_spec},
     watch::{View, Watches},
 };
-use crate::consumer::input::{
-    Dependency, Freshness, Membership, NameOwner, Namesake, Queue, Snapshot, StreamFacts,
+use crate::{
+    consumer::input::{Dependency, Freshness, Membership, NameOwner, Namesake, Queue, Snapshot, StreamFacts},
+    simulation::seeds,
 };
 
 pub(crate) const STABILIZATION_WINDOW: SignedDuration = SignedDuration::from_secs(20);
@@ -45,7 +46,6 @@ pub(crate) struct World {
     pub watches: Watches,
     pub in_flight: Vec<Request>,
     pub tally: Tally,
-    pub trace: Vec<String>,
 }
 
 pub(crate) fn topology(routing_keys: Vec<String>) -> Arc<Topology> {
@@ -97,7 +97,7 @@ impl World {
         let partitions = if ordered::is_used(seed) { rng.u8(1..3) } else { rng.u8(2..5) };
         Self {
             seed,
-            is_printed: std::env::var_os("WEIR_SEED").is_some(),
+            is_printed: seeds::only().is_some(),
             now: Timestamp::UNIX_EPOCH,
             counter: 10,
             has_faults: false,
@@ -112,7 +112,6 @@ impl World {
             watches: Watches::default(),
             in_flight: Vec::new(),
             tally: Tally::default(),
-            trace: Vec::new(),
             rng,
         }
     }
@@ -131,10 +130,6 @@ impl World {
         if self.is_printed {
             println!("{:>5} {what}", self.now.as_second());
         }
-    }
-
-    pub(crate) fn note(&mut self, tenant: usize, what: std::fmt::Arguments) {
-        self.trace.push(format!("{} {tenant} {what}", self.now.as_second()));
     }
 
     /// Also orders what happens within one second.
@@ -172,7 +167,7 @@ impl World {
             pods: tenants().flat_map(|tenant| &tenant.pods).map(|running| running.pod.clone()).collect(),
             revisions: tenants().flat_map(|tenant| tenant.revisions.clone()).collect(),
             queues: self.queues.clone(),
-            resets: tenants().flat_map(|tenant| &tenant.resets).map(|it| it.object.clone()).collect(),
+            resets: tenants().flat_map(|tenant| &tenant.resets).cloned().collect(),
             owned: tenants().flat_map(|tenant| tenant.owned.clone()).collect(),
         }
     }

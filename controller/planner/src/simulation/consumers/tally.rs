@@ -52,6 +52,7 @@ const HAPPENINGS: &[&str] = &[
     "reset deleted while storing",
     "reset during a release",
     "reset failed",
+    "reset reported a failed call while storing",
     "restart",
     "rolled back",
     "scale down",

@@ -4,11 +4,11 @@ use fastrand::Rng;
 use weir_shared::{consumer::SuperStreamConsumerStatus, stream::Barrier};
 
 use super::{
-    checked::{Checked, require},
     ordered::Growths,
     tenant::Tenant,
     world::{World, topology},
 };
+use crate::simulation::checked::{Checked, require};
 
 const MAX_PARTITIONS: usize = 8;
 

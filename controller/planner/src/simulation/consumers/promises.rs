@@ -17,15 +17,16 @@ use weir_shared::{
 };
 
 use super::{
-    auto_growth,
-    checked::{Checked, require},
-    growth, monitor, names, release_promises,
+    auto_growth, growth, monitor, names, release_promises,
     request::{Change, Request},
     resets, starts,
     tenant::{Running, image_for},
     world::{STABILIZATION_WINDOW, World},
 };
-use crate::consumer::{input::OwnedKind, status::figures, writes::StopCause};
+use crate::{
+    consumer::{input::OwnedKind, status::figures, writes::StopCause},
+    simulation::checked::{Checked, require},
+};
 
 pub(crate) fn check(world: &mut World, request: &Request) {
     update_ledgers(world);
@@ -66,10 +67,7 @@ fn check_invariants(world: &World, request: &Request) -> Checked {
 pub(crate) fn update_ledgers(world: &mut World) {
     let Some(topology) = &world.topology else { return };
     for tenant in &mut world.tenants {
-        for (partition, stored) in &tenant.stored {
-            let furthest = tenant.history.furthest.entry(partition.clone()).or_default();
-            *furthest = *stored.max(furthest);
-        }
+        tenant.note_offsets();
         let limit = tenant.consumer().strategy.limit(tenant.slots(topology));
         if let Some((widest, _)) = &mut tenant.ledger.release {
             *widest = limit.max(*widest);

@@ -11,18 +11,14 @@ use weir_shared::{
 };
 
 use super::tenant::{Running, address, image_of};
-use crate::consumer::{
-    execute::Outcome,
-    input::{OwnedKind, Pod, Queue, Revision, Snapshot},
-    writes::{Start, StopCause, Write},
+use crate::{
+    consumer::{
+        execute::Outcome,
+        input::{OwnedKind, Pod, Queue, Revision, Snapshot},
+        writes::{Start, StopCause, Write},
+    },
+    simulation::failure::Failure,
 };
-
-#[derive(Debug)]
-pub(crate) enum Failure {
-    Conflict,
-    NoAnswer,
-    Forbidden,
-}
 
 pub(crate) type Reply = Result<Outcome, Failure>;
 

@@ -15,7 +15,7 @@ use weir_shared::{consumer::SuperStreamConsumerStatus, event::Event, object::Obj
 
 use super::{
     promises,
-    request::{Change, Failure, Reply, Request},
+    request::{Change, Reply, Request},
     tenant::{Owned, Running, Tenant, image_of},
     world::World,
 };
@@ -26,7 +26,8 @@ use crate::{
         plan::Plan,
         writes::{Start, Write},
     },
-    driver::{self, FailureKind, Host},
+    driver::{self, Host},
+    simulation::failure::Failure,
 };
 
 const GRACE_PERIOD: SignedDuration = SignedDuration::from_secs(3);
@@ -104,12 +105,7 @@ impl Host for Api {
     }
 
     fn explain(&self, error: &Failure) -> Option<driver::Failure> {
-        let kind = match error {
-            Failure::Conflict => return None,
-            Failure::NoAnswer => FailureKind::Transient,
-            Failure::Forbidden => FailureKind::Forbidden,
-        };
-        Some(driver::Failure { kind, message: String::new() })
+        error.explain()
     }
 
     fn cached(&self, _: &ObjectKey) -> Option<Snapshot> {
@@ -126,7 +122,6 @@ impl Host for Api {
 
     fn record(&self, _: &Snapshot, events: Vec<Event>) {
         self.world.borrow().tell(format_args!("{} records {events:?}", self.tenant));
-        self.world.borrow_mut().note(self.tenant, format_args!("{events:?}"));
     }
 }
 
@@ -225,8 +220,6 @@ pub(crate) fn land_one(world: &mut World) -> bool {
     };
     let late = if request.is_awaited() { "" } else { ", late" };
     world.tell(format_args!("{} writes{late}: {reply:?}: {:?}", request.tenant, request.change));
-    world
-        .note(request.tenant, format_args!("{} {}", reply.is_ok(), super::trace::of_change(&request.change)));
     if !request.is_awaited() {
         world.tally.count("late write", true);
         world.tenants[request.tenant].ledger.lag_written_at = None;

@@ -2,12 +2,8 @@
 
 use weir_shared::consumer::StartFrom;
 
-use super::{
-    checked::{Checked, require},
-    names,
-    tenant::Running,
-    world::World,
-};
+use super::{names, tenant::Running, world::World};
+use crate::simulation::checked::{Checked, require};
 
 /// Retention drops all but the newest messages, and the stored offsets with them.
 pub(crate) fn drop_offsets(world: &mut World) {
@@ -20,6 +16,8 @@ pub(crate) fn drop_offsets(world: &mut World) {
         let partitions = world.topology.iter().flat_map(|it| it.partitions());
         let lost = (0..).zip(partitions).filter(|(position, _)| seen.contains(position));
         tenant.history.lost_offsets.extend(lost.map(|(_, partition)| partition));
+        // A start that was stored this very moment has been stored all the same.
+        tenant.note_offsets();
         tenant.stored.clear();
     }
     world.disturb_all();
@@ -27,6 +25,7 @@ pub(crate) fn drop_offsets(world: &mut World) {
 
 /// Of a start that is being stored.
 pub(crate) fn check_store(world: &mut World, index: usize, partition: &String, offset: u64) -> Checked {
+    world.tell(format_args!("{index} stores the start {offset} on {partition}"));
     let tenant = &world.tenants[index];
     require(!tenant.stored.contains_key(partition), "a start replaced an offset")?;
     require(!world.is_name_refused(index), "a start was stored under a name that is not allowed")?;

@@ -3,11 +3,8 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{
-    checked::{Checked, require},
-    tenant::Running,
-    world::World,
-};
+use super::{tenant::Running, world::World};
+use crate::simulation::checked::{Checked, require};
 
 /// Until now it was suspended.
 pub(crate) fn bring_in_namesake(world: &mut World) {

@@ -8,13 +8,15 @@ use weir_shared::{
 };
 
 use super::{
-    checked::{Checked, require},
     request::{Change, Request},
     tally::Tally,
     tenant::{Running, Tenant, image_for},
     world::World,
 };
-use crate::consumer::writes::StopCause;
+use crate::{
+    consumer::writes::StopCause,
+    simulation::checked::{Checked, require},
+};
 
 struct Case<'a> {
     tenant: &'a Tenant,

@@ -28,7 +28,7 @@ pub(crate) fn time_until(wake_up: WakeUp) -> Duration {
 }
 
 /// Learns from the reply that has just come to a request which was sent at `sent`, by this node's clock.
-pub(super) fn follow(reply: &HeaderMap, sent: Timestamp) {
+pub(crate) fn follow(reply: &HeaderMap, sent: Timestamp) {
     let Some(date) = reply.get(DATE).and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()) else {
         return;
     };

@@ -39,7 +39,7 @@ pub(crate) struct Tenant {
     pub history: History,
     /// When each pod, by its uid, was last the active reader of a partition.
     pub active_at: HashMap<(String, String), Timestamp>,
-    pub resets: Vec<Resetting>,
+    pub resets: Vec<Arc<reset::Object>>,
     pub ledger: Ledger,
     /// When, by the world's counter, something last happened to it that no pass under way can know of.
     pub disturbed_at: u64,
@@ -68,14 +68,6 @@ pub(crate) struct History {
     pub own_stores: HashMap<(String, String), u64>,
     /// What only a leader that is cut off has, under any name.
     pub doomed_stores: HashMap<(String, String), u64>,
-}
-
-/// An OffsetReset, with what the controller remembers of it.
-pub(crate) struct Resetting {
-    pub object: Arc<reset::Object>,
-    /// The step that is on its way, with the world's counter when it was decided.
-    pub decided: Option<(reset::Step, u64)>,
-    pub trying_since: Option<Timestamp>,
 }
 
 /// The controller's monitor, with what the checks must know of it.
@@ -258,11 +250,19 @@ impl Tenant {
 
     /// Whether a reset asks for the pod of this key. With no key it is a Balanced pod, which every reset asks for.
     pub(crate) fn is_claimed(&self, key: Option<&str>) -> bool {
-        let mut claims = self.resets.iter().filter_map(|it| it.object.request());
+        let mut claims = self.resets.iter().filter_map(|it| it.request());
         claims.any(|claim| match (&claim.partitions, key) {
             (Requested::Keys(keys), Some(key)) => keys.iter().any(|it| it == key),
             _ => true,
         })
+    }
+
+    /// Adds what is stored now to its history.
+    pub(crate) fn note_offsets(&mut self) {
+        for (partition, stored) in &self.stored {
+            let furthest = self.history.furthest.entry(partition.clone()).or_default();
+            *furthest = *stored.max(furthest);
+        }
     }
 
     /// Under the consumer name that it has now.

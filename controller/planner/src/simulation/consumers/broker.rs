@@ -3,7 +3,7 @@
 //! Every message is a chunk of its own, and a store takes up no offset. So the store by which Weir confirms a node is
 //! written together with a message.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{cell::RefCell, collections::HashMap, future::poll_fn, rc::Rc, task::Poll};
 
 use jiff::{SignedDuration, Timestamp};
 use weir_shared::{
@@ -11,7 +11,7 @@ use weir_shared::{
     partition::{Chunk, Extent, Peek, Row},
 };
 
-use super::{names, starts, world::World};
+use super::{names, resets, starts, world::World};
 use crate::broker::{Answers, Broker, Node, WritableBroker};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,23 +19,33 @@ pub(crate) enum Caller {
     /// It reaches only sound nodes, as the promises are checked against what the last poll could know.
     Poll,
     Chore,
-    Reset,
+    /// With the world's counter when its pass read the reset.
+    Reset {
+        read_at: u64,
+    },
 }
 
-pub(crate) struct Vhost<'w> {
-    pub world: RefCell<&'w mut World>,
+#[derive(Clone)]
+pub(crate) struct Vhost {
+    pub world: Rc<RefCell<World>>,
     pub tenant: usize,
     pub caller: Caller,
 }
 
-pub(crate) struct Connection<'v, 'w> {
-    vhost: &'v Vhost<'w>,
+pub(crate) struct Connection {
+    vhost: Vhost,
     /// It leads to a leader that takes stores, reads them back, and commits nothing.
     is_cut_off: bool,
     uncommitted: u64,
 }
 
-impl Vhost<'_> {
+/// Lets the rest of the world go on.
+pub(crate) async fn next_turn() {
+    let mut has_waited = false;
+    poll_fn(|_| if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+}
+
+impl Vhost {
     fn answer(&self) -> Result<(), String> {
         if self.world.borrow().is_broker_silent { Err("silent".to_owned()) } else { Ok(()) }
     }
@@ -46,8 +56,8 @@ impl Vhost<'_> {
     }
 }
 
-impl<'v, 'w> Broker for &'v Vhost<'w> {
-    type Node = Connection<'v, 'w>;
+impl Broker for Vhost {
+    type Node = Connection;
 
     fn now(&self) -> Timestamp {
         self.world.borrow().now
@@ -57,7 +67,7 @@ impl<'v, 'w> Broker for &'v Vhost<'w> {
 
     async fn dial(&self) -> Result<Self::Node, String> {
         self.answer()?;
-        Ok(Connection { vhost: self, is_cut_off: self.meets_a_fault(6), uncommitted: 0 })
+        Ok(Connection { vhost: self.clone(), is_cut_off: self.meets_a_fault(6), uncommitted: 0 })
     }
 
     async fn subscriptions(&self, names_on_streams: &[(&str, &str)]) -> Result<Vec<Row>, String> {
@@ -115,22 +125,27 @@ impl<'v, 'w> Broker for &'v Vhost<'w> {
     }
 }
 
-impl WritableBroker for &Vhost<'_> {
+impl WritableBroker for Vhost {
     async fn store(&self, node: &mut Self::Node, offsets: &[(&str, &str, u64)]) -> Result<(), String> {
         let is_confirmation = offsets.iter().any(|(name, ..)| *name == RESERVING_NAME);
+        if !is_confirmation && matches!(self.caller, Caller::Reset { .. }) {
+            next_turn().await;
+        }
         // The node may be cut off just after it was confirmed.
         node.is_cut_off |= !is_confirmation && self.meets_a_fault(3);
         for (name, partition, offset) in offsets {
             let (key, is_own) = (((*name).to_owned(), (*partition).to_owned()), name.starts_with(OWN_NAMES));
             if !is_own && self.caller == Caller::Chore {
-                let world = &mut **self.world.borrow_mut();
+                let world = &mut *self.world.borrow_mut();
                 let checked = starts::check_store(world, self.tenant, &key.1, *offset);
                 checked.unwrap_or_else(|broken| {
                     panic!("seed {}: {broken}: {offset} on {partition}", world.seed)
                 });
             }
-            let world = &mut **self.world.borrow_mut();
-            world.note(self.tenant, format_args!("store {name} {partition} {offset}"));
+            let world = &mut *self.world.borrow_mut();
+            if let (Caller::Reset { read_at }, false) = (self.caller, is_own) {
+                resets::check_store(world, self.tenant, &key.1, *offset, read_at);
+            }
             world.tally.count("store on a node that is cut off", node.is_cut_off && !is_own);
             let tenant = &mut world.tenants[self.tenant];
             match (node.is_cut_off, is_own) {
@@ -156,7 +171,7 @@ impl WritableBroker for &Vhost<'_> {
     }
 }
 
-impl Node for Connection<'_, '_> {
+impl Node for Connection {
     async fn offsets(&mut self, names_on_streams: &[(&str, &str)]) -> Answers<Option<u64>> {
         let world = self.vhost.world.borrow();
         let tenant = &world.tenants[self.vhost.tenant];

@@ -13,7 +13,8 @@ use weir_shared::object::ObjectKey;
 
 use super::{
     api::{self, Api},
-    growth, guards, monitor, promises, resets,
+    growth, guards, monitor, promises,
+    reset_api::ResetApi,
     tenant::image_of,
     watch::{KINDS, Watches},
     world::World,
@@ -26,6 +27,7 @@ use crate::{
         question::{Answers, Question},
     },
     driver::{Clock, Driver, Pace, WakeUp},
+    reset::execute::ResetReconciler,
 };
 
 const RETRY: SignedDuration = SignedDuration::from_secs(1);
@@ -34,6 +36,15 @@ pub(crate) struct Controller {
     world: Rc<RefCell<World>>,
     /// One for each tenant.
     workers: Vec<Worker>,
+    /// By their uids.
+    resets: HashMap<String, ResetWorker>,
+}
+
+type ResetDriver = Driver<ResetReconciler>;
+
+enum ResetWorker {
+    Asleep(ResetDriver),
+    InPass(LocalBoxFuture<'static, ResetDriver>),
 }
 
 struct Worker {
@@ -70,7 +81,8 @@ impl Worker {
 
 impl Controller {
     pub(crate) fn new(world: World) -> Self {
-        let mut it = Self { world: Rc::new(RefCell::new(world)), workers: Vec::new() };
+        let mut it =
+            Self { world: Rc::new(RefCell::new(world)), workers: Vec::new(), resets: HashMap::new() };
         it.restart();
         it
     }
@@ -83,11 +95,11 @@ impl Controller {
     fn restart(&mut self) {
         let mut world = self.world.borrow_mut();
         self.workers = world.tenants.iter().map(|_| Worker::woken()).collect();
+        self.resets.clear();
         world.watches = Watches::listing(world.truth());
         for tenant in &mut world.tenants {
             tenant.monitor = Default::default();
             tenant.ledger.lag_written_at = None;
-            tenant.resets.iter_mut().for_each(|it| (it.decided, it.trying_since) = (None, None));
         }
     }
 
@@ -99,10 +111,9 @@ impl Controller {
 
     /// Notices what has happened in the cluster and on the broker.
     fn look_around(&mut self) {
-        let mut world = self.world.borrow_mut();
-        world.publish();
-        promises::update_ledgers(&mut world);
-        for (worker, is_woken) in self.workers.iter_mut().zip(monitor::run(&mut world)) {
+        self.world().publish();
+        promises::update_ledgers(&mut self.world());
+        for (worker, is_woken) in self.workers.iter_mut().zip(monitor::run(&self.world)) {
             worker.is_woken |= is_woken;
         }
     }
@@ -115,7 +126,7 @@ impl Controller {
             let choice = self.world().rng.usize(..1200);
             match choice % 3 {
                 _ if choice == 0 => self.crash(),
-                0 if choice.is_multiple_of(4) => self.run_reset(choice / 12 % self.workers.len()),
+                0 if choice.is_multiple_of(2) => self.run_reset(choice / 6 % self.workers.len()),
                 0 => self.deliver(choice / 3 % KINDS),
                 1 => self.run_worker(choice / 3 % self.workers.len()),
                 _ => _ = api::land_one(&mut self.world()),
@@ -175,10 +186,42 @@ impl Controller {
         }
     }
 
+    /// Runs one of the tenant's resets up to its next write, or to the end of its pass.
     fn run_reset(&mut self, index: usize) {
-        if resets::work(&mut self.world(), index) {
+        let resets = self.world().tenants[index].resets.clone();
+        let last_message = self.world().last_message;
+        let Some(reset) = self.world().rng.choice(&resets) else { return };
+        let mut pass = match self.resets.remove(&reset.uid) {
+            Some(ResetWorker::InPass(pass)) => pass,
+            Some(ResetWorker::Asleep(driver)) => self.reset_pass(index, &reset.name, driver),
+            None => self.reset_pass(index, &reset.name, Driver::default()),
+        };
+        let worker = match pass.poll_unpin(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(driver) => ResetWorker::Asleep(driver),
+            Poll::Pending => ResetWorker::InPass(pass),
+        };
+        self.resets.insert(reset.uid.clone(), worker);
+        // Each store comes with a message.
+        let has_resets_changed = self.world().tenants[index].resets != resets;
+        if has_resets_changed || self.world().last_message != last_message {
             self.look_around();
         }
+    }
+
+    fn reset_pass(
+        &self,
+        tenant: usize,
+        name: &str,
+        mut driver: ResetDriver,
+    ) -> LocalBoxFuture<'static, ResetDriver> {
+        let api = ResetApi { world: self.world.clone(), tenant, read_at: Cell::new(0) };
+        let key = ObjectKey::new("ns", name);
+        // A reset is run at random moments, whenever it has asked to be.
+        async move {
+            driver.reconcile(&api, &key).map(drop).await;
+            driver
+        }
+        .boxed_local()
     }
 
     fn run_worker(&mut self, index: usize) {

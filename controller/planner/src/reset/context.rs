@@ -24,6 +24,8 @@ pub struct Object {
     pub created_at: Timestamp,
     pub is_deleted: bool,
     pub has_finalizer: bool,
+    /// Those of other programs.
+    pub other_finalizers: Vec<String>,
     pub spec: Result<Reset, Vec<Fault>>,
     /// Absent if it cannot be read.
     pub status: Option<OffsetResetStatus>,
@@ -62,7 +64,7 @@ impl Object {
     }
 }
 
-pub struct Inputs<'a> {
+pub(super) struct Context<'a> {
     pub now: Timestamp,
     /// Read from the API server just now, unless the step is only to wait.
     pub reset: &'a Object,
@@ -79,6 +81,8 @@ pub struct Inputs<'a> {
 /// Each is asked at most once for a step, and in this order, so that each answer is newer than those before it.
 #[derive(Debug, PartialEq)]
 pub enum Question {
+    /// As the API server has it now.
+    Reset,
     /// A fresh snapshot.
     Consumer,
     /// About these partitions.
@@ -107,6 +111,17 @@ pub struct Answers {
     pub offsets: Option<Result<Vec<Option<u64>>, String>>,
 }
 
+impl Answers {
+    pub(super) fn fail(&mut self, question: BrokerQuestion, cause: &str) {
+        let cause = cause.to_owned();
+        match question {
+            BrokerQuestion::Subscribers => self.subscribers = Some(Err(cause)),
+            BrokerQuestion::Targets(_) | BrokerQuestion::Preview(_) => self.targets = Some(Err(cause)),
+            BrokerQuestion::Offsets => self.offsets = Some(Err(cause)),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Subscriber {
     pub partition: String,
@@ -115,7 +130,6 @@ pub struct Subscriber {
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
-    Ask(Question),
     /// Writes the status by compare-and-swap. The event is the consumer's.
     Report(Box<OffsetResetStatus>, Option<Event>),
     /// Adds the finalizer, and then writes this status, which holds the offsets to store.
@@ -123,8 +137,27 @@ pub enum Step {
     /// Stores these offsets on these partitions, under the consumer name.
     Store(Vec<(String, u64)>),
     /// Records the consumer's event, and removes the finalizer.
-    Release(Option<Event>),
+    RemoveFinalizer(Option<Event>),
+    ReportUnreadable,
     /// Status already says what it waits for.
     Wait,
     Rest,
+}
+
+/// What cuts the stages short.
+pub(super) enum Early {
+    Ask(Question),
+    Step(Step),
+}
+
+impl From<Question> for Early {
+    fn from(question: Question) -> Self {
+        Self::Ask(question)
+    }
+}
+
+impl From<Step> for Early {
+    fn from(step: Step) -> Self {
+        Self::Step(step)
+    }
 }
