@@ -5,9 +5,9 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use super::bulk::{ParsedSpec, read_spec, template_bytes};
 use crate::{
     admission::{Kind, judge},
+    consumer::bulk::{ParsedSpec, read_spec, template_bytes},
     digest,
     fault::Findings,
     object::Subject,

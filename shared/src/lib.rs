@@ -5,6 +5,8 @@
 //! [`admission`]; the controller plans from the types.
 
 pub mod admission;
+#[cfg(test)]
+mod bulk_tests;
 pub mod condition;
 pub mod consumer;
 pub mod crd;

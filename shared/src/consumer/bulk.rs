@@ -118,7 +118,7 @@ pub(super) fn stored_bytes(text: &str) -> usize {
 }
 
 /// The size of the parts of the spec that a ControllerRevision holds.
-pub(super) fn template_bytes(Subject { spec, bulky_pod_specs, .. }: Subject) -> usize {
+pub(crate) fn template_bytes(Subject { spec, bulky_pod_specs, .. }: Subject) -> usize {
     let parts =
         [&spec["consumerPodSpec"], &spec["podMetadata"]].into_iter().chain(spec.get("volumeClaimTemplates"));
     let parsed: usize = parts.map(|part| stored_bytes(&part.to_string())).sum();

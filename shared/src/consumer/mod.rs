@@ -1,9 +1,7 @@
 //! The SuperStreamConsumer resource.
 
 mod availability;
-mod bulk;
-#[cfg(test)]
-mod bulk_tests;
+pub(crate) mod bulk;
 mod canary;
 mod claims;
 mod definition;

@@ -4,9 +4,8 @@ use std::mem::ManuallyDrop;
 
 use super::common::{FOR_PARENT, FOR_PRODUCERS, RESTARTED, finish, grow, has_pods, ordered, ours, recorded};
 use crate::{
-    monitoring::readers::subscribe,
     streams::common::{as_user, listed},
-    support::{prelude::*, user::User},
+    support::{prelude::*, readers::subscribe, user::User},
 };
 
 cases! {

@@ -5,10 +5,7 @@ use std::time::Duration;
 use reqwest::Method;
 use weir_lab::stream_port::{Mode, StreamPort};
 
-use super::{
-    common::{CAUGHT_UP, STUCK, impatient, one_partition, sleeper},
-    readers::subscribe,
-};
+use super::common::{CAUGHT_UP, STUCK, one_partition, sleeper};
 use crate::{
     offsets::common::{COMPLETE, reset},
     streams::common::{OwnBroker, secret},
@@ -16,6 +13,7 @@ use crate::{
         controller::{Controller, through_proxy},
         prelude::*,
         proxy,
+        readers::{impatient, subscribe},
         user::User,
     },
 };

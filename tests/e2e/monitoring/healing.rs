@@ -7,10 +7,13 @@ use rabbitmq_stream_client::{Consumer, types::OffsetSpecification};
 use tokio::sync::watch;
 use weir_lab::{consumed::Consumed, management::Management};
 
-use super::{common::impatient, readers::subscribe};
 use crate::{
     streams::common::{OwnBroker, secret},
-    support::{controller::Controller, prelude::*},
+    support::{
+        controller::Controller,
+        prelude::*,
+        readers::{impatient, subscribe},
+    },
 };
 
 cases! {

@@ -4,10 +4,9 @@ use std::{collections::BTreeSet, fs};
 
 use weir_lab::environment::{install::objects, tools::promtool};
 
-use super::readers::subscribe;
 use crate::{
     admission::webhook::{Webhook, good_review},
-    support::{controller::Controller, prelude::*},
+    support::{controller::Controller, prelude::*, readers::subscribe},
 };
 
 cases! {

@@ -4,20 +4,18 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use rabbitmq_stream_client::types::OffsetSpecification;
-use weir_broker::{
-    Broker, Call, ConnectionPools, Hooks,
-    stream::{Error, Probe},
-};
+use weir_broker::stream::{Error, Probe};
 use weir_shared::{
     management::TlsFault,
-    object::ObjectKey,
     partition::{Peek, Refusal},
-    stream::BrokerReference,
 };
 
 use crate::{
     streams::common::{as_user, secret},
-    support::prelude::*,
+    support::{
+        prelude::*,
+        readers::{broker_of, subscribe},
+    },
 };
 
 cases! {
@@ -26,26 +24,6 @@ cases! {
         a_probe_says_why_it_cannot_ask,
         a_probe_counts_as_no_reader,
     ],
-}
-
-struct ReadOnly;
-
-impl Hooks for ReadOnly {
-    fn may_write(&self) -> bool {
-        false
-    }
-
-    fn on_call(&self, _: Call) {}
-}
-
-/// The broker that this Secret leads to, once it has these further keys.
-pub(crate) async fn broker_of(t: &Scene, secret: &str, keys: Value) -> Result<Broker> {
-    t.api.patch(SECRET, secret, json!({"stringData": keys})).await?;
-    let reference = BrokerReference::Secret(ObjectKey::new(t.namespace(), secret));
-    let resolved =
-        weir_broker::resolve(t.api.client(), &ConnectionPools::new(ReadOnly), &reference, t.namespace())
-            .await;
-    resolved.map_err(|unresolved| anyhow::anyhow!("{unresolved:?}"))
 }
 
 /// What a stream should hold. Each message and each store takes one offset.
@@ -161,7 +139,7 @@ async fn a_probe_counts_as_no_reader(t: &Scene) -> Result<()> {
         [("name", "ours"), ("weir.dev/probe", "true")].map(|(key, value)| (key.to_owned(), value.to_owned()));
     let builder = messages::connect(&t.broker).await?.consumer().offset(OffsetSpecification::First);
     let _probe = builder.properties(properties.into()).build("orders-0").await?;
-    let _reader = super::readers::subscribe(&t.broker, "orders-0", "ours").await?;
+    let _reader = subscribe(&t.broker, "orders-0", "ours").await?;
     eventually("both to be listed", async || {
         (items(&t.broker.get(&["stream", "consumers", "%"]).await?).len() == 2).then_some(()).context("fewer")
     })

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use futures::StreamExt;
 
-use super::{
-    common::{CAUGHT_UP, STUCK, impatient, one_partition},
-    readers::subscribe,
+use super::common::{CAUGHT_UP, STUCK, one_partition};
+use crate::support::{
+    amqp,
+    controller::Controller,
+    prelude::*,
+    readers::{impatient, subscribe},
 };
-use crate::support::{amqp, controller::Controller, prelude::*};
 
 cases! {
     OwnController: [

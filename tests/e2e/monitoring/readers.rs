@@ -12,7 +12,7 @@ use rabbitmq_stream_protocol::{
         subscribe::SubscribeCommand, tune::TunesCommand,
     },
 };
-use weir_lab::{consumed::Consumed, management::Management};
+use weir_lab::consumed::Consumed;
 
 use super::common::mute;
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
         controller::{Controller, through_proxy},
         prelude::*,
         proxy::Mode,
+        readers::subscribe,
     },
 };
 
@@ -107,16 +108,6 @@ async fn a_mistyped_consumer_name_starts_no_pod(t: &Scene) -> Result<()> {
     t.says(CONSUMER, "typo", "Stalled=True/StartNotChosen", "has stored under \"invoicing\"").await?;
     t.edit(CONSUMER, "typo", json!({"consumerName": "invoicing"})).await?;
     t.settled("typo").await.map(drop)
-}
-
-/// A subscription from outside any pod, which lasts until it is closed.
-pub(crate) async fn subscribe(
-    at: &Management,
-    stream: &str,
-    name: &str,
-) -> Result<rabbitmq_stream_client::Consumer> {
-    let builder = messages::connect(at).await?.consumer().offset(OffsetSpecification::First);
-    Ok(builder.properties(HashMap::from([("name".to_owned(), name.to_owned())])).build(stream).await?)
 }
 
 /// The controller's clock is off by `skew`. Only time tells the new pod's subscription from the old one's.

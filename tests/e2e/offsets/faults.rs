@@ -1,16 +1,16 @@
 //! OffsetResets, where something else fails or interferes.
 
-use weir_lab::stream_port::{Mode, StreamPort};
-
 use std::cell::Cell;
+
+use weir_lab::stream_port::{Mode, StreamPort};
 
 use super::common::{COMPLETE, backlog, eu_to, idle_consumer, in_seconds, reset, set_slow, stored};
 use crate::{
     consumers::common::renewed,
-    monitoring::readers::subscribe,
     support::{
         controller::{Controller, dying_after_each_write},
         prelude::*,
+        readers::subscribe,
     },
 };
 

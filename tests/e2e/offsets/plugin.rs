@@ -5,9 +5,10 @@ use std::{cell::Cell, process::Stdio};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::common::{backlog, idle_consumer, stored};
-use crate::{
-    monitoring::{common::impatient, readers::subscribe},
-    support::{prelude::*, user::User},
+use crate::support::{
+    prelude::*,
+    readers::{impatient, subscribe},
+    user::User,
 };
 
 cases! {

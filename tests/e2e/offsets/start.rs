@@ -1,14 +1,14 @@
 //! `reserveFirstOffsets` and `startFrom`, written out.
 
-use weir_lab::stream_port::{Mode, StreamPort};
-
-use weir_lab::consumed::Consumed;
+use weir_lab::{
+    consumed::Consumed,
+    stream_port::{Mode, StreamPort},
+};
 
 use super::common::{COMPLETE, reset, stored};
 use crate::{
     growth::common::has_pods,
-    monitoring::readers::subscribe,
-    support::{controller::Controller, prelude::*},
+    support::{controller::Controller, prelude::*, readers::subscribe},
 };
 
 cases! {

@@ -3,8 +3,7 @@
 use super::common::idle_consumer;
 use crate::{
     consumers::common::images,
-    monitoring::readers::subscribe,
-    support::{controller::Controller, prelude::*},
+    support::{controller::Controller, prelude::*, readers::subscribe},
 };
 
 cases! {

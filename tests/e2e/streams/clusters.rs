@@ -7,10 +7,7 @@ use weir_lab::management::{self, Management};
 use weir_shared::partition::{Extent, Peek, Refusal};
 
 use super::common::{OwnBroker, assert_messages_kept, fill, marked_stream, queues, secret, warnings};
-use crate::{
-    monitoring::offsets::broker_of,
-    support::{controller::Controller, prelude::*},
-};
+use crate::support::{controller::Controller, prelude::*, readers::broker_of};
 
 cases! {
     PairWithOwnController: [

@@ -4,10 +4,7 @@ use reqwest::Method;
 use weir_broker::stream::Probe;
 
 use super::common::{assert_messages_kept, fill, marked_stream, proxied, warnings};
-use crate::{
-    monitoring::offsets::broker_of,
-    support::{controller::Controller, prelude::*, proxy::Mode},
-};
+use crate::support::{controller::Controller, prelude::*, proxy::Mode, readers::broker_of};
 
 cases! {
     Shared: [only_a_new_partition_that_never_ran_is_made_again, the_broker_starts_the_longest_name_that_is_admitted_and_no_longer_one],

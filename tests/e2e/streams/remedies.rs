@@ -9,9 +9,11 @@ use weir_lab::{
 use weir_shared::partition::Extent;
 
 use super::common::{OwnBroker, as_user, proxied, secret};
-use crate::{
-    monitoring::{offsets::broker_of, readers::subscribe},
-    support::{controller::Controller, prelude::*, proxy::Mode},
+use crate::support::{
+    controller::Controller,
+    prelude::*,
+    proxy::Mode,
+    readers::{broker_of, subscribe},
 };
 
 cases! {

@@ -6,6 +6,7 @@ pub(crate) mod harness;
 pub(crate) mod policy;
 pub(crate) mod programs;
 pub(crate) mod proxy;
+pub(crate) mod readers;
 pub(crate) mod relay;
 pub(crate) mod release;
 pub(crate) mod topology_operator;

@@ -12,6 +12,8 @@ use weir_lab::{checkout, command::Run, environment::binaries::cargo};
 
 /// A module's path within its crate.
 type Module = Vec<String>;
+/// What each module imports.
+type Graph = BTreeMap<Module, BTreeSet<Module>>;
 
 const CRATE_ROOTS: [&str; 12] = [
     "shared/src/lib.rs",
@@ -29,7 +31,7 @@ const CRATE_ROOTS: [&str; 12] = [
 ];
 
 #[test]
-fn no_two_files_import_each_other() {
+fn no_two_files_or_folders_import_each_other() {
     let mut found = Vec::new();
     for root in CRATE_ROOTS {
         let mut files = BTreeMap::new();
@@ -42,10 +44,7 @@ fn no_two_files_import_each_other() {
 
 #[test]
 fn a_cycle_is_found_however_it_is_written() {
-    let cycles_in = |sources: [(&str, &str); 3]| {
-        let module = |name: &str| name.split_terminator("::").map(str::to_owned).collect();
-        cycles(&sources.map(|(name, source)| (module(name), syn::parse_file(source).unwrap())).into())
-    };
+    let cycles_in = |sources: [(&str, &str); 3]| cycles(&parsed(sources));
     let parent = ("a", "mod b; pub use b::B;");
     assert_eq!(cycles_in([("", ""), parent, ("a::b", "use super::A;")]), ["a, a::b"]);
     assert_eq!(
@@ -53,6 +52,35 @@ fn a_cycle_is_found_however_it_is_written() {
         ["crate, a, a::b"]
     );
     assert!(cycles_in([("", "mod a;"), parent, ("a::b", "mod tests { use super::*; }")]).is_empty());
+}
+
+#[test]
+fn a_cycle_between_folders_is_found_where_no_files_form_one() {
+    let folders =
+        [("", ""), ("a", ""), ("b", ""), ("a::two", ""), ("b::one", ""), ("a::one", "use crate::b::one::B;")];
+    let with = |last| cycles(&parsed(folders.into_iter().chain([("b::two", last)])));
+    assert_eq!(with("use crate::a::two::A;"), ["a, b"]);
+    assert!(with("use super::one::B;").is_empty());
+}
+
+/// A rule asks the `Assigner` and reads the `Checkpoint`, so that it neither tells the assignments apart nor acts on a report.
+#[test]
+fn the_assignment_and_the_stored_status_are_each_known_in_one_place() {
+    let folder = checkout().join("controller/planner/src/consumer");
+    let users_of = |text: &str| {
+        let mut modules = BTreeMap::new();
+        read_modules(&folder.join("mod.rs"), Module::new(), &mut modules);
+        let uses = |module: &Module| {
+            let path = folder.join(module.join("/"));
+            let source = fs::read_to_string(path.with_extension("rs"))
+                .or_else(|_| fs::read_to_string(path.join("mod.rs")));
+            let source: String = source.unwrap().split_whitespace().collect();
+            !module.iter().any(|name| name == "tests") && source.contains(text)
+        };
+        BTreeSet::from_iter(modules.into_keys().filter(uses).map(|module| module[0].clone()))
+    };
+    assert_eq!(Vec::from_iter(users_of("Assignment::")), ["assignment"]);
+    assert_eq!(Vec::from_iter(users_of("snapshot.status")), ["checkpoint", "execute", "status"]);
 }
 
 #[tokio::test]
@@ -83,7 +111,14 @@ fn read_modules(file: &Path, module: Module, files: &mut BTreeMap<Module, syn::F
     files.insert(module, syntax);
 }
 
-/// Each set of files that reach one another. Declaring a module is no import, and re-exporting from it is.
+fn parsed<'s>(sources: impl IntoIterator<Item = (&'s str, &'s str)>) -> BTreeMap<Module, syn::File> {
+    let module = |name: &str| name.split_terminator("::").map(str::to_owned).collect();
+    sources.into_iter().map(|(name, source)| (module(name), syn::parse_file(source).unwrap())).collect()
+}
+
+/// Each set of files, or of a folder's entries, that reach one another.
+///
+/// Declaring a module is no import, and re-exporting from it is.
 fn cycles(files: &BTreeMap<Module, syn::File>) -> Vec<String> {
     let imports_of = |(module, syntax): (&Module, &syn::File)| {
         let mut imports = Imports { files, scope: module.clone(), found: BTreeSet::new() };
@@ -91,7 +126,27 @@ fn cycles(files: &BTreeMap<Module, syn::File>) -> Vec<String> {
         imports.found.remove(module);
         (module.clone(), imports.found)
     };
-    let imports: BTreeMap<Module, BTreeSet<Module>> = files.iter().map(imports_of).collect();
+    let between_files: Graph = files.iter().map(imports_of).collect();
+    let mut found = cycles_of(&between_files);
+    found.extend(cycles_of(&between_siblings(&between_files)));
+    found.into_iter().collect()
+}
+
+/// Counts each import as one between the two entries of the innermost folder that holds both files.
+fn between_siblings(between_files: &Graph) -> Graph {
+    let mut graph: Graph = between_files.keys().map(|module| (module.clone(), BTreeSet::new())).collect();
+    for (from, imported) in between_files {
+        for to in imported {
+            let shared = from.iter().zip(to).take_while(|(from, to)| from == to).count();
+            if let (Some(from), Some(to)) = (from.get(..=shared), to.get(..=shared)) {
+                graph.entry(from.to_vec()).or_default().insert(to.to_vec());
+            }
+        }
+    }
+    graph
+}
+
+fn cycles_of(imports: &Graph) -> BTreeSet<String> {
     let reached_from = |start: &Module| {
         let (mut reached, mut next) = (BTreeSet::new(), Vec::from_iter(&imports[start]));
         while let Some(module) = next.pop() {
@@ -102,7 +157,7 @@ fn cycles(files: &BTreeMap<Module, syn::File>) -> Vec<String> {
         reached
     };
     let mut cycles = BTreeSet::new();
-    for module in files.keys() {
+    for module in imports.keys() {
         let around = reached_from(module).into_iter().filter(|other| reached_from(other).contains(module));
         let names =
             Vec::from_iter(around.map(|it| if it.is_empty() { "crate".to_owned() } else { it.join("::") }));
@@ -110,7 +165,7 @@ fn cycles(files: &BTreeMap<Module, syn::File>) -> Vec<String> {
             cycles.insert(names.join(", "));
         }
     }
-    cycles.into_iter().collect()
+    cycles
 }
 
 struct Imports<'a> {
