@@ -31,7 +31,7 @@ const FOR_CONSUMERS: &[Rule] = &[
     ("", "pods", &["get", "list", "watch", "create", "patch", "delete"]),
     ("", "configmaps", &["get"]),
     ("", "persistentvolumeclaims", &["get", "create"]),
-    ("apps", "controllerrevisions", &["get", "list", "watch", "create", "delete"]),
+    ("apps", "controllerrevisions", &["list", "watch", "create", "delete"]),
     ("", "services", &["list", "watch", "create", "update", "delete"]),
     ("policy", "poddisruptionbudgets", TO_OWN),
     ("autoscaling", "horizontalpodautoscalers", TO_OWN),

@@ -25,7 +25,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
-  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list, watch, create, delete]}
   - apiGroups: [""]
     resources: [services]
     verbs: [get, list, watch, create, update, delete]

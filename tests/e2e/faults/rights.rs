@@ -6,6 +6,7 @@ use tempfile::NamedTempFile;
 use weir_lab::environment::install::{self, objects, write_kubeconfig};
 
 use crate::{
+    offsets::common::{COMPLETE, eu_to, idle_consumer, reset, stored},
     releases::pods::claim_template,
     support::{
         controller::{Controller, through_proxy},
@@ -19,6 +20,7 @@ cases! {
         #[slow] status_names_each_right_that_is_missing,
         under_outdated_roles_it_names_what_they_lack_and_does_not_start,
         a_watch_that_is_down_shows_in_readiness_and_in_a_metric,
+        a_reset_names_the_right_that_it_lacks_and_then_goes_on,
     ],
 }
 
@@ -89,8 +91,6 @@ async fn status_names_each_right_that_is_missing(t: &Scene) -> Result<()> {
     let is_needed_first = |[group, resource, verb]: &Right| {
         (group == "weir.dev" && verb == "list")
             || ["/status", "events", "offsetresets"].iter().any(|it| resource.ends_with(it))
-            // This one is never missed, as it only spares a list.
-            || (resource == "controllerrevisions" && verb == "get")
     };
     let (kubeconfig, shipped) = (account_cut_later(t).await?, shipped()?);
     let granted = RefCell::new(BTreeSet::from_iter(shipped.iter().filter(|it| is_needed_first(it)).cloned()));
@@ -270,4 +270,20 @@ async fn a_watch_that_is_down_shows_in_readiness_and_in_a_metric(t: &Scene) -> R
     )
     .await
     .map(drop)
+}
+
+async fn a_reset_names_the_right_that_it_lacks_and_then_goes_on(t: &Scene) -> Result<()> {
+    let (kubeconfig, mut rights) = (account_cut_later(t).await?, shipped()?);
+    assert!(rights.remove(&["weir.dev", "offsetresets", "patch"].map(str::to_owned)));
+    grant(t, &rights).await?;
+    let _controller = Controller::start_with(t, |command| command.env("KUBECONFIG", kubeconfig.path()))?;
+    idle_consumer(t).await?;
+    reset(t, "replay", eu_to(json!({"offset": 54}))).await?;
+    t.says(RESET, "replay", "Reconciling=True/Forbidden", "may not add the finalizer").await?;
+    assert_eq!(stored(t, &["eu"]).await?, json!([41]));
+
+    grant(t, &shipped()?).await?;
+    t.says(RESET, "replay", COMPLETE, "from 41 to 53").await?;
+    assert_eq!(stored(t, &["eu"]).await?, json!([53]));
+    Ok(())
 }
