@@ -155,6 +155,7 @@ impl Reconciler for Consumers {
             return Ok(Next::Never);
         };
         let wait = match sleep.pace {
+            // A consumer's back-offs are in its plan, and come as wake-ups.
             Pace::AtOnce | Pace::Soon | Pace::Retry => Duration::ZERO,
             Pace::Idle => self.resync.min(observer.sources.due_in(object_key)),
         };

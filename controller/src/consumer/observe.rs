@@ -71,7 +71,7 @@ impl Observer {
             revisions: caches.revisions.by_index(key),
             departed: self.missing_members(&key.namespace, &queues).map(|(_, uid)| uid.clone()).collect(),
             queues,
-            resets: self.cached_claims(key),
+            resets: self.cached_reset_requests(key),
             namesakes_pods: None,
         };
         self.assemble(&known, surroundings, Freshness::Cached)
@@ -106,7 +106,7 @@ impl Observer {
             }
         };
         let (stream, (pods, revisions), queues, resets) =
-            tokio::try_join!(stream, owned, queues, self.claims(&known))?;
+            tokio::try_join!(stream, owned, queues, self.reset_requests(&known))?;
         let queues: Vec<Queue> = queues.into_iter().flatten().map(Arc::unwrap_or_clone).collect();
         let mut departed = BTreeSet::new();
         for (member, uid) in self.missing_members(&key.namespace, &queues).collect::<Vec<_>>() {
@@ -153,15 +153,15 @@ impl Observer {
         needs
     }
 
-    fn cached_claims(&self, consumer: &ObjectKey) -> Vec<ResetRequest> {
+    fn cached_reset_requests(&self, consumer: &ObjectKey) -> Vec<ResetRequest> {
         self.caches.resets.by_index(consumer).iter().filter_map(|reset| reset.request()).collect()
     }
 
     /// A hold ends only on the API server's word that its reset has ended, or is gone.
-    async fn claims(&self, known: &KnownConsumer) -> kube::Result<Vec<ResetRequest>> {
+    async fn reset_requests(&self, known: &KnownConsumer) -> kube::Result<Vec<ResetRequest>> {
         let record = known.status.as_ref().ok().and_then(|status| status.offset_reset.as_ref());
-        let cached = self.cached_claims(&known.key).into_iter().map(|claim| claim.name);
-        let mut claims = Vec::new();
+        let cached = self.cached_reset_requests(&known.key).into_iter().map(|request| request.name);
+        let mut requests = Vec::new();
         for name in
             BTreeSet::from_iter(cached.chain(record.map(|it| it.name.clone())).filter(|it| !it.is_empty()))
         {
@@ -172,13 +172,13 @@ impl Observer {
                 partitions: Requested::AsRecorded,
             });
             let key = ObjectKey::new(&known.key.namespace, name);
-            claims.extend(match self.caches.resets.read(&self.api_client, &key).await? {
+            requests.extend(match self.caches.resets.read(&self.api_client, &key).await? {
                 Some(reset) if reset.status.is_none() => unread,
                 Some(reset) if reset.consumer() == Some(&known.key.name) => reset.request(),
                 _ => None,
             });
         }
-        Ok(claims)
+        Ok(requests)
     }
 
     /// Nodes are read only at scale-in, and by name: a watch of them all would cost far more.

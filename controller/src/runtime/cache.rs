@@ -99,7 +99,7 @@ impl<T: Cached> Cache<T> {
         self.map_index(key, |_, object| object.clone())
     }
 
-    /// The same, for a kind that does not know its own address.
+    /// The same, for a kind that does not know its own key.
     pub(crate) fn map_index<U>(&self, key: &ObjectKey, map: impl Fn(&ObjectKey, &Arc<T>) -> U) -> Vec<U> {
         let contents = self.contents.lock();
         let object_keys = contents.index.get(key).into_iter().flatten();
@@ -117,7 +117,7 @@ impl<T: Cached> Cache<T> {
         drop(self.unlisted.subscribe().wait_for(|unlisted| *unlisted == 0).await);
     }
 
-    /// Watches until it is dropped, calling `changed` with each object's address, old form and new form.
+    /// Watches until it is dropped, calling `changed` with each object's key, old form and new form.
     pub(crate) async fn watch(
         &self,
         api_client: &ApiClient,

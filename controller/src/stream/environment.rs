@@ -7,6 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use weir_broker::{ConnectionPools, Unresolved};
 use weir_planner::{
     consumer::retention::Need,
@@ -62,16 +63,18 @@ pub(crate) struct Shared {
 pub(crate) struct Live {
     shared: Arc<Shared>,
     share: tokio::sync::Mutex<Option<Share>>,
+    /// When the last listing of this pass was made.
+    listed_at: Mutex<Option<Instant>>,
 }
 
 impl Live {
     pub(super) fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, share: Default::default() }
+        Self { shared, share: Default::default(), listed_at: Mutex::default() }
     }
 
-    /// Of the last listing that it used.
-    pub(super) fn listing_age(&mut self) -> Duration {
-        self.share.get_mut().as_ref().map_or(Duration::ZERO, |share| share.listed_at.elapsed())
+    /// Of the last listing that the pass has used. A pass that has used none gets a whole resync.
+    pub(super) fn take_listing_age(&mut self) -> Duration {
+        self.listed_at.get_mut().take().map_or(Duration::ZERO, |listed_at| listed_at.elapsed())
     }
 
     fn snapshot(&self, object: Stored<SuperStream>, is_cached: bool) -> Snapshot {
@@ -165,6 +168,7 @@ impl Environment for Live {
         let share = kept.insert(joined);
         let since = if listing == Listing::Shared { share.listed_at } else { asked_at };
         let queues = share.queues(broker, since).await;
+        *self.listed_at.lock() = Some(share.listed_at);
         (queues, if share.listed_at >= asked_at { Listing::Fresh } else { Listing::Shared })
     }
 

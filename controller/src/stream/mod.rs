@@ -131,7 +131,8 @@ impl Reconciler for Streams {
             return Ok(Next::Never);
         };
         // Counted from the listing, so that the super streams of a vhost come to need the next one together.
-        let resync = self.resync.mul_f64(1.0 + fastrand::f64() / 10.0).saturating_sub(live.listing_age());
+        let resync =
+            self.resync.mul_f64(1.0 + fastrand::f64() / 10.0).saturating_sub(live.take_listing_age());
         Ok(Next::Within(backoff.wait_after(sleep, FIRST_RETRY, self.resync, resync.max(FIRST_RETRY))))
     }
 }

@@ -15,7 +15,7 @@ pub struct Position {
 
 impl Position {
     /// Retention has dropped every offset before this one.
-    pub fn first_kept(self) -> u64 {
+    pub(crate) fn first_kept(self) -> u64 {
         self.extent.map_or(0, |extent| extent.first)
     }
 }
@@ -72,7 +72,7 @@ impl Seek {
     }
 
     /// Nothing, once the answer is found.
-    pub fn next_peek(&self) -> Option<Peek> {
+    pub(crate) fn next_peek(&self) -> Option<Peek> {
         match self.state {
             State::Asking(peek) | State::AskingAgain(peek) => Some(peek),
             State::Skipping { next, .. } => Some(Peek::Offset(next)),

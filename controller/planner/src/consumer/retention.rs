@@ -57,14 +57,14 @@ impl Need {
         })
     }
 
-    pub fn is_threatened_by_age(self, max_age: Age, now: Timestamp) -> bool {
+    pub(crate) fn is_threatened_by_age(self, max_age: Age, now: Timestamp) -> bool {
         match self {
             Self::Unmeasured | Self::Unknown => true,
             Self::Known { oldest, .. } => oldest.is_some_and(|oldest| is_near_age(oldest, max_age, now)),
         }
     }
 
-    pub fn is_threatened_by_size(self) -> bool {
+    pub(crate) fn is_threatened_by_size(self) -> bool {
         !matches!(self, Self::Known { has_backlog: false, .. })
     }
 }

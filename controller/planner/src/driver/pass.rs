@@ -40,7 +40,7 @@ impl<R: Default> Driver<R> {
         R: Reconciler<H>,
     {
         match self.pass(host, key).await {
-            // One more pass takes the failure out of status.
+            // This pass may have planned with the failure still open. One more leaves no trace of it in status.
             Ok(Some(sleep)) if self.failures.end() => Ok(Some(Sleep { pace: Pace::AtOnce, ..sleep })),
             Ok(sleep) => Ok(sleep),
             Err(error) => {

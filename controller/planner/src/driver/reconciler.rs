@@ -93,7 +93,7 @@ pub trait Reconciler<H: Host>: Default {
 pub enum Next<S> {
     /// With the same snapshot.
     Plan,
-    /// With this one, which a write has returned or a shortcut has read.
+    /// With this one, which a write has returned or a question has read.
     PlanFrom(S),
     /// With one that is read afresh.
     Read,

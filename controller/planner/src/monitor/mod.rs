@@ -39,4 +39,6 @@ pub use follower::Follower;
 pub use poll::Connections;
 pub use schedule::{Chore, Job, Scope};
 pub use state::{Monitor, News};
-pub use task::{Host, perform, run};
+#[cfg(test)]
+pub(crate) use task::perform;
+pub use task::{Host, run};

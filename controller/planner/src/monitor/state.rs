@@ -95,7 +95,7 @@ impl Monitor {
     }
 
     /// The jobs that are to begin now. Each must be [`finish`](Self::finish)ed.
-    pub fn start_jobs(&mut self, now: Timestamp) -> Vec<Job> {
+    pub(crate) fn start_jobs(&mut self, now: Timestamp) -> Vec<Job> {
         let mut jobs = Vec::new();
         if let Some(is_urgent) = self.needs_list(now) {
             jobs.extend(self.list.start(self.interval, is_urgent, now).map(|_| Job::List));
@@ -139,7 +139,7 @@ impl Monitor {
     }
 
     /// When there will be a job or news, if nothing happens before.
-    pub fn next_due(&self, now: Timestamp) -> Timestamp {
+    pub(crate) fn next_due(&self, now: Timestamp) -> Timestamp {
         let list = self.needs_list(now).and_then(|is_urgent| self.list.due_at(self.interval, is_urgent, now));
         let poll = self.needs_poll(now).and_then(|is_urgent| self.poll.due_at(self.interval, is_urgent, now));
         let expiries = self.followers.values().map(|follower| follower.expires_at);

@@ -43,7 +43,7 @@ pub struct Subject {
 
 impl Subject {
     /// Whether what is known of this one holds for `later`, which may have more partitions.
-    pub fn holds_for(&self, later: &Self) -> bool {
+    pub(crate) fn holds_for(&self, later: &Self) -> bool {
         let (old, new) = (&self.topology, &later.topology);
         (&self.uid, &self.name) == (&later.uid, &later.name)
             && (Arc::ptr_eq(old, new)

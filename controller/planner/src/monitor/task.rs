@@ -47,7 +47,7 @@ pub async fn run<B: WritableBroker>(monitor: &Mutex<Monitor>, broker: &B, host: 
 }
 
 /// Does one job that [`Monitor::start_jobs`] has given, and finishes it.
-pub async fn perform<B: WritableBroker>(
+pub(crate) async fn perform<B: WritableBroker>(
     monitor: &Mutex<Monitor>,
     broker: &B,
     connections: &futures::lock::Mutex<Connections<B::Node>>,

@@ -144,12 +144,12 @@ impl Figures {
         }
     }
 
-    pub fn is_unconfirmed(&self) -> bool {
+    pub(crate) fn is_unconfirmed(&self) -> bool {
         matches!(self, Self::Unconfirmed { .. })
     }
 
     /// Whether nothing is known, and it is too early to say so.
-    pub fn is_pending(&self) -> bool {
+    pub(crate) fn is_pending(&self) -> bool {
         matches!(self, Self::Unconfirmed { last: None, .. })
     }
 }
@@ -245,7 +245,7 @@ impl Backlog {
         }
     }
 
-    pub fn is_behind(self, tolerance: u64, now: Timestamp) -> bool {
+    pub(crate) fn is_behind(self, tolerance: u64, now: Timestamp) -> bool {
         self.exceeds(tolerance)
             && self.oldest().is_some_and(|oldest| now.duration_since(oldest) > BEHIND_AFTER)
     }
@@ -262,7 +262,7 @@ pub enum Pace {
 }
 
 impl Pace {
-    pub fn still_since(self) -> Option<Timestamp> {
+    pub(crate) fn still_since(self) -> Option<Timestamp> {
         match self {
             Self::NotMoving(since) | Self::Stuck(since) => Some(since),
             Self::Fine | Self::FallingBehind => None,
@@ -309,7 +309,7 @@ pub enum StartOutcome {
 }
 
 impl StartOutcome {
-    pub fn has_offset(&self) -> bool {
+    pub(crate) fn has_offset(&self) -> bool {
         matches!(self, Self::Stored | Self::Found)
     }
 }

@@ -105,7 +105,9 @@ pub(crate) struct Attempts {
     pub policy_writes: Option<usize>,
     /// Of writes to the broker.
     pub rounds: usize,
-    pub has_looked: bool,
+    /// Whether its last look showed the exchange or a partition.
+    pub has_seen_a_part: bool,
+    /// Whether it has added or removed the finalizer.
     pub has_set_finalizer: bool,
     /// Those that it has written.
     pub checkpoints: Vec<SuperStreamStatus>,

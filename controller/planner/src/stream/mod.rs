@@ -14,7 +14,7 @@ mod answers;
 mod auto;
 mod checkpoint;
 mod claim;
-mod deletion;
+pub(crate) mod deletion;
 pub mod execute;
 mod explain;
 mod growth;

@@ -90,7 +90,7 @@ impl Pass<'_> {
             }
             Err(error) => self.wait_out(status, &TransientError::of_call(stream, answers.cluster, error)),
         };
-        // Bad news has been checked again already, on connections of its own.
+        // Waiting writes nothing to the broker, and a fresh listing would only add to its trouble.
         let is_safe = plan.changes_nothing() || matches!(plan.action, Action::WaitOut(..));
         if *listing == Listing::Shared && !is_safe { Err(Question::Look(Listing::Fresh)) } else { Ok(plan) }
     }
@@ -197,8 +197,8 @@ impl Pass<'_> {
         if let Some(plan) = self.unless_held()? {
             return Ok(plan);
         }
-        // Only a deletion that was under way has anything to tell.
-        let event = self.answers.attempts.has_looked.then(deletion::called_off);
+        // Only a deletion that was under way, and leaves something, has anything to tell.
+        let event = self.answers.attempts.has_seen_a_part.then(deletion::called_off);
         Ok(Plan { events: Vec::from_iter(event), ..Plan::only(Action::SetFinalizer(false)) })
     }
 

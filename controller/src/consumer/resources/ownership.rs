@@ -61,7 +61,7 @@ pub(crate) fn dependents(object: &impl Dependency, key: &ObjectKey) -> Vec<Objec
     object.consumers().into_iter().map(|name| ObjectKey::new(&key.namespace, name)).collect()
 }
 
-/// The key by which the caches find the consumers and the pods of one name on one stream. No object has this address.
+/// The key by which the caches find the consumers and the pods of one name on one stream. No object has this key.
 pub(crate) fn reader_key(reader_digest: &str) -> ObjectKey {
     ObjectKey::new("", reader_digest)
 }

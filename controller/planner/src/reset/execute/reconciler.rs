@@ -31,7 +31,9 @@ impl<E: Environment> Reconciler<E> for ResetReconciler {
 
     fn observe(&mut self, snapshot: &mut Snapshot, answers: &mut Answers, _: Option<Why>) {
         *answers = Answers::default();
-        if snapshot.reset.status.as_ref().is_some_and(|status| status.storing_since.is_some()) {
+        // Time in which the reset cannot even be read is no time spent trying.
+        let is_storing = snapshot.reset.status.as_ref().is_some_and(|status| status.storing_since.is_some());
+        if is_storing && !snapshot.is_cached {
             self.storing_since.get_or_insert(snapshot.now);
         }
     }
@@ -118,7 +120,7 @@ impl<E: Environment> Reconciler<E> for ResetReconciler {
                 return set_finalizer(environment, snapshot, false).await.map(|_| Next::Done);
             }
             Step::ReportUnreadable => {
-                environment.report_unreadable(&snapshot.key).await.map(|()| Pace::Idle)?
+                return environment.report_unreadable(&snapshot.key).await.map(|()| Next::Done);
             }
             Step::Wait if snapshot.is_cached => Pace::Idle,
             Step::Wait => Pace::Retry,

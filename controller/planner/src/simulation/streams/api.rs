@@ -91,7 +91,7 @@ impl Host for Api {
         let world = &mut *self.0.borrow_mut();
         for event in events {
             world.tell(format_args!("{event:?}"));
-            promises::check_event(world, event.reason);
+            promises::check_event(world, &event);
         }
     }
 }

@@ -5,6 +5,7 @@
 use serde_json::{Map, Value, json};
 use weir_shared::{
     condition::{self, ConditionType},
+    event::Event,
     management::Policy,
     naming::OWNER_ARGUMENT,
     reason::Reason,
@@ -18,7 +19,7 @@ use super::{
 };
 use crate::{
     simulation::checked::{Checked, require},
-    stream::write::Write,
+    stream::{deletion::called_off, write::Write},
 };
 
 const SIZE_LIMIT: &str = "max-length-bytes";
@@ -117,7 +118,11 @@ pub(super) fn check_status(world: &mut World, new: &SuperStreamStatus) {
     world.counts.add(Happening::FailureReported, says(ConditionType::Stalled, Reason::Forbidden));
 }
 
-pub(super) fn check_event(world: &mut World, reason: Reason) {
+pub(super) fn check_event(world: &mut World, event: &Event) {
+    let (reason, vhost) = (event.reason, &world.brokers[0].truth);
+    let is_gone =
+        vhost.streams.is_empty() && !vhost.exchanges.contains_key("s") && !world.ledger.has_had_accident;
+    fail(world, require(!(is_gone && *event == called_off()), "it says that messages stay which are gone"));
     let ours =
         world.brokers[0].truth.streams.values().filter(|stream| is_ours(&stream.queue.arguments)).count();
     fail(world, require(reason != Reason::Deleted || ours == 0, "it says Deleted, and partitions remain"));

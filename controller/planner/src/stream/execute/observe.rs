@@ -43,9 +43,11 @@ impl<E: Environment> Observer<'_, E> {
         answers: &mut Answers,
     ) -> Result<(), CallError<E::Error>> {
         if let Question::Look(listing) = question {
-            answers.attempts.has_looked = true;
+            let (look, listing) = self.look(listing).await;
+            answers.attempts.has_seen_a_part =
+                look.as_ref().is_ok_and(|it| it.exchange.is_some() || !it.queues.is_empty());
             answers.others = None;
-            answers.look = Some(self.look(listing).await);
+            answers.look = Some((look, listing));
             return Ok(());
         }
         let Some((Ok(observed), _)) = &mut answers.look else { return Ok(()) };
@@ -94,8 +96,9 @@ impl<E: Environment> Observer<'_, E> {
         }
         // A broker that lacks the vhost lacks the partitions, which after a change of reference is the news.
         let address = self.broker.address();
-        if matches!(look, Err(Error::NotFound)) && reference::has_changed(self.stream, self.status, &address)
-        {
+        let has_moved =
+            !self.snapshot.is_deleted() && reference::has_changed(self.stream, self.status, &address);
+        if has_moved && matches!(look, Err(Error::NotFound)) {
             look = Ok(Observed { address, ..Observed::default() });
         }
         (look, listing)

@@ -94,6 +94,7 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
                 }
             }
             (Question::Resource, ..) => {
+                // If the read fails, the pass ends, and this answer with it.
                 answers.is_resource_reread = answers.look.is_some();
                 return Ok(Next::Read);
             }
