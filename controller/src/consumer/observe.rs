@@ -77,7 +77,7 @@ impl Observer {
         self.assemble(&known, surroundings, Freshness::Cached)
     }
 
-    /// The consumer is read first, so that what is read next is at least as new as its record of the release.
+    /// The consumer is read first, so that what is read next is at least as new as its record of the rollout.
     ///
     /// The pods and the revisions of `reusable` spare a list, which grows with the pods. All is then read side by side:
     /// only the consumer's own pass offers one, and that has written every such record before it asks.

@@ -55,7 +55,7 @@ impl Sources {
         Self { max_age, latest: Mutex::default() }
     }
 
-    /// An edit reads them anew, so that a Secret and a pod spec that are applied together make one release.
+    /// An edit reads them anew, so that a Secret and a pod spec that are applied together make one rollout.
     pub(crate) async fn refresh(&self, api_client: &ApiClient, known: &KnownConsumer) {
         let Some(consumer) = known.spec.as_ref().ok().filter(|it| !it.restart_on.is_empty()) else {
             return self.forget(&known.key);

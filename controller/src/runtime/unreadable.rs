@@ -1,6 +1,6 @@
 //! An object whose status Weir cannot read.
 //!
-//! Status holds the confirmed partitions and the record of a release, so Weir must not take it for an empty one.
+//! Status holds the confirmed partitions and the record of a rollout, so Weir must not take it for an empty one.
 //! It only replaces the conditions, which also cures a fault that lay in them.
 
 use kube::core::ObjectMeta;

@@ -21,7 +21,7 @@ pub enum Job {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
     All,
-    /// Between two polls: the partitions that are new, or whose readers a release waits for.
+    /// Between two polls: the partitions that are new, or whose readers a rollout waits for.
     Urgent,
 }
 

@@ -21,7 +21,7 @@ pub struct Target {
     pub lists_readers: bool,
     /// It may be another's successor, which the names on its stream will show.
     pub needs_names: bool,
-    /// Until then a release waits for the broker's word, so the broker is asked between the polls too.
+    /// Until then a rollout waits for the broker's word, so the broker is asked between the polls too.
     pub fast_poll_until: Option<Timestamp>,
     /// Those of its pods.
     pub addresses: Vec<IpAddr>,

@@ -102,7 +102,7 @@ pub struct Revision {
     pub is_patchable: bool,
 }
 
-/// The members of an update group that have a release to roll. The first holds the turn.
+/// The members of an update group that have a rollout under way. The first holds the turn.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Queue {
     pub group: String,

@@ -73,7 +73,7 @@ pub(crate) async fn labels_as_admitted(
     Ok(post(api_client, snapshot, pod, true).await?.metadata.labels.unwrap_or_default())
 }
 
-/// A spec of the wrong shape is refused as the API server would refuse it, so that a release can move the slot on.
+/// A spec of the wrong shape is refused as the API server would refuse it, so that a rollout can move the slot on.
 fn new_pod(snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<NewPod> {
     let refusal = Status::failure("the pod spec has a value of the wrong type", "BadRequest").with_code(400);
     build(snapshot, start).map_err(|_| kube::Error::Api(refusal.boxed()))
