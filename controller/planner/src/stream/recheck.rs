@@ -60,6 +60,13 @@ pub(super) fn awaits_a_leader(queue: &Queue) -> bool {
     !queue.is_running() && queue.online.len() * 2 > queue.members.len()
 }
 
+/// A node with a majority knows best, and of those the one that shows the most partitions. One that has just rejoined
+/// sees every node and may still lack streams, so a deletion must not end on its word.
+fn weight(observed: &Observed) -> (bool, usize, usize) {
+    let census = Census::of(observed);
+    (census.lack_of_majority().is_none(), observed.queues.len(), census.running)
+}
+
 /// Further looks that have all brought the same bad news.
 pub(crate) struct Recheck {
     best: Look,
@@ -73,10 +80,7 @@ impl Recheck {
 
     pub(crate) fn add(&mut self, look: Look) {
         self.looks += 1;
-        // The node that sees the most others knows best. One that has just rejoined may still lack streams, and a
-        // deletion must not end on its word.
-        let weight = |look: &Look| look.as_ref().ok().map(|it| (Census::of(it).running, it.queues.len()));
-        if self.looks == 1 || weight(&look) >= weight(&self.best) {
+        if self.looks == 1 || look.as_ref().ok().map(weight) >= self.best.as_ref().ok().map(weight) {
             self.best = look;
         }
     }

@@ -159,9 +159,10 @@ fn bad_news_is_asked_for_again() {
     assert_eq!([settle(&[3]), settle(&[2, 1]), settle(&[1])], [(8, 3), (8, 2), (8, 1)]);
 
     let mut after_a_rejoining = Recheck::after(Err(Error::NotFound));
-    after_a_rejoining.add(Ok(ready().without_stream("s-a").broker));
-    after_a_rejoining.add(Ok(empty().broker));
-    assert!(after_a_rejoining.finding().unwrap().queues.contains_key("s-b"));
+    after_a_rejoining.add(Ok(ready().without_stream("s-a").running(2).broker));
+    after_a_rejoining.add(Ok(empty().running(3).broker));
+    after_a_rejoining.add(Ok(ready().running(1).broker));
+    assert_eq!(Vec::from_iter(after_a_rejoining.finding().unwrap().queues.into_keys()), ["s-b"]);
 
     let mut single_node = Recheck::after(Err(Error::NotFound));
     single_node.add(Ok(empty()
