@@ -69,7 +69,7 @@ impl Follower {
                 self.tracks.iter_mut().for_each(|track| track.note_watch(watch, now));
             }
         }
-        self.starts.renew(target.watch.as_ref().map_or(&BTreeMap::new(), |watch| &watch.starts), now);
+        self.starts.renew(target.watch.as_ref(), now);
         let missed = target.watch.as_ref().and_then(|watch| watch.missed_starts.as_ref());
         let is_missed = |position: &u32| missed.is_some_and(|(positions, _)| positions.contains(position));
         self.doubted_beginnings.retain(|position, _| is_missed(position));

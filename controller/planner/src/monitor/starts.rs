@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    target::{Permit, StartRequest, StartWait},
+    target::{Permit, StartRequest, StartWait, Watch},
     view::StartOutcome,
 };
 use crate::driver::after;
@@ -20,6 +20,8 @@ pub(super) struct Starts(BTreeMap<u32, Start>);
 
 struct Start {
     request: StartRequest,
+    /// Whether the latest plan has let its pod go.
+    is_answered: bool,
     /// Absent while no pod is due.
     waiting_since: Option<Timestamp>,
     /// With when it was found.
@@ -28,13 +30,15 @@ struct Start {
 
 impl Starts {
     /// An outcome holds only for the request that it answered. A wait goes on through a change of the request.
-    pub(super) fn renew(&mut self, requests: &BTreeMap<u32, StartRequest>, now: Timestamp) {
+    pub(super) fn renew(&mut self, watch: Option<&Watch>, now: Timestamp) {
         let mut before = std::mem::take(&mut self.0);
-        for (position, request) in requests {
+        let Some(watch) = watch else { return };
+        for (position, request) in &watch.starts {
             let before = before.remove(position);
             let since = before.as_ref().and_then(|start| start.waiting_since).unwrap_or(now);
             let start = Start {
                 request: request.clone(),
+                is_answered: watch.answered_starts.contains(position),
                 waiting_since: (request.wait != StartWait::NotYet).then_some(since),
                 outcome: before.filter(|start| start.request == *request).and_then(|start| start.outcome),
             };
@@ -95,6 +99,7 @@ impl Start {
 
     fn is_open(&self, now: Timestamp) -> bool {
         matches!(self.outcome, None | Some((StartOutcome::Hindered(_), _)))
+            && !self.is_answered
             && self.request.permit != Permit::Undecided
             && (self.request.wait == StartWait::Unlimited || !self.has_waited(MAX_TRYING, now))
     }

@@ -70,6 +70,8 @@ pub struct Watch {
     pub under_reset: BTreeSet<u32>,
     /// Where a start is to be stored, if the name has no offset and no subscription there.
     pub starts: BTreeMap<u32, StartRequest>,
+    /// Those of them whose outcome the plan has acted on. A pod may be on its way, so nothing more is stored there.
+    pub answered_starts: BTreeSet<u32>,
     /// Where pods began with no start, and a moment before any of them did.
     pub missed_starts: Option<(BTreeSet<u32>, Timestamp)>,
 }

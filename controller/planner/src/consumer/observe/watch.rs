@@ -20,6 +20,7 @@ pub(crate) fn of(cx: &Context, observed: &Observed) -> Option<Watch> {
         standstills: history.standstills.for_monitor(),
         under_reset: holds.under_reset(),
         starts: holds.starts.requests.clone(),
+        answered_starts: holds.starts.answered.clone(),
         missed_starts,
     })
 }

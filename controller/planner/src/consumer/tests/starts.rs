@@ -111,6 +111,13 @@ fn a_first_pod_waits_for_its_start() {
 }
 
 #[test]
+fn the_monitor_is_told_where_a_pod_waits_no_longer() {
+    let fared =
+        unset().start_fared(0, Stored).start_fared(1, Hindered(String::new())).start_fared(2, overdue());
+    assert_eq!(fared.plan().watch.unwrap().answered_starts, [0, 2].into());
+}
+
+#[test]
 fn a_later_pod_gets_a_start_where_the_offset_has_gone() {
     let has_run =
         |fields| app(fields, "new new new").saved().measured([behind(0); 3]).reported().loses_its_pods();

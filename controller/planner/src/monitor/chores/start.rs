@@ -97,9 +97,8 @@ impl<B: WritableBroker> Start<'_, B> {
             let Some((_, request)) = self.open.get(&stream) else { continue };
             let outcome = match (stored, without_store(request)) {
                 (Ok(Some(_)), _) if stored != placed => StartOutcome::Found,
-                // A start that no status has recorded may be one that the majority lacks.
-                (Ok(Some(_)), _) if request.wait != StartWait::IfGone => continue,
-                (Ok(Some(_)), _) => StartOutcome::Stored,
+                // Weir's own start may be one that the majority lacks.
+                (Ok(Some(_)), _) => continue,
                 (Err(refusal), _) if refusal != Refusal::Missing && request.wait == StartWait::IfGone => {
                     StartOutcome::Needless
                 }

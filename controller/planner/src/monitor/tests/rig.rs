@@ -92,6 +92,7 @@ pub(super) fn target(consumer: &str, stream: &str, partitions: usize) -> Target 
         standstills: [].into(),
         under_reset: [].into(),
         starts: [].into(),
+        answered_starts: Default::default(),
         missed_starts: None,
     };
     Target {

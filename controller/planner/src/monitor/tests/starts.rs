@@ -49,13 +49,22 @@ fn a_start_that_only_a_cut_off_node_has_counts_under_no_permit() {
 }
 
 #[test]
-fn a_start_that_retention_drops_before_its_pod_is_stored_again() {
+fn a_start_that_only_a_cut_off_node_has_does_not_count_for_a_later_pod() {
+    let half_stored = pinned(reserved()).broker(|it| it.cut_off_at = Some("ours"));
+    assert!(half_stored.asks(StartWait::IfGone, false).polls(4).start().starts_with("Hindered"));
+}
+
+#[test]
+fn a_start_that_retention_drops_is_stored_again_only_while_its_pod_waits() {
     let rig = reserved().asks(StartWait::Unlimited, false).polls(2).publishes(10);
-    let rig = rig.on("s-0", |log, _| {
+    let rig = rig.watch(|it| it.answered_starts = [0].into()).on("s-0", |log, _| {
         log.drop_before(20);
         log.offsets.clear();
     });
-    assert_eq!(rig.polls(3).start(), "Stored Some(19)");
+    let rig = rig.polls(3);
+    assert_eq!(rig.fake.cluster().streams["s-0"].offsets.get("ours"), None);
+    assert_eq!(rig.view().starts.get(&0), None);
+    assert_eq!(rig.watch(|it| it.answered_starts.clear()).polls(3).start(), "Stored Some(19)");
 }
 
 #[test]

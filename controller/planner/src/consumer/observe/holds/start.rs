@@ -23,6 +23,8 @@ pub(crate) struct Starts {
     pub held: BTreeSet<u32>,
     /// Where a later one does.
     pub delayed: BTreeSet<u32>,
+    /// Where a pod is due, and waits no longer.
+    pub answered: BTreeSet<u32>,
     /// Where a pod goes on without its start, with the outcome that says why.
     pub missed: BTreeMap<u32, StartOutcome>,
     /// Where a poll may show a start that the majority lacks.
@@ -84,12 +86,16 @@ impl Situation<'_> {
         }
         let waiting = if self.is_first(position) { &mut starts.held } else { &mut starts.delayed };
         match (wait, outcome) {
-            (StartWait::NotYet, _) | (_, Some(Stored | Found | Needless)) => {}
+            (StartWait::NotYet, _) => {}
+            (_, Some(Stored | Found | Needless)) => {
+                starts.answered.insert(position);
+            }
             (_, None | Some(Hindered(_)))
             | (StartWait::Unlimited, Some(TooLate | Refused(_) | Overdue(_))) => {
                 waiting.insert(position);
             }
             (_, Some(outcome @ (AlreadyRead | TooLate | Refused(_) | Overdue(_)))) => {
+                starts.answered.insert(position);
                 starts.missed.insert(position, outcome.clone());
             }
         }
