@@ -66,8 +66,10 @@ impl<'s> Trial<'s> {
             return None;
         }
         let entrants = Entrants { record, retries_last_good: slots.iter().any(Slot::is_stale) };
-        let successors = slots.iter().filter(|slot| entrants.is_successor(slot)).filter_map(|slot| slot.pod);
-        Some(Self { cx, readers, evidence, probation: Probation::of(successors, strategy), entrants })
+        // With no last good spec to compare with, a pod that has passed may be one that the rollout did not change.
+        let can_vouch = |slot: &&Slot<()>| entrants.is_successor(slot) && !record.is_all_at_once;
+        let probation = Probation::of(slots.iter().filter(can_vouch).filter_map(|slot| slot.pod), strategy);
+        Some(Self { cx, readers, evidence, entrants, probation })
     }
 
     pub(super) fn has_moved_offset(&self, slot: &Slot<()>, pod: &Pod) -> bool {

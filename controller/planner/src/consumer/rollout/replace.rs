@@ -17,7 +17,7 @@ use crate::{
     consumer::{
         context::Context,
         input::Refusal,
-        observe::{Observed, layout::Layout, trial::Probation},
+        observe::{Observed, holds::Holds, layout::Layout, trial::Probation},
         question::Question,
         slot::{Health, Slot},
         writes::{Change, Start, StartCause, Stop, StopCause},
@@ -45,8 +45,8 @@ struct Rule {
     forbids: fn(&Selection, &Slot) -> bool,
 }
 
-const MOVE_RULES: [Rule; 6] = [STATE, PROBATION, UNDECIDED, BUDGET, UNPROVEN, GATE];
-const RENEWAL_RULES: [Rule; 4] = [STATE, RENEWAL_PROBATION, UNDECIDED, BUDGET];
+const MOVE_RULES: [Rule; 7] = [STATE, HELD, PROBATION, UNDECIDED, BUDGET, UNPROVEN, GATE];
+const RENEWAL_RULES: [Rule; 5] = [STATE, HELD, RENEWAL_PROBATION, UNDECIDED, BUDGET];
 
 const STATE: Rule = Rule {
     reason: "its state lets no such pod be stopped",
@@ -55,6 +55,12 @@ const STATE: Rule = Rule {
         MayStop::UnreadyPods => slot.health != Health::Down,
         MayStop::AnyPod => false,
     },
+};
+
+/// An adopted pod may read under another name, on a partition that is held for this one.
+const HELD: Rule = Rule {
+    reason: "a hold would keep the next pod's successor away",
+    forbids: |selection, slot| selection.holds.of_slot(slot.number).is_some(),
 };
 
 const PROBATION: Rule = Rule {
@@ -154,6 +160,7 @@ fn try_next<'s, 'a>(
 
 struct Selection<'r> {
     rollout: &'r Rollout,
+    holds: &'r Holds,
     may_stop: MayStop,
     budget: Budget,
     has_pod_on_probation: bool,
@@ -165,7 +172,7 @@ struct Selection<'r> {
 impl<'r> Selection<'r> {
     fn new(
         rollout: &'r Rollout,
-        observed: &Observed,
+        observed: &'r Observed,
         may_stop: MayStop,
         budget: Budget,
         has_pod_on_probation: bool,
@@ -173,6 +180,7 @@ impl<'r> Selection<'r> {
         let canary_room = rollout.gate.canary.as_ref().map_or(0, |canary| canary.room);
         Self {
             rollout,
+            holds: &observed.holds,
             may_stop,
             budget,
             has_pod_on_probation,

@@ -34,9 +34,7 @@ pub(super) fn take(facts: &Facts, timer: Timer) -> (Turn, Vec<Queue>) {
     let keeps_former_turn = is_landing(timer.ends_at_if_resumed(length, cx.now()));
     let need = Need {
         joins: needs_turn && !gives_up,
-        stays: (is_active || (record.is_open() && observed.holds.are_brief()))
-            && !gives_up
-            && (!is_parked || has_begun),
+        stays: (is_active || observed.holds.are_brief()) && !gives_up && (!is_parked || has_begun),
         // OnDelete may end a rollout while its deadline is paused for a stop. The deadline then runs again.
         keeps_turn: if record.is_open() { is_landing(timer.ends_at(length)) } else { keeps_former_turn },
         keeps_former_turn,

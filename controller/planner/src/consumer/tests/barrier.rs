@@ -136,6 +136,15 @@ fn a_partition_stays_released() {
                 grown(json!({}), "new new", [&[], &[]], [None; 2]),
                 "True/WaitingForProducers",
             ),
+            (
+                "a pod that has read under another name releases nothing",
+                grown(json!({}), "new new:terminating", RECORDED, [None; 2])
+                    .unstarted()
+                    .and(|it| Arc::make_mut(&mut it.snapshot.pods[1]).reader = "another".into())
+                    .reported()
+                    .and(|it| it.snapshot.pods.truncate(1)),
+                "True/WaitingForParent",
+            ),
         ],
     );
     let shrunk = at([Some(99); 2]).reported().and(|it| it.snapshot.stream.barriers = Default::default());

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde_json::json;
 use weir_shared::consumer::Numbers;
 
@@ -118,6 +120,11 @@ fn update_group() {
             ),
             ("it leaves when it is done", grouped("new new new").saved().queue("g", "app x"), "g[x]"),
             (
+                "but not while growth keeps a pod that it has stopped from coming back",
+                balanced(1, "").saved().unstarted().in_group("g").queue("g", "app x"),
+                "",
+            ),
+            (
                 "a stuck holder keeps the turn",
                 grouped("new:down old old").moved(&[0]).later(900).queue("g", "app x"),
                 "",
@@ -198,8 +205,22 @@ fn each_rule_gives_its_reason() {
                 "its state lets no such pod be stopped",
             ),
             (
+                "HELD",
+                plain("old old old").unstarted().and(|it| {
+                    it.snapshot.pods.iter_mut().for_each(|pod| Arc::make_mut(pod).reader = "another".into());
+                }),
+                "a hold would keep the next pod's successor away",
+            ),
+            (
                 "PROBATION",
                 plain("new:young old old").moved(&[0]),
+                "a new pod has yet to stay Ready for long enough",
+            ),
+            (
+                "for which no older pod vouches after a start all at once",
+                plain("new new:young old")
+                    .moved(&[1])
+                    .and(|it| it.snapshot.status.update_progress.as_mut().unwrap().all_at_once = true),
                 "a new pod has yet to stay Ready for long enough",
             ),
             (

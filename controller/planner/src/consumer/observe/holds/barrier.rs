@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use weir_shared::stream::Barrier;
 
 use super::{
+    coverage::Coverage,
     growth,
     passage::{Passage, Wait},
 };
@@ -31,8 +32,8 @@ pub(crate) fn skipped(snapshot: &Snapshot) -> Option<u32> {
 }
 
 impl Barriers {
-    /// `started` has the partitions that have had a pod, and `to_be_read` those that are to have one.
-    pub(super) fn review(cx: &Context, started: &BTreeSet<u32>, to_be_read: &BTreeSet<u32>) -> Self {
+    /// `to_be_read` has the partitions that are to have a pod.
+    pub(super) fn review(cx: &Context, coverage: &Coverage, to_be_read: &BTreeSet<u32>) -> Self {
         let Context { snapshot, consumer, topology, .. } = *cx;
         let mut found = Self::default();
         let skipped = skipped(snapshot).unwrap_or(0);
@@ -40,12 +41,6 @@ impl Barriers {
             return found;
         }
         let unblocked = &cx.checkpoint.decided.unblocked;
-        let with_pods: BTreeSet<u32> = snapshot
-            .pods()
-            .own()
-            .filter(|pod| topology.partition(pod.number as usize).is_some_and(|name| pod.may_read(&name)))
-            .map(|pod| pod.number)
-            .collect();
         // A parent comes before its children.
         for child in topology.positions() {
             let barrier = snapshot.stream.barriers.iter().find_map(|it| Some((it, it.parent_of(child)?)));
@@ -54,12 +49,12 @@ impl Barriers {
                 (None, None) => continue,
                 _ if unblocked.contains(&child) => Ok(Passage::Earlier),
                 (Some(_), _) if !cx.assigner.can_keep_key_order() => Ok(Passage::Balanced),
-                (Some(_), _) if with_pods.contains(&child) => Ok(Passage::Earlier),
+                (Some(_), _) if coverage.now.contains(&child) => Ok(Passage::Earlier),
                 (Some(_), _) if consumer.progress.is_none() => Ok(Passage::ProgressOff),
                 (Some((barrier, parent)), _) => {
                     found.wait(barrier, parent, &snapshot.view).map_or(Ok(Passage::InOrder), Err)
                 }
-                (None, Some(_)) if started.contains(&child) => Ok(Passage::Earlier),
+                (None, Some(_)) if coverage.ever.contains(&child) => Ok(Passage::Earlier),
                 (None, Some(growth)) => {
                     growth::Family { cx, to_be_read, waiting: &found.waiting }.judge(growth, child)
                 }

@@ -124,7 +124,7 @@ impl Holds {
             slotted.iter().copied().filter(|position| sharing.barred.contains_key(position)),
         );
 
-        let barriers = Barriers::review(cx, &coverage.ever, &to_be_read);
+        let barriers = Barriers::review(cx, &coverage, &to_be_read);
         add(&mut partitions, Hold::Barrier, barriers.waiting.keys().copied());
 
         // A start is asked for only where nothing else keeps a pod away, so it comes last.
