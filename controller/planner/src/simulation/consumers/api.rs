@@ -193,6 +193,7 @@ impl Environment for Api {
         }
         (monitor.subject, monitor.planned_at, monitor.fast_poll_until) =
             (subject, self.read_at.get(), plan.fast_poll_until);
+        monitor.planned_message = world.last_message;
         match target {
             Some(target) => _ = monitor.real.lock().follow(target, world.now),
             None => _ = monitor.real.lock().give_up(&snapshot.key),

@@ -12,7 +12,7 @@ use weir_shared::{
         self,
         ConditionType::{Advancing, Consuming, Ready},
     },
-    consumer::{Assignment, Restart, StartFrom, SuperStreamConsumerStatus},
+    consumer::{Assignment, Restart, StartFrom, SuperStreamConsumerStatus, UpdateProgress},
     reason::Reason,
 };
 
@@ -91,16 +91,16 @@ pub(crate) fn update_ledgers(world: &mut World) {
         // A release that waits for a person, and has no pod down or on trial, lets its group go on. So does one that waits
         // for a start position, as its empty slots are held.
         let is_parked = || {
-            let has_moves =
-                tenant.record().is_some_and(|it| it.moved.0.iter().any(|number| !tenant.is_held(*number)));
-            let ready =
-                tenant.own_pods().filter(|it| it.pod.is_ready() && !tenant.is_held(it.pod.number)).count();
+            let counts = |number: &u32| !tenant.is_held(*number) && !tenant.is_suspended(*number, topology);
+            let has_moves = tenant.record().is_some_and(|it| it.moved.0.iter().any(counts));
+            let slots = (0..).take(tenant.all_slots(topology)).filter(counts).count();
+            let ready = tenant.own_pods().filter(|it| it.pod.is_ready() && counts(&it.pod.number)).count();
             let consumer = tenant.consumer();
             let awaits_start = tenant.is_balanced()
                 && (consumer.start_from.is_some() || !tenant.object.status.held_partitions.is_empty())
                 && tenant.object.status.started_partitions.0.len() < topology.routing_keys.len();
             let may_wait = consumer.strategy.is_paused || consumer.canary.is_some();
-            awaits_start || (may_wait && !has_moves && ready >= tenant.slots(topology))
+            awaits_start || (may_wait && !has_moves && ready >= slots)
         };
         // So does one whose remaining slots are suspended or claimed by a reset, which status may not say yet.
         let is_done_or_held = |number: u32| {
@@ -147,7 +147,9 @@ fn check_start(world: &mut World, index: usize, new: &Running, key: Option<&str>
     let is_empty = |number: &u32| tenant.own_pods().all(|it| it.pod.number != *number || !it.pod.is_live());
     let slots = (0..).take(topology.routing_keys.len()).filter(|_| !tenant.is_balanced());
     counted.extend(slots.filter(is_empty));
-    let is_at_once = tenant.ledger.may_start_at_once && tenant.record().is_none_or(|it| it.all_at_once);
+    // Edits during a suspension may also come back to a spec that OnDelete had let through.
+    let is_unguarded = |record: &UpdateProgress| record.all_at_once || record.update_ended_at.is_some();
+    let is_at_once = tenant.ledger.may_start_at_once && tenant.record().is_none_or(is_unguarded);
     world.tally.count("spec started at once", is_at_once && is_newest && has_way_back);
     let has_way_back = has_way_back && !is_at_once && !tenant.ledger.inherited.contains(&number);
     let Some((limit, reached)) =
@@ -276,7 +278,8 @@ fn check_scale(world: &mut World, index: usize, to: u32, decided_at: Timestamp) 
     // messages may have come since the last poll.
     if decided_at == world.now && !tenant.monitor.is_between_polls {
         require(is_known, "scaled while lag was unknown")?;
-        let is_caught_up = |partition: String| tenant.stored.get(&partition) == Some(&world.last_message);
+        let is_caught_up =
+            |partition: String| tenant.stored.get(&partition) >= Some(&tenant.monitor.planned_message);
         require(
             to > 0 || world.topology.iter().flat_map(|it| it.partitions()).all(is_caught_up),
             "it went to sleep on messages",

@@ -54,10 +54,15 @@ pub(crate) fn check_pod(world: &mut World, index: usize, new: &Running) -> Check
     // A Balanced pod from before the stream was made anew tells of no list that Weir knows.
     let all = Vec::from_iter(topology.partitions());
     let may_read_any = |it: &Running| tenant.is_balanced() && !all.starts_with(&it.partitions);
+    // Until the next poll, Weir knows no better than the last one did.
+    let is_loss_unseen =
+        tenant.monitor.is_between_polls && tenant.monitor.polled_message < world.growths.first_kept;
     for (position, partition) in (0..).zip(topology.partitions()) {
         let is_first = !history.ever_read.contains(&partition) && !history.furthest.contains_key(&partition);
-        let is_read = tenant.is_read(&partition) || tenant.own_pods().any(may_read_any);
-        let needs_start = is_first || (history.lost_offsets.contains(&partition) && !is_read);
+        let is_read = tenant.is_read(&partition)
+            || tenant.own_pods().any(|it| tenant.reads(it, &partition) || may_read_any(it));
+        let needs_start =
+            is_first || (history.lost_offsets.contains(&partition) && !is_read && !is_loss_unseen);
         if !new.partitions.contains(&partition)
             || !needs_start
             || tenant.stored.contains_key(&partition)

@@ -76,6 +76,8 @@ pub(crate) struct Monitoring {
     pub subject: Option<Arc<Followed>>,
     /// The world's counter when the snapshot behind the latest plan was taken.
     pub planned_at: u64,
+    /// The last message when that plan was made.
+    pub planned_message: u64,
     pub fast_poll_until: Option<Timestamp>,
     /// The last message that a full poll has seen.
     pub polled_message: u64,
@@ -93,6 +95,7 @@ impl Default for Monitoring {
             real: Rc::new(Mutex::new(Monitor::new(SignedDuration::ZERO))),
             subject: None,
             planned_at: 0,
+            planned_message: 0,
             fast_poll_until: None,
             polled_message: 0,
             is_between_polls: false,
@@ -232,6 +235,13 @@ impl Tenant {
         let before = std::mem::replace(&mut object.consumer, parse(&object.name, &object.written));
         let is_stopped = self.object.status.update_progress.as_ref().is_some_and(|it| it.suspended);
         self.ledger.note_edit(&before, &self.object.consumer, is_stopped);
+        // An edit that is undone before the controller sees it begins no release, so the recorded moves stand.
+        let moved = self.record().map_or(0, |record| record.moved.0.len());
+        if let (Some((widest, _)), true) =
+            (&mut self.ledger.release, before.template != self.object.consumer.template)
+        {
+            *widest = moved.max(*widest);
+        }
     }
 
     pub(crate) fn is_balanced(&self) -> bool {
