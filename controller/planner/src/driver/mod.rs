@@ -10,11 +10,13 @@
 
 mod clock;
 mod failure;
+mod log;
 mod pass;
 mod reconciler;
 
 pub(crate) use clock::after;
 pub use clock::{Clock, WakeUp};
 pub use failure::{CallError, Failure, FailureKind, Obstacle, Step};
+pub(crate) use log::log_reported;
 pub use pass::{Driver, Sleep};
 pub use reconciler::{Host, Next, Observation, Pace, Reconciler};

@@ -2,8 +2,8 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 use weir_shared::{
-    condition::Why,
-    object::Subject,
+    condition::{Why, stamp},
+    object::{ObjectKey, Subject},
     reason::Reason,
     reset::{OffsetResetStatus, Reset},
 };
@@ -16,7 +16,7 @@ use crate::{
     },
     reset::{
         context::{Answers, Context, Object, Question, Step, Subscriber},
-        plan,
+        execute, plan,
     },
     testing::{at, check},
 };
@@ -287,4 +287,17 @@ fn the_resets_of_one_second_run_in_the_order_of_their_creation() {
     assert_eq!(names(&line), ["z"]);
     let rest = [line[2].clone(), Arc::new(waiting.reset)];
     assert_eq!(names(&rest), ["r"]);
+}
+
+#[test]
+fn the_time_to_store_begins_once_the_record_is_read() {
+    let seen_at = |storing_since, is_cached| {
+        let status = Some(OffsetResetStatus { storing_since, ..OffsetResetStatus::default() });
+        let reset = Arc::new(Object { status, ..object("r", json!({})) });
+        let key = ObjectKey::new("ns", "r");
+        execute::Snapshot { now: at(7), key, reset, is_cached, others: Vec::new() }.seen_storing_at()
+    };
+    assert_eq!(seen_at(Some(stamp(at(0))), false), Some(at(7)));
+    assert_eq!(seen_at(Some(stamp(at(0))), true), None);
+    assert_eq!(seen_at(None, false), None);
 }

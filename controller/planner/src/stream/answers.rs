@@ -16,6 +16,12 @@ pub enum Question {
     Broker,
     /// What the broker holds under the super stream's names.
     Look(Listing),
+    Detail(Detail),
+}
+
+/// What a look leaves out, as few rounds need it.
+#[derive(Debug, PartialEq)]
+pub enum Detail {
     Others,
     Nodes,
     Publishers,
@@ -23,6 +29,12 @@ pub enum Question {
     LastOffsets(Vec<String>),
     /// What its consumers need it to keep.
     Needs,
+}
+
+impl From<Detail> for Question {
+    fn from(detail: Detail) -> Self {
+        Self::Detail(detail)
+    }
 }
 
 /// How old a listing of the vhost's queues may be.
@@ -60,6 +72,13 @@ pub(super) struct Answers {
 }
 
 impl Answers {
+    pub(super) fn note_look(&mut self, look: Look, listing: Listing) {
+        self.attempts.has_seen_a_part =
+            look.as_ref().is_ok_and(|observed| observed.exchange.is_some() || !observed.queues.is_empty());
+        self.others = None;
+        self.look = Some((look, listing));
+    }
+
     /// After a round of writes, all is read anew.
     pub(super) fn begin_round(&mut self) {
         self.attempts.rounds += 1;

@@ -9,6 +9,7 @@ use weir_shared::{
     stream::{Stream, SuperStreamStatus, Topology},
 };
 
+use super::write::Write;
 use crate::consumer::retention::Need;
 
 #[derive(Clone, Copy)]
@@ -111,4 +112,13 @@ pub(crate) struct Attempts {
     pub has_set_finalizer: bool,
     /// Those that it has written.
     pub checkpoints: Vec<SuperStreamStatus>,
+}
+
+impl Attempts {
+    pub(super) fn note_build(&mut self, stream: &Stream, writes: &[Write]) {
+        let declared = writes.iter().filter(|write| matches!(write, Write::DeclareStream { .. })).count();
+        self.has_made_all |= declared == stream.topology.routing_keys.len();
+        self.has_reserved = false;
+        self.has_unbound |= writes.iter().any(|write| matches!(write, Write::Unbind { .. }));
+    }
 }

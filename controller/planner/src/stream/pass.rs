@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 use super::{
-    answers::{Answers, Listing, NoBroker, Question},
+    answers::{Answers, Detail, Listing, NoBroker, Question},
     checkpoint,
     deletion::{self, Deletion, Obstacle},
     explain, growth,
@@ -121,7 +121,7 @@ impl Pass<'_> {
             stream,
             status,
             observed,
-            others: answers.others.as_ref().ok_or(Question::Others)?,
+            others: answers.others.as_ref().ok_or(Detail::Others)?,
             attempts: &answers.attempts,
             restarted_on: snapshot.annotation(PRODUCERS_RESTARTED_ANNOTATION),
             may_drop: snapshot.annotation(DROP_UNHANDLED_ANNOTATION),

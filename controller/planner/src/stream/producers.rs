@@ -15,7 +15,7 @@ use weir_shared::{
 };
 
 use super::{
-    answers::Question,
+    answers::Detail,
     auto, growth,
     inputs::{Context, Publishers},
 };
@@ -39,7 +39,7 @@ pub(crate) struct Standing {
 }
 
 /// `wanted` is the number of partitions in the spec, which may be more than `cx` has.
-pub(super) fn review(cx: Context, wanted: usize) -> Result<Standing, Question> {
+pub(super) fn review(cx: Context, wanted: usize) -> Result<Standing, Detail> {
     let (barriers, count) = (growth::barriers(cx), cx.stream.topology.routing_keys.len());
     let mut standing = Standing {
         remark: stray_word(cx, &barriers),
@@ -81,24 +81,23 @@ fn stray_word(Context { stream, restarted_on, .. }: Context, barriers: &[Barrier
 }
 
 /// Records the open barriers, or says what keeps Weir from that.
-fn record(cx: Context, standing: &mut Standing) -> Result<Option<Why>, Question> {
+fn record(cx: Context, standing: &mut Standing) -> Result<Option<Why>, Detail> {
     let Context { stream, observed, .. } = cx;
     let open = || standing.barriers.iter().filter(|it| it.is_open());
-    let Publishers { shown, are_all_shown } =
-        match observed.publishers.as_ref().ok_or(Question::Publishers)? {
-            Ok(publishers) => publishers,
-            Err(error) => {
-                let message = format!("the broker cannot be asked for its publishers: {error}");
-                return Ok(Some(Why::new(Reason::WaitingForProducers, message)));
-            }
-        };
+    let Publishers { shown, are_all_shown } = match observed.publishers.as_ref().ok_or(Detail::Publishers)? {
+        Ok(publishers) => publishers,
+        Err(error) => {
+            let message = format!("the broker cannot be asked for its publishers: {error}");
+            return Ok(Some(Why::new(Reason::WaitingForProducers, message)));
+        }
+    };
     let grown_at = open().filter_map(|it| it.grown_at.as_ref()).map(|at| at.0).max();
     if let Some(message) = grown_at.and_then(|grown_at| doubt(shown, grown_at, cx.now)) {
         return Ok(Some(Why::new(Reason::WaitingForProducers, message)));
     }
 
     let parents = open().map(|it| it.children().start as usize).max().unwrap_or(0);
-    let question = || Question::LastOffsets(stream.topology.partitions().take(parents).collect());
+    let question = || Detail::LastOffsets(stream.topology.partitions().take(parents).collect());
     let last_offsets = match observed.last_offsets.as_ref().ok_or_else(question)? {
         Ok(last_offsets) => last_offsets,
         Err(remedy) => {

@@ -2,14 +2,30 @@
 
 use weir_shared::{
     fault::{some_of, word},
+    management::Error,
     stream::{Stream, SuperStreamStatus},
 };
 
-use super::inputs::Observed;
+use super::{inputs::Observed, recheck::Look};
 
 /// Whether the partitions were confirmed through another reference, or at another address than that of this digest.
 pub(crate) fn has_changed(stream: &Stream, status: &SuperStreamStatus, address: &str) -> bool {
     former(stream, status).is_some() || status.address_digest.as_ref().is_some_and(|former| former != address)
+}
+
+/// A broker that lacks the vhost lacks the partitions, which after a change of reference is the news.
+pub(crate) fn with_missing_vhost(
+    stream: &Stream,
+    status: &SuperStreamStatus,
+    address: String,
+    look: Look,
+) -> Look {
+    match look {
+        Err(Error::NotFound) if has_changed(stream, status, &address) => {
+            Ok(Observed { address, ..Observed::default() })
+        }
+        look => look,
+    }
 }
 
 fn former<'a>(stream: &Stream, status: &'a SuperStreamStatus) -> Option<&'a str> {

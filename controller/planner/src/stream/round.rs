@@ -4,7 +4,7 @@ use weir_shared::{condition::Why, event::Event, reason::Reason};
 
 use super::{
     adoption,
-    answers::Question,
+    answers::Detail,
     claim::{self, Claim},
     growth, health,
     inputs::Context,
@@ -32,7 +32,7 @@ pub(crate) enum Round {
     Report(Outcome),
 }
 
-pub(crate) fn next(cx: Context) -> Result<Round, Question> {
+pub(crate) fn next(cx: Context) -> Result<Round, Detail> {
     let wanted = cx.stream.topology.routing_keys.len();
     let cx = Context { stream: &growth::reachable(cx), ..cx };
     let (bound, claim) = match check_ownership(cx) {
@@ -60,7 +60,7 @@ pub(crate) fn next(cx: Context) -> Result<Round, Question> {
         return build(cx, writes);
     }
     let growth = producers::review(cx, wanted)?;
-    let retention = retention::plan(cx, &claim).ok_or(Question::Needs)?;
+    let retention = retention::plan(cx, &claim).ok_or(Detail::Needs)?;
     let confirmation = Box::new(Confirmation {
         topology: cx.stream.topology.clone(),
         through: cx.stream.broker.to_string(),
@@ -90,9 +90,9 @@ fn check_ownership(cx: Context) -> Result<(layout::Bound, Claim), Why> {
     Ok((bound, claim::plan(cx).map_err(conflict)?))
 }
 
-fn build(cx: Context, writes: Vec<Write>) -> Result<Round, Question> {
+fn build(cx: Context, writes: Vec<Write>) -> Result<Round, Detail> {
     if cx.observed.nodes.is_none() {
-        return Err(Question::Nodes);
+        return Err(Detail::Nodes);
     }
     Ok(match nodes::obstacle(cx.stream, cx.observed) {
         Some(why) => Round::Report(Outcome::NotReady(why)),

@@ -15,7 +15,7 @@ use crate::{
         input::{Refusal, Snapshot},
         writes::{OwnedUpdate, Scale, Stop, StopCause, Write},
     },
-    driver::Step,
+    driver::{Step, log_reported},
 };
 
 /// The write, in words that can follow "cannot".
@@ -63,9 +63,7 @@ pub(crate) fn log(snapshot: &Snapshot, write: Write) {
             tracing::info!(serial = good.serial, cause, "saved the last good spec");
         }
         Write::Status(update) => {
-            for it in transitions(&snapshot.status.conditions, &update.status.conditions) {
-                tracing::info!(cause = it.message, "reported {}={}/{}", it.type_, it.status, it.reason);
-            }
+            log_reported(transitions(&snapshot.status.conditions, &update.status.conditions));
         }
         Write::Stop(Stop { pod, cause }) => {
             tracing::info!(

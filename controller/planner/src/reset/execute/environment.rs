@@ -26,6 +26,12 @@ impl Snapshot {
     pub fn consumer_key(&self) -> ObjectKey {
         ObjectKey::new(&self.key.namespace, self.reset.consumer().unwrap_or_default())
     }
+
+    /// Only a read counts, as time in which the reset cannot even be read is no time spent trying.
+    pub(crate) fn seen_storing_at(&self) -> Option<Timestamp> {
+        let is_storing = self.reset.status.as_ref().is_some_and(|status| status.storing_since.is_some());
+        (is_storing && !self.is_cached).then_some(self.now)
+    }
 }
 
 impl Observation for Snapshot {

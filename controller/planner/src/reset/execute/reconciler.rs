@@ -10,7 +10,7 @@ use super::{
     environment::{Environment, Snapshot},
 };
 use crate::{
-    driver::{CallError, Clock, Next, Observation, Obstacle, Pace, Reconciler},
+    driver::{CallError, Clock, Next, Observation, Obstacle, Pace, Reconciler, log_reported},
     reset::{
         context::{Answers, Context, Question, Step},
         plan, report,
@@ -31,11 +31,7 @@ impl<E: Environment> Reconciler<E> for ResetReconciler {
 
     fn observe(&mut self, snapshot: &mut Snapshot, answers: &mut Answers, _: Option<Why>) {
         *answers = Answers::default();
-        // Time in which the reset cannot even be read is no time spent trying.
-        let is_storing = snapshot.reset.status.as_ref().is_some_and(|status| status.storing_since.is_some());
-        if is_storing && !snapshot.is_cached {
-            self.storing_since.get_or_insert(snapshot.now);
-        }
+        self.storing_since = self.storing_since.or(snapshot.seen_storing_at());
     }
 
     fn plan<'s>(
@@ -191,9 +187,7 @@ async fn write_status<E: Environment>(
         .write_status(snapshot, status)
         .await
         .map_err(|source| CallError::new("write the status", source))?;
-    if let Some(first) = status.conditions.first() {
-        tracing::info!(cause = first.message, "reported {}={}/{}", first.type_, first.status, first.reason);
-    }
+    log_reported(status.conditions.first());
     Ok(())
 }
 

@@ -45,11 +45,7 @@ impl<E: Environment> Writer<'_, E> {
                 return self.reserve(&streams, reservation).await;
             }
             BrokerWrites::Build(writes) => {
-                let declared =
-                    writes.iter().filter(|write| matches!(write, Write::DeclareStream { .. })).count();
-                attempts.has_made_all |= declared == self.stream.topology.routing_keys.len();
-                attempts.has_reserved = false;
-                attempts.has_unbound |= writes.iter().any(|write| matches!(write, Write::Unbind { .. }));
+                attempts.note_build(self.stream, &writes);
                 self.write_all(writes).await
             }
             BrokerWrites::SetPolicies(writes) => {

@@ -14,7 +14,7 @@ use crate::{
     driver::CallError,
     stream::{
         adoption,
-        answers::{Answers, Listing, Question},
+        answers::{Answers, Detail, Listing},
         claim::{self, MAX_CLAIMS},
         inputs::{Observed, Others},
         layout, operator_policies,
@@ -35,41 +35,32 @@ pub(super) struct Observer<'o, E: Environment> {
 }
 
 impl<E: Environment> Observer<'_, E> {
-    /// Figures for `Question::Needs` must be from `needs_since` or later.
-    pub(super) async fn answer(
+    /// Adds to the look in `answers`. Figures for `Detail::Needs` must be from `needs_since` or later.
+    pub(super) async fn add_detail(
         &self,
-        question: Question,
+        detail: Detail,
         needs_since: Timestamp,
         answers: &mut Answers,
     ) -> Result<(), CallError<E::Error>> {
-        if let Question::Look(listing) = question {
-            let (look, listing) = self.look(listing).await;
-            answers.attempts.has_seen_a_part =
-                look.as_ref().is_ok_and(|it| it.exchange.is_some() || !it.queues.is_empty());
-            answers.others = None;
-            answers.look = Some((look, listing));
-            return Ok(());
-        }
         let Some((Ok(observed), _)) = &mut answers.look else { return Ok(()) };
         let topology = layout::as_found(self.stream, &observed.bindings).topology;
-        match question {
-            Question::Others => answers.others = Some(self.others(&topology, observed).await?),
-            Question::Nodes => match self.broker.nodes().await {
+        match detail {
+            Detail::Others => answers.others = Some(self.others(&topology, observed).await?),
+            Detail::Nodes => match self.broker.nodes().await {
                 Ok(nodes) => observed.nodes = Some(nodes),
                 Err(error) => {
                     answers.interruption = Some(TransientError::of_call(self.stream, answers.cluster, &error))
                 }
             },
-            Question::Publishers => {
+            Detail::Publishers => {
                 observed.publishers = Some(self.broker.publishers(&topology.partitions().collect()).await)
             }
-            Question::LastOffsets(streams) => {
+            Detail::LastOffsets(streams) => {
                 observed.last_offsets = Some(self.broker.last_offsets(&streams).await)
             }
-            Question::Needs => {
+            Detail::Needs => {
                 observed.needs = Some(self.environment.needs(&self.snapshot.key, needs_since).await)
             }
-            Question::Resource | Question::Broker | Question::Look(_) => {}
         }
         Ok(())
     }
@@ -88,18 +79,14 @@ impl<E: Environment> Observer<'_, E> {
         Ok(others)
     }
 
-    async fn look(&self, listing: Listing) -> (Look, Listing) {
+    pub(super) async fn look(&self, listing: Listing) -> (Look, Listing) {
         let names = &possible_names(self.stream);
         let (mut look, listing) = self.read_once(names, listing).await;
         if self.is_doubtful(&look) {
             look = self.recheck(names, look).await;
         }
-        // A broker that lacks the vhost lacks the partitions, which after a change of reference is the news.
-        let address = self.broker.address();
-        let has_moved =
-            !self.snapshot.is_deleted() && reference::has_changed(self.stream, self.status, &address);
-        if has_moved && matches!(look, Err(Error::NotFound)) {
-            look = Ok(Observed { address, ..Observed::default() });
+        if !self.snapshot.is_deleted() {
+            look = reference::with_missing_vhost(self.stream, self.status, self.broker.address(), look);
         }
         (look, listing)
     }

@@ -10,12 +10,12 @@ use weir_shared::{
 use super::{
     apply,
     environment::{Environment, ManagementApi},
-    observe,
+    observe::Observer,
 };
 use crate::{
-    driver::{CallError, Clock, Next, Obstacle, Pace, Reconciler},
+    driver::{CallError, Clock, Next, Obstacle, Pace, Reconciler, log_reported},
     stream::{
-        answers::{Answers, Question},
+        answers::{Answers, Detail, Question},
         pass::{Memory, Pass},
         plan::{Action, Plan},
         reference,
@@ -83,8 +83,21 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
     ) -> Result<Next<Snapshot>, CallError<E::Error>> {
         findings.began_at.get_or_insert(environment.now());
         let answers = &mut findings.answers;
-        match (question, &snapshot.spec, &snapshot.status, &findings.broker) {
-            (Question::Broker, Ok(stream), Some(status), _) => {
+        let readable = snapshot.spec.as_ref().ok().zip(snapshot.status.as_ref());
+        let observer = readable.zip(findings.broker.as_ref()).map(|((stream, status), broker)| Observer {
+            environment,
+            snapshot,
+            stream,
+            status,
+            broker,
+        });
+        match (question, readable, observer) {
+            (Question::Resource, ..) => {
+                // If the read fails, the pass ends, and this answer with it.
+                answers.is_resource_reread = answers.look.is_some();
+                return Ok(Next::Read);
+            }
+            (Question::Broker, Some((stream, status)), _) => {
                 let connected = environment.connect(&snapshot.key, stream).await?;
                 answers.broker = Some(connected.as_ref().map(drop).map_err(Clone::clone));
                 findings.broker = connected.ok();
@@ -92,21 +105,21 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
                     answers.cluster = broker.cluster();
                     monitor_if_confirmed(environment, snapshot, status, broker);
                 }
+                return Ok(Next::Plan);
             }
-            (Question::Resource, ..) => {
-                // If the read fails, the pass ends, and this answer with it.
-                answers.is_resource_reread = answers.look.is_some();
-                return Ok(Next::Read);
+            (Question::Look(listing), _, Some(observer)) => {
+                let (look, listing) = observer.look(listing).await;
+                answers.note_look(look, listing);
             }
-            (question, Ok(stream), Some(status), Some(broker)) => {
-                let needs_since = self.needs_since(&question, snapshot, environment.now());
-                let observer = observe::Observer { environment, snapshot, stream, status, broker };
-                observer.answer(question, needs_since, answers).await?;
-                answers.is_broker_answering = broker.has_answered_within(SILENCE_TIMEOUT);
+            (Question::Detail(detail), _, Some(observer)) => {
+                let needs_since = self.needs_since(&detail, snapshot, environment.now());
+                observer.add_detail(detail, needs_since, answers).await?;
             }
             // A plan asks about the broker only once it has a spec, a status and a broker.
             _ => return Ok(Next::Sleep(Pace::Retry)),
         }
+        answers.is_broker_answering =
+            findings.broker.as_ref().is_some_and(|broker| broker.has_answered_within(SILENCE_TIMEOUT));
         Ok(Next::Plan)
     }
 
@@ -176,8 +189,8 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
 }
 
 impl StreamReconciler {
-    fn needs_since(&mut self, question: &Question, snapshot: &Snapshot, now: Timestamp) -> Timestamp {
-        if *question != Question::Needs {
+    fn needs_since(&mut self, detail: &Detail, snapshot: &Snapshot, now: Timestamp) -> Timestamp {
+        if *detail != Detail::Needs {
             return now;
         }
         self.tightened.take_if(|(generation, _)| *generation != snapshot.generation());
@@ -211,15 +224,7 @@ async fn write_status<E: Environment>(
     if let (Some(new), Some(old)) = (status, &snapshot.status) {
         let result = environment.write_status(snapshot, new).await;
         written = Some(result.map_err(|source| CallError::new("write the status", source))?);
-        for turned in transitions(&old.conditions, &new.conditions) {
-            tracing::info!(
-                cause = turned.message,
-                "reported {}={}/{}",
-                turned.type_,
-                turned.status,
-                turned.reason
-            );
-        }
+        log_reported(transitions(&old.conditions, &new.conditions));
     }
     if !events.is_empty() {
         environment.record(snapshot, events);

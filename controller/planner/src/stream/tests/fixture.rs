@@ -12,7 +12,7 @@ use weir_shared::{
 
 use crate::stream::{
     adoption,
-    answers::Question,
+    answers::Detail,
     inputs::{Attempts, Context, Observed, Others},
     layout,
     round::{self, Round},
@@ -121,7 +121,7 @@ impl Case {
         self.decide().unwrap()
     }
 
-    fn decide(&self) -> Result<Round, Question> {
+    fn decide(&self) -> Result<Round, Detail> {
         let Self { me, status, broker: observed, others, attempts, .. } = self;
         let stream = &layout::as_found(&self.stream, &observed.bindings);
         round::next(Context {
