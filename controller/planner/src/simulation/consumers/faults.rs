@@ -4,6 +4,10 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use weir_shared::{
+    condition::{self, ConditionType::Ready},
+    reason::Reason,
+};
 
 use super::{
     auto_growth, growth, guard_edits, guards, kubelets, names, ordered, resets, starts,
@@ -14,6 +18,10 @@ use super::{
 pub(crate) fn turn(world: &mut World) {
     let rng = &mut world.rng.fork();
     match rng.u8(..20) {
+        17.. if let Some((index, replicas)) = scalable_at_canary(world) => {
+            world.disturb(index);
+            apply(world, index, &json!({"replicas": rng.u64(1..replicas)}));
+        }
         0..4 => edit(world, rng),
         4 | 5 => accident(world, rng),
         6 if !world.seed.is_multiple_of(3) => hold(world, rng),
@@ -63,6 +71,16 @@ fn edit(world: &mut World, rng: &mut Rng) {
         _ => json!({"consumerPodSpec": {"default": spec}}),
     };
     apply(world, index, &patch);
+}
+
+/// A consumer that holds at its canary, with its replicas if it can lose some. That is rare and brief, so it gets more turns.
+fn scalable_at_canary(world: &World) -> Option<(usize, u64)> {
+    world.tenants.iter().enumerate().find_map(|(index, tenant)| {
+        let replicas = tenant.object.written["replicas"].as_u64()?;
+        let is_holding =
+            condition::reason(&tenant.object.status.conditions, Ready) == Some(Reason::CanaryHolding);
+        (is_holding && replicas > 1).then_some((index, replicas))
+    })
 }
 
 /// Left to chance, a scale-in would seldom meet a release that is held, or a suspension the key of a bad pod.
