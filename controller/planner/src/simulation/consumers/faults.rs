@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use weir_shared::{
-    condition::{self, ConditionType::Ready},
-    reason::Reason,
-};
+use weir_shared::reason::Reason;
 
 use super::{
     auto_growth, growth, guard_edits, guards, kubelets, names, ordered, resets, starts,
+    tally::HOLDS,
     tenant::{Tenant, pod_spec},
     world::{World, start_from, topology},
 };
@@ -78,7 +76,7 @@ fn scalable_at_canary(world: &World) -> Option<(usize, u64)> {
     world.tenants.iter().enumerate().find_map(|(index, tenant)| {
         let replicas = tenant.object.written["replicas"].as_u64()?;
         let is_holding =
-            condition::reason(&tenant.object.status.conditions, Ready) == Some(Reason::CanaryHolding);
+            guards::hold_of(world, index).is_some_and(|hold| HOLDS[hold] == Reason::CanaryHolding);
         (is_holding && replicas > 1).then_some((index, replicas))
     })
 }
