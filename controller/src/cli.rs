@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, time::Duration};
 
-use clap::{Parser, ValueEnum};
+use clap::{Parser, ValueEnum, builder::NonEmptyStringValueParser};
 use weir_shared::{
     naming::{check_namespace, check_object_name, is_qualified_name},
     units::parse_duration,
@@ -37,6 +37,12 @@ pub struct Options {
     #[arg(long, env = "WEIR_UPDATE_SYNC_GROUP_KEY", value_name = "KEY", default_value = "update-sync-group")]
     #[arg(value_parser = annotation_key)]
     pub update_sync_group_key: String,
+    /// The image of delivery's sidecars [default: that of the pod named by --pod-name]
+    #[arg(long, env = "WEIR_SIDECAR_IMAGE", value_name = "IMAGE", value_parser = NonEmptyStringValueParser::new())]
+    pub sidecar_image: Option<String>,
+    /// The controller's own pod; the install sets it
+    #[arg(long, env = "WEIR_POD_NAME", value_name = "NAME", value_parser = object_name)]
+    pub pod_name: Option<String>,
     /// The Lease that elects the leader; controllers that serve different namespaces each need their own
     #[arg(long, env = "WEIR_LEASE_NAME", value_name = "NAME", default_value = "weir-controller")]
     #[arg(value_parser = object_name)]

@@ -80,7 +80,7 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
     let api_client =
         ApiClient::connect(config.clone(), &options.watch_namespaces, metrics.watches_down.clone())?;
     // The cluster's own client sends nothing but reads until this replica leads, and a review is a POST.
-    preflight::run(&client::connect(config.clone(), None)?, &options).await?;
+    let sidecar_image = preflight::run(&client::connect(config.clone(), None)?, &options).await?;
     serve_probes(options.metrics_listen, metrics.clone(), api_client.watch_health.clone()).await?;
 
     // With a client of its own, renewing the Lease never queues behind a thousand pods.
@@ -92,7 +92,9 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
     let term = async {
         election.win().await?;
         metrics.leader.set(1);
-        election.hold_during(lead(api_client, recorder, options, metrics.clone()), workers).await
+        election
+            .hold_during(lead(api_client, recorder, options, sidecar_image, metrics.clone()), workers)
+            .await
     };
     tokio::select! {
         ended = term => ended?,
@@ -104,7 +106,13 @@ async fn serve(options: Options, workers: &Handle) -> Result<(), Error> {
 }
 
 /// Runs the reconcilers. Dropping this future stops them all.
-async fn lead(api_client: ApiClient, recorder: Recorder, options: Options, metrics: Arc<Metrics>) {
+async fn lead(
+    api_client: ApiClient,
+    recorder: Recorder,
+    options: Options,
+    sidecar_image: String,
+    metrics: Arc<Metrics>,
+) {
     let monitors = Arc::new(Monitors::new(options.poll_interval));
     let cache = Arc::<Cache<KnownStream>>::default();
     let consumers = options.controllers.contains(&Controller::Consumers).then(|| {
@@ -116,6 +124,7 @@ async fn lead(api_client: ApiClient, recorder: Recorder, options: Options, metri
             monitors.clone(),
             metrics.clone(),
             &options,
+            sidecar_image,
         ))
     });
     let streams = Arc::new(Streams::new(

@@ -20,6 +20,8 @@ data:
       { type = "Reconciling", is = "True", reason = "WaitingForProducers", health = "Suspended" },
       { type = "Reconciling", is = "True", health = "Progressing" },
       { type = "Ready", is = "False", health = "Progressing" },
+      -- A sidecar's pod is Ready even if the handler's port or the login is wrong.
+      { type = "Consuming", is = "False", reason = status.sidecarImage and "NoReader" or "", health = "Progressing" },
       { type = "Ready", is = "True", health = "Healthy" },
     }) do
       local condition = conditions[rule.type]

@@ -93,3 +93,25 @@ subjects:
   - kind: ServiceAccount
     name: weir-controller
     namespace: weir-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: weir-controller-image
+  namespace: weir-system
+  labels: {weir.dev/serves: consumers}
+rules:
+  # The controller reads its own pod once, for the image that sidecars get.
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: weir-controller-image
+  namespace: weir-system
+  labels: {weir.dev/serves: consumers}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: weir-controller-image}
+subjects:
+  - kind: ServiceAccount
+    name: weir-controller
+    namespace: weir-system

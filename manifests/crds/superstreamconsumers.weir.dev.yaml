@@ -157,6 +157,96 @@ spec:
                     nullable: true
                     type: object
                 type: object
+              delivery:
+                description: |-
+                  Has a sidecar read the stream, post each message to the program over HTTP, and store the offsets. A change begins
+                  a release.
+                nullable: true
+                properties:
+                  concurrency:
+                    description: |-
+                      How many requests may be in flight for each partition, from 1 to 1000. Defaults to 1. More needs a key, or
+                      ordering: None.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  connectionSecret:
+                    description: The sidecar's login to the broker. Required.
+                    nullable: true
+                    properties:
+                      name:
+                        description: |-
+                          A Secret of this namespace with the keys streamUri, username and password, and optionally ca.crt, tls.crt and
+                          tls.key.
+                        nullable: true
+                        type: string
+                    type: object
+                  key:
+                    description: Where a message has its key. Set one of the three.
+                    nullable: true
+                    properties:
+                      header:
+                        description: The name of an application property, or of an annotation that begins with "x-".
+                        nullable: true
+                        type: string
+                      json:
+                        description: A JSON pointer into the body, such as /customer/id.
+                        nullable: true
+                        type: string
+                      property:
+                        description: A standard property of AMQP 1.0.
+                        enum:
+                        - message-id
+                        - user-id
+                        - to
+                        - subject
+                        - reply-to
+                        - correlation-id
+                        - content-type
+                        - content-encoding
+                        - absolute-expiry-time
+                        - creation-time
+                        - group-id
+                        - group-sequence
+                        - reply-to-group-id
+                        type: string
+                    type: object
+                  metricsPort:
+                    description: The port on which the sidecar serves /metrics. Defaults to 19552.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  ordering:
+                    description: |-
+                      Which messages go one at a time, in order: all of a Partition, those of each Key, or None. Defaults to Key beside
+                      key, and otherwise to Partition.
+                    enum:
+                    - Partition
+                    - Key
+                    - None
+                    type: string
+                  path:
+                    description: The path to post to. Defaults to "/".
+                    nullable: true
+                    type: string
+                  port:
+                    description: The port on which the handler listens, at 127.0.0.1. Required.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  resources:
+                    description: >-
+                      The sidecar's requests and limits. They are merged over requests of 50m and
+                      32Mi, and limits of 1 and 256Mi.
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  timeoutSeconds:
+                    description: How long one request may take, from 1 to 3600. Defaults to 20.
+                    format: int32
+                    nullable: true
+                    type: integer
+                type: object
               podDisruptionBudget:
                 description: "How many pods a drain may evict. On by default, as maxUnavailable: 1."
                 nullable: true
@@ -295,6 +385,7 @@ spec:
                 description: |-
                   Where to begin on a partition on which the name has no offset. For First and End, Weir stores that offset before
                   the pod starts; Program leaves it to the client. Left unset it is First, and no pod waits for over 30 seconds.
+                  Under delivery only End needs a store.
                 enum:
                 - First
                 - End
@@ -776,6 +867,10 @@ spec:
                 type: string
               selector:
                 description: The label selector of the pods.
+                nullable: true
+                type: string
+              sidecarImage:
+                description: Under delivery, the image that new pods get for their sidecar.
                 nullable: true
                 type: string
               standstills:

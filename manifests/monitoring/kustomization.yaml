@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: weir-system
-resources: [scrape.yaml, alerts.yaml]
+resources: [scrape.yaml, sidecars.yaml, alerts.yaml]
 configMapGenerator:
   - name: weir-dashboard
     files: [dashboard.json]

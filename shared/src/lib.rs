@@ -29,6 +29,7 @@ pub mod pod_spec;
 pub mod reason;
 pub mod reset;
 pub mod shape;
+pub mod sidecar;
 pub mod stream;
 pub mod text;
 pub mod units;

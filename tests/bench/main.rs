@@ -6,6 +6,7 @@
 mod admission;
 mod bench;
 mod broker;
+mod delivery;
 mod figures;
 mod fleet;
 mod pods;
@@ -25,7 +26,7 @@ use weir_lab::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 15] = [
+const PARTS: [&str; 17] = [
     "admission",
     "broker",
     "thousand",
@@ -41,6 +42,8 @@ const PARTS: [&str; 15] = [
     "resets",
     "rest",
     "fleet",
+    "delivery",
+    "sidecar-memory",
 ];
 
 fn main() -> Result<ExitCode> {
@@ -55,6 +58,10 @@ fn main() -> Result<ExitCode> {
     let request = Setup { nodes: Some(Nodes::Real), broker_nodes: 1, release: true }
         .request("bench", Purpose::Measuring);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let is_chosen = |part: &str| words.is_empty() || words.iter().any(|word| word == part);
+    if is_chosen("delivery") {
+        runtime.block_on(delivery::build_peers())?;
+    }
     runtime.block_on(environment::inside(&request, async |lab| {
         let api = lab.api().await?;
         for zone in ["a", "b", "c"] {
@@ -62,8 +69,7 @@ fn main() -> Result<ExitCode> {
         }
         install::set_controller_running(&lab, &api, false).await?;
         let bench = Bench { processes: Processes::new(lab.log("")), lab };
-        for part in PARTS.into_iter().filter(|part| words.is_empty() || words.iter().any(|word| word == part))
-        {
+        for part in PARTS.into_iter().filter(|part| is_chosen(part)) {
             match part {
                 "admission" => admission::run(&bench).await?,
                 "broker" => broker::run(&bench).await?,
@@ -79,6 +85,8 @@ fn main() -> Result<ExitCode> {
                 "reset" => reset::run(&bench).await?,
                 "resets" => reset::in_line(&bench).await?,
                 "rest" => fleet::at_rest(&bench).await?,
+                "delivery" => delivery::speed(&bench).await?,
+                "sidecar-memory" => delivery::memory(&bench).await?,
                 _ => fleet::run(&bench).await?,
             }
         }

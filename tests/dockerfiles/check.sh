@@ -29,13 +29,15 @@ settings=(
   SUPER_STREAM=orders SUPER_STREAM_VHOST=/ SUPER_STREAM_CONSUMER_NAME=app SUPER_STREAM_PARTITION=orders-0
 )
 
-# check FOLDER PATTERN: the image's own command, as the image's user, must print something like this.
+# check FOLDER PATTERN: the image's own command, as the image's user, must print something like this. It may also still run when
+# its time is up, which reads as "still serving".
 check() {
   local container command said
   buildah build "$pull" --network host --tag localhost/built "$1"
   container=$(buildah from --pull-never localhost/built)
   read -ra command <<<"$(buildah inspect --format '{{range .OCIv1.Config.Cmd}}{{.}} {{end}}' "$container")"
-  said=$(timeout 60 buildah run --network host "${settings[@]/#/--env=}" "$container" -- "${command[@]}" 2>&1) || true
+  said=$(timeout 60 buildah run --network host "${settings[@]/#/--env=}" "$container" -- "${command[@]}" 2>&1) ||
+    [[ $? != 124 ]] || said+=" still serving"
   if ! grep --quiet --extended-regexp --ignore-case "$2" <<<"$said"; then
     echo "error: the image of $1 says nothing like \"$2\", but: $said" >&2
     exit 1
@@ -43,6 +45,8 @@ check() {
   echo "ok: $1"
 }
 
+check examples/node-handler "still serving"
+check examples/python-handler "still serving"
 check examples/go "connection refused"
 check examples/python "connect call failed"
 check examples/java "connection refused"

@@ -35,6 +35,9 @@ begin
 add_tools "$(go env GOROOT)"
 finish golang:1.26
 
+begin nodejs
+finish node:22-slim
+
 begin maven openjdk-17-jdk-headless
 finish maven:3-eclipse-temurin-17
 

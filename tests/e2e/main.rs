@@ -7,6 +7,7 @@ mod admission;
 mod availability;
 mod consumers;
 mod defaults;
+mod delivery;
 mod examples;
 mod faults;
 mod growth;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
     // Those with the longest tests come first, so that no core idles at the end.
     let cases = [
         examples::cases(),
+        delivery::cases(),
         install::cases(),
         packaged::cases(),
         monitoring::cases(),

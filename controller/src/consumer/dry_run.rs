@@ -50,9 +50,8 @@ async fn rejection(
             let api = api_client.api::<Stored<Pod>>(&snapshot.key.namespace);
             for start in alike {
                 let old = api.get_opt(&pod_name(&snapshot.key.name, start.number)).await?;
-                if !old
-                    .is_some_and(|old| asks_no_more(&start.template.spec.known_fields(), &old.spec, &message))
-                {
+                let successor = pod::known_fields_as_built(snapshot, start)?;
+                if !old.is_some_and(|old| asks_no_more(&successor, &old.spec, &message)) {
                     return Ok(Some(message));
                 }
             }

@@ -60,6 +60,7 @@ impl Consumers {
         monitors: Arc<Monitors>,
         metrics: Arc<Metrics>,
         options: &Options,
+        sidecar_image: String,
     ) -> Self {
         let caches = Caches { streams, ..Caches::default() };
         let resync = options.consumer_resync.unwrap_or(options.resync);
@@ -69,6 +70,7 @@ impl Consumers {
             monitors,
             sources: Sources::new(resync),
             options: options.clone(),
+            sidecar_image,
         };
         Self {
             live: Live { observer, recorder, metrics },

@@ -45,6 +45,7 @@ pub(crate) struct Observer {
     pub monitors: Arc<Monitors>,
     pub(super) sources: Sources,
     pub options: Options,
+    pub sidecar_image: String,
 }
 
 /// The objects around a consumer that a wrong decision could come from.
@@ -302,6 +303,7 @@ impl Observer {
             sources: self.sources.digests(known),
             stabilization_window: SignedDuration::try_from(self.options.quiet_window)
                 .unwrap_or(SignedDuration::MAX),
+            sidecar_image: self.sidecar_image.clone(),
             obstacle: self.api_client.watch_health.obstacle(&key.namespace, None),
             key,
             uid,

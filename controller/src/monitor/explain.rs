@@ -10,6 +10,7 @@ pub(crate) fn stream_port(error: &Error) -> String {
         | Error::NoListener
         | Error::NoTlsListener
         | Error::Ended(_)
+        | Error::Unsubscribed
         | Error::Fenced
         | Error::Refused(..) => return error.to_string(),
         Error::Tls(TlsFault::WantsClientCertificate | TlsFault::RefusesClientCertificate) => {

@@ -4,6 +4,7 @@
 //! does no harm, as its Deployment then keeps the old pods.
 
 mod definitions;
+mod image;
 mod rights;
 
 use kube::Client;
@@ -22,6 +23,11 @@ pub enum Error {
     MissingDefinition(String, &'static str),
     #[error("{}: apply the manifests or the chart of this version, {VERSION}", .0.join("; "))]
     Outdated(Vec<String>),
+    #[error(
+        "cannot read the image for sidecars from the controller's own pod: {0}; apply the manifests or the chart of this \
+         version, {VERSION}, or give --sidecar-image"
+    )]
+    UnknownImage(String),
 }
 
 impl From<kube::Error> for Error {
@@ -30,7 +36,8 @@ impl From<kube::Error> for Error {
     }
 }
 
-pub(crate) async fn run(client: &Client, options: &Options) -> Result<(), Error> {
+/// Gives the image for sidecars, which is empty if no consumers are served.
+pub(crate) async fn run(client: &Client, options: &Options) -> Result<String, Error> {
     let serves_consumers = options.controllers.contains(&Controller::Consumers);
     let kinds: &[Kind] = if serves_consumers { &Kind::ALL } else { &[Kind::SuperStream] };
     let (published, denied) = tokio::try_join!(
@@ -53,5 +60,12 @@ pub(crate) async fn run(client: &Client, options: &Options) -> Result<(), Error>
     if !denied.is_empty() {
         outdated.push(format!("the controller's roles are outdated, as it may not {}", denied.join(", ")));
     }
-    if outdated.is_empty() { Ok(()) } else { Err(Error::Outdated(outdated)) }
+    if !outdated.is_empty() {
+        return Err(Error::Outdated(outdated));
+    }
+    if serves_consumers {
+        image::for_sidecars(client, options).await.map_err(Error::UnknownImage)
+    } else {
+        Ok(String::new())
+    }
 }

@@ -63,3 +63,21 @@ subjects:
   - kind: ServiceAccount
     name: weir-controller
     namespace: {{ .Release.Namespace }}
+{{- if has "consumers" .Values.controllers }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-image" "labels" (dict "weir.dev/serves" "consumers")) }}
+rules:
+  # The controller reads its own pod once, for the image that sidecars get.
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "weir.metadata" (dict "root" $ "name" "weir-controller-image" "labels" (dict "weir.dev/serves" "consumers")) }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: weir-controller-image}
+subjects:
+  - kind: ServiceAccount
+    name: weir-controller
+    namespace: {{ .Release.Namespace }}
+{{- end }}

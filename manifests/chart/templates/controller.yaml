@@ -36,6 +36,9 @@ spec:
             - name: WEIR_LEASE_NAMESPACE
               # Left to its default, apiVersion makes a server-side apply conflict with an earlier client-side one.
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
+            # Sidecars get the image of this pod's container `controller`.
+            - name: WEIR_POD_NAME
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
             {{- if not (has "consumers" .Values.controllers) }}
             - {name: WEIR_CONTROLLERS, value: streams}
             {{- end }}

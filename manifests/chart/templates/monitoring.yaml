@@ -4,6 +4,11 @@ apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 {{ include "weir.metadata" (dict "root" $ "name" "weir" "labels" .Values.podMonitor.labels) }}
 spec: {{ (.Files.Get "monitoring/scrape.yaml" | fromYaml).spec | toJson }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+{{ include "weir.metadata" (dict "root" $ "name" "weir-sidecars" "labels" .Values.podMonitor.labels) }}
+spec: {{ (.Files.Get "monitoring/sidecars.yaml" | fromYaml).spec | toJson }}
 {{- end }}
 {{- if (.Values.prometheusRule).enabled }}
 ---

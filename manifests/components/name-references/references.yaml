@@ -24,6 +24,9 @@ nameReference:
     path: spec/rabbitmqClusterReference/connectionSecret/name
   - group: weir.dev
     kind: SuperStreamConsumer
+    path: spec/delivery/connectionSecret/name
+  - group: weir.dev
+    kind: SuperStreamConsumer
     path: spec/restartOn/secrets
   - group: weir.dev
     kind: SuperStreamConsumer

@@ -51,7 +51,7 @@ pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()>
     let status: SuperStreamConsumerStatus = consumer.subject().read_status().unwrap_or_default();
     let is_balanced = consumer.spec["assignment"] == "Balanced";
     text::print(&preview::render(&shown.partitions, &status.standstills, is_balanced))?;
-    let spec = request::for_real(trial, &shown.partitions)?;
+    let spec = request::for_real(trial, &shown.partitions, status.sidecar_image.is_some())?;
     if options.dry_run {
         return Ok(());
     }

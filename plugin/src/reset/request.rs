@@ -1,6 +1,6 @@
 //! The specs that `reset-offsets` submits.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use weir_shared::reset::{ConsumerReferenceSpec, Move, OffsetResetSpec, Position, TargetSpec};
 
 use crate::cli::ResetOptions;
@@ -23,16 +23,20 @@ pub(crate) fn dry_run(ResetOptions { selection, to, .. }: &ResetOptions) -> Offs
 }
 
 /// A skip becomes the offset that was shown. If the program got past its trouble meanwhile, a good message would be
-/// skipped otherwise.
-pub(crate) fn for_real(mut spec: OffsetResetSpec, shown: &[Move]) -> Result<OffsetResetSpec> {
+/// skipped otherwise. Where no offset is stored, only a sidecar is known to be at the first message.
+pub(crate) fn for_real(
+    mut spec: OffsetResetSpec,
+    shown: &[Move],
+    has_delivery: bool,
+) -> Result<OffsetResetSpec> {
     if let ([shown], Some(TargetSpec { skip: Some(_), .. })) = (shown, &spec.to) {
         spec.to =
             Some(TargetSpec { offset: shown.to.map(|to| to.saturating_add(1)), ..TargetSpec::default() });
-        spec.expected_from = Some(
-            shown
-                .from
-                .context("no offset is stored, so --skip has nothing to count from: use --to-offset")?,
+        ensure!(
+            shown.from.is_some() || has_delivery,
+            "no offset is stored, so --skip has nothing to count from: use --to-offset"
         );
+        spec.expected_from = shown.from;
     }
     Ok(OffsetResetSpec { dry_run: Some(false), ..spec })
 }

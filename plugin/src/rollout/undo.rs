@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The fields of the spec that a good spec consists of.
-const FIELDS: [&str; 3] = ["consumerPodSpec", "podMetadata", "volumeClaimTemplates"];
+const FIELDS: [&str; 4] = ["consumerPodSpec", "delivery", "podMetadata", "volumeClaimTemplates"];
 
 pub(super) async fn run(cluster: &Cluster, name: &str, consumer: &Stored<SuperStreamConsumer>) -> Result<()> {
     let good = good_specs(cluster, name, consumer).await?;
@@ -108,6 +108,7 @@ fn with_template(spec: &Value, template: &Template) -> Value {
         }),
     };
     spec["volumeClaimTemplates"] = unless_empty(claims.collect());
+    spec["delivery"] = json!(template.delivery);
     spec
 }
 
@@ -137,7 +138,9 @@ mod tests {
         first["podMetadata"] = json!({"labels": {"tier": "a"}});
         let disk = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
         first["volumeClaimTemplates"] = json!([{"metadata": {"name": "disk"}, "spec": disk}]);
-        let (second, third) = (spec("app:2", None), spec("app:3", None));
+        let delivery = |port| json!({"port": port, "connectionSecret": {"name": "login"}});
+        let (second, mut third) = (spec("app:2", None), spec("app:3", None));
+        (first["delivery"], third["delivery"]) = (delivery(1), delivery(3));
         let good = [template(&second), template(&first)];
         for (current, expected, told) in [(&third, 0, "its last good"), (&second, 1, "before its last")] {
             let (spec, outcome) = undone("app", subject(current), &good).unwrap();

@@ -4,6 +4,7 @@ use serde::Serialize;
 use weir_shared::{
     consumer::{PartitionState, Remedy},
     reason::Reason,
+    sidecar::CONTAINER,
 };
 
 use super::report::{NOT_SEEN, Partition, PodFacts, Report};
@@ -54,6 +55,10 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
             let look = stuck.pod.iter().map(|pod| logs("Find the message that it cannot handle:", pod));
             let key = format!("--key={}", stuck.routing_key);
             let cure = match remedy {
+                Remedy::Skip if !report.pods_with_sidecars.is_empty() => here(
+                    "If no fix can make the handler take it, skip it:",
+                    &["weir", "reset-offsets", name, &key, "--skip=1"],
+                ),
                 Remedy::Skip => here(
                     "If that is the first unhandled one, skip it. For a later one, give --to-offset its offset plus one:",
                     &["weir", "reset-offsets", name, &key, "--skip=1"],
@@ -120,6 +125,14 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         }),
         (Some(Reason::ProgressDeadlineExceeded), ..) if report.release.is_some() => {
             Some(here("Apply a fix, or return to the last good spec:", &["weir", "rollout", "undo", name]))
+        }
+        (Some(Reason::NoReader), ..) if let Some(pod) = report.pods_with_sidecars.first() => {
+            let pod =
+                first(PartitionState::NoReader).and_then(|it| it.pod.as_ref()).map_or(pod, |own| &own.name);
+            Some(here(
+                "See why the sidecar does not read:",
+                &["logs", pod, "--container", CONTAINER, "--tail=20"],
+            ))
         }
         (Some(Reason::NoReader), ..) => first(PartitionState::NoReader)
             .and_then(|it| it.pod.as_ref())

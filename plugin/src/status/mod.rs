@@ -3,6 +3,7 @@
 mod advice;
 mod render;
 mod report;
+mod sidecar;
 #[cfg(test)]
 mod tests;
 
@@ -61,7 +62,9 @@ async fn read(cluster: &Cluster, options: &StatusOptions) -> Result<Vec<Report>>
         return Ok(consumers.iter().map(|consumer| Report::of(consumer, &[])).collect());
     };
     let (consumer, _) = cluster.consumer(name).await?;
-    Ok(vec![Report::of(&consumer, &cluster.list::<Pod>(&format!("{CONSUMER_LABEL}={name}")).await?)])
+    let mut report = Report::of(&consumer, &cluster.list::<Pod>(&format!("{CONSUMER_LABEL}={name}")).await?);
+    sidecar::add_last_lines(cluster, &mut report).await;
+    Ok(vec![report])
 }
 
 fn show(cluster: &Cluster, options: &StatusOptions, reports: &[Report]) -> Result<String> {

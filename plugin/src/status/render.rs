@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 
 use console::style;
 use jiff::Timestamp;
-use weir_shared::{fault::counted, text::printable};
+use weir_shared::{
+    fault::{counted, some_of},
+    text::printable,
+};
 
 use super::{
     advice::Advice,
@@ -71,16 +74,20 @@ fn facts(report: &Report, now: Timestamp) -> String {
     };
     let changed = report.measured_at.map(|at| format!("; the figures last changed {} ago", age(at, now)));
     lines.push(format!("Lag       {lag}{}", changed.unwrap_or_default()));
+    if !report.pods_with_older_sidecars.is_empty() {
+        let pods = some_of(&report.pods_with_older_sidecars);
+        lines.push(format!("Sidecar   is of an older Weir in {pods}; the next release or restart renews it"));
+    }
     lines.iter().map(|line| paragraph(line, 0)).collect()
 }
 
 /// Lower is worse.
 fn severity(partition: &Partition) -> u8 {
-    use weir_shared::consumer::PartitionState::*;
+    use weir_shared::consumer::PartitionState::{Held, Suspended, Unknown};
     match partition.known_state() {
-        Some(Stuck | NoReader | SeveralReaders | NotMoving | FallingBehind) => 0,
+        _ if partition.is_troubled() => 0,
         Some(Held | Suspended | Unknown) => 1,
-        Some(Advancing | CaughtUp) | None => 2,
+        _ => 2,
     }
 }
 
@@ -114,6 +121,13 @@ fn partitions(report: &Report, layout: Layout) -> String {
             &format!("Key {key} waits for offset {} of {}{left}.", parent.offset, parent.partition),
             0,
         );
+    }
+    for (key, line) in chosen.iter().filter_map(|(_, it)| Some((&it.routing_key, it.sidecar.as_ref()?))) {
+        text += &paragraph(
+            &format!("Key {key}, {} ago, in the sidecar of {}:", age(line.at, layout.now), line.pod),
+            0,
+        );
+        text += &paragraph(&line.words, 2);
     }
     let hidden = report.partitions.len() - chosen.len();
     if hidden + report.omitted_partitions > 0 {

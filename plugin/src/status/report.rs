@@ -19,6 +19,7 @@ use weir_shared::{
     },
     object::Stored,
     reason::Reason,
+    sidecar,
 };
 
 /// In place of a reason, while status is of an older spec.
@@ -53,6 +54,11 @@ pub(crate) struct Report {
     pub omitted_partitions: usize,
     /// The pods that are not Ready.
     pub troubled_pods: Vec<PodFacts>,
+    #[serde(skip)]
+    pub pods_with_sidecars: Vec<String>,
+    /// The pods whose sidecars run another image than new pods get.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pods_with_older_sidecars: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -75,9 +81,24 @@ pub(crate) struct Partition {
     pub waits_for: Option<AwaitedParent>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+    /// The last that a sidecar has logged of it, if it is troubled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sidecar: Option<LogLine>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub(crate) struct LogLine {
+    pub pod: String,
+    pub at: Timestamp,
+    pub words: String,
 }
 
 impl Partition {
+    pub(crate) fn is_troubled(&self) -> bool {
+        use PartitionState::{FallingBehind, NoReader, NotMoving, SeveralReaders, Stuck};
+        matches!(self.known_state(), Some(Stuck | NoReader | SeveralReaders | NotMoving | FallingBehind))
+    }
+
     /// Nothing, for one that only a later version of Weir has.
     pub(crate) fn known_state(&self) -> Option<PartitionState> {
         self.state.parse().ok()
@@ -113,9 +134,17 @@ impl Report {
             pod: row.pod.map(pod),
             waits_for: row.waits_for,
             remedy: row.remedy,
+            sidecar: None,
         });
         let reference = |field: &str| text(&spec["superStreamReference"][field]).filter(|it| !it.is_empty());
+        let sidecars = || pods.iter().filter_map(|pod| Some((pod.name_any(), sidecar_image(pod)?)));
+        let is_older = |image: &str| status.sidecar_image.as_ref().is_some_and(|newest| newest != image);
         Self {
+            pods_with_sidecars: sidecars().map(|(pod, _)| pod).collect(),
+            pods_with_older_sidecars: sidecars()
+                .filter(|(_, image)| is_older(image))
+                .map(|(pod, _)| pod)
+                .collect(),
             name: consumer.name_any(),
             stream: reference("name").unwrap_or_default(),
             stream_namespace: reference("namespace").unwrap_or(namespace.clone()),
@@ -220,6 +249,11 @@ fn facts(pod: &Stored<Pod>) -> PodFacts {
         version: pod.spec["containers"][0]["image"].as_str().map(version),
         restarts: containers.filter_map(|it| it["restartCount"].as_u64()).reduce(u64::saturating_add),
     }
+}
+
+fn sidecar_image(pod: &Stored<Pod>) -> Option<&str> {
+    let is_sidecar = |it: &&Value| it["name"] == sidecar::CONTAINER && it["command"][0] == sidecar::PROGRAM;
+    items(&pod.spec["initContainers"]).find(is_sidecar)?["image"].as_str()
 }
 
 fn version(image: &str) -> String {

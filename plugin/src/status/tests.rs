@@ -5,6 +5,7 @@ use super::{
     MAX_ROWS, advice,
     render::{self, Layout},
     report::Report,
+    sidecar,
 };
 use crate::text::{self, WIDTH};
 
@@ -203,6 +204,29 @@ fn many_partitions_with_long_names() {
     let conditions = [condition("Consuming=False/SeveralReaders", "several readers are active")];
     let fields = json!({"metadata": {"name": name}, "status": {"partitions": rows, "omittedPartitions": 900, "conditions": conditions}});
     insta::assert_snapshot!(screen(&report(fields, Some(pods)), &[]));
+}
+
+#[test]
+fn what_the_sidecar_says_of_a_troubled_partition_and_which_sidecars_are_older() {
+    let with_sidecar = |name, image: &str| {
+        let mut pod = pod(name, "node-a", "app:1.4", true);
+        pod["spec"]["initContainers"] =
+            json!([{"name": "weir", "command": ["weir-sidecar", "run"], "image": image}]);
+        pod
+    };
+    let rows = [to_skip(row("eu", "invoicing-0", "Stuck", 9)), row("us", "invoicing-1", "CaughtUp", 0)];
+    let conditions = [condition("Advancing=False/Stuck", "the handler fails, hangs or is away")];
+    let status = json!({"sidecarImage": "weir:2", "partitions": rows, "conditions": conditions});
+    let pods = json!([with_sidecar("invoicing-0", "weir:2"), with_sidecar("invoicing-1", "weir:1")]);
+    let mut report = report(json!({"status": status}), Some(pods));
+    let log = |key| {
+        format!(
+            "2030-01-05T03:00:00.1Z  INFO partition \"{key}\": reading from offset 2\n\
+             2030-01-05T03:19:48.1Z  WARN partition \"{key}\": offset 42 has failed attempt 9\u{1b}[2J\n"
+        )
+    };
+    sidecar::add(&mut report, &[("invoicing-0".into(), log("eu")), ("invoicing-1".into(), log("us"))].into());
+    insta::assert_snapshot!(screen(&report, &[]));
 }
 
 #[test]

@@ -119,8 +119,10 @@ pub(super) fn stored_bytes(text: &str) -> usize {
 
 /// The size of the parts of the spec that a ControllerRevision holds.
 pub(crate) fn template_bytes(Subject { spec, bulky_pod_specs, .. }: Subject) -> usize {
-    let parts =
-        [&spec["consumerPodSpec"], &spec["podMetadata"]].into_iter().chain(spec.get("volumeClaimTemplates"));
+    let parts = [&spec["consumerPodSpec"], &spec["podMetadata"]]
+        .into_iter()
+        .chain(spec.get("volumeClaimTemplates"))
+        .chain(spec.get("delivery"));
     let parsed: usize = parts.map(|part| stored_bytes(&part.to_string())).sum();
     let bulky = bulky_pod_specs.into_iter().flat_map(BulkyPodSpecs::values);
     // The braces of each are counted already.

@@ -62,7 +62,7 @@ pub(super) fn check(
     }
 }
 
-fn items(list: &Value) -> &[Value] {
+pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -120,7 +120,7 @@ fn check_container(container: &Value, deny: &mut impl FnMut(&str, String)) {
     }
 }
 
-fn volumes(spec: &Value) -> impl Iterator<Item = &str> {
+pub(super) fn volumes(spec: &Value) -> impl Iterator<Item = &str> {
     items(&spec["volumes"]).iter().filter_map(|volume| volume["name"].as_str())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    availability, canary, progress, restart_on, scaling, service,
+    availability, canary, delivery, progress, restart_on, scaling, service,
     spec::{AssignmentKind, StartFrom, SuperStreamConsumerSpec},
     template_rules,
     validated::{Consumer, SUSPENDED_KEYS},
@@ -34,6 +34,7 @@ pub(super) fn read(
     let budget = availability::budget(spec, assignment, findings);
     let service = service::ports(subject, spec, findings);
     let progress = progress::progress(spec, findings);
+    delivery::check(spec, &template, progress, findings);
     let suspended_routing_keys = suspended_keys(spec, findings);
     Some(Consumer {
         stream: stream?,

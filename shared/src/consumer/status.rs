@@ -23,6 +23,9 @@ pub struct SuperStreamConsumerStatus {
     /// The label selector of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
+    /// Under delivery, the image that new pods get for their sidecar.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sidecar_image: Option<String>,
     /// The latest release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub update_progress: Option<UpdateProgress>,

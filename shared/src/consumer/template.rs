@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::to_raw_value};
 
+use super::spec::DeliverySpec;
 use crate::{digest, pod_spec::PodSpec, stream::Topology};
 
 /// All of the user's input that shapes the pods. A ControllerRevision stores it in this form.
@@ -19,6 +20,8 @@ pub struct Template {
     pub claims: BTreeMap<String, ClaimTemplate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<PodSpec>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<DeliverySpec>,
     pub labels: BTreeMap<String, String>,
     /// By their digests, so that keys which share one do not store it a thousand times.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -64,6 +67,7 @@ impl Digests {
         // A pod has only the names of its claims, so an edit of one's size restarts none.
         let claims = template.claims.keys().map(|name| json!(name));
         let metadata = [json!(template.labels), json!(template.annotations)].into_iter().chain(claims);
+        let metadata = metadata.chain(template.delivery.iter().map(|delivery| json!(delivery)));
         Self { whole: template.digest(), metadata: digest::of_json(&metadata.collect()) }
     }
 }
@@ -75,6 +79,7 @@ pub struct PodTemplate<'a> {
     pub labels: &'a BTreeMap<String, String>,
     pub annotations: &'a BTreeMap<String, String>,
     pub claims: &'a BTreeMap<String, ClaimTemplate>,
+    pub delivery: Option<&'a DeliverySpec>,
     /// The key of the pod's partition; absent for a Balanced pod.
     pub routing_key: Option<&'a str>,
     /// The pod's partition; for a Balanced pod, a hash of the partition list.
@@ -150,15 +155,16 @@ impl<'a> Revisions<'a> {
         routing_key: Option<&'a str>,
         reads: String,
     ) -> PodTemplate<'a> {
-        let (Template { labels, annotations, claims, .. }, contents) = (self.template, self.contents.clone());
+        let Template { labels, annotations, claims, delivery, .. } = self.template;
         let pod = PodTemplate {
             spec,
             labels,
             annotations,
             claims,
+            delivery: delivery.as_ref(),
             routing_key,
             reads,
-            contents,
+            contents: self.contents.clone(),
             revision: String::new(),
             spec_digest: digest.to_owned(),
             stem: self.stem.clone(),
@@ -215,6 +221,11 @@ mod tests {
         template.claims.insert("disk".into(), ClaimTemplate::default());
         template.overridden.insert("eu".into(), "1".into());
         template.merged_specs.insert("1".into(), pod_spec(json!({"b": 1, "a": 2})));
+        let delivery = json!({
+            "concurrency": 2, "connectionSecret": {"name": "login"}, "key": {"header": "a", "json": "/a", "property": "to"},
+            "metricsPort": 1, "ordering": "Key", "path": "/", "port": 2, "resources": {}, "timeoutSeconds": 3,
+        });
+        template.delivery = serde_json::from_value(delivery).unwrap();
         assert_eq!(serde_json::to_string(&template).unwrap(), json!(template).to_string());
     }
 
@@ -239,6 +250,20 @@ mod tests {
         let rotated = Revisions::new(&template, &topology).with_contents("abc").for_partition(0).unwrap();
         assert_eq!(rotated.revision, "9e1727735c4865a9");
         assert_eq!(rotated.revision_for(&rotated.reads, ""), revision(&template, &["eu"], 0));
+    }
+
+    #[test]
+    fn delivery_counts_as_it_is_written() {
+        let with = |delivery: Value| {
+            revision(
+                &Template { delivery: serde_json::from_value(delivery).unwrap(), ..stored() },
+                &["eu"],
+                0,
+            )
+        };
+        assert_eq!(with(Value::Null), "c8e218fd19a5549b");
+        assert_eq!(with(json!({"port": 8080, "path": null})), "329e02129f2a5189");
+        assert_ne!(with(json!({"port": 8080})), with(json!({"port": 8081})));
     }
 
     #[test]

@@ -59,6 +59,7 @@ pub(super) fn read(spec: &SuperStreamConsumerSpec, written: Subject, findings: &
         labels,
         annotations,
         claims,
+        delivery: spec.delivery.clone(),
         ..Template::default()
     };
     overrides::apply(&overrides, written, &mut template, findings);

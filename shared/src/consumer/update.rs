@@ -58,6 +58,25 @@ pub(super) fn check(
         warn_of_stripped_containers(was, is, findings);
     }
     warn_of_edited_claims(&stored.spec, spec, findings);
+    warn_of_unchanged_program(&stored.spec, spec, findings);
+}
+
+/// A program either reads the stream or answers requests, so it has to change when `delivery` comes or goes.
+fn warn_of_unchanged_program(
+    was: &SuperStreamConsumerSpec,
+    is: &SuperStreamConsumerSpec,
+    findings: &mut Findings,
+) {
+    let risk = match (&was.delivery, &is.delivery) {
+        (None, Some(_)) => {
+            "is added while the pod specs stay the same, so the program and the sidecar may both read"
+        }
+        (Some(_), None) => "is removed while the pod specs stay the same, so nothing may read the stream",
+        _ => return,
+    };
+    if was.consumer_pod_spec == is.consumer_pod_spec {
+        findings.warn("spec.delivery", format_args!("{risk}: change the image in the same edit"));
+    }
 }
 
 fn warn_of_entries_left_behind(was: &PodSpecs, is: &PodSpecs, findings: &mut Findings) {

@@ -44,6 +44,11 @@ pub struct Consumer {
 }
 
 impl Consumer {
+    /// Whether its newest spec has the sidecar read the stream.
+    pub fn has_delivery(&self) -> bool {
+        self.template.delivery.is_some()
+    }
+
     /// Whether it has one of the fields that guard a release. No suspension and no scaling may then get round them.
     pub fn is_guarded(&self) -> bool {
         let Strategy { wait_for_progress, is_paused, rolls_back, .. } = self.strategy;

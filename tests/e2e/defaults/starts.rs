@@ -1,12 +1,12 @@
 //! Programs that start at `next` where they find no offset, and lose nothing all the same.
 
-use weir_lab::consumed::Consumed;
+use weir_lab::{consumed::Consumed, programs::Program};
 
 use super::common::{at_next, has_stored, minimal, offsets, set_suspended};
 use crate::{
     examples::common::{PER_PARTITION, create_login, spec},
     offsets::common::{COMPLETE, reset},
-    support::{prelude::*, programs::Program},
+    support::prelude::*,
 };
 
 cases! {

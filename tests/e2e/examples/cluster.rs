@@ -4,12 +4,13 @@ use weir_lab::{
     consumed::Consumed,
     environment::broker::{PASSWORD, USER},
     management::{self, Management},
+    programs::Program,
 };
 
 use super::common::{BALANCED, CAUGHT_UP, PER_PARTITION, create_login, spec};
 use crate::{
     streams::common::{OwnBroker, secret},
-    support::{prelude::*, programs::Program},
+    support::prelude::*,
 };
 
 cases! {

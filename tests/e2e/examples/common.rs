@@ -6,16 +6,18 @@ use weir_lab::{
         broker::{Broker, PASSWORD, USER},
         install::objects,
     },
+    programs::Program,
+    sidecar::tls_login,
 };
 
-use crate::support::{prelude::*, programs::Program};
+use crate::support::prelude::*;
 
 pub(crate) const CAUGHT_UP: &str = "Advancing=True/CaughtUp";
 /// The names of each example's manifests.
 pub(crate) const PER_PARTITION: &str = "per-partition";
 pub(crate) const BALANCED: &str = "balanced";
 
-/// The Secret that the examples' manifests name.
+/// The Secrets that the examples' manifests name. That of `delivery` leads to the TLS port.
 pub(crate) async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
     let variables = json!({
         "RABBITMQ_HOST": broker.host,
@@ -23,6 +25,7 @@ pub(crate) async fn create_login(t: &Scene, broker: &Broker) -> Result<()> {
         "RABBITMQ_USERNAME": USER,
         "RABBITMQ_PASSWORD": PASSWORD,
     });
+    t.api.create(SECRET, "stream-login", json!({"stringData": tls_login(broker)?})).await?;
     t.api.create(SECRET, "broker-login", json!({"stringData": variables})).await.map(drop)
 }
 

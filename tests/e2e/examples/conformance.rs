@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use weir_lab::consumed::{Consumed, Line};
+use weir_lab::{
+    consumed::{Consumed, Line},
+    programs::Program,
+};
 
 use super::common::{BALANCED, CAUGHT_UP, PER_PARTITION, create_login, release_under_traffic, spec};
 use crate::{
     offsets::common::{COMPLETE, eu_to, reset},
-    support::{prelude::*, programs::Program},
+    support::prelude::*,
 };
 
 /// Declares a test for each program and assignment.
@@ -27,6 +30,10 @@ conformance! {
     #[slow] #[go] go_per_partition: Go, PER_PARTITION;
     #[slow] #[python] python_balanced: Python, BALANCED;
     #[slow] #[python] python_per_partition: Python, PER_PARTITION;
+    #[slow] #[node_handler] node_handler_balanced: NodeHandler, BALANCED;
+    #[slow] #[node_handler] node_handler_per_partition: NodeHandler, PER_PARTITION;
+    #[slow] #[python_handler] python_handler_balanced: PythonHandler, BALANCED;
+    #[slow] #[python_handler] python_handler_per_partition: PythonHandler, PER_PARTITION;
     #[slow] #[rust] rust_balanced: Rust, BALANCED;
     #[slow] #[rust] rust_per_partition: Rust, PER_PARTITION;
 }

@@ -1,9 +1,9 @@
 //! Spring with its default settings, which skip a backlog and may store nothing.
 
-use weir_lab::consumed::Consumed;
+use weir_lab::{consumed::Consumed, programs::Program};
 
 use super::common::{BALANCED, CAUGHT_UP, PER_PARTITION, create_login, release_under_traffic, spec};
-use crate::support::{prelude::*, programs::Program};
+use crate::support::prelude::*;
 
 cases! {
     Shared: [

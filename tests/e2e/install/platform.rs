@@ -8,7 +8,7 @@ use weir_lab::{
 };
 
 use super::common::{find, render};
-use crate::{streams::common::add_super_stream, support::prelude::*};
+use crate::{delivery::common::delivery, streams::common::add_super_stream, support::prelude::*};
 
 cases! {
     Shared: [
@@ -167,6 +167,11 @@ async fn argo_cd_reads_real_statuses_rightly(t: &Scene) -> Result<()> {
 
     t.running("app", json!({})).await?;
     assert_holds(health(t.ready(CONSUMER, "app").await?).await?, "Healthy: 3 of 3");
+    // Nobody reads on a simulated node. Only under delivery is that certain to be a fault.
+    t.running("posted", delivery()).await?;
+    for (name, expected) in [("app", "Healthy: "), ("posted", "Progressing: nobody reads")] {
+        assert_holds(health(t.says(CONSUMER, name, "Consuming=False/NoReader", "").await?).await?, expected);
+    }
     for (strategy, reason) in [
         (json!({"paused": true}), "Paused"),
         (json!({"paused": null, "canary": {"pods": 1}}), "CanaryHolding"),

@@ -44,6 +44,7 @@ async fn a_prefix_and_generated_names_reach_every_reference(_: &Scene) -> Result
     own["volumes"] = json!([{"csi": {"nodePublishSecretRef": named}}, {"ephemeral": ephemeral}]);
     let consumer = json!({
         "superStreamReference": named,
+        "delivery": {"port": 8080, "connectionSecret": {"name": "x"}},
         "restartOn": {"secrets": ["x"], "configMaps": ["x"]},
         "volumeClaimTemplates": [{"spec": {"storageClassName": "x"}}],
         "consumerPodSpec": {"default": pod, "overrides": [{"patch": pod}, {"patch": own}], "perRoutingKey": {"eu": pod}},
@@ -100,6 +101,7 @@ async fn a_prefix_and_generated_names_reach_every_reference(_: &Scene) -> Result
         *secret
     );
     assert_eq!(find(&built, CONSUMER.1, "p-x")["spec"]["restartOn"]["secrets"][0], *secret);
+    assert_eq!(find(&built, CONSUMER.1, "p-x")["spec"]["delivery"]["connectionSecret"]["name"], *secret);
     assert_eq!(find(&built, CONSUMER.1, "p-far")["spec"], elsewhere);
     built.retain(|object| name(object) != "p-far");
     assert!(!json!(built).to_string().contains("\"x\""), "a name is stale: {:#}", json!(built));

@@ -155,7 +155,7 @@ async fn the_charts_monitoring_is_that_of_kustomize(_: &Scene) -> Result<()> {
         render_with(&json!({"podMonitor": selected, "prometheusRule": selected, "dashboard": selected}))
             .await?;
     let kustomized = render("kustomize build manifests/monitoring").await?;
-    assert_eq!(kustomized.len(), 3);
+    assert_eq!(kustomized.len(), 4);
     for object in kustomized {
         let found = find(&charted, text(&object, "/kind"), name(&object));
         assert_eq!(*found, merged(object, &json!({"metadata": {"labels": {"release": "prometheus"}}})));

@@ -2,15 +2,19 @@
 
 use std::{collections::BTreeSet, fs};
 
-use weir_lab::environment::{install::objects, tools::promtool};
+use weir_lab::{
+    environment::{install::objects, tools::promtool},
+    sidecar::{Setup, Sidecar},
+};
 
 use crate::{
     admission::webhook::{Webhook, good_review},
+    delivery::common::delivery,
     support::{controller::Controller, prelude::*, readers::subscribe},
 };
 
 cases! {
-    Shared: [#[promtool] the_alerts_fire_when_they_should, prometheus_is_pointed_at_both_binaries],
+    Shared: [#[promtool] the_alerts_fire_when_they_should, prometheus_is_pointed_at_each_binary],
     OwnController: [every_metric_that_is_used_exists_and_series_end_with_their_objects],
 }
 
@@ -45,11 +49,12 @@ async fn the_alerts_fire_when_they_should(_: &Scene) -> Result<()> {
     Ok(())
 }
 
-async fn prometheus_is_pointed_at_both_binaries(_: &Scene) -> Result<()> {
+async fn prometheus_is_pointed_at_each_binary(t: &Scene) -> Result<()> {
     let render =
         async |path: &str| objects(&command("kustomize", ["build"]).arg(checkout().join(path)).run().await?);
-    let monitor =
-        render("manifests/monitoring").await?.into_iter().find(|it| it["kind"] == "PodMonitor").unwrap();
+    let monitors = render("manifests/monitoring").await?;
+    let [monitor, of_sidecars] = ["weir", "weir-sidecars"]
+        .map(|wanted| monitors.iter().find(|it| it["kind"] == "PodMonitor" && name(it) == wanted).unwrap());
     let is_scraped = |object: &&Value| {
         let pod = &object["spec"]["template"];
         let mut wanted = monitor["spec"]["selector"]["matchLabels"].as_object().unwrap().iter();
@@ -63,6 +68,12 @@ async fn prometheus_is_pointed_at_both_binaries(_: &Scene) -> Result<()> {
         Vec::from_iter(render("manifests").await?.iter().filter(is_scraped).map(name)),
         ["weir-controller", "weir-webhook"]
     );
+
+    t.orders(json!({"partitions": 1})).await?;
+    let (pod, wanted) = (&t.running("app", delivery()).await?["app-0"], &of_sidecars["spec"]);
+    assert_eq!(pod["metadata"]["labels"][text(wanted, "/selector/matchExpressions/0/key")], "app");
+    assert_eq!(text(pod, "/spec/initContainers/0/ports/0/name"), wanted["podMetricsEndpoints"][0]["port"]);
+    assert_eq!(wanted["namespaceSelector"]["any"], true);
     Ok(())
 }
 
@@ -101,7 +112,15 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
     t.consumer("new", json!({"suspend": true})).await?;
     controller.has_metric(&["weir_consumer_progress_unknown{", "NoStoredOffset"], Some(1.0)).await?;
 
-    let scraped = controller.metrics().await? + &webhook.probe("/metrics").await?;
+    let sidecar = Sidecar::start(
+        t,
+        Setup { partitions: vec!["orders-a\"\\b".into()], ..Setup::of(t, json!({"port": 1})) },
+    )?;
+    sidecar.says("waiting for the handler").await?;
+    let of_sidecar = sidecar.metrics().await?;
+    assert_holds(&of_sidecar, r#"weir_delivery_requests_in_flight{partition="orders-a\"\\b"} 0"#);
+
+    let scraped = controller.metrics().await? + &webhook.probe("/metrics").await? + &of_sidecar;
     let samples: String =
         scraped.lines().filter(|line| !line.starts_with('#')).flat_map(|line| [line, "\n"]).collect();
     for file in ["manifests/monitoring/alerts.yaml", "manifests/monitoring/dashboard.json"] {

@@ -70,7 +70,7 @@ async fn the_image_is_small_and_has_no_shell(_: &Scene) -> Result<()> {
         .await?;
     assert_eq!(
         downloads.run("cd root && find . -type f -executable -not -name '*.so*' | LC_ALL=C sort").await?,
-        "./bin/weir-controller\n./bin/weir-webhook\n"
+        "./bin/weir-controller\n./bin/weir-sidecar\n./bin/weir-webhook\n"
     );
     assert_holds(downloads.run("cat root/etc/ssl/certs/ca-certificates.crt").await?, "BEGIN CERTIFICATE");
     let glibc = downloads
@@ -78,7 +78,7 @@ async fn the_image_is_small_and_has_no_shell(_: &Scene) -> Result<()> {
         .await?;
     let scanned = downloads.run("syft scan oci-archive:weir-$VERSION.oci.tar | tr -s ' '").await?;
     assert_holds(scanned, &glibc);
-    for program in ["weir-controller", "weir-webhook"] {
+    for program in ["weir-controller", "weir-sidecar", "weir-webhook"] {
         let printed =
             downloads.run(&format!("LD_LIBRARY_PATH=/lib chroot root /bin/{program} --version")).await?;
         assert_eq!(printed, format!("{program} {VERSION}\n"));
@@ -176,7 +176,8 @@ async fn the_sbom_lists_what_is_linked(_: &Scene) -> Result<()> {
     let listed = BTreeSet::from_iter(
         read.lines().filter_map(|line| Some(line.strip_prefix("pkg:cargo/")?.replace("%2B", "+"))),
     );
-    let packages = "--package=weir-controller --package=weir-webhook --package=kubectl-weir";
+    let packages =
+        "--package=weir-controller --package=weir-sidecar --package=weir-webhook --package=kubectl-weir";
     let tree =
         run(&format!("cargo tree --offline --edges=normal,no-proc-macro --prefix=none {packages}")).await?;
     let from_registry = tree.lines().filter(|line| !line.is_empty() && !line.contains("(/"));

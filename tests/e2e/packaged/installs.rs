@@ -11,6 +11,7 @@ use weir_lab::{
 use weir_shared::crd::VERSION;
 
 use crate::{
+    delivery::common::{create_login, handler},
     install::common::remove_everything,
     support::{
         prelude::*,
@@ -123,8 +124,10 @@ async fn admits_denies_reconciles_and_consumes(t: &Scene, downloads: &Downloads)
 
     let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
     messages::publish(&t.broker, "orders", 0..200).await?;
-    t.running("app", t.example(&[])).await?;
+    create_login(t).await?;
+    let pods = t.running("app", handler(&[], json!({}))).await?;
     consumed.all_of(200).await?;
+    assert_eq!(text(&pods["app-0"], "/spec/initContainers/0/image"), downloads.image().await?);
     assert_holds(
         downloads.run(&format!("kubectl weir status app -n {}", t.namespace())).await?,
         "2 of 2 pods are Ready",
@@ -220,7 +223,7 @@ async fn put_on_the_node(source: &Path, downloads: &Downloads) -> Result<()> {
     let [webhook, controller] =
         ["weir-webhook", "weir-controller"].map(|name| source.join("target/debug").join(name));
     let archive = downloads.folder.path().join("old.tar");
-    write_weir(&webhook, &controller, "old", &archive).await?;
+    write_weir(&[&webhook, &controller], "old", &archive).await?;
     downloads.run("ctr --namespace k8s.io images import old.tar").await?;
     fs::remove_file(archive)?;
     Ok(std::os::unix::fs::symlink(source, downloads.folder.path().join("old"))?)

@@ -83,6 +83,11 @@ async fn a_typo_is_underlined_where_it_is(_: &Scene) -> Result<()> {
     let examples = [
         (
             CONSUMER,
+            "{delivery: {resources: {limit: {}}}}".to_owned(),
+            unknown(".delivery.resources", "limit"),
+        ),
+        (
+            CONSUMER,
             format!("{{consumerPodSpec: {{default: {pod}}}}}"),
             unknown(".consumerPodSpec.default.containers[0]", "envfrom"),
         ),

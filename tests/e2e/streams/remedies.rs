@@ -5,12 +5,14 @@ use weir_lab::{
     environment::{broker::Broker, free_ports, processes::Processes},
     management::Management,
     pki::{KeyFormat, openssl},
+    sidecar::{Setup, Sidecar, tls_login},
 };
 use weir_shared::partition::Extent;
 
 use super::common::{OwnBroker, as_user, proxied, secret};
 use crate::support::{
     controller::Controller,
+    handler::Handler,
     prelude::*,
     proxy::Mode,
     readers::{broker_of, subscribe},
@@ -118,16 +120,23 @@ async fn for_a_client_certificate(t: &Scene, own: &OwnBroker) -> Result<()> {
         .patch(
             SECRET,
             "mutual",
-            json!({"stringData": {"tls.crt": own.authority, "tls.key": read(leaf.key)?}}),
+            json!({"stringData": {"tls.crt": own.authority, "tls.key": read(&leaf.key)?}}),
         )
         .await?;
     t.says(STREAM, "mutual", "Ready=False/BrokerNotFound", "tls.crt and tls.key are no pair").await?;
     // Without a stream URI, the broker's TLS listener is found.
-    let broker = broker_of(t, "mutual", json!({"tls.crt": read(leaf.chain)?, "streamUri": ""})).await?;
+    let broker = broker_of(t, "mutual", json!({"tls.crt": read(&leaf.chain)?, "streamUri": ""})).await?;
     t.ready(STREAM, "mutual").await?;
     let reserved = Extent { first: 0, committed: 1, last: 1 };
     assert_eq!(Probe::connect(&broker, "/").await?.extents(&["mutual-0"]).await?, [Ok(Some(reserved))]);
-    Ok(())
+
+    let (handler, partitions) = (Handler::listening().await?, vec!["mutual-0".to_owned()]);
+    let login = tls_login(&own.broker)?;
+    let sidecar =
+        Sidecar::start(t, Setup { login, vhost: "/", partitions, ..Setup::of(t, handler.delivery()) })?;
+    sidecar.says("the broker cannot be used").await?;
+    sidecar.set_login(&json!({"tls.crt": read(&leaf.chain)?, "tls.key": read(&leaf.key)?}))?;
+    sidecar.says("reading from offset 0").await
 }
 
 async fn for_the_brokers_settings(t: &Scene) -> Result<()> {

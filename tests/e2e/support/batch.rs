@@ -25,10 +25,15 @@ fn bytes(data: &[u8]) -> Vec<u8> {
 
 /// Publishes these bodies as one uncompressed batch, and waits for the confirmation.
 pub(crate) async fn publish(at: &Management, stream: &str, bodies: &[&str]) -> Result<()> {
+    publish_as(at, stream, 0, bodies).await
+}
+
+/// The same, but the batch claims this codec.
+pub(crate) async fn publish_as(at: &Management, stream: &str, codec: u8, bodies: &[&str]) -> Result<()> {
     let message = |body: &&str| bytes(&[&[0, 0x53, 0x75, 0xa0, body.len() as u8], body.as_bytes()].concat());
     let entries = Vec::from_iter(bodies.iter().flat_map(message));
     let (count, size) = ((bodies.len() as u16).to_be_bytes(), (entries.len() as u32).to_be_bytes());
-    let batch = [&[0x80], &count[..], &size, &bytes(&entries)].concat();
+    let batch = [&[0x80 | codec << 4], &count[..], &size, &bytes(&entries)].concat();
     let frames = [
         (PEER_PROPERTIES, [CORRELATION, &[0; 4]].concat()),
         (SASL_HANDSHAKE, CORRELATION.to_vec()),

@@ -10,10 +10,11 @@ use libtest_mimic::{Arguments, Trial};
 use parking_lot::{Condvar, Mutex};
 use weir_lab::{
     environment::{self, Lab, Nodes, Purpose, Setup, install, simulator},
+    programs::Program,
     scene::{SHARED_POOL, Scene},
 };
 
-use super::{programs::Program, release};
+use super::release;
 
 /// The tests mostly wait, so more of them than there are cores can run at once.
 const SIDE_BY_SIDE: usize = 6;
@@ -98,8 +99,8 @@ impl Case {
         if self.needs() == Some("examples") {
             programs.retain(|program| program.missing_tool().is_none());
         } else {
-            programs.push(Program::Spring);
-            programs.retain(|program| self.needs() == Some(&program.name()));
+            programs.extend(Program::FIXTURES);
+            programs.retain(|program| self.needs() == Some(&program.name().replace('-', "_")));
         }
         programs
     }

@@ -27,7 +27,7 @@ pub fn files() -> Result<Vec<(String, String)>> {
             files.push((format!("{folder}/{}.yaml", text(&definition, "/metadata/name")), yaml.clone()));
         }
     }
-    for name in ["scrape.yaml", "alerts.yaml", "dashboard.json"] {
+    for name in ["scrape.yaml", "sidecars.yaml", "alerts.yaml", "dashboard.json"] {
         let contents = std::fs::read_to_string(checkout().join("manifests/monitoring").join(name))?;
         files.push((format!("manifests/chart/monitoring/{name}"), contents));
     }

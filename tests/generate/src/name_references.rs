@@ -41,6 +41,7 @@ const TARGETS: [Target; 9] = [
         kind: "Secret",
         fields: &[
             ("SuperStream", "spec/rabbitmqClusterReference/connectionSecret/name"),
+            (CONSUMER, "spec/delivery/connectionSecret/name"),
             (CONSUMER, "spec/restartOn/secrets"),
         ],
         in_pods: &[

@@ -1,7 +1,7 @@
 //! Specs as people write them, and what each must be told.
 //!
 //! A row is `[before =>] spec | expectation`. `S` stands for a SuperStream's reference, `R` for a consumer's,
-//! `P` for its pod spec, `B` for `assignment: Balanced`, `C` for a container, `N` for a reset's reference, and `E`
+//! `P` for its pod spec, `D` for what `delivery` requires, `B` for `assignment: Balanced`, `C` for a container, `N` for a reset's reference, and `E`
 //! for its expiry in an hour. An expectation is `ok`, or
 //! `deny` or `warn` with the words that the answer must hold, separated by ` && `.
 
@@ -213,6 +213,42 @@ pub const CONSUMERS: &str = r#"
 {R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]} => {R, consumerPodSpec: {default: {containers: [{C, volumeMounts: [{name: state, mountPath: /state}]}]}}, volumeClaimTemplates: [{metadata: {name: state}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}]} | warn the edit of "state" reaches only claims that are made later
 {R, consumerPodSpec: {default: {containers: [{C}]}, perRoutingKey: {eu: {containers: [{C}]}}}} => {R, consumerPodSpec: {perRoutingKey: {eu: {containers: [{C}]}}}} | warn default: is removed while perRoutingKey remains
 {R, consumerPodSpec: {default: {containers: [{C}]}, perRoutingKey: {eu: {containers: [{C}]}}}} => {R, consumerPodSpec: {default: {containers: [{name: app, image: newer}]}, perRoutingKey: {eu: {containers: [{C}]}}}} | warn eu stays on the image that default has left
+{R, P, delivery: {D}} | ok
+{R, P, B, delivery: {D, path: "/in?a=b", key: {json: /customer/id}, concurrency: 16, timeoutSeconds: 5, metricsPort: 9000}} | ok
+{R, P, delivery: {D, ordering: None, concurrency: 1000, resources: {limits: {cpu: 0.5, memory: 1Gi}, requests: null}}} | ok
+{R, P, delivery: {D, ordering: Partition, key: {property: message-id}}} | ok
+{R, P, delivery: {}} | deny spec.delivery.port: is missing && spec.delivery.connectionSecret.name: is missing
+{R, P, delivery: {port: http, connectionSecret: login}} | deny port: "http" is not a number && connectionSecret: "login" is not a block
+{R, P, delivery: {port: 65536, connectionSecret: {name: A}}} | deny port: 65536 is out of range && name: "A" cannot name
+{R, P, delivery: {port: 19552, connectionSecret: {name: a}}} | deny spec.delivery.metricsPort: 19552 is the handler's port too
+{R, P, delivery: {D, path: "http://app/in"}} | deny spec.delivery.path: "http://app/in" is no path: begin it with a slash
+{R, P, delivery: {D, path: "/a b#c"}} | deny spec.delivery.path: "/a b#c" has a character && percent-encode it
+{R, P, delivery: {D, timeoutSeconds: 0, concurrency: 1001}} | deny timeoutSeconds: 0 is out of range && concurrency: 1001 is out of range
+{R, P, delivery: {D, concurrency: 2}} | deny spec.delivery.concurrency: 2 would break the partition's order
+{R, P, delivery: {D, ordering: Key}} | deny spec.delivery.ordering: Key needs to know where
+{R, P, delivery: {D, ordering: none}} | deny spec.delivery.ordering: "none" is not a choice here: write Partition, Key or None
+{R, P, delivery: {D, key: {}}} | deny spec.delivery.key: must name one place
+{R, P, delivery: {D, key: {header: a, json: /a}}} | deny spec.delivery.key: must name one place
+{R, P, delivery: {D, key: {property: messageId}}} | deny key.property: "messageId" is not a choice here: write message-id
+{R, P, delivery: {D, key: {json: customer.id}}} | deny key.json: "customer.id" is no JSON pointer: put a slash
+{R, P, delivery: {D, key: {json: /a~b}}} | deny key.json: "/a~b" is no JSON pointer: write ~0
+{R, P, delivery: {D, key: {header: Weir-Header-Id}}} | deny key.header: "Weir-Header-Id" is the name in the request && "Id"
+{R, P, delivery: {D, key: {header: x-routing-key}}} | warn key.header: x-routing-key is the same for all
+{R, P, delivery: {D, resources: {limit: {}, requests: {cpu: much}}}} | deny resources: "limit" is not a choice && requests.cpu: "much" is no quantity
+{R, P, delivery: {D, resources: {limits: {memory: 64M}, requests: {memory: 64Mi}}}} | deny requests.memory: 64Mi is above the limit, 64M
+{R, P, delivery: {D, resources: {limits: {memory: 256m}}}} | deny limits.memory: 256m is too little
+{R, P, delivery: {D, timeoutSeconds: 30}} | warn default.terminationGracePeriodSeconds: a stop waits up to 30 s && write 35 or more
+{R, P, delivery: {D, timeoutSeconds: 9}, progress: {stuckAfterSeconds: 5}} | warn timeoutSeconds: a request may take 9 s
+{R, P, delivery: {D}, service: {ports: [{port: 80, targetPort: 8080}]}} | warn spec.service.ports: 8080 is the handler's port
+{R, delivery: {D}, consumerPodSpec: {default: {hostNetwork: true, containers: [{C}]}}} | deny default.hostNetwork: true would let delivery post
+{R, consumerPodSpec: {default: {hostNetwork: true, containers: [{name: weir, image: app}]}}} | ok
+{R, delivery: {D}, consumerPodSpec: {perRoutingKey: {eu: {containers: [{name: weir, image: app}]}}}} | deny perRoutingKey[eu].containers: weir is the name of delivery's sidecar
+{R, delivery: {D}, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {hostNetwork: true}}]}} | deny overrides: once merged, spec.hostNetwork
+{R, delivery: {D}, consumerPodSpec: {default: {containers: [{C}], volumes: [{name: weir-login, emptyDir: {}}]}}} | deny volumes: weir-login is a volume of delivery's sidecar
+{R, delivery: {D}, consumerPodSpec: {default: {containers: [{C, ports: [{containerPort: 19552}]}]}}} | deny port 19552 is where the sidecar serves its metrics
+{R, P} => {R, P, delivery: {D}} | warn spec.delivery: is added while the pod specs stay the same
+{R, P, delivery: {D}} => {R, P} | warn spec.delivery: is removed while the pod specs stay the same
+{R, P} => {R, delivery: {D}, consumerPodSpec: {default: {containers: [{name: app, image: handler}]}}} | ok
 "#;
 
 /// Edits that are legal, and that a stored default could get in the way of.
@@ -279,6 +315,7 @@ pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
             ("S", "rabbitmqClusterReference: {connectionSecret: {name: none}}"),
             ("R", "superStreamReference: {name: none}"),
             ("P", "consumerPodSpec: {default: {containers: [{C}]}}"),
+            ("D", "port: 8080, connectionSecret: {name: login}"),
             ("N", "consumerReference: {name: none}"),
             ("E", &expiry),
             ("B", "assignment: Balanced"),

@@ -10,11 +10,12 @@ use crate::{
         Lab, Nodes,
         broker::{PASSWORD, USER},
     },
+    sidecar,
     wait::eventually,
 };
 
 const MESSAGES: usize = 3000;
-/// The body of the message that the handler hangs on, in the third batch.
+/// The body of the message that the handler fails on, in the third batch.
 const POISON: usize = 2 * MESSAGES + 53;
 
 const STREAM: &str = "\
@@ -27,7 +28,7 @@ spec:
     connectionSecret: {name: broker}
 ";
 
-fn consumer(host: &str) -> String {
+fn consumer() -> String {
     format!(
         "\
 apiVersion: weir.dev/v1alpha1
@@ -36,24 +37,20 @@ metadata: {{name: invoicing}}
 spec:
   superStreamReference: {{name: orders}}
   progress: {{stuckAfterSeconds: 5}}
+  delivery: {{port: 8080, connectionSecret: {{name: invoicing-login}}}}
   consumerPodSpec:
     default:
-      terminationGracePeriodSeconds: 2
       containers:
         - name: app
           image: localhost/weir-example:dev
-          env:
-            - {{name: HANG_ON, value: '{POISON}'}}
-            - {{name: RABBITMQ_HOST, value: {host}}}
-            - {{name: RABBITMQ_USERNAME, valueFrom: {{secretKeyRef: {{name: broker, key: username}}}}}}
-            - {{name: RABBITMQ_PASSWORD, valueFrom: {{secretKeyRef: {{name: broker, key: password}}}}}}
+          command: [example-handler]
+          env: [{{name: FAIL_ON, value: '{POISON}'}}]
 "
     )
 }
 
 pub async fn tell(lab: Lab) -> Result<()> {
     let has_containers = lab.nodes == Nodes::Real;
-    let consumer = consumer(lab.host());
 
     heading("A super stream is declared, and Weir makes its partitions on RabbitMQ.");
     apply(STREAM, true).await?;
@@ -63,8 +60,16 @@ pub async fn tell(lab: Lab) -> Result<()> {
     heading("An edit that would scramble or strand messages is denied, with every fault at once.");
     apply(&STREAM.replace("[eu, us, apac]", "[us, eu, apac]\n  vhost: prod"), false).await?;
 
-    heading("A consumer is declared. The webhook stores its defaults, and each partition gets a pod.");
-    apply(&consumer, true).await?;
+    heading(
+        "A consumer is declared. Its program is a plain HTTP server, to which a sidecar posts each message.",
+    );
+    let login = sidecar::login(&lab.broker);
+    let keys = ["streamUri", "username", "password"]
+        .map(|key| format!("--from-literal={key}={}", text(&login[key], "")));
+    show(&["create", "secret", "generic", "invoicing-login", &keys[0], &keys[1], &keys[2]]).await?;
+    apply(&consumer(), true).await?;
+
+    heading("The webhook has stored its defaults, and each partition gets a pod.");
     show(&["get", "ssc/invoicing", "--output=jsonpath={.spec.updateStrategy}"]).await?;
     show(&["wait", "ssc/invoicing", "--for=condition=Ready", "--timeout=60s"]).await?;
     show(&["get", "pods", "--label-columns=rabbitmq.com/super-stream-partition"]).await?;
@@ -104,7 +109,7 @@ pub async fn tell(lab: Lab) -> Result<()> {
 }
 
 async fn skip_a_poison_message(lab: &Lab) -> Result<()> {
-    heading("A handler hangs on one message. Its pod stays Ready, and Weir finds the partition stuck.");
+    heading("A handler fails on one message. Its pod stays Ready, and Weir finds the partition stuck.");
     publish(lab, 2 * MESSAGES).await?;
     show(&["wait", "ssc/invoicing", "--for=condition=Advancing=False", "--timeout=90s"]).await?;
 
@@ -114,17 +119,14 @@ async fn skip_a_poison_message(lab: &Lab) -> Result<()> {
     show(&["wait", "ssc/invoicing", has_remedy, "--timeout=90s"]).await?;
     show(&["weir", "status", "invoicing"]).await?;
 
-    heading("The pod's log names the message. It is skipped, and the partition catches up.");
+    heading("The offset has stopped just before the message. It is skipped, and the partition catches up.");
     let report: Value =
         serde_json::from_str(&kubectl(["weir", "status", "invoicing", "--output=json"]).run().await?)?;
     let stuck =
         items(&report["partitions"]).iter().find(|it| it["state"] == "Stuck").context("none is stuck")?;
-    let logs = ["logs", text(stuck, "/pod/name"), "--tail=2"];
-    show(&logs).await?;
-    let offset: u64 =
-        kubectl(logs).run().await?.split_whitespace().rev().nth(1).context("no offset")?.parse()?;
-    let (key, to) = (format!("--key={}", text(stuck, "/routingKey")), format!("--to-offset={}", offset + 1));
-    show(&["weir", "reset-offsets", "invoicing", &key, &to, "--yes"]).await?;
+    show(&["logs", text(stuck, "/pod/name"), "--container=app", "--tail=1"]).await?;
+    let key = format!("--key={}", text(stuck, "/routingKey"));
+    show(&["weir", "reset-offsets", "invoicing", &key, "--skip=1", "--yes"]).await?;
     show(&["wait", "ssc/invoicing", "--for=jsonpath={.status.summary}=CaughtUp", "--timeout=90s"]).await?;
     show(&["weir", "status", "invoicing"]).await
 }
@@ -164,7 +166,7 @@ async fn publish(lab: &Lab, from: usize) -> Result<()> {
 
 async fn publish_and_count(lab: &Lab, from: usize) -> Result<()> {
     publish(lab, from).await?;
-    let all_logs = ["logs", "--selector=weir.dev/consumer=invoicing", "--prefix"];
+    let all_logs = ["logs", "--selector=weir.dev/consumer=invoicing", "--container=app", "--prefix"];
     eventually("the messages to be consumed", async || {
         let consumed = kubectl(all_logs).arg("--tail=-1").run().await?.matches("] consumed ").count();
         ensure!(consumed == MESSAGES, "{consumed} were consumed");

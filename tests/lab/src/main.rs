@@ -89,8 +89,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
             return environment::inside(&setup.request("record", Purpose::Tests), record).await;
         }
         Cli::Image { file, release } => {
-            let Binaries { webhook, controller, .. } = Binaries::build(release).await?;
-            image::write_weir(&webhook, &controller, "dev", &file).await?;
+            let binaries = Binaries::build(release).await?;
+            image::write_weir(&binaries.of_weir(), "dev", &file).await?;
         }
         Cli::Supervise { folder } => environment::supervisor::run(&folder).await?,
         Cli::Publish(batch) => batch.publish().await?,

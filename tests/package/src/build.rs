@@ -18,7 +18,7 @@ use weir_lab::{
 
 use crate::debian::Runtime;
 
-const PACKAGES: [&str; 3] = ["weir-controller", "weir-webhook", "kubectl-weir"];
+const PACKAGES: [&str; 4] = ["weir-controller", "weir-sidecar", "weir-webhook", "kubectl-weir"];
 
 /// The compilers and the C libraries for a platform.
 pub(crate) struct Toolchain {

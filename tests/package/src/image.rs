@@ -1,4 +1,4 @@
-//! Weir's image: its two programs, the libraries that they load, and the public CAs. It has no shell.
+//! Weir's image: its three programs, the libraries that they load, and the public CAs. It has no shell.
 
 use std::fs;
 
@@ -41,8 +41,10 @@ pub(crate) fn make(builds: &[Build], roots: &Roots, notices: &Notices) -> Result
     let mut layers = Vec::new();
     for build in builds {
         let Toolchain { platform, runtime, .. } = &build.toolchain;
-        let mut layer =
-            oci::layer_of(&build.programs(&["weir-controller", "weir-webhook"])?, &runtime.folder)?;
+        let mut layer = oci::layer_of(
+            &build.programs(&["weir-controller", "weir-sidecar", "weir-webhook"])?,
+            &runtime.folder,
+        )?;
         runtime.add_records_to(&mut layer)?;
         layer.add_file(SYSTEM_ROOTS, &roots.pem)?;
         notices.add_to(&mut layer, "licenses")?;

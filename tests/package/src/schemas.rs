@@ -1,9 +1,9 @@
-//! JSON schemas for editors. They hold what the CRDs leave open: the pod spec, and a claim's spec.
+//! JSON schemas for editors. They hold what the CRDs leave open: the pod spec, a claim's spec, and the sidecar's resources.
 //!
 //! They judge names and types alone, and must underline nothing that admission accepts without a warning.
 
 use k8s_openapi::{
-    api::core::v1::{PersistentVolumeClaimSpec, PodSpec},
+    api::core::v1::{PersistentVolumeClaimSpec, PodSpec, ResourceRequirements},
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 use schemars::{SchemaGenerator, generate::SchemaSettings};
@@ -55,12 +55,14 @@ fn of_kind(kind: Kind, types: &mut SchemaGenerator) -> Value {
     if kind == Kind::SuperStreamConsumer {
         let pod = types.subschema_for::<PodSpec>().to_value();
         let claim = types.subschema_for::<PersistentVolumeClaimSpec>().to_value();
+        let resources = types.subschema_for::<ResourceRequirements>().to_value();
         let spec = &mut schema["properties"]["spec"]["properties"];
         let pods = &mut spec["consumerPodSpec"]["properties"];
         pods["default"]["$ref"] = pod["$ref"].clone();
         pods["perRoutingKey"]["additionalProperties"]["$ref"] = pod["$ref"].clone();
         pods["overrides"]["items"]["properties"]["patch"]["$ref"] = pod["$ref"].clone();
         spec["volumeClaimTemplates"]["items"]["properties"]["spec"]["$ref"] = claim["$ref"].clone();
+        spec["delivery"]["properties"]["resources"]["$ref"] = resources["$ref"].clone();
     }
     let identity = json!({
         "type": "object",

@@ -15,13 +15,14 @@ type Module = Vec<String>;
 /// What each module imports.
 type Graph = BTreeMap<Module, BTreeSet<Module>>;
 
-const CRATE_ROOTS: [&str; 12] = [
+const CRATE_ROOTS: [&str; 13] = [
     "shared/src/lib.rs",
     "webhook/src/lib.rs",
     "controller/src/lib.rs",
     "kubeconfig/src/lib.rs",
     "plugin/src/main.rs",
-    "controller/broker/src/lib.rs",
+    "broker/src/lib.rs",
+    "sidecar/src/lib.rs",
     "controller/planner/src/lib.rs",
     "tests/lab/src/lib.rs",
     "tests/package/src/lib.rs",

@@ -77,7 +77,9 @@ fn the_table_of_metrics_holds_just_those_of_the_code() {
     let listed = first_cells(&manual, "## Metrics").into_iter().flat_map(code_words);
     let listed = BTreeSet::from_iter(listed.map(|name| name.trim_end_matches("_total")));
     let source = String::from_iter(
-        files_in("controller/src/metrics").chain(["webhook/src/metrics.rs".into()]).map(read),
+        files_in("controller/src/metrics")
+            .chain(["webhook/src/metrics.rs", "sidecar/src/shell/metrics.rs"].map(PathBuf::from))
+            .map(read),
     );
     let literals = source.split('"').filter(|text| text.starts_with("weir_") && words(text).count() == 1);
     let known = BTreeSet::from_iter(literals);

@@ -25,11 +25,11 @@ impl Position {
 pub enum Miss {
     /// Clients would silently drop every message up to it.
     BeyondTheEnd,
-    /// It needs a stored offset below 1. There is none below 0, and the Java client takes 0 for none.
+    /// It needs a stored offset below 0.
     BeforeFirstOffset,
 }
 
-/// The offset to store, if there is any.
+/// The offset to store, if there is any. It may be 0, which the Java client takes for none.
 pub type Found = Result<Option<u64>, Miss>;
 
 #[derive(Clone, Copy, Debug)]
@@ -132,5 +132,5 @@ impl Seek {
 }
 
 fn before(next: u64) -> State {
-    State::Done(if next < 2 { Err(Miss::BeforeFirstOffset) } else { Ok(Some(next - 1)) })
+    State::Done(next.checked_sub(1).map(Some).ok_or(Miss::BeforeFirstOffset))
 }

@@ -37,8 +37,8 @@ fn the_edges() {
     let examples: [(_, _, _, &[Chunk], _); 15] = [
         (Target::First, Some(9), Some((0, 10)), &reserved, Ok(Some(1))),
         (Target::First, Some(5), Some((0, 6)), &unreserved, Err(Miss::BeforeFirstOffset)),
-        (Target::Skip(1), None, Some((0, 0)), &unreserved, Err(Miss::BeforeFirstOffset)),
-        (Target::Offset(1), None, Some((0, 0)), &unreserved, Err(Miss::BeforeFirstOffset)),
+        (Target::Skip(1), None, Some((0, 0)), &unreserved, Ok(Some(0))),
+        (Target::Offset(0), None, Some((0, 0)), &unreserved, Err(Miss::BeforeFirstOffset)),
         (Target::Offset(10), None, Some((0, 30)), &reserved, Ok(Some(9))),
         (Target::Offset(11), None, Some((0, 30)), &reserved, Err(Miss::BeyondTheEnd)),
         (Target::Offset(3), None, Some((50, 50)), &trimmed, Ok(Some(49))),

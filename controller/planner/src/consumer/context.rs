@@ -60,8 +60,9 @@ impl<'a> Context<'a, '_> {
             || self.figures(position).latest().is_some_and(|measure| measure.stored.is_some())
     }
 
+    /// Whether the offsets tell of the program. A sidecar's always do.
     pub(crate) fn has_stored(&self) -> bool {
-        self.checkpoint.has_stored(&self.snapshot.view)
+        self.consumer.has_delivery() || self.checkpoint.has_stored(&self.snapshot.view)
     }
 
     /// The partitions at these positions, as a message lists them.

@@ -136,7 +136,7 @@ fn next_checkpoint(stages: &Stages, healing: &Healing) -> Checkpoint {
     };
     let seen = Seen {
         deadline,
-        has_stored: Some(observed.offsets.has_stored),
+        has_stored: Some(observed.offsets.was_seen_to_store),
         started: holds.started.clone(),
         with_offsets: history.with_offsets.clone(),
         vanished_offsets: history.vanished_offsets.clone(),

@@ -30,7 +30,7 @@ impl Need {
             Err(why) => return (why.reason == Reason::SuperStreamNotReady).then_some(Self::Unmeasured),
         };
         let checkpoint = checkpoint::read_migrated(snapshot, consumer, topology);
-        let has_stored = checkpoint.has_stored(&snapshot.view);
+        let has_stored = consumer.has_delivery() || checkpoint.has_stored(&snapshot.view);
         if topology.positions().any(|position| matches!(snapshot.view.figures(position), Figures::Unknown(_)))
         {
             return has_stored.then_some(Self::Unknown);

@@ -53,7 +53,7 @@ pub(crate) fn on_lag(cx: &Context, desired: &Desired, observed: &Observed) -> Sc
     let ScaleTarget::Lag(target) = autoscaling.target else { return Scaling::default() };
     let (needed, certainty) = pods_needed(observed, target);
     let needs_a_pod = match certainty {
-        Certainty::Known => obstacle_to_sleep(desired, observed).is_some(),
+        Certainty::Known => obstacle_to_sleep(cx, desired, observed).is_some(),
         Certainty::Unconfirmed => false,
         Certainty::Unknown => true,
     };
@@ -102,18 +102,19 @@ fn pods_needed(Observed { partitions, offsets, .. }: &Observed, target: u64) -> 
 }
 
 /// What keeps the consumer from sleeping even while no message waits. With no stored offset, a client may skip the
-/// message that wakes it.
-pub(crate) fn obstacle_to_sleep(desired: &Desired, observed: &Observed) -> Option<String> {
+/// message that wakes it. A sidecar skips none.
+pub(crate) fn obstacle_to_sleep(cx: &Context, desired: &Desired, observed: &Observed) -> Option<String> {
     if !desired.is_saved() {
         return Some("its newest spec has yet to prove itself".to_owned());
     }
     if !observed.offsets.has_stored {
         return Some("its program has yet to store an offset".to_owned());
     }
+    let needs_offsets = !cx.snapshot.is_read_by_sidecars();
     let lacking = observed
         .partitions
         .iter()
-        .filter(|partition| partition.measure.is_none() || partition.stored.is_none());
+        .filter(|partition| partition.measure.is_none() || (needs_offsets && partition.stored.is_none()));
     let names = some_of(lacking.map(|partition| word(&partition.name)));
     (!names.is_empty()).then(|| format!("no stored offset is known on {names}"))
 }

@@ -62,6 +62,8 @@ pub struct Watch {
     /// For each partition in order. Empty without `waitForProgress`, or if the broker cannot tell.
     pub active_readers: Vec<Option<ActiveReader>>,
     pub has_stored: bool,
+    /// A sidecar reads from the first message, so what retention drops is lost even before it has stored.
+    pub has_delivery: bool,
     /// From status, as these offsets may have vanished while no controller ran.
     pub had_offsets: BTreeSet<u32>,
     /// From status too: each offset that an earlier leader saw stand still, and since when.

@@ -174,7 +174,7 @@ impl Track {
 
         let first_kept = reading.position.first_kept();
         if first_kept > self.count.unhandled_from() {
-            if self.has_had_offset || (watch.has_stored && self.count.has_begun()) {
+            if self.has_had_offset || ((watch.has_stored || watch.has_delivery) && self.count.has_begun()) {
                 self.loss = Some(Loss { at: began, cause: LossCause::Retention });
             }
             self.count = Count::from(first_kept);

@@ -13,7 +13,7 @@ use super::{
     report,
     scope::Scope,
 };
-use crate::broker::seek::Miss;
+use crate::broker::seek::{Found, Miss};
 
 /// The time may come from another machine's clock.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
@@ -76,11 +76,15 @@ fn moves(cx: &Context, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Early>
         );
         return Err(refused(Reason::OffsetMoved, message));
     }
+    let miss_of = |found: Found| match found {
+        Ok(Some(0)) if !scope.snapshot.is_read_by_sidecars() => Some(Miss::BeforeFirstOffset),
+        other => other.err(),
+    };
     for miss in [Miss::BeyondTheEnd, Miss::BeforeFirstOffset] {
-        let missed = scope.partitions.iter().zip(targets).filter(|(_, it)| it.to == Err(miss));
+        let missed = scope.partitions.iter().zip(targets).filter(|(_, it)| miss_of(it.to) == Some(miss));
         let names = some_of(missed.map(|(name, _)| word(name)));
         if !names.is_empty() {
-            return Err(report::refused(cx, explain(miss, &names)).into());
+            return Err(report::refused(cx, explain(scope, miss, &names)).into());
         }
     }
     let moves = scope.keys.iter().zip(targets).map(|(key, it)| Move {
@@ -93,13 +97,20 @@ fn moves(cx: &Context, reset: &Reset, scope: &Scope) -> Result<Vec<Move>, Early>
     Ok(moves.collect())
 }
 
-fn explain(miss: Miss, names: &str) -> Why {
+fn explain(scope: &Scope, miss: Miss, names: &str) -> Why {
     match miss {
         Miss::BeyondTheEnd => Why::new(
             Reason::BeyondTheEnd,
             format!(
                 "the target lies beyond the last message of {names}, and clients would silently drop every message up to \
                  it: to skip all, use position: End"
+            ),
+        ),
+        Miss::BeforeFirstOffset if scope.snapshot.is_read_by_sidecars() => Why::new(
+            Reason::BeforeFirstOffset,
+            format!(
+                "a message lies at offset 0 of {names}, and no offset can be stored before it. To replay all, create the \
+                 consumer with a new consumerName and startFrom: First"
             ),
         ),
         Miss::BeforeFirstOffset => Why::new(

@@ -174,6 +174,7 @@ fn the_check() {
                 new(json!({"to": {"offset": null, "timestamp": at(3600)}})),
                 "Failed/BeyondTheEnd",
             ),
+            ("at 0, for a program", usual().resolved(41, Ok(0)), "Failed/BeforeFirstOffset"),
             ("too early", usual().resolved(41, Err(Miss::BeforeFirstOffset)), "Failed/BeforeFirstOffset"),
             ("another offset was seen", new(json!({"expectedFrom": 40})), "Failed/OffsetMoved"),
             ("behind an older one", behind("a", json!({})), "Reconciling/WaitingForEarlierReset"),

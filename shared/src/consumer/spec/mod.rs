@@ -1,9 +1,11 @@
 //! A SuperStreamConsumer's spec as users write it. The doc comments become `kubectl explain` and the
 //! reference.
 
+mod delivery;
 mod pods;
 mod strategy;
 
+pub use delivery::*;
 use kube::CustomResource;
 pub use pods::*;
 use schemars::JsonSchema;
@@ -56,9 +58,13 @@ pub struct SuperStreamConsumerSpec {
     pub suspended_routing_keys: Option<Vec<String>>,
     /// Where to begin on a partition on which the name has no offset. For First and End, Weir stores that offset before
     /// the pod starts; Program leaves it to the client. Left unset it is First, and no pod waits for over 30 seconds.
+    /// Under delivery only End needs a store.
     pub start_from: Option<StartFrom>,
     /// What the pods run. Required.
     pub consumer_pod_spec: Option<PodSpecs>,
+    /// Has a sidecar read the stream, post each message to the program over HTTP, and store the offsets. A change begins
+    /// a release.
+    pub delivery: Option<DeliverySpec>,
     /// Labels and annotations for the pods. A change restarts them.
     pub pod_metadata: Option<PodMetadata>,
     /// How a change reaches the pods.

@@ -1,6 +1,6 @@
 //! Building what the lab runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -16,8 +16,10 @@ use crate::{
 pub struct Binaries {
     pub webhook: PathBuf,
     pub controller: PathBuf,
+    pub sidecar: PathBuf,
     pub producer: PathBuf,
     pub consumer: PathBuf,
+    pub handler: PathBuf,
     pub plugin: PathBuf,
     pub completion: PathBuf,
     pub lab: PathBuf,
@@ -31,20 +33,34 @@ impl Binaries {
             PathBuf::from(metadata["target_directory"].as_str().context("cargo names no target folder")?);
         cargo(["build", "--workspace", "--bins"]).show().await?;
         if release {
-            cargo(["build", "--release", "--workspace", "--bin", "weir-webhook", "--bin", "weir-controller"])
-                .show()
-                .await?;
+            cargo([
+                "build",
+                "--release",
+                "--workspace",
+                "--bin=weir-webhook",
+                "--bin=weir-controller",
+                "--bin=weir-sidecar",
+            ])
+            .show()
+            .await?;
         }
         let (debug, weir) = (target.join("debug"), target.join(if release { "release" } else { "debug" }));
         Ok(Self {
             webhook: weir.join("weir-webhook"),
             controller: weir.join("weir-controller"),
+            sidecar: weir.join("weir-sidecar"),
             producer: debug.join("example-producer"),
             consumer: debug.join("example-consumer"),
+            handler: debug.join("example-handler"),
             plugin: debug.join("kubectl-weir"),
             completion: debug.join("kubectl_complete-weir"),
             lab: debug.join("lab"),
         })
+    }
+
+    /// What Weir's image holds.
+    pub fn of_weir(&self) -> [&Path; 3] {
+        [&self.webhook, &self.controller, &self.sidecar]
     }
 }
 

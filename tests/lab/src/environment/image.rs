@@ -18,8 +18,8 @@ use crate::{
 pub const SYSTEM_ROOTS: &str = "etc/ssl/certs/ca-certificates.crt";
 
 /// Writes `localhost/weir` under this tag.
-pub async fn write_weir(webhook: &Path, controller: &Path, tag: &str, archive: &Path) -> Result<()> {
-    let mut layer = layer_of(&[webhook, controller]).await?;
+pub async fn write_weir(programs: &[&Path], tag: &str, archive: &Path) -> Result<()> {
+    let mut layer = layer_of(programs).await?;
     if let Ok(roots) = fs::read(Path::new("/").join(SYSTEM_ROOTS)) {
         layer.add_file(SYSTEM_ROOTS, &roots)?;
     }
@@ -27,7 +27,7 @@ pub async fn write_weir(webhook: &Path, controller: &Path, tag: &str, archive: &
 }
 
 pub async fn write_example(binaries: &Binaries, archive: &Path) -> Result<()> {
-    let layer = layer_of(&[&binaries.producer, &binaries.consumer]).await?;
+    let layer = layer_of(&[&binaries.producer, &binaries.consumer, &binaries.handler]).await?;
     write(layer, archive, "weir-example", "dev", &json!({"Cmd": ["example-consumer"], "User": NON_ROOT}))
 }
 

@@ -149,8 +149,9 @@ pub(crate) async fn start_runtime(lab: &Lab, processes: &Processes) -> Result<()
     let [pause, busybox, weir, example] = archives.map(Path::new);
     image::write_busybox(pause, "pause", &["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]).await?;
     image::write_busybox(busybox, "busybox", &["sh"]).await?;
+    let programs = lab.binaries.of_weir();
     tokio::try_join!(
-        image::write_weir(&lab.binaries.webhook, &lab.binaries.controller, "dev", weir),
+        image::write_weir(&programs, "dev", weir),
         image::write_example(&lab.binaries, example)
     )?;
     eventually("containerd", async || match processes.is_running("containerd") {

@@ -59,6 +59,8 @@ pub struct Snapshot {
     pub stream: StreamFacts,
     /// How long lag must stay low before pods are taken away.
     pub stabilization_window: SignedDuration,
+    /// What a new pod's sidecar runs. It is in no hash, so an upgrade restarts no pod.
+    pub sidecar_image: String,
     /// What keeps the controller itself from doing its work, such as a watch that is down.
     pub obstacle: Option<Why>,
 }
@@ -70,6 +72,12 @@ impl Snapshot {
 
     pub(crate) fn last_good(&self) -> Option<&Template> {
         self.revisions.last().map(|revision| &revision.template)
+    }
+
+    /// Whether only sidecars read, even if a release is rolled back. They need no start, and can resume from offset 0.
+    pub(crate) fn is_read_by_sidecars(&self) -> bool {
+        self.spec.as_ref().is_ok_and(Consumer::has_delivery)
+            && self.last_good().is_none_or(|it| it.delivery.is_some())
     }
 
     /// What the monitor knows it by. Nothing, unless it has a valid spec and partitions.

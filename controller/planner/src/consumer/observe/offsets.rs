@@ -11,6 +11,8 @@ use crate::{
 
 pub(crate) struct Offsets {
     pub has_stored: bool,
+    /// Only this is remembered, so that a release to `delivery` that is rolled back leaves no false trust behind.
+    pub was_seen_to_store: bool,
     pub mismatch: Option<SubscriptionMismatch>,
     /// Whether lag and pace can be taken from them.
     pub tell_of_program: bool,
@@ -27,7 +29,8 @@ impl Offsets {
             is_measured && mismatch.is_none() && (has_stored || has_had_nothing_to_store(cx));
         let is_any_pending =
             is_measured && cx.topology.positions().any(|position| cx.figures(position).is_pending());
-        Self { has_stored, mismatch, tell_of_program, is_any_pending }
+        let was_seen_to_store = cx.checkpoint.has_stored(&cx.snapshot.view);
+        Self { has_stored, was_seen_to_store, mismatch, tell_of_program, is_any_pending }
     }
 
     /// A program that has had its pods and stores nothing leaves a default start behind, and may have lost nothing.

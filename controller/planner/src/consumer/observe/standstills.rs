@@ -81,15 +81,15 @@ impl Standstills {
     }
 
     /// Without a reader no handler has seen the message, and a reset waits for ever unless the readers can be listed.
-    pub(crate) fn remedy(&self, partition: &Partition) -> Option<Remedy> {
+    pub(crate) fn remedy(&self, cx: &Context, partition: &Partition) -> Option<Remedy> {
         let measure =
             partition.measure.filter(|measure| measure.is_stuck() && partition.readers == Some(1))?;
-        match (measure.stored, measure.backlog) {
-            (Some(_), _) => self.have_others_moved(partition).then_some(Remedy::Skip),
-            // A reset can store no offset below 1.
-            (None, Backlog::Waiting { first: 2.., .. }) => Some(Remedy::ToFirst),
-            (None, _) => None,
+        // A sidecar that has stored nothing is at the first message. A program may have begun anywhere.
+        if measure.stored.is_some() || cx.snapshot.is_read_by_sidecars() {
+            return self.have_others_moved(partition).then_some(Remedy::Skip);
         }
+        // For a program, a reset can store no offset below 1.
+        matches!(measure.backlog, Backlog::Waiting { first: 2.., .. }).then_some(Remedy::ToFirst)
     }
 }
 

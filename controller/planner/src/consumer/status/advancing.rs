@@ -9,7 +9,10 @@ use weir_shared::{
     reason::Reason,
 };
 
-use super::{consuming, stages::Stages};
+use super::{
+    consuming::{self, sidecars_advice},
+    stages::Stages,
+};
 use crate::{
     consumer::observe::{
         Observed,
@@ -17,7 +20,7 @@ use crate::{
         readers::SubscriptionMismatch,
         standstills::Standstills,
     },
-    monitor::view::{Backlog, Cause, Pace},
+    monitor::view::{Backlog, Cause, Origin, Pace},
 };
 
 pub(super) struct Progress {
@@ -37,7 +40,7 @@ pub(super) fn review(stages: &Stages) -> Progress {
     let is_read = has_messages && partitions.iter().any(|partition| matches!(partition.readers, Some(1..)));
     let unknown = unknown(stages, is_read);
     let unknown_for = unknown.as_ref().map(|why| why.reason);
-    let verdict = match (stuck(observed), unknown, cx.consumer.progress) {
+    let verdict = match (stuck(stages), unknown, cx.consumer.progress) {
         (Some(why), ..) => Some(Verdict::no(why)),
         (None, Some(why), _) => Some(Verdict::unknown(why)),
         (None, None, Some(progress)) if !offsets.is_any_pending => {
@@ -88,8 +91,11 @@ fn moving(stages: &Stages, tolerance: u64) -> Why {
     }
     let mut measures = cx.topology.positions().filter_map(|position| cx.measure(position));
     let is_caught_up = measures.all(|measure| measure.backlog.is_within(tolerance));
+    let is_unused =
+        |position| cx.measure(position).is_some_and(|measure| measure.origin == Origin::NeverHeldAMessage);
+    let has_never_held_a_message = cx.topology.positions().all(is_unused);
     match observed.duty {
-        _ if !observed.offsets.has_stored => {
+        _ if !observed.offsets.has_stored || has_never_held_a_message => {
             Why::new(Reason::CaughtUp, "the stream has never held a message")
         }
         _ if is_caught_up => Why::new(Reason::CaughtUp, "every partition is caught up"),
@@ -150,14 +156,20 @@ fn unmeasured(stages: &Stages) -> Option<Why> {
     Some(Why::new(Reason::Unmeasured, Vec::from_iter(parts).join("; ")))
 }
 
-fn stuck(Observed { partitions, history, .. }: &Observed) -> Option<Why> {
+fn stuck(stages: &Stages) -> Option<Why> {
+    let Observed { partitions, history, .. } = stages.observed;
+    let has_sidecars = stages.cx.snapshot.is_read_by_sidecars();
     let is_beyond = |partition: &Partition| {
         partition.measure.is_some_and(|measure| measure.backlog == Backlog::BeyondTheEnd)
     };
     if let Some(names) = names_of(partitions, is_beyond) {
+        let effect = if has_sidecars {
+            "the sidecar delivers only new messages"
+        } else {
+            "clients silently drop every message up to it"
+        };
         let message = format!(
-            "the stored offset on {names} lies beyond the last message, so clients silently drop every message up to \
-             it: move it back with `kubectl weir reset-offsets`"
+            "the stored offset on {names} lies beyond the last message, so {effect}: move it back with `kubectl weir reset-offsets`"
         );
         return Some(Why::new(Reason::Stuck, message));
     }
@@ -169,25 +181,29 @@ fn stuck(Observed { partitions, history, .. }: &Observed) -> Option<Why> {
     let unread =
         names_of(partitions, |partition| partition.is_stuck() && partition.state == PartitionState::NoReader);
     let unread = unread.map(|names| format!("nobody reads {names}; or ")).unwrap_or_default();
-    let has_none = stuck.iter().any(|partition| partition.stored.is_none());
-    let start = if has_none { "; or, where none is stored, it started at `next`" } else { "" };
-    let message = format!(
-        "{unread}a handler hangs or fails; or the program has not stored its last offset{start}: {}{}",
-        places(&stuck),
-        whose_cause(&stuck, &history.standstills)
-    );
+    let (causes, at) = if has_sidecars {
+        (format!("the handler fails, hangs or is away; {}", sidecars_advice(stages)), "at")
+    } else {
+        let has_none = stuck.iter().any(|partition| partition.stored.is_none());
+        let start = if has_none { "; or, where none is stored, it started at `next`" } else { "" };
+        (
+            format!("a handler hangs or fails; or the program has not stored its last offset{start}"),
+            "at or after",
+        )
+    };
+    let message =
+        format!("{unread}{causes}: {}{}", places(&stuck, at), whose_cause(&stuck, &history.standstills));
     Some(Why::new(Reason::Stuck, message))
 }
 
 /// By pod, as one hung handler can block all the partitions of its pod. An age would not stay true in status.
-fn places(stuck: &[&Partition]) -> String {
+fn places(stuck: &[&Partition], at: &str) -> String {
     let mut by_pod = BTreeMap::<_, Vec<_>>::new();
     for partition in stuck {
         if let Some(Backlog::Waiting { first, written_at, .. }) =
             partition.measure.map(|measure| measure.backlog)
         {
-            let place =
-                format!("{} at or after offset {first}, written at {written_at:.0}", word(&partition.name));
+            let place = format!("{} {at} offset {first}, written at {written_at:.0}", word(&partition.name));
             by_pod.entry(partition.pod.as_deref()).or_default().push(place);
         }
     }

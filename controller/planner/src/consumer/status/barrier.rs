@@ -90,7 +90,9 @@ pub(super) fn awaited(cx: &Context, holds: &Holds) -> Option<Why> {
         consumer.start_from == Some(StartFrom::Program)
             || snapshot.view.starts.get(child) == Some(&StartOutcome::TooLate)
     };
-    if held.clone().any(|(child, _)| !cx.has_offset(*child) && gets_no_start(child)) {
+    let may_skip =
+        |child: &u32| !snapshot.is_read_by_sidecars() && !cx.has_offset(*child) && gets_no_start(child);
+    if held.clone().any(|(child, _)| may_skip(child)) {
         message += "; no offset is stored there, so a program that starts at `next` would skip what arrives meanwhile";
     }
     Some(Why::new(reason, message))

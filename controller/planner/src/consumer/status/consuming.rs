@@ -20,7 +20,7 @@ pub(super) fn verdict(stages: &Stages) -> Option<Verdict> {
     if stages.observed.duty != Duty::Reading || stages.is_all_held() {
         return None;
     }
-    Some(carried_over(stages).unwrap_or_else(|| judge(stages.observed)))
+    Some(carried_over(stages).unwrap_or_else(|| judge(stages)))
 }
 
 /// A new leader has yet to ask the broker. Until it has, what the last one reported stands.
@@ -33,13 +33,21 @@ pub(super) fn carried_over(stages: &Stages) -> Option<Verdict> {
     Verdict::of(condition::find(stages.stored_conditions(), ConditionType::Consuming)?)
 }
 
-fn judge(Observed { readers, partitions, .. }: &Observed) -> Verdict {
+pub(super) fn sidecars_advice(stages: &Stages) -> String {
+    format!("`kubectl weir status {}` shows what the sidecar says", stages.cx.name())
+}
+
+fn judge(stages: &Stages) -> Verdict {
+    let Observed { readers, partitions, .. } = stages.observed;
     if let Some(remedy) = readers.obstacle() {
         return Verdict::unknown(Why::new(Reason::StatsUnavailable, remedy));
     }
     let unread = names(partitions.iter().filter(|partition| partition.readers == Some(0)));
     if !unread.is_empty() {
-        let advice = "check the pods' logs, and that they subscribe under the consumer name";
+        let advice = match stages.cx.consumer.has_delivery() {
+            true => format!("check delivery.port and the connection Secret; {}", sidecars_advice(stages)),
+            false => "check the pods' logs, and that they subscribe under the consumer name".to_owned(),
+        };
         return Verdict::no(Why::new(Reason::NoReader, format!("nobody reads {unread}: {advice}")));
     }
     let contested = names(partitions.iter().filter(|partition| matches!(partition.readers, Some(2..))));

@@ -164,7 +164,7 @@ fn listed(stages: &Stages) -> Vec<PartitionStatus> {
         lag: figure(partition.lag),
         oldest_unhandled_at: partition.oldest_unhandled_at().map(stamp),
         waits_for: barrier::awaited_parent(&observed.holds.barriers, cx.topology, partition.position),
-        remedy: if can_reset { observed.history.standstills.remedy(partition) } else { None },
+        remedy: if can_reset { observed.history.standstills.remedy(stages.cx, partition) } else { None },
     };
     chosen.into_iter().map(row).collect()
 }

@@ -39,7 +39,7 @@ fn awake(stages: &Stages) -> Option<String> {
     if !stages.cx.assigner.may_sleep() || stages.observed.duty == Duty::Asleep {
         return None;
     }
-    Some(match scale::obstacle_to_sleep(stages.desired, stages.observed) {
+    Some(match scale::obstacle_to_sleep(stages.cx, stages.desired, stages.observed) {
         Some(obstacle) => format!("it stays awake, as {obstacle}"),
         None => "it sleeps once no message has waited for the quiet window".to_owned(),
     })

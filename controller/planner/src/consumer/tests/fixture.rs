@@ -123,6 +123,7 @@ pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
         view: View { partitions: vec![Figures::Confirmed(Measure::default()); 9].into(), ..View::default() },
         stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
         stabilization_window: SignedDuration::from_secs(300),
+        sidecar_image: "weir:1".into(),
         obstacle: None,
         promote: None,
         skip_barrier: None,

@@ -3,6 +3,7 @@
 mod advancing;
 mod barrier;
 mod default_releases;
+mod delivery;
 mod execute;
 pub(crate) mod fixture;
 mod growth;

@@ -165,11 +165,11 @@ impl<B: WritableBroker> Start<'_, B> {
                 match resolved {
                     Ok(Resolved { from: Some(_), .. }) => self.settle(&stream, StartOutcome::Stored),
                     Ok(_) if let Some(outcome) = forbidden => self.settle(&stream, outcome),
-                    Ok(Resolved { to: Ok(Some(offset)), .. }) => _ = starts.insert(stream, offset),
+                    Ok(Resolved { to: Ok(Some(offset @ 1..)), .. }) => _ = starts.insert(stream, offset),
                     Ok(Resolved { to: Ok(None), .. }) => {}
                     // The only message lies at 0, which some clients take for no offset. The confirmation lies at 1.
-                    Ok(Resolved { to: Err(_), .. }) if target == Target::End => _ = starts.insert(stream, 1),
-                    Ok(Resolved { to: Err(_), .. }) => self.settle(&stream, StartOutcome::TooLate),
+                    Ok(_) if target == Target::End => _ = starts.insert(stream, 1),
+                    Ok(_) => self.settle(&stream, StartOutcome::TooLate),
                     Err(refusal) => self.refuse(&stream, refusal),
                 }
             }

@@ -79,6 +79,7 @@ pub(super) fn target(consumer: &str, stream: &str, partitions: usize) -> Target 
         }),
     };
     let watch = Watch {
+        has_delivery: false,
         progress: Progress {
             stuck_after: SignedDuration::from_secs(20),
             tolerance: 0,

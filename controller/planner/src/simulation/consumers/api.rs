@@ -275,7 +275,7 @@ fn make(world: &mut World, request: &Request) -> Outcome {
             }
         }
         Change::DeleteRevision(name) => tenant.revisions.retain(|revision| revision.name != *name),
-        Change::SaveRevision(revision) => tenant.revisions.push(Arc::new(revision.clone())),
+        Change::SaveRevision(revision) => tenant.revisions.push(revision.clone().into()),
         // The API server gives no new version, and so no event, for a write that changes nothing.
         Change::Status { status, .. } if tenant.object.status == **status => {}
         Change::Status { status, .. } => tenant.write().status = *status.clone(),

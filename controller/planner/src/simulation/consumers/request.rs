@@ -44,7 +44,7 @@ pub(crate) enum Change {
     Adopt { uid: String },
     Queue(Queue),
     DeleteRevision(String),
-    SaveRevision(Revision),
+    SaveRevision(Box<Revision>),
     Status { version: u64, status: Box<SuperStreamConsumerStatus> },
     Stop { uid: String, cause: StopCause },
     Start { running: Running, key: Option<String> },
@@ -58,7 +58,7 @@ impl Change {
             Write::Adopt(pod) => Self::Adopt { uid: pod.uid.clone() },
             Write::Queue(queue) => Self::Queue(queue.clone()),
             Write::DeleteRevision(name) => Self::DeleteRevision(name.to_owned()),
-            Write::SaveRevision(good) => Self::SaveRevision(Revision {
+            Write::SaveRevision(good) => Self::SaveRevision(Box::new(Revision {
                 owner: snapshot.key.name.clone(),
                 name: format!("{}-{}", snapshot.uid, good.serial),
                 uid: String::new(),
@@ -66,7 +66,7 @@ impl Change {
                 serial: good.serial,
                 template: good.template.clone(),
                 is_patchable: true,
-            }),
+            })),
             Write::Status(update) => Self::Status {
                 version: snapshot.version.parse().unwrap(),
                 status: Box::new(update.status.clone()),

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use kube::core::ObjectMeta;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, Error},
+};
 use serde_json::{
     Result, Value, json,
     value::{RawValue, to_raw_value},
@@ -14,6 +17,7 @@ use weir_shared::naming::{
     REVISION_LABEL, SUPER_STREAM_LABEL, claim_name, is_label_value, pod_name, reader_digest,
 };
 
+use super::sidecar::{Sidecar, unexpanded};
 use crate::consumer::resources::ownership::owned_metadata;
 
 pub(crate) const PARTITION_VARIABLE: &str = "SUPER_STREAM_PARTITION";
@@ -26,12 +30,12 @@ pub(crate) struct NewPod {
     api_version: &'static str,
     kind: &'static str,
     pub metadata: ObjectMeta,
-    spec: Block,
+    pub(super) spec: Block,
 }
 
 /// One block of a pod spec. Its fields stay text, so those that Weir does not edit are never parsed.
 #[derive(Default, Deserialize, Serialize)]
-struct Block(BTreeMap<String, Box<RawValue>>);
+pub(super) struct Block(BTreeMap<String, Box<RawValue>>);
 
 impl Block {
     /// Nothing, if the field is absent or null.
@@ -89,7 +93,15 @@ pub(crate) fn build(snapshot: &Snapshot, Start { number, template, .. }: &Start)
         annotations.entry(SAFE_TO_EVICT_ANNOTATION.to_owned()).or_insert_with(|| "true".to_owned());
     }
     add_variables(&mut spec, &variables)?;
-    add_volumes(&mut spec, template.claims.keys().map(volume).collect())?;
+    append(&mut spec, "volumes", template.claims.keys().map(volume).collect())?;
+    if let Some(delivery) = template.delivery {
+        let user = spec.get::<Block>("securityContext")?.unwrap_or_default().get::<i64>("runAsUser")?;
+        let sidecar = Sidecar::of(snapshot, template, delivery, user == Some(0));
+        let Sidecar { container, volumes } = sidecar.ok_or_else(|| Error::custom("delivery is not valid"))?;
+        // As the last, it starts after a mesh's native proxy, and stops before it.
+        append(&mut spec, "initContainers", vec![container])?;
+        append(&mut spec, "volumes", volumes.into())?;
+    }
     spread(&mut spec, consumer)?;
     Ok(NewPod { api_version: "v1", kind: "Pod", metadata, spec })
 }
@@ -122,8 +134,7 @@ fn add_variables(spec: &mut Block, variables: &[(&str, Option<&str>)]) -> Result
             for (name, value) in variables {
                 let is_unset = own.iter().all(|variable| variable.name.as_deref() != Some(name));
                 if let (true, Some(value)) = (is_unset, value) {
-                    // The kubelet would expand `$(NAME)`, and halve `$$`.
-                    env.push(to_raw_value(&json!({"name": name, "value": value.replace('$', "$$")}))?);
+                    env.push(to_raw_value(&json!({"name": name, "value": unexpanded(value)}))?);
                 }
             }
             env.extend(container.get::<Vec<Box<RawValue>>>("env")?.unwrap_or_default());
@@ -134,15 +145,15 @@ fn add_variables(spec: &mut Block, variables: &[(&str, Option<&str>)]) -> Result
     Ok(())
 }
 
-fn add_volumes(spec: &mut Block, ours: Vec<Value>) -> Result<()> {
+fn append(spec: &mut Block, list: &str, ours: Vec<Value>) -> Result<()> {
     if ours.is_empty() {
         return Ok(());
     }
-    let mut volumes: Vec<Box<RawValue>> = spec.get("volumes")?.unwrap_or_default();
-    for volume in ours {
-        volumes.push(to_raw_value(&volume)?);
+    let mut items: Vec<Box<RawValue>> = spec.get(list)?.unwrap_or_default();
+    for item in ours {
+        items.push(to_raw_value(&item)?);
     }
-    spec.set("volumes", &volumes)
+    spec.set(list, &items)
 }
 
 fn spread(spec: &mut Block, consumer: &str) -> Result<()> {

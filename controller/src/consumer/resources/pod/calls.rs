@@ -9,7 +9,10 @@ use kube::{
     core::{ObjectMeta, Status},
 };
 use serde::Deserialize;
-use serde_json::{json, value::RawValue};
+use serde_json::{
+    Value, json,
+    value::{RawValue, to_raw_value},
+};
 use weir_planner::consumer::{
     input::{Pod, Snapshot},
     writes::Start,
@@ -71,6 +74,12 @@ pub(crate) async fn labels_as_admitted(
     let mut pod = new_pod(snapshot, start)?;
     pod.metadata.generate_name = pod.metadata.name.take();
     Ok(post(api_client, snapshot, pod, true).await?.metadata.labels.unwrap_or_default())
+}
+
+/// The pod's spec with what Weir adds, to look into.
+pub(crate) fn known_fields_as_built(snapshot: &Snapshot, start: &Start<'_>) -> kube::Result<Value> {
+    let spec = to_raw_value(&new_pod(snapshot, start)?.spec).and_then(|spec| PodSpec::read(&spec));
+    Ok(spec.map_err(kube::Error::SerdeError)?.known_fields())
 }
 
 /// A spec of the wrong shape is refused as the API server would refuse it, so that a rollout can move the slot on.

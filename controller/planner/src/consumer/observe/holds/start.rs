@@ -51,11 +51,12 @@ impl Situation<'_> {
             return Starts::default();
         }
         let at_end = self.at_end();
+        let positions = self.positions(at_end.as_ref());
         let mut starts = Starts { at_end: at_end.clone().unwrap_or_default(), ..Starts::default() };
         // Which partitions begin at the end is recorded before any does, or a crash would change it.
         let is_decided = *self.succession == Succession::Clear
             && at_end.is_some_and(|positions| positions.is_subset(&self.cx.checkpoint.decided.start_at_end));
-        for position in self.cx.topology.positions().filter(|position| !self.under_reset.contains(position)) {
+        for position in positions {
             let Some(wait) = self.wait(position) else { continue };
             if self.coverage.now.contains(&position) {
                 if !self.coverage.stopping.contains(&position) || wait != StartWait::Limited {
@@ -78,6 +79,19 @@ impl Situation<'_> {
         starts
     }
 
+    /// Where a start may be needed. A sidecar begins at the first message by itself, so its pod waits only for `End`, and
+    /// until the consumer is known to be no successor.
+    fn positions(&self, at_end: Option<&BTreeSet<u32>>) -> Vec<u32> {
+        let needs_first = !self.cx.snapshot.is_read_by_sidecars() || *self.succession != Succession::Clear;
+        let is_needed = |position: &u32| needs_first || at_end.is_none_or(|at_end| at_end.contains(position));
+        self.cx
+            .topology
+            .positions()
+            .filter(|position| !self.under_reset.contains(position))
+            .filter(is_needed)
+            .collect()
+    }
+
     fn note_outcome(&self, position: u32, request: &StartRequest, starts: &mut Starts) {
         use StartOutcome::{AlreadyRead, Found, Hindered, Needless, Overdue, Refused, Stored, TooLate};
         let (wait, outcome) = (request.wait, self.cx.snapshot.view.answer_to(position, request));
@@ -96,7 +110,9 @@ impl Situation<'_> {
             }
             (_, Some(outcome @ (AlreadyRead | TooLate | Refused(_) | Overdue(_)))) => {
                 starts.answered.insert(position);
-                starts.missed.insert(position, outcome.clone());
+                if request.is_at_end || !self.cx.snapshot.is_read_by_sidecars() {
+                    starts.missed.insert(position, outcome.clone());
+                }
             }
         }
     }
@@ -124,8 +140,17 @@ impl Situation<'_> {
             // Retention would soon drop a later start that is stored early.
             (false, false) => None,
             (false, true) if self.has_had_offset(position) => self.later_wait(position),
+            // A sidecar has needed no start, and the program that takes over from it may.
+            (false, true) if self.is_leaving_delivery() && !self.cx.has_offset(position) => {
+                Some(StartWait::Limited)
+            }
             (false, true) => None,
         }
+    }
+
+    fn is_leaving_delivery(&self) -> bool {
+        !self.cx.consumer.has_delivery()
+            && self.cx.snapshot.last_good().is_some_and(|it| it.delivery.is_some())
     }
 
     fn later_wait(&self, position: u32) -> Option<StartWait> {

@@ -1,0 +1,68 @@
+//! What passes between a reader and its shell.
+
+use std::time::Instant;
+
+use weir_broker::stream::{Command, Notice};
+
+use crate::{decode::request::Post, note::Note, outcome::Outcome};
+
+#[derive(Debug)]
+pub(crate) enum Event {
+    Probed {
+        is_listening: bool,
+    },
+    Connected,
+    /// Also a dial that has failed.
+    Disconnected {
+        cause: String,
+    },
+    Heard(Notice),
+    Answered {
+        offset: u64,
+        outcome: Outcome,
+    },
+    Stop,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Action {
+    /// Finds out whether the handler's port accepts a connection.
+    Probe,
+    Connect,
+    Send(Command),
+    /// Ends the connection. No event follows.
+    Close,
+    Post(Post),
+    /// Drops the requests in flight. No event follows.
+    Abandon,
+    Log(Note),
+}
+
+/// One call of [`super::Reader::advance`]: its time, and what it gives.
+pub(super) struct Step<'a> {
+    pub now: Instant,
+    pub actions: &'a mut Vec<Action>,
+    pub wake_at: Option<Instant>,
+}
+
+impl Step<'_> {
+    pub(super) fn act(&mut self, action: Action) {
+        self.actions.push(action);
+    }
+
+    pub(super) fn send(&mut self, command: Command) {
+        self.act(Action::Send(command));
+    }
+
+    pub(super) fn log(&mut self, note: impl Into<Option<Note>>) {
+        self.actions.extend(note.into().map(Action::Log));
+    }
+
+    /// If that time has not come, the reader is woken when it does.
+    pub(super) fn has_reached(&mut self, time: Instant) -> bool {
+        if time > self.now {
+            self.wake_at = Some(self.wake_at.map_or(time, |other| other.min(time)));
+        }
+        time <= self.now
+    }
+}

@@ -1,0 +1,15 @@
+//! All that is decided about one partition: when to dial, where to begin, what to ask for, what to send and what to store.
+//!
+//! A [`Reader`] takes [`Event`]s, and gives [`Action`]s. It does no I/O and reads no clock, so the simulation runs the very
+//! code that the shell does.
+
+mod action;
+mod inbox;
+mod locator;
+mod machine;
+mod session;
+mod storing;
+mod turn;
+
+pub(crate) use action::{Action, Event};
+pub(crate) use machine::{Reader, Settings};

@@ -1,0 +1,160 @@
+//! One partition's task: it does what its reader says, and tells it what happens.
+
+use std::{future::pending, path::PathBuf, pin::pin, sync::Arc, time::Instant};
+
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use tokio::{
+    sync::{Semaphore, watch},
+    time::sleep_until,
+};
+use weir_broker::stream::{self, Login, Subscriber, Subscription};
+
+use super::{handler::Handler, log::Log, metrics::Series};
+use crate::{
+    decode::request::{MAX_HEADER_BYTES, Post, Requests},
+    note::Note,
+    outcome::{Failure, Outcome},
+    reader::{Action, Event, Reader, Settings},
+};
+
+/// What the partitions share.
+pub(super) struct Common {
+    pub settings: Settings,
+    pub handler: Handler,
+    pub secret: String,
+    pub login_folder: PathBuf,
+    /// A thousand partitions must not all log in at once.
+    pub logins: Semaphore,
+}
+
+pub(super) struct Partition {
+    pub common: Arc<Common>,
+    pub routing_key: String,
+    pub subscription: Subscription,
+    pub requests: Requests,
+    pub series: Series,
+}
+
+enum Link<'a> {
+    Down,
+    Probing(BoxFuture<'a, bool>),
+    Dialling(BoxFuture<'a, Result<Subscriber, stream::Error>>),
+    Up(Box<Subscriber>),
+}
+
+impl Partition {
+    /// Returns once it has been told to stop, and has.
+    pub(super) async fn run(self, mut stop: watch::Receiver<bool>) {
+        let began = Instant::now();
+        let mut reader = Reader::new(began, self.common.settings.clone());
+        let mut log = Log::new(began, &self.routing_key);
+        let (mut link, mut in_flight) = (Link::Down, FuturesUnordered::new());
+        let (mut events, mut actions, mut is_stopping) = (Vec::new(), Vec::new(), false);
+        let (mut timer, mut stop) =
+            (pin!(sleep_until(began.into())), pin!(stop.wait_for(|it| *it).map(drop)));
+        loop {
+            let now = Instant::now();
+            let wake_at = reader.advance(now, events.drain(..), &mut actions);
+            for action in actions.drain(..) {
+                match action {
+                    Action::Probe => link = Link::Probing(self.common.handler.is_listening().boxed()),
+                    Action::Connect => link = Link::Dialling(self.connect().boxed()),
+                    Action::Send(command) => link.send(command),
+                    Action::Close => link.close().await,
+                    Action::Post(post) => in_flight.push(self.post(post, now)),
+                    Action::Abandon => in_flight.clear(),
+                    Action::Log(note) => {
+                        self.series.without_key.inc_by(matches!(note, Note::NoKey { .. }).into());
+                        log.add(now, note);
+                    }
+                }
+            }
+            self.series.in_flight.set(in_flight.len() as i64);
+            if reader.is_stopped() {
+                return;
+            }
+            let wake_at = wake_at.into_iter().chain(log.flush(now)).min();
+            if let Some(at) = wake_at.filter(|at| *at != timer.deadline().into_std()) {
+                timer.as_mut().reset(at.into());
+            }
+            // The connection comes before the answers, so that a handover is heard however busy the handler keeps this.
+            tokio::select! {
+                biased;
+                () = &mut stop, if !is_stopping => {
+                    is_stopping = true;
+                    events.push(Event::Stop);
+                }
+                event = link.next() => events.push(event),
+                Some(first) = in_flight.next() => {
+                    let (now, mut next) = (Instant::now(), Some(first));
+                    while let Some((offset, outcome, began)) = next {
+                        if !is_stopping || outcome == Outcome::Handled {
+                            self.series.count(&outcome, now - began);
+                        }
+                        events.push(Event::Answered { offset, outcome });
+                        next = in_flight.next().now_or_never().flatten();
+                    }
+                }
+                () = &mut timer, if wake_at.is_some() => {}
+            }
+        }
+    }
+
+    /// The Secret is read anew each time, so that a rotation needs no restart.
+    async fn connect(&self) -> Result<Subscriber, stream::Error> {
+        let _turn = self.common.logins.acquire().await;
+        let login = Login::read(&self.common.secret, &self.common.login_folder)?;
+        Subscriber::connect(&login, &self.subscription).await
+    }
+
+    async fn post(&self, post: Post, began: Instant) -> (u64, Outcome, Instant) {
+        let outcome = match self.requests.build(&post) {
+            Ok(request) => self.common.handler.post(request).await,
+            Err(_) => Outcome::Failed(Failure::TooManyHeaders(MAX_HEADER_BYTES)),
+        };
+        (post.message.offset, outcome, began)
+    }
+}
+
+impl Link<'_> {
+    /// It may be given up at any time, and called again.
+    async fn next(&mut self) -> Event {
+        let (link, event) = match self {
+            Self::Down => pending().await,
+            Self::Probing(probe) => (Self::Down, Event::Probed { is_listening: probe.await }),
+            Self::Dialling(dial) => match dial.await {
+                Ok(subscriber) => (Self::Up(Box::new(subscriber)), Event::Connected),
+                Err(error) => (Self::Down, disconnected(&error)),
+            },
+            Self::Up(subscriber) => match subscriber.receive().await {
+                Ok(notice) => return Event::Heard(notice),
+                Err(error) => (Self::Down, disconnected(&error)),
+            },
+        };
+        *self = link;
+        event
+    }
+
+    fn send(&mut self, command: stream::Command) {
+        if let Self::Up(subscriber) = self {
+            subscriber.send(command);
+        }
+    }
+
+    async fn close(&mut self) {
+        if let Self::Up(subscriber) = std::mem::replace(self, Self::Down) {
+            subscriber.close().await;
+        }
+    }
+}
+
+fn disconnected(error: &stream::Error) -> Event {
+    use stream::Error::{Garbled, HugeFrame, Tls, Unauthorized, Unreachable};
+    let remedy = match error {
+        Unauthorized => "; check username and password in delivery.connectionSecret",
+        Tls(_) => "; check the scheme of streamUri, and the certificates, in delivery.connectionSecret",
+        Unreachable(_) | HugeFrame(_) | Garbled => "; check streamUri in delivery.connectionSecret",
+        _ => "",
+    };
+    Event::Disconnected { cause: format!("{error}{remedy}") }
+}

@@ -1,0 +1,89 @@
+//! The handler that all are measured with. It has a thread of its own.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use axum::{Router, body::Bytes, http::StatusCode};
+use parking_lot::Mutex;
+use tokio::{net::TcpListener, sync::oneshot};
+use weir_lab::wait::within;
+
+/// A body begins with its message's number, in this many digits.
+const DIGITS: usize = 10;
+
+pub(super) fn body(number: usize, bytes: usize) -> String {
+    format!("{number:0DIGITS$}{}", "x".repeat(bytes - DIGITS))
+}
+
+#[derive(Default)]
+struct Log {
+    count: AtomicUsize,
+    /// Each message's number, and when it came.
+    arrivals: Mutex<Vec<(usize, Instant)>>,
+}
+
+pub(super) struct Handler {
+    pub port: u16,
+    log: Arc<Log>,
+    /// Dropping it ends the thread.
+    _running: oneshot::Sender<()>,
+}
+
+impl Handler {
+    pub(super) fn start(takes: Duration, status: StatusCode) -> Result<Self> {
+        let (listener, log) = (std::net::TcpListener::bind("127.0.0.1:0")?, Arc::<Log>::default());
+        listener.set_nonblocking(true)?;
+        let ((running, dropped), kept) = (oneshot::channel(), log.clone());
+        let handler = Self { port: listener.local_addr()?.port(), log, _running: running };
+        let serve = async move |body: Bytes| {
+            let number = str::from_utf8(&body[..DIGITS]).unwrap().parse().unwrap_or(0);
+            kept.arrivals.lock().push((number, Instant::now()));
+            if !takes.is_zero() {
+                tokio::time::sleep(takes).await;
+            }
+            kept.count.fetch_add(1, Relaxed);
+            status
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::spawn(move || {
+            runtime.block_on(async {
+                tokio::spawn(
+                    axum::serve(TcpListener::from_std(listener).unwrap(), Router::new().fallback(serve))
+                        .into_future(),
+                );
+                drop(dropped.await);
+            })
+        });
+        Ok(handler)
+    }
+
+    pub(super) fn fast() -> Result<Self> {
+        Self::start(Duration::ZERO, StatusCode::NO_CONTENT)
+    }
+
+    pub(super) fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/", self.port)
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.log.count.load(Relaxed)
+    }
+
+    pub(super) async fn has_answered(&self, count: usize) -> Result<()> {
+        within(Duration::from_secs(600), "the requests", async || {
+            ensure!(self.count() >= count, "it has answered {}", self.count());
+            Ok(())
+        })
+        .await
+    }
+
+    pub(super) fn arrivals(&self) -> Vec<(usize, Instant)> {
+        self.log.arrivals.lock().clone()
+    }
+}
