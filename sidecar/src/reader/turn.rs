@@ -18,6 +18,9 @@ pub(super) struct Turn {
     began_from: u64,
     /// The next message to take from the inbox lies here, or later.
     next: u64,
+    /// Where the name has no offset, the one before the first message. It is stored at once, so that a program with its
+    /// own client that takes over skips no backlog, and so that the controller sees it vanish if retention passes it.
+    start: Option<u64>,
     storing: Storing,
     /// When it met what it cannot read.
     blocked_at: Option<Instant>,
@@ -39,7 +42,14 @@ enum Phase {
 impl Turn {
     pub(super) fn new(now: Instant, from: u64, stored: Option<u64>) -> Self {
         let storing = Storing::new(now, stored);
-        Self { began_from: from, next: from, storing, blocked_at: None, phase: Phase::Delivering }
+        Self {
+            began_from: from,
+            next: from,
+            start: None,
+            storing,
+            blocked_at: None,
+            phase: Phase::Delivering,
+        }
     }
 
     pub(super) fn is_delivering(&self) -> bool {
@@ -55,6 +65,10 @@ impl Turn {
         scheduler.handled_through().map_or(self.began_from, |offset| offset + 1)
     }
 
+    fn to_store(&self, scheduler: &Scheduler) -> Option<u64> {
+        scheduler.handled_through().or(self.start)
+    }
+
     /// The first deadline stays.
     pub(super) fn end(&mut self, deadline: Option<Instant>) {
         if matches!(self.phase, Phase::Delivering | Phase::Draining { deadline: None }) {
@@ -68,7 +82,7 @@ impl Turn {
         stored: Option<u64>,
         scheduler: &mut Scheduler,
     ) -> Option<Note> {
-        let handled = scheduler.handled_through();
+        let handled = self.to_store(scheduler);
         if let Some(offset) = stored.min(handled) {
             scheduler.note_resume_at(offset + 1);
         }
@@ -90,7 +104,7 @@ impl Turn {
         if let Phase::Draining { deadline } = self.phase {
             self.drain(step, scheduler, deadline);
         }
-        let handled = scheduler.handled_through();
+        let handled = self.to_store(scheduler);
         let interval = match self.phase {
             Phase::Storing { deadline }
                 if !is_connected || self.storing.has(handled) || step.has_reached(deadline) =>
@@ -113,6 +127,10 @@ impl Turn {
         while self.blocked_at.is_none() && scheduler.has_room() {
             match inbox.next(self.next) {
                 Ok(Some(message)) => {
+                    if self.next == 0 && self.storing.stored().is_none() {
+                        // The Java client takes a stored 0 for none.
+                        self.start = message.offset.checked_sub(1).filter(|offset| *offset > 0);
+                    }
                     self.next = message.offset + 1;
                     step.log(scheduler.push(message));
                 }

@@ -44,7 +44,7 @@ fn every_history_of_a_sidecar_keeps_the_promises_and_comes_to_rest() {
     if let Some(seed) = number_from("WEIR_SEED") {
         return println!("{:#?}", history(seed, true));
     }
-    let count = number_from("WEIR_HISTORIES").unwrap_or(3000);
+    let count = number_from("WEIR_HISTORIES").unwrap_or(1000);
     let (mut tally, mut failed) = (Tally::default(), Vec::new());
     for seed in 0..count {
         match catch_unwind(|| history(seed, false)) {

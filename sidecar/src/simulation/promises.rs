@@ -56,10 +56,11 @@ impl Promises {
     pub(super) fn check_store(&self, log: &Log, offset: u64) {
         let passed = self.unhandled(log).next().filter(|message| message.offset <= offset);
         assert!(passed.is_none(), "{offset} is stored past {passed:?}, which is unhandled");
-        let is_a_message = log.messages.iter().rev().any(|message| message.offset == offset);
+        let is_at_a_message =
+            log.messages.iter().rev().any(|message| [offset, offset + 1].contains(&message.offset));
         assert!(
-            is_a_message && log.clamp(offset + 1) > offset,
-            "{offset} is stored, and is no message of the partition"
+            is_at_a_message && log.clamp(offset + 1) > offset,
+            "{offset} is stored, and lies neither at a message of the partition nor just before one"
         );
     }
 

@@ -101,7 +101,7 @@ async fn no_answer_but_a_whole_success_passes_a_message(t: &Scene) -> Result<()>
     });
     let sidecar = Sidecar::start(t, Setup::of(t, merged(handler.delivery(), &json!({"timeoutSeconds": 2}))))?;
     handler.has_received(6).await?;
-    assert_eq!(stored(t, &["0"]).await?, json!([null]));
+    assert_eq!(stored(t, &["0"]).await?, json!([1]), "only the offset before the first message is stored");
 
     let received = handler.has_received(9).await?;
     let seen = Vec::from_iter(
