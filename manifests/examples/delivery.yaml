@@ -1,4 +1,5 @@
 # The program is an HTTP server. Sixteen customers are handled at a time, and each customer's messages in order.
+# The Secret stream-login has streamUri, username and password.
 apiVersion: weir.dev/v1alpha1
 kind: SuperStreamConsumer
 metadata: {name: notifications}
@@ -12,4 +13,6 @@ spec:
   consumerPodSpec:
     default:
       containers:
-        - {name: app, image: example.com/notifications:1}
+        - name: app
+          image: localhost/weir-example:dev
+          command: [example-handler]

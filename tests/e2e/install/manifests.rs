@@ -5,7 +5,7 @@ use std::fs;
 use weir_shared::{admission::Kind as WeirKind, crd};
 
 use super::common::{CHART, empty_default_vhost, find, render, run};
-use crate::support::prelude::*;
+use crate::{delivery::common::create_login, support::prelude::*};
 
 cases! {
     Shared: [
@@ -116,6 +116,7 @@ async fn every_example_is_applied_and_works(t: &Scene) -> Result<()> {
     let login =
         json!({"RABBITMQ_HOST": t.lab.host(), "RABBITMQ_USERNAME": "guest", "RABBITMQ_PASSWORD": "guest"});
     t.api.create(SECRET, "broker-login", json!({"stringData": login})).await?;
+    create_login(t).await?;
     let mut apply = kubectl(["apply", "--namespace", t.namespace(), "--warnings-as-errors", "--filename"]);
     let applied = apply.arg(checkout().join("manifests/examples")).run().await?;
     assert_eq!(applied.lines().count(), fs::read_dir(checkout().join("manifests/examples"))?.count());
