@@ -34,8 +34,9 @@ func main() {
 }
 
 func connect(host, port, vhost string) *stream.Environment {
-	return must(stream.NewEnvironment(
-		stream.NewEnvironmentOptions().SetHost(host).SetPort(must(strconv.Atoi(port))).SetVHost(vhost)))
+	options := stream.NewEnvironmentOptions().SetHost(host).SetPort(must(strconv.Atoi(port))).SetVHost(vhost)
+	// The default of 8 KiB is smaller than a packet on loopback, where each read then waits 200 ms.
+	return must(stream.NewEnvironment(options.SetReadBuffer(1 << 20)))
 }
 
 // publish sends plain messages, and then sub-entry batches with each codec.
