@@ -4,6 +4,10 @@ use clap::Parser;
 use weir_shared::usage;
 use weir_sidecar::Cli;
 
+/// With the C library's, allocating takes about 7% of each request's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match Cli::try_parse().map(weir_sidecar::run) {
         Ok(Ok(())) => ExitCode::SUCCESS,

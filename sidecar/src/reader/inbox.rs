@@ -10,10 +10,24 @@ use weir_broker::stream::Delivery;
 use crate::decode::chunk::{Chunk, Message, Unreadable};
 
 const READ_AHEAD_BYTES: u32 = 128 << 10;
-const MAX_CHUNKS: u32 = 16;
+/// Large chunks may follow small ones, so the partitions of one pod share this much credit.
+const CHUNKS_PER_POD: usize = 256;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ChunkLimits {
+    pub max_bytes: u32,
+    /// How many a partition may have asked for, and not yet used up.
+    max_count: u32,
+}
+
+impl ChunkLimits {
+    pub(crate) fn new(max_bytes: u32, partitions: usize) -> Self {
+        Self { max_bytes, max_count: (CHUNKS_PER_POD / partitions.max(1)).clamp(2, 16) as u32 }
+    }
+}
 
 pub(super) struct Inbox {
-    max_chunk_bytes: u32,
+    limits: ChunkLimits,
     open: Option<Chunk>,
     unopened: VecDeque<Delivery>,
     /// The broker keeps credit through a standby, so this lasts as long as the connection.
@@ -23,8 +37,8 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) fn new(max_chunk_bytes: u32) -> Self {
-        Self { max_chunk_bytes, open: None, unopened: VecDeque::new(), credit: 0, usual_bytes: None }
+    pub(super) fn new(limits: ChunkLimits) -> Self {
+        Self { limits, open: None, unopened: VecDeque::new(), credit: 0, usual_bytes: None }
     }
 
     pub(super) fn push(&mut self, delivery: Delivery) {
@@ -49,20 +63,40 @@ impl Inbox {
             }
             let Some(delivery) = self.unopened.pop_front() else { return Ok(None) };
             if delivery.first.saturating_add(delivery.count.into()) > from {
-                self.open = Some(Chunk::open(delivery, self.max_chunk_bytes)?);
+                self.open = Some(Chunk::open(delivery, self.limits.max_bytes)?);
             }
         }
     }
 
     /// How much credit to grant now. It waits until half is used, so that one frame does for several chunks.
     pub(super) fn grant(&mut self) -> Option<u16> {
-        let wanted =
-            self.usual_bytes.map_or(1, |bytes| (READ_AHEAD_BYTES / bytes.max(1)).clamp(1, MAX_CHUNKS));
+        let wanted = self
+            .usual_bytes
+            .map_or(1, |bytes| (READ_AHEAD_BYTES / bytes.max(1)).clamp(1, self.limits.max_count));
         let held = self.unopened.len() as u32 + u32::from(self.open.is_some());
         let lacking = wanted.saturating_sub(self.credit + held);
         (lacking >= wanted.div_ceil(2)).then(|| {
             self.credit += lacking;
             lacking as u16
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::tests::{delivery, plain};
+
+    #[test]
+    fn the_more_partitions_a_pod_has_the_fewer_chunks_each_asks_for() {
+        let granted = |partitions, bytes| {
+            let mut inbox = Inbox::new(ChunkLimits::new(1 << 20, partitions));
+            assert_eq!(inbox.grant(), Some(1));
+            inbox.push(delivery(0, 1, plain(&vec![0; bytes])));
+            inbox.next(0).unwrap();
+            inbox.grant().unwrap()
+        };
+        assert_eq!([1, 16, 64, 100, 1000].map(|partitions| granted(partitions, 10)), [16, 16, 4, 2, 2]);
+        assert_eq!(granted(1, 100_000), 1);
     }
 }

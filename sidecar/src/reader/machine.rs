@@ -10,6 +10,7 @@ use weir_shared::sidecar::MAX_DRAIN;
 
 use super::{
     action::{Action, Event, Step},
+    inbox::ChunkLimits,
     locator::{Locator, Start},
     session::Session,
     turn::Turn,
@@ -34,7 +35,7 @@ pub(crate) struct Settings {
     pub limits: Limits,
     /// Whether other pods can take the partition over, as under Balanced.
     pub is_single_active: bool,
-    pub max_chunk_bytes: u32,
+    pub chunks: ChunkLimits,
     pub handler_port: u16,
 }
 
@@ -105,10 +106,10 @@ impl Reader {
                 step.log(Note::AwaitingHandler { port: self.settings.handler_port });
             }
             Event::Connected if self.settings.is_single_active => {
-                self.link = Link::Up(Session::single_active(step, self.settings.max_chunk_bytes));
+                self.link = Link::Up(Session::single_active(step, self.settings.chunks));
                 step.log(Note::Standby);
             }
-            Event::Connected => self.link = Link::Up(Session::plain(step.now, self.settings.max_chunk_bytes)),
+            Event::Connected => self.link = Link::Up(Session::plain(step.now, self.settings.chunks)),
             Event::Disconnected { cause } => {
                 self.rest_after_connection(step.now);
                 self.end_turn(None);

@@ -12,4 +12,5 @@ mod storing;
 mod turn;
 
 pub(crate) use action::{Action, Event};
+pub(crate) use inbox::ChunkLimits;
 pub(crate) use machine::{Reader, Settings};

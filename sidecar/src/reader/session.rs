@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 
 use weir_broker::stream::{Command, Position};
 
-use super::{action::Step, inbox::Inbox};
+use super::{
+    action::Step,
+    inbox::{ChunkLimits, Inbox},
+};
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(100);
 /// A node that is behind for this many looks is left for another.
@@ -39,10 +42,10 @@ enum Search {
 
 impl Session {
     /// It is active from the start, as a plain subscription is made only once the stored offset is known.
-    pub(super) fn plain(now: Instant, max_chunk_bytes: u32) -> Self {
+    pub(super) fn plain(now: Instant, chunks: ChunkLimits) -> Self {
         Self {
             opened_at: now,
-            inbox: Inbox::new(max_chunk_bytes),
+            inbox: Inbox::new(chunks),
             is_subscribed: false,
             is_active: true,
             unanswered: Vec::new(),
@@ -53,9 +56,9 @@ impl Session {
     }
 
     /// It joins at once, and the broker says when it is active.
-    pub(super) fn single_active(step: &mut Step, max_chunk_bytes: u32) -> Self {
+    pub(super) fn single_active(step: &mut Step, chunks: ChunkLimits) -> Self {
         step.send(Command::Subscribe { from: 0 });
-        Self { is_subscribed: true, is_active: false, ..Self::plain(step.now, max_chunk_bytes) }
+        Self { is_subscribed: true, is_active: false, ..Self::plain(step.now, chunks) }
     }
 
     pub(super) fn note_update(&mut self, now: Instant, id: u32, is_active: bool) {

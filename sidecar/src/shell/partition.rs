@@ -25,6 +25,8 @@ pub(super) struct Common {
     pub login_folder: PathBuf,
     /// A thousand partitions must not all log in at once.
     pub logins: Semaphore,
+    /// Each request has a connection with its buffers, and a Balanced pod may have any number of partitions.
+    pub requests: Semaphore,
 }
 
 pub(super) struct Partition {
@@ -108,6 +110,7 @@ impl Partition {
     }
 
     async fn post(&self, post: Post, began: Instant) -> (u64, Outcome, Instant) {
+        let _place = self.common.requests.acquire().await;
         let outcome = match self.requests.build(&post) {
             Ok(request) => self.common.handler.post(request).await,
             Err(_) => Outcome::Failed(Failure::TooManyHeaders(MAX_HEADER_BYTES)),

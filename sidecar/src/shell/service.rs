@@ -27,13 +27,15 @@ use super::{
 use crate::{
     cli::{Cli, Command, Options},
     decode::request::Requests,
-    reader::Settings,
+    reader::{ChunkLimits, Settings},
     schedule::Limits,
 };
 
 /// For the messages that wait for the handler. The partitions have equal shares, so none can take another's.
 const WINDOW_BYTES: usize = 12 << 20;
 const MAX_LOGINS: usize = 8;
+/// A request's connection may buffer 64 KiB, so all of them together get a quarter of the memory limit.
+const MEMORY_LIMIT_PER_REQUEST: u64 = 256 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -117,18 +119,23 @@ fn common(options: &Options) -> Common {
         concurrency: delivery.concurrency as usize,
         window_bytes: WINDOW_BYTES / options.partitions.len().max(1),
     };
+    let max_requests = (options.memory_limit / MEMORY_LIMIT_PER_REQUEST).clamp(1, u16::MAX.into());
     Common {
         settings: Settings {
             limits,
             is_single_active: options.balanced.is_some(),
             // There must be room for a chunk, a batch that is unpacked from it, and the request for a message of that.
-            max_chunk_bytes: (options.memory_limit / 4).try_into().unwrap_or(u32::MAX),
+            chunks: ChunkLimits::new(
+                (options.memory_limit / 4).try_into().unwrap_or(u32::MAX),
+                options.partitions.len(),
+            ),
             handler_port: delivery.port,
         },
         handler: Handler::new(delivery),
         secret: delivery.secret.clone(),
         login_folder: options.login.clone(),
         logins: Semaphore::new(MAX_LOGINS),
+        requests: Semaphore::new(max_requests as usize),
     }
 }
 
@@ -141,7 +148,7 @@ fn partitions(options: &Options, common: &Arc<Common>, metrics: &Metrics) -> imp
             stream: partition.stream.clone(),
             name: options.consumer_name.clone(),
             super_stream: options.balanced.clone(),
-            max_chunk_bytes: common.settings.max_chunk_bytes,
+            max_chunk_bytes: common.settings.chunks.max_bytes,
         },
         requests: Requests::new(&options.delivery, &options.vhost, &partition.stream, &partition.routing_key),
         series: metrics.of(&partition.stream),

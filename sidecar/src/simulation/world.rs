@@ -21,7 +21,7 @@ use crate::{
     decode::request::Post,
     note::Note,
     outcome::{Absence, Failure, Outcome},
-    reader::{Action, Event, Reader, Settings},
+    reader::{Action, ChunkLimits, Event, Reader, Settings},
     schedule::Limits,
 };
 
@@ -92,7 +92,7 @@ impl World {
         let settings = Settings {
             limits,
             is_single_active: broker.is_single_active,
-            max_chunk_bytes: 1 << 20,
+            chunks: ChunkLimits::new(1 << 20, rng.choice([1, 100]).unwrap()),
             handler_port: 80,
         };
         let mut world = Self {

@@ -34,17 +34,10 @@ pub(crate) async fn run(bench: &Bench) -> Result<()> {
                 .await?;
             }
             if published == 0 {
-                let idle = peak(t, &fast, partitions, total).await?;
+                let idle = peak(t, &fast, partitions, 1, total).await?;
                 println!("The sidecar's memory, idle on {partitions}: {idle:.1} MiB");
             } else {
-                // Once each partition has been slowed, its window is full.
-                let failing = Handler::start(Duration::ZERO, StatusCode::INTERNAL_SERVER_ERROR)?;
-                let stuck = peak(t, &failing, partitions, 30 * partitions).await?;
-                let working = peak(t, &Handler::fast()?, partitions, MESSAGES / 2).await?;
-                let gigabytes = total / MESSAGES;
-                println!(
-                    "Behind {gigabytes} GB on {partitions}: {stuck:.1} MiB while all fail, and {working:.1} at full speed"
-                );
+                behind_backlog(t, partitions, total / MESSAGES).await?;
             }
             published = total;
         }
@@ -53,8 +46,28 @@ pub(crate) async fn run(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-async fn peak(t: &Scene, handler: &Handler, partitions: usize, requests: usize) -> Result<f64> {
-    let reader = Reader::sidecar(t, handler, partitions, &keyed(16))?;
+async fn behind_backlog(t: &Scene, partitions: usize, gigabytes: usize) -> Result<()> {
+    for concurrency in [1, 16] {
+        // Once each partition has been slowed, its window is full.
+        let failing = Handler::start(Duration::ZERO, StatusCode::INTERNAL_SERVER_ERROR)?;
+        let stuck = peak(t, &failing, partitions, concurrency, 20 * partitions).await?;
+        let working = peak(t, &Handler::fast()?, partitions, concurrency, MESSAGES / 4).await?;
+        println!(
+            "Behind {gigabytes} GB on {partitions}, at a concurrency of {concurrency}: {stuck:.1} MiB while all fail, \
+             and {working:.1} at full speed"
+        );
+    }
+    Ok(())
+}
+
+async fn peak(
+    t: &Scene,
+    handler: &Handler,
+    partitions: usize,
+    concurrency: u32,
+    requests: usize,
+) -> Result<f64> {
+    let reader = Reader::sidecar(t, handler, partitions, &keyed(concurrency))?;
     handler.has_answered(requests).await?;
     memory(reader.pid()?, "VmHWM")
 }

@@ -40,8 +40,8 @@ pub(super) async fn run(bench: &Bench) -> Result<()> {
     let t = &Scene::new(&bench.lab, "delivery").await?;
     t.orders(json!({"partitions": 1})).await?;
     fill(t, "orders-0", 0..BACKLOG, MESSAGE_BYTES).await?;
-    one_at_a_time(t).await?;
     many_in_flight(t).await?;
+    one_at_a_time(t).await?;
     slow_handler(t).await?;
     t.clear().await
 }

@@ -28,6 +28,7 @@ cases! {
         an_offset_beyond_the_end_is_told_and_drops_no_new_message,
         a_partition_that_is_made_anew_is_read_from_its_start,
         a_backlog_takes_no_memory,
+        no_more_requests_are_in_flight_than_the_memory_limit_allows,
         #[slow] a_silent_connection_is_noticed,
         #[slow] a_balanced_partition_leaves_a_handler_that_has_gone,
     ],
@@ -259,6 +260,16 @@ async fn a_backlog_takes_no_memory(t: &Scene) -> Result<()> {
         "weir_delivery_messages_without_key_total{partition=\"orders-0\"} 14\n",
     );
     Ok(())
+}
+
+async fn no_more_requests_are_in_flight_than_the_memory_limit_allows(t: &Scene) -> Result<()> {
+    let (handler, takes) = (one_partition(t, 9).await?, Duration::from_millis(300));
+    handler.answers(move |_| (takes, StatusCode::OK.into_response()));
+    let delivery = merged(handler.delivery(), &json!({"ordering": "None", "concurrency": 9}));
+    let _sidecar = Sidecar::start(t, Setup { flags: &["--memory-limit=800000"], ..Setup::of(t, delivery) })?;
+    let received = handler.has_received(9).await?;
+    assert!(received.windows(4).all(|four| four[3].at - four[0].at >= takes), "over three are in flight");
+    has_stored(t, "10").await
 }
 
 async fn a_silent_connection_is_noticed(t: &Scene) -> Result<()> {
