@@ -83,7 +83,9 @@ async fn the_image_is_small_and_has_no_shell(_: &Scene) -> Result<()> {
             downloads.run(&format!("LD_LIBRARY_PATH=/lib chroot root /bin/{program} --version")).await?;
         assert_eq!(printed, format!("{program} {VERSION}\n"));
     }
-    assert_holds(downloads.run("cat root/licenses/THIRD-PARTY-NOTICES").await?, "\nrustls 0.");
+    let notices = downloads.run("cat root/licenses/THIRD-PARTY-NOTICES").await?;
+    assert_holds(&notices, "\nrustls 0.");
+    assert_holds(&notices, "Microsoft Corporation, Daan Leijen");
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::Result;
 use cargo_metadata::Package;
+use walkdir::WalkDir;
 use weir_lab::archive::Archive;
 
 use crate::{build::Build, files::read};
@@ -47,12 +48,15 @@ pub(crate) fn notices(builds: &[Build]) -> Result<Notices> {
     Ok(Notices { own: read("LICENSE")?, third_party: sections.collect() })
 }
 
+/// A crate that bundles a C library keeps that library's licence one folder down.
 fn licence_files(package: &Package) -> Result<Vec<String>> {
     let mut texts = Vec::new();
-    for entry in fs::read_dir(package.manifest_path.with_file_name(""))? {
+    for entry in WalkDir::new(package.manifest_path.with_file_name("")).max_depth(2).sort_by_file_name() {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().to_uppercase();
-        if entry.path().is_file() && ["LICEN", "COPY", "NOTICE"].iter().any(|start| name.starts_with(start)) {
+        let is_licence =
+            ["LICEN", "COPY", "NOTICE"].iter().any(|start| name.starts_with(start)) && !name.ends_with(".RS");
+        if entry.path().is_file() && is_licence {
             texts.push(String::from_utf8_lossy(&fs::read(entry.path())?).into_owned());
         }
     }
