@@ -26,7 +26,7 @@ pub(super) struct Common {
     /// A thousand partitions must not all log in at once.
     pub logins: Semaphore,
     /// Each request has a connection with its buffers, and a Balanced pod may have any number of partitions.
-    pub requests: Semaphore,
+    pub request_permits: Semaphore,
 }
 
 pub(super) struct Partition {
@@ -110,7 +110,7 @@ impl Partition {
     }
 
     async fn post(&self, post: Post, began: Instant) -> (u64, Outcome, Instant) {
-        let _place = self.common.requests.acquire().await;
+        let _permit = self.common.request_permits.acquire().await;
         let outcome = match self.requests.build(&post) {
             Ok(request) => self.common.handler.post(request).await,
             Err(_) => Outcome::Failed(Failure::TooManyHeaders(MAX_HEADER_BYTES)),

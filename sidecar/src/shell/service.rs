@@ -119,23 +119,21 @@ fn common(options: &Options) -> Common {
         concurrency: delivery.concurrency as usize,
         window_bytes: WINDOW_BYTES / options.partitions.len().max(1),
     };
+    // There must be room for a chunk, a batch that is unpacked from it, and the request for a message of that.
+    let max_chunk_bytes = (options.memory_limit / 4).try_into().unwrap_or(u32::MAX);
     let max_requests = (options.memory_limit / MEMORY_LIMIT_PER_REQUEST).clamp(1, u16::MAX.into());
     Common {
         settings: Settings {
             limits,
             is_single_active: options.balanced.is_some(),
-            // There must be room for a chunk, a batch that is unpacked from it, and the request for a message of that.
-            chunks: ChunkLimits::new(
-                (options.memory_limit / 4).try_into().unwrap_or(u32::MAX),
-                options.partitions.len(),
-            ),
+            chunks: ChunkLimits::new(max_chunk_bytes, options.partitions.len()),
             handler_port: delivery.port,
         },
         handler: Handler::new(delivery),
         secret: delivery.secret.clone(),
         login_folder: options.login.clone(),
         logins: Semaphore::new(MAX_LOGINS),
-        requests: Semaphore::new(max_requests as usize),
+        request_permits: Semaphore::new(max_requests as usize),
     }
 }
 
