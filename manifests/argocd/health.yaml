@@ -21,7 +21,7 @@ data:
       { type = "Reconciling", is = "True", health = "Progressing" },
       { type = "Ready", is = "False", health = "Progressing" },
       -- A sidecar's pod is Ready even if the handler's port or the login is wrong.
-      { type = "Consuming", is = "False", reason = status.sidecarImage and "NoReader" or "", health = "Progressing" },
+      { type = "Consuming", is = "False", reason = obj.spec and obj.spec.delivery and "NoReader" or "", health = "Progressing" },
       { type = "Ready", is = "True", health = "Healthy" },
     }) do
       local condition = conditions[rule.type]

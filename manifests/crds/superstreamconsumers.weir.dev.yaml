@@ -181,6 +181,29 @@ spec:
                         nullable: true
                         type: string
                     type: object
+                  deadLetter:
+                    description: Lets the handler, or a person, set a message aside.
+                    nullable: true
+                    properties:
+                      maxInARow:
+                        description: |-
+                          How many messages of a partition the handler may set aside with no success between them, from 1 to 1000000. A
+                          further one is a failed attempt. Defaults to 10.
+                        format: int32
+                        nullable: true
+                        type: integer
+                      superStreamReference:
+                        description: The SuperStream whose first partition takes the letters. Required.
+                        nullable: true
+                        properties:
+                          name:
+                            description: >-
+                              A SuperStream of this namespace, on the broker and the vhost of the one that is
+                              read. It serves one consumer.
+                            nullable: true
+                            type: string
+                        type: object
+                    type: object
                   key:
                     description: Where a message has its key. Set one of the three.
                     nullable: true
@@ -625,6 +648,51 @@ spec:
                   - type
                   type: object
                 type: array
+              deadLetterStreams:
+                description: >-
+                  Where the pods of the newest spec, and of the last good one, write dead
+                  letters. It is written before any starts.
+                items:
+                  properties:
+                    partition:
+                      description: Its first partition's name on the broker.
+                      type: string
+                    superStream:
+                      description: The SuperStream that deadLetter names.
+                      type: string
+                  type: object
+                type: array
+              deadLetters:
+                description: The dead letters that wait for a redrive.
+                nullable: true
+                properties:
+                  count:
+                    description: How many wait. It is exact up to 1000, and absent when unknown.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  lostUntil:
+                    description: When MessagesLost ends, if letters were lost while they waited.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  nearRetention:
+                    description: Whether it has used up three quarters of what retention keeps.
+                    type: boolean
+                  oldestAt:
+                    description: When the oldest of them was written.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  oldestOffset:
+                    description: Its offset. If retention passes that, letters were lost.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  partition:
+                    description: The partition that holds them.
+                    type: string
+                type: object
               desiredReplicas:
                 default: 0
                 description: The number of pods there should be.
@@ -870,7 +938,9 @@ spec:
                 nullable: true
                 type: string
               sidecarImage:
-                description: Under delivery, the image that new pods get for their sidecar.
+                description: >-
+                  The image that new pods get for the sidecar of delivery, and that `kubectl weir
+                  peek` runs.
                 nullable: true
                 type: string
               standstills:
@@ -929,6 +999,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  deadLetters:
+                    description: >-
+                      How many dead letters were written during the release, by old pods and new
+                      ones. Absent if there were none.
+                    format: int64
+                    nullable: true
+                    type: integer
                   deadlineUsedSeconds:
                     description: How much of the deadline was used when it was paused. Absent at other times.
                     format: int64
@@ -1023,6 +1100,10 @@ spec:
                 type: integer
               vanishedOffsets:
                 description: Those on which its offset has gone, so that the next pod there needs a start.
+                type: string
+              vhost:
+                description: The virtual host of the super stream.
+                nullable: true
                 type: string
               worstPartitions:
                 description: |-

@@ -17,12 +17,13 @@ use crate::moment;
 
 /// A timeout that never passes, and yet can be added to a time.
 pub(crate) const NO_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
+const MAX_SHOWN: i64 = 1000;
 /// Completion puts the names from the cluster in the place of these.
 pub(crate) const CONSUMER_NAMES: &str = "<consumers>";
 pub(crate) const STREAM_NAMES: &str = "<streams>";
 
-/// Shows how Weir's consumers are doing, suspends them, moves their offsets, steers their releases, finishes a
-/// stream's growth, and takes a stream over from the topology operator.
+/// Shows how Weir's consumers are doing, shows their messages and sets bad ones aside, suspends them, moves their offsets,
+/// steers their releases, finishes a stream's growth, and takes a stream over from the topology operator.
 #[derive(Parser)]
 #[command(version, bin_name = "kubectl weir")]
 pub(crate) struct Options {
@@ -49,6 +50,12 @@ pub(crate) struct Target {
 pub(crate) enum Command {
     /// Show what is wrong with a consumer, its partitions, and the command that helps
     Status(StatusOptions),
+    /// Show a consumer's messages, by default the first unhandled one, or its dead letters
+    Peek(PeekOptions),
+    /// Make the message that a partition is stuck on a dead letter. No pod restarts
+    SetAside(SetAsideOptions),
+    /// Give the dead letters to the handler again, once each. Exits 1 if any still waits
+    Redrive(RedriveOptions),
     /// Stop a consumer's pods, or those of some partitions
     Suspend(Selection),
     /// Start them again
@@ -156,6 +163,65 @@ pub(crate) enum Format {
     Wide,
     Json,
     Yaml,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PeekOptions {
+    /// The SuperStreamConsumer
+    #[arg(value_parser = name, add = offering(CONSUMER_NAMES))]
+    pub name: String,
+    /// The routing key of the partition
+    #[arg(long, required_unless_present = "dead_letters")]
+    pub key: Option<String>,
+    /// Show the dead letters that wait: all, or those of --key
+    #[arg(long)]
+    pub dead_letters: bool,
+    /// Begin at this offset, or at the letter of this number
+    #[arg(long, value_name = "N")]
+    pub offset: Option<u64>,
+    /// How many to show, up to 1000 [default: 1, or 20 letters]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_SHOWN))]
+    pub count: Option<u32>,
+    /// The format
+    #[arg(short, long, default_value = "text")]
+    pub output: PeekFormat,
+    /// Log in with this Secret, which has the keys streamUri, username and password [default: that of delivery]
+    #[arg(long, value_name = "NAME", value_parser = |text: &str| check_object_name(text).map(|()| text.to_owned()))]
+    pub secret: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum PeekFormat {
+    Text,
+    Json,
+    /// The exact body of one message
+    Raw,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SetAsideOptions {
+    /// The SuperStreamConsumer
+    #[arg(value_parser = name, add = offering(CONSUMER_NAMES))]
+    pub name: String,
+    /// The routing key of the partition
+    #[arg(long)]
+    pub key: String,
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RedriveOptions {
+    /// The SuperStreamConsumer
+    #[arg(value_parser = name, add = offering(CONSUMER_NAMES))]
+    pub name: String,
+    /// Show this many of the oldest letters, up to 1000, and drop them instead
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_SHOWN))]
+    pub discard: Option<u32>,
+    /// Do not ask before a discard
+    #[arg(short, long)]
+    pub yes: bool,
 }
 
 #[derive(Debug, Args)]

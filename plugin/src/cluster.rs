@@ -32,6 +32,8 @@ const PAGE_SIZE: u32 = 250;
 #[derive(Clone)]
 pub(crate) struct Cluster {
     client: Client,
+    config: Config,
+    timeout: Duration,
     pub namespace: String,
     /// A command that we suggest must reach the same cluster, as the same user.
     pub flags: Vec<String>,
@@ -52,15 +54,35 @@ impl Cluster {
         }
         let namespace = target.namespace.clone().unwrap_or(config.default_namespace.clone());
         let timeout = target.request_timeout.unwrap_or(TIMEOUT);
-        Ok(Self { client: client(config, timeout)?, namespace, flags: target.flags.words() })
+        // For the reply's body, which comes after the call has returned.
+        (config.read_timeout, config.reset_reader_on_write) = (Some(timeout), true);
+        Ok(Self {
+            client: client(config.clone(), timeout)?,
+            config,
+            timeout,
+            namespace,
+            flags: target.flags.words(),
+        })
     }
 
     pub(crate) fn within(&self, namespace: &str) -> Self {
         Self { namespace: namespace.to_owned(), ..self.clone() }
     }
 
+    /// The words that make a suggested command reach this namespace.
+    pub(crate) fn place(&self) -> Vec<String> {
+        [&["-n".to_owned(), self.namespace.clone()], &self.flags[..]].concat()
+    }
+
     pub(crate) fn client(&self) -> Client {
         self.client.clone()
+    }
+
+    /// For an exec, which may be silent for as long as a handler works, or a person reads.
+    pub(crate) fn patient_client(&self) -> Result<Client> {
+        let mut config = self.config.clone();
+        config.read_timeout = None;
+        client(config, self.timeout)
     }
 
     pub(crate) fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
@@ -122,14 +144,11 @@ pub(crate) async fn list<K: Clone + Debug + DeserializeOwned>(
 }
 
 /// A client that gives each call `timeout`, retries included, and says of a failed one where it went.
-fn client(mut config: Config, timeout: Duration) -> Result<Client> {
+fn client(config: Config, timeout: Duration) -> Result<Client> {
     let route = match &config.proxy_url {
         Some(proxy) => format!("{} through the proxy {}", address(&config.cluster_url), address(proxy)),
         None => address(&config.cluster_url),
     };
-    // For the reply's body, which comes after the call has returned.
-    config.read_timeout = Some(timeout);
-    config.reset_reader_on_write = true;
     let namespace = config.default_namespace.clone();
     let inner = Client::try_from(config).map_err(explain)?;
     let send = move |request| {

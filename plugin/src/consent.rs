@@ -4,12 +4,12 @@ use std::io::{IsTerminal, stderr, stdin};
 
 use anyhow::{Result, ensure};
 
-/// Fails at once if the question could not be asked later.
-pub(crate) fn check_obtainable(yes: bool, dry_run: bool) -> Result<()> {
+/// Fails at once if there is a question, and it could not be asked later. `way_to_look` changes nothing.
+pub(crate) fn check_obtainable(is_needless: bool, way_to_look: &str) -> Result<()> {
     let can_ask = stdin().is_terminal() && stderr().is_terminal();
     ensure!(
-        can_ask || yes || dry_run,
-        "there is no terminal to ask on, so nothing was changed: give --dry-run to look, or --yes to go ahead"
+        can_ask || is_needless,
+        "there is no terminal to ask on, so nothing was changed: use {way_to_look} to look, or --yes to go ahead"
     );
     Ok(())
 }

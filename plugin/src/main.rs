@@ -7,6 +7,7 @@ mod complete;
 mod consent;
 mod error;
 mod growth;
+mod messages;
 mod moment;
 mod reset;
 mod rollout;
@@ -54,6 +55,9 @@ async fn run(Options { target, command }: Options) -> Result<()> {
     let cluster = || Cluster::connect(&target);
     match command {
         Command::Status(options) => status::run(&cluster()?, &options).await,
+        Command::Peek(options) => messages::peek::run(&cluster()?, &options).await,
+        Command::SetAside(options) => messages::set_aside::run(&cluster()?, &options).await,
+        Command::Redrive(options) => messages::redrive::run(&cluster()?, &options).await,
         Command::Suspend(options) => suspend::run(&cluster()?, &options, true).await,
         Command::Resume(options) => suspend::run(&cluster()?, &options, false).await,
         Command::ResetOffsets(options) => reset::run(&cluster()?, &options).await,

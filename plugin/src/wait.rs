@@ -10,7 +10,7 @@ use crate::{
     text::{eprint, paragraph},
 };
 
-const INTERVAL: Duration = Duration::from_millis(250);
+pub(crate) const INTERVAL: Duration = Duration::from_millis(250);
 /// An API server that has just started refuses calls until it has loaded the roles and the kinds.
 const RECOVERY: Duration = Duration::from_secs(10);
 /// A look that is under way at the deadline gets this long to end.

@@ -41,8 +41,12 @@ pub const OWN_NAMES: &str = "weir.dev/";
 pub const RESERVING_NAME: &str = "weir.dev/reserved";
 /// The argument that marks an exchange or a stream as made by a SuperStream.
 pub const OWNER_ARGUMENT: &str = "x-weir-owner";
+/// A redrive keeps its place among the dead letters under the consumer name plus this.
+pub const REDRIVE_SUFFIX: &str = ".redrive";
+/// On the pod that `kubectl weir` makes to read messages through, the consumer that it is for.
+pub const PEEK_LABEL: &str = "weir.dev/peek";
 
-const MAX_BROKER_NAME_BYTES: usize = 255;
+pub(crate) const MAX_BROKER_NAME_BYTES: usize = 255;
 /// The broker makes a folder's name of a stream's vhost, its name and 21 bytes more, and a file system takes 255.
 const MAX_STREAM_PATH_BYTES: usize = 234;
 
@@ -69,6 +73,16 @@ pub fn pod_name(consumer: &str, number: u32) -> String {
 /// The value of [`READER_ANNOTATION`]. It is stored, so it must never change between versions.
 pub fn reader_digest(stream: &ObjectKey, consumer_name: &str) -> String {
     digest::of_texts([&stream.namespace, &stream.name, consumer_name])
+}
+
+pub fn redrive_name(consumer_name: &str) -> String {
+    format!("{consumer_name}{REDRIVE_SUFFIX}")
+}
+
+/// Before a sidecar stores an offset past a dead letter, it stores that letter's offset under this name. So the controller
+/// can tell a rise that a letter made, without reading any.
+pub fn last_letter_name(consumer_name: &str) -> String {
+    format!("{OWN_NAMES}set-aside-{}", digest::of_texts([consumer_name]))
 }
 
 pub fn claim_name(template: &str, consumer: &str, number: u32) -> String {

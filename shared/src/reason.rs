@@ -55,6 +55,7 @@ pub enum Reason {
 
     // A consumer's Ready, Reconciling, Stalled and Suspended.
     CanaryHolding,
+    DeadLetterStreamUnusable,
     Idle,
     NameConflict,
     PartitionsUnread,
@@ -74,6 +75,7 @@ pub enum Reason {
     SuperStreamNotReady,
     Suspended,
     Updating,
+    WaitingForDeadLetterStream,
     WaitingForParent,
     WaitingForUpdateGroup,
 

@@ -1,4 +1,4 @@
-//! The command line. The controller writes it, so it is no interface for users.
+//! The command line. The controller and the plugin write it, so it is no interface for users.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use weir_shared::{
     consumer::Delivery,
     fault::summarise,
-    sidecar::{CONTROL_FOLDER, LOGIN_FOLDER},
+    sidecar::{CONTROL_FOLDER, LOGIN_FOLDER, dialogue},
 };
 
 /// Weir's sidecar: reads partitions of a super stream, posts each message to a handler, and stores the offsets.
@@ -15,7 +15,7 @@ use weir_shared::{
 #[derive(Debug, Parser)]
 #[command(version)]
 pub struct Cli {
-    /// The folder of the socket through which the sidecar is told to stop
+    /// The folder of the socket through which the running sidecar is reached
     #[arg(long, global = true, value_name = "FOLDER", default_value = CONTROL_FOLDER)]
     pub(crate) control: PathBuf,
     #[command(subcommand)]
@@ -28,6 +28,35 @@ pub(crate) enum Command {
     Run(Box<Options>),
     /// Has the running sidecar finish its requests, store its offsets and let go of its partitions, and waits for that
     Stop,
+    /// Passes the plugin's requests to the running sidecar
+    #[command(name = dialogue::ASK)]
+    Ask,
+    /// Gives the plugin messages to show
+    #[command(name = dialogue::PEEK)]
+    Peek(Access),
+    /// Gives the plugin the dead letters that wait, and keeps the place among them
+    #[command(name = dialogue::TAKE_LETTERS)]
+    TakeLetters(Access),
+    /// Does nothing until it is killed
+    #[command(name = dialogue::IDLE)]
+    Idle,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Access {
+    /// The folder in which the connection Secret is mounted
+    #[arg(long, value_name = "FOLDER", default_value = LOGIN_FOLDER)]
+    pub login: PathBuf,
+    /// How many bytes of memory the container may use
+    #[arg(long, env = "WEIR_MEMORY_LIMIT", value_name = "BYTES", default_value_t = 256 << 20)]
+    pub memory_limit: u64,
+}
+
+impl Access {
+    /// There must be room for a chunk, a batch that is unpacked from it, and the request for a message of that.
+    pub(crate) fn max_chunk_bytes(&self) -> u32 {
+        (self.memory_limit / 4).try_into().unwrap_or(u32::MAX)
+    }
 }
 
 #[derive(Debug, Args)]
@@ -35,9 +64,8 @@ pub(crate) struct Options {
     /// The consumer's spec.delivery, as JSON
     #[arg(long, value_name = "JSON", value_parser = delivery)]
     pub delivery: Delivery,
-    /// The folder in which the connection Secret is mounted
-    #[arg(long, value_name = "FOLDER", default_value = LOGIN_FOLDER)]
-    pub login: PathBuf,
+    #[command(flatten)]
+    pub access: Access,
     /// The vhost of the super stream
     #[arg(long)]
     pub vhost: String,
@@ -50,9 +78,9 @@ pub(crate) struct Options {
     /// Share the partitions with other pods, as a single active consumer of this super stream
     #[arg(long, value_name = "SUPER_STREAM")]
     pub balanced: Option<String>,
-    /// How many bytes of memory the sidecar may use
-    #[arg(long, env = "WEIR_MEMORY_LIMIT", value_name = "BYTES", default_value_t = 256 << 20)]
-    pub memory_limit: u64,
+    /// The stream that takes the letters of delivery.deadLetter
+    #[arg(long, value_name = "STREAM")]
+    pub dead_letters: Option<String>,
 }
 
 #[derive(Clone, Debug)]

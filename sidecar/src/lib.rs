@@ -2,9 +2,10 @@
 //! program has answered.
 //!
 //! `decode` makes requests of chunks, `schedule` orders them, and `reader` decides all else about a partition. None of
-//! the three does I/O. `shell` does, and decides nothing.
+//! the three does I/O. `shell` does, and decides nothing. `commands` are what the plugin runs beside it.
 
 mod cli;
+mod commands;
 mod decode;
 mod note;
 mod outcome;

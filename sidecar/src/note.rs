@@ -20,6 +20,8 @@ pub(crate) enum Note {
     Failed { offset: u64, attempt: u32, failure: Failure, is_slowed: bool },
     Away(Absence),
     Handled { offset: u64, attempt: u32 },
+    SetAside { offset: u64 },
+    NoLetter { offset: u64, cause: String },
     Unreadable(Unreadable),
     NotStored { offset: u64 },
     LettingGo,
@@ -77,6 +79,10 @@ impl fmt::Display for Note {
             }
             Self::Away(absence) => write!(f, "paused, as the handler is away: {absence}"),
             Self::Handled { offset, attempt } => write!(f, "offset {offset} is handled at attempt {attempt}"),
+            Self::SetAside { offset } => write!(f, "offset {offset} is set aside as a dead letter"),
+            Self::NoLetter { offset, cause } => {
+                write!(f, "offset {offset} waits, as its dead letter cannot be written: {cause}")
+            }
             Self::Unreadable(Unreadable { offsets, fault }) => write!(
                 f,
                 "stopped before offsets {} to {}, which cannot be read and are not skipped: {fault}",

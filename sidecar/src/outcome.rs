@@ -1,15 +1,21 @@
 //! What became of a request.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use http::{HeaderMap, StatusCode, header::RETRY_AFTER};
 
 const DEAD_LETTER_HEADER: &str = "weir-dead-letter";
+const MAX_REASON_BYTES: usize = 1024;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Outcome {
     Handled,
+    /// The handler asks for a dead letter, for this reason. It may hold a part of the message, so it is never logged.
+    Rejected(Arc<str>),
     /// The handler has not tried the message, so this is no attempt.
     Away(Absence),
     Failed(Failure),
@@ -28,8 +34,15 @@ pub(crate) enum Absence {
 pub(crate) enum Failure {
     #[error("the handler answers {}{}", .0.as_u16(), hint(*.0))]
     Status(StatusCode),
-    #[error("the handler asks for a dead letter, and this consumer has no place for those")]
-    DeadLetter,
+    #[error(
+        "the handler asks for a dead letter, and this consumer has no place for those: set delivery.deadLetter"
+    )]
+    NoDeadLetter,
+    #[error(
+        "the handler asks for a dead letter, and has had {0} with no success between them, which is \
+         deadLetter.maxInARow: release a fix, or let as many more go with `kubectl weir set-aside`"
+    )]
+    TooManyLetters(u32),
     #[error("the handler has not finished its answer within {} s", .0.as_secs())]
     TimedOut(Duration),
     #[error("the request breaks off ({0})")]
@@ -54,8 +67,12 @@ impl Outcome {
         headers: &HeaderMap,
         now: impl FnOnce() -> SystemTime,
     ) -> Self {
+        if let Some(reason) = headers.get(DEAD_LETTER_HEADER).map(|value| value.as_bytes()) {
+            return Self::Rejected(
+                String::from_utf8_lossy(reason.get(..MAX_REASON_BYTES).unwrap_or(reason)).into(),
+            );
+        }
         match status {
-            _ if headers.contains_key(DEAD_LETTER_HEADER) => Self::Failed(Failure::DeadLetter),
             _ if status.is_success() => Self::Handled,
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
                 let retry_after = retry_after(headers, now()).unwrap_or_default().min(MAX_RETRY_AFTER);
@@ -79,7 +96,8 @@ mod tests {
     use super::*;
 
     fn outcome(status: u16, header: &[(&'static str, &str)]) -> Outcome {
-        let headers = header.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+        let headers =
+            header.iter().map(|(name, value)| (name.parse().unwrap(), value.as_bytes().try_into().unwrap()));
         Outcome::of_answer(status.try_into().unwrap(), &headers.collect(), || SystemTime::UNIX_EPOCH)
     }
 
@@ -90,10 +108,13 @@ mod tests {
                 Outcome::Handled => (200..300).contains(&status),
                 Outcome::Away(_) => [429, 503].contains(&status),
                 Outcome::Failed(_) => !(200..300).contains(&status) && ![429, 503].contains(&status),
+                Outcome::Rejected(_) => false,
             };
             assert!(is_as_expected, "{status}");
-            assert_eq!(outcome(status, &[("Weir-Dead-Letter", "")]), Outcome::Failed(Failure::DeadLetter));
+            assert_eq!(outcome(status, &[("Weir-Dead-Letter", "")]), Outcome::Rejected("".into()));
         }
+        let long = "é".repeat(600);
+        assert_eq!(outcome(422, &[("Weir-Dead-Letter", &long)]), Outcome::Rejected(long[..1024].into()));
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod examples;
 mod faults;
 mod growth;
 mod install;
+mod letters;
 mod monitoring;
 mod offsets;
 mod packaged;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
     let cases = [
         examples::cases(),
         delivery::cases(),
+        letters::cases(),
         install::cases(),
         packaged::cases(),
         monitoring::cases(),

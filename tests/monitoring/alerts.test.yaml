@@ -27,6 +27,8 @@ tests:
       - {series: 'weir_partition_readers{namespace="n",consumer="c",partition="shared"}', values: 2x30}
       - {series: 'weir_consumer_no_stored_offset{namespace="n",consumer="c"}', values: 1x30}
       - {series: 'weir_consumer_no_stored_offset{namespace="n",consumer="new"}', values: 1 1 0x30}
+      - {series: 'weir_consumer_dead_letters{namespace="n",consumer="c"}', values: 3x30}
+      - {series: 'weir_consumer_dead_letters{namespace="n",consumer="redriven"}', values: 3 3 0x30}
       # Its reason changes, which must not restart the wait.
       - {series: 'weir_consumer_progress_unknown{namespace="n",consumer="c",reason="StreamPortUnreachable"}', values: 1x3 stale}
       - {series: 'weir_consumer_progress_unknown{namespace="n",consumer="c",reason="Unmeasured"}', values: _x3 1x30}
@@ -123,6 +125,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: "n", consumer: c, partition: shared}
             exp_annotations: {summary: "Several programs read shared as n/c."}
+      - alertname: WeirDeadLettersWait
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", consumer: c}
+            exp_annotations: {summary: "n/c has set messages aside, which wait for a redrive."}
       - alertname: WeirNoOffsetIsStored
         eval_time: 20m
         exp_alerts:

@@ -56,6 +56,8 @@ pub enum Error {
     Fenced,
     #[error("{0} cannot be asked: {1}")]
     Refused(String, Refusal),
+    #[error("{0} does not take it: {1}")]
+    NotWritten(String, String),
 }
 
 impl Error {

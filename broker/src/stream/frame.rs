@@ -7,7 +7,8 @@ use weir_shared::partition::Chunk;
 use super::{
     error::Error,
     protocol::{
-        CLOSE, CONSUMER_UPDATE, CREDIT, DELIVER, METADATA_UPDATE, OK, QUERY_OFFSET, REPLY, STREAM_STATS, TUNE,
+        CLOSE, CONSUMER_UPDATE, CREDIT, DELIVER, METADATA_UPDATE, OK, PUBLISH_CONFIRM, PUBLISH_ERROR,
+        QUERY_OFFSET, REPLY, STREAM_STATS, TUNE,
     },
 };
 
@@ -49,6 +50,11 @@ pub(super) enum Frame {
         answer: Answer,
     },
     Deliver(Delivery),
+    /// What became of a message that was published.
+    Published {
+        id: u64,
+        code: u16,
+    },
     Tune {
         frame_max: u32,
     },
@@ -105,6 +111,15 @@ impl Head {
         let _version = fields.try_get_u16()?;
         Ok(match self.key {
             DELIVER => Frame::Deliver(self.delivery(fields)?),
+            // Only one message is published at a time, so the list has no other.
+            PUBLISH_CONFIRM | PUBLISH_ERROR => {
+                let (_publisher_id, _count) = (fields.try_get_u8()?, fields.try_get_u32()?);
+                let id = fields.try_get_u64()?;
+                Frame::Published {
+                    id,
+                    code: if self.key == PUBLISH_ERROR { fields.try_get_u16()? } else { OK },
+                }
+            }
             TUNE => Frame::Tune { frame_max: fields.try_get_u32()? },
             CONSUMER_UPDATE => {
                 let (correlation_id, _subscription_id) = (fields.try_get_u32()?, fields.try_get_u8()?);

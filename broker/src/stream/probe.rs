@@ -12,7 +12,7 @@ use weir_shared::{
 use super::{
     address::Address,
     error::Error,
-    frame::Answer,
+    frame::{Answer, Delivery},
     protocol::{NO_OFFSET, OK, refusal, refusal_to_subscribe},
     request::{self, Request},
     session::{Client, Reply, Session},
@@ -55,24 +55,13 @@ impl Probe {
         for &(name, stream) in names_on_streams {
             requests.push(Request::QueryOffset { name, stream });
         }
-        let read = |reply: Reply| match (reply.code, reply.answer) {
-            (OK, Answer::Offset(offset)) => Ok(Ok(Some(offset))),
-            (OK, _) => Err(Error::Garbled),
-            (NO_OFFSET, _) => Ok(Ok(None)),
-            (code, _) => Ok(Err(refusal(code))),
-        };
-        self.query(&requests).await?.into_iter().map(read).collect()
+        self.query(&requests).await?.iter().map(offset_in).collect()
     }
 
     /// The extent of each stream, unless it is empty.
     pub async fn extents(&mut self, streams: &[&str]) -> Answers<Option<Extent>> {
         let requests = Vec::from_iter(streams.iter().map(|stream| Request::StreamStats { stream }));
-        let read = |reply: Reply| match (reply.code, reply.answer) {
-            (OK, Answer::Stats { first, committed, last }) => Ok(extent(first, committed, last)),
-            (OK, _) => Err(Error::Garbled),
-            (code, _) => Ok(Err(refusal(code))),
-        };
-        self.query(&requests).await?.into_iter().map(read).collect()
+        self.query(&requests).await?.iter().map(extent_in).collect()
     }
 
     /// The chunk that each peek finds, if there is one. Only a node that has a replica of the stream can tell.
@@ -85,7 +74,8 @@ impl Probe {
                 requests.extend([Request::Subscribe { stream, peek }, Request::Unsubscribe]);
             }
             let replies = self.session.exchange(&requests).await?;
-            answers.extend(replies.as_chunks().0.iter().map(peeked));
+            let span = |pair| Ok(peeked(pair)?.map(Delivery::span));
+            answers.extend(replies.as_chunks().0.iter().map(span));
         }
         Ok(answers)
     }
@@ -157,7 +147,12 @@ impl Probe {
         count: usize,
     ) -> Result<Option<bool>, Error> {
         let ids = Vec::from_iter((1..=u8::MAX).take(count));
-        let joins = Vec::from_iter(ids.iter().map(|&id| Request::Join { id, super_stream, stream, name }));
+        let joins = Vec::from_iter(ids.iter().map(|&id| Request::Join {
+            id,
+            super_stream: Some(super_stream),
+            stream,
+            name,
+        }));
         if !self.broker.hooks.may_write() {
             return Err(Error::Fenced);
         }
@@ -188,9 +183,8 @@ impl Probe {
         Ok(false)
     }
 
-    /// The broker logs a warning for each connection that is only dropped.
-    pub async fn close(mut self) {
-        drop(self.session.exchange(&[Request::Close]).await);
+    pub async fn close(self) {
+        self.session.close().await;
     }
 
     async fn query(&mut self, requests: &[Request<'_>]) -> Result<Vec<Reply>, Error> {
@@ -199,6 +193,23 @@ impl Probe {
             replies.extend(self.session.exchange(batch).await?);
         }
         Ok(replies)
+    }
+}
+
+pub(super) fn offset_in(reply: &Reply) -> Result<Result<Option<u64>, Refusal>, Error> {
+    match (reply.code, reply.answer) {
+        (OK, Answer::Offset(offset)) => Ok(Ok(Some(offset))),
+        (OK, _) => Err(Error::Garbled),
+        (NO_OFFSET, _) => Ok(Ok(None)),
+        (code, _) => Ok(Err(refusal(code))),
+    }
+}
+
+pub(super) fn extent_in(reply: &Reply) -> Result<Result<Option<Extent>, Refusal>, Error> {
+    match (reply.code, reply.answer) {
+        (OK, Answer::Stats { first, committed, last }) => Ok(extent(first, committed, last)),
+        (OK, _) => Err(Error::Garbled),
+        (code, _) => Ok(Err(refusal(code))),
     }
 }
 
@@ -215,9 +226,9 @@ pub(super) fn extent(
     }
 }
 
-fn peeked([subscribed, ended]: &[Reply; 2]) -> Result<Option<Chunk>, Refusal> {
+pub(super) fn peeked([subscribed, ended]: &[Reply; 2]) -> Result<Option<&Delivery>, Refusal> {
     match (subscribed.code, ended.code) {
-        (OK, OK) => Ok(subscribed.chunk.or(ended.chunk)),
+        (OK, OK) => Ok(subscribed.chunk.as_ref().or(ended.chunk.as_ref())),
         // A subscription that the broker has ended, as its stream went away, proves nothing.
         (OK, _) => Err(Refusal::Down),
         (code, _) => Err(refusal_to_subscribe(code)),

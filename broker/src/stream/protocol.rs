@@ -5,6 +5,10 @@
 
 use weir_shared::partition::Refusal;
 
+pub(super) const DECLARE_PUBLISHER: u16 = 1;
+pub(super) const PUBLISH: u16 = 2;
+pub(super) const PUBLISH_CONFIRM: u16 = 3;
+pub(super) const PUBLISH_ERROR: u16 = 4;
 pub(super) const SUBSCRIBE: u16 = 7;
 pub(super) const DELIVER: u16 = 8;
 pub(super) const CREDIT: u16 = 9;
@@ -29,6 +33,7 @@ pub(super) const NO_SUCH_STREAM: u16 = 2;
 pub(super) const NOT_AVAILABLE: u16 = 6;
 pub(super) const NO_SUCH_MECHANISM: u16 = 7;
 pub(super) const LOOPBACK_ONLY: u16 = 11;
+pub(super) const FRAME_TOO_LARGE: u16 = 14;
 pub(super) const ACCESS_REFUSED: u16 = 16;
 pub(super) const NO_OFFSET: u16 = 19;
 

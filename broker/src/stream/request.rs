@@ -4,8 +4,9 @@ use bytes::BufMut;
 use weir_shared::partition::Peek;
 
 use super::protocol::{
-    CLOSE, CONSUMER_UPDATE, CREDIT, HEARTBEAT, OK, OPEN, PEER_PROPERTIES, QUERY_OFFSET, REPLY,
-    SASL_AUTHENTICATE, SASL_HANDSHAKE, STORE_OFFSET, STREAM_STATS, SUBSCRIBE, TUNE, UNSUBSCRIBE, VERSION,
+    CLOSE, CONSUMER_UPDATE, CREDIT, DECLARE_PUBLISHER, HEARTBEAT, OK, OPEN, PEER_PROPERTIES, PUBLISH,
+    QUERY_OFFSET, REPLY, SASL_AUTHENTICATE, SASL_HANDSHAKE, STORE_OFFSET, STREAM_STATS, SUBSCRIBE, TUNE,
+    UNSUBSCRIBE, VERSION,
 };
 use crate::subscriptions::OWN_PROPERTY;
 
@@ -16,6 +17,7 @@ const OFFSET: u16 = 4;
 const TIME: u16 = 5;
 /// One peek ends before the next begins, and a reader has a connection of its own, so all share this.
 const SUBSCRIPTION_ID: u8 = 0;
+const PUBLISHER_ID: u8 = 0;
 
 #[derive(Clone, Copy)]
 pub(super) enum Request<'a> {
@@ -54,12 +56,17 @@ pub(super) enum Request<'a> {
     /// Joins a group of single active consumers, with no credit, so that no message is ever delivered.
     Join {
         id: u8,
-        super_stream: &'a str,
+        /// Without one, the first to join stays the active one.
+        super_stream: Option<&'a str>,
         stream: &'a str,
         name: &'a str,
     },
     Leave {
         id: u8,
+    },
+    /// With no name. The broker drops, and confirms, whatever a named one sends out of order.
+    DeclarePublisher {
+        stream: &'a str,
     },
     Close,
 }
@@ -123,7 +130,7 @@ impl Request<'_> {
                 put_offset(out, from);
                 out.put_u16(0);
                 match super_stream {
-                    Some(super_stream) => put_properties(out, &group(name, super_stream)),
+                    Some(_) => put_properties(out, &group(name, super_stream)),
                     None => put_properties(out, &[("name", name)]),
                 }
                 SUBSCRIBE
@@ -137,12 +144,18 @@ impl Request<'_> {
                 put_text(out, stream);
                 out.put_u16(NEXT);
                 out.put_u16(0);
-                put_properties(out, &[&group(name, super_stream)[..], &[(OWN_PROPERTY, "true")]].concat());
+                put_properties(out, &[group(name, super_stream), vec![(OWN_PROPERTY, "true")]].concat());
                 SUBSCRIBE
             }
             Self::Leave { id } => {
                 out.put_u8(id);
                 UNSUBSCRIBE
+            }
+            Self::DeclarePublisher { stream } => {
+                out.put_u8(PUBLISHER_ID);
+                put_text(out, "");
+                put_text(out, stream);
+                DECLARE_PUBLISHER
             }
             Self::Close => {
                 out.put_u16(OK);
@@ -160,6 +173,17 @@ pub(super) fn encode_store(name: &str, stream: &str, offset: u64, out: &mut Vec<
     put_text(&mut fields, stream);
     fields.put_u64(offset);
     put_frame(out, STORE_OFFSET, &fields);
+}
+
+/// All of the frame but the message, which follows and is not worth a copy.
+pub(super) fn encode_publish_head(id: u64, message_bytes: u32, out: &mut Vec<u8>) {
+    out.put_u32(message_bytes.saturating_add(21));
+    out.put_u16(PUBLISH);
+    out.put_u16(VERSION);
+    out.put_u8(PUBLISHER_ID);
+    out.put_u32(1);
+    out.put_u64(id);
+    out.put_u32(message_bytes);
 }
 
 /// The answer to the broker's Tune. With 0 seconds, there are no heartbeats.
@@ -188,8 +212,9 @@ pub(super) fn encode_update_answer(correlation_id: u32, from: Option<u64>, out: 
     put_frame(out, CONSUMER_UPDATE | REPLY, &fields);
 }
 
-fn group<'a>(name: &'a str, super_stream: &'a str) -> [(&'a str, &'a str); 3] {
-    [("single-active-consumer", "true"), ("name", name), ("super-stream", super_stream)]
+fn group<'a>(name: &'a str, super_stream: Option<&'a str>) -> Vec<(&'a str, &'a str)> {
+    let partition_of = super_stream.map(|super_stream| ("super-stream", super_stream));
+    [("single-active-consumer", "true"), ("name", name)].into_iter().chain(partition_of).collect()
 }
 
 fn put_offset(out: &mut Vec<u8>, offset: u64) {

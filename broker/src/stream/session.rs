@@ -6,12 +6,11 @@ use tokio::{
     io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, WriteHalf},
     time::timeout,
 };
-use weir_shared::partition::Chunk;
 
 use super::{
     error::Error,
-    frame::{Answer, Frame, HEAD_BYTES, Head},
-    protocol::{LOOPBACK_ONLY, NO_SUCH_MECHANISM, OK},
+    frame::{Answer, Delivery, Frame, HEAD_BYTES, Head},
+    protocol::{LOOPBACK_ONLY, NO_SUCH_MECHANISM, NOT_AVAILABLE, OK},
     request::{self, Request},
 };
 
@@ -40,16 +39,33 @@ pub(super) struct Session {
     reader: Reader,
     writer: Writer,
     correlation_id: u32,
-    /// The answers that the broker is owed. They go out with the next batch.
-    owed: Vec<u8>,
+    /// Of a larger chunk, only the header is read.
+    pub max_chunk_bytes: u32,
+    group: Group,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What the broker has said to the single active consumers of this connection.
+#[derive(Default)]
+struct Group {
+    /// The answers that it is owed. They go out with the next batch.
+    owed: Vec<u8>,
+    is_active: bool,
+}
+
+impl Group {
+    fn note_update(&mut self, correlation_id: u32, is_active: bool) -> Result<(), Error> {
+        self.is_active = is_active;
+        request::encode_update_answer(correlation_id, None, &mut self.owed);
+        if self.owed.len() > MAX_OWED_BYTES { Err(Error::Garbled) } else { Ok(()) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Reply {
     pub code: u16,
     pub answer: Answer,
     /// The chunk that came between the last reply and this one.
-    pub chunk: Option<Chunk>,
+    pub chunk: Option<Delivery>,
 }
 
 pub(super) async fn in_time<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
@@ -59,7 +75,13 @@ pub(super) async fn in_time<T>(work: impl Future<Output = Result<T, Error>>) -> 
 impl Session {
     pub(super) fn over(socket: Box<dyn Socket>) -> Self {
         let (reader, writer) = io::split(socket);
-        Self { reader: BufReader::new(reader), writer, correlation_id: 0, owed: Vec::new() }
+        Self {
+            reader: BufReader::new(reader),
+            writer,
+            correlation_id: 0,
+            max_chunk_bytes: 0,
+            group: Group::default(),
+        }
     }
 
     /// The password is sent only once the peer has shown that it speaks this protocol.
@@ -73,7 +95,7 @@ impl Session {
             _ => Error::Unauthorized,
         };
         self.expect(Request::Authenticate { username, password }, refusal).await?;
-        let Frame::Tune { frame_max } = in_time(read_frame(&mut self.reader)).await? else {
+        let Frame::Tune { frame_max } = in_time(read_frame(&mut self.reader, 0)).await? else {
             return Err(Error::Garbled);
         };
         let mut tune = Vec::new();
@@ -98,7 +120,7 @@ impl Session {
 
     /// A reply for each request, in order. After an error the session is of no further use.
     pub(super) async fn exchange(&mut self, requests: &[Request<'_>]) -> Result<Vec<Reply>, Error> {
-        let (mut bytes, mut ids) = (std::mem::take(&mut self.owed), Vec::new());
+        let (mut bytes, mut ids) = (std::mem::take(&mut self.group.owed), Vec::new());
         for request in requests {
             self.correlation_id = self.correlation_id.wrapping_add(1);
             request.encode(self.correlation_id, &mut bytes);
@@ -108,11 +130,50 @@ impl Session {
         // says more.
         in_time(async {
             let sent = async { Ok(write(&mut self.writer, &bytes).await) };
-            let (replies, sent) =
-                tokio::try_join!(read_replies(&mut self.reader, &ids, &mut self.owed), sent)?;
+            let (replies, sent) = tokio::try_join!(
+                read_replies(&mut self.reader, &ids, self.max_chunk_bytes, &mut self.group),
+                sent
+            )?;
             sent.map(|()| replies)
         })
         .await
+    }
+
+    pub(super) fn is_active(&self) -> bool {
+        self.group.is_active
+    }
+
+    /// The code with which the broker confirms or refuses the message.
+    pub(super) async fn publish(&mut self, message: &[u8]) -> Result<u16, Error> {
+        self.correlation_id = self.correlation_id.wrapping_add(1);
+        let (own_id, mut head) = (self.correlation_id.into(), Vec::new());
+        request::encode_publish_head(own_id, message.len().try_into().unwrap_or(u32::MAX), &mut head);
+        let Self { reader, writer, group, .. } = self;
+        let sent = async {
+            writer.write_all(&head).await.map_err(failed)?;
+            write(writer, message).await
+        };
+        let answered = async {
+            loop {
+                match read_frame(reader, 0).await? {
+                    Frame::Published { id, code } if id == own_id => return Ok(code),
+                    Frame::ConsumerUpdate { correlation_id, is_active } => {
+                        group.note_update(correlation_id, is_active)?;
+                    }
+                    Frame::MetadataUpdate => return Ok(NOT_AVAILABLE),
+                    Frame::Close { code } => return Err(Error::Ended(code)),
+                    Frame::Other => {}
+                    _ => return Err(Error::Garbled),
+                }
+            }
+        };
+        // If both fail, what was read says more.
+        in_time(async { Ok(tokio::try_join!(answered, async { Ok(sent.await) })?.0) }).await
+    }
+
+    /// The broker logs a warning for each connection that is only dropped.
+    pub(super) async fn close(mut self) {
+        drop(self.exchange(&[Request::Close]).await);
     }
 }
 
@@ -128,20 +189,20 @@ async fn write(writer: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> Result<(
 async fn read_replies(
     reader: &mut (impl AsyncRead + Unpin),
     ids: &[u32],
-    owed: &mut Vec<u8>,
+    max_chunk_bytes: u32,
+    group: &mut Group,
 ) -> Result<Vec<Reply>, Error> {
     let (mut replies, mut delivered) = (Vec::new(), None);
     while let Some(expected) = ids.get(replies.len()) {
-        match read_frame(reader).await? {
+        match read_frame(reader, max_chunk_bytes).await? {
             Frame::Reply { correlation_id, code, answer } if correlation_id == *expected => {
                 replies.push(Reply { code, answer, chunk: delivered.take() });
             }
-            Frame::Reply { .. } | Frame::Tune { .. } => return Err(Error::Garbled),
-            Frame::Deliver(delivery) => delivered = delivered.or(Some(delivery.span())),
+            Frame::Reply { .. } | Frame::Tune { .. } | Frame::Published { .. } => return Err(Error::Garbled),
+            Frame::Deliver(delivery) => delivered = delivered.or(Some(delivery)),
             Frame::Close { code } => return Err(Error::Ended(code)),
-            Frame::ConsumerUpdate { .. } if owed.len() > MAX_OWED_BYTES => return Err(Error::Garbled),
-            Frame::ConsumerUpdate { correlation_id, .. } => {
-                request::encode_update_answer(correlation_id, None, owed)
+            Frame::ConsumerUpdate { correlation_id, is_active } => {
+                group.note_update(correlation_id, is_active)?
             }
             Frame::MetadataUpdate | Frame::Other => {}
         }
@@ -149,11 +210,14 @@ async fn read_replies(
     Ok(replies)
 }
 
-/// Of a chunk, it reads only the header.
-pub(super) async fn read_frame(reader: &mut (impl AsyncRead + Unpin)) -> Result<Frame, Error> {
+/// Of a larger chunk, it reads only the header.
+pub(super) async fn read_frame(
+    reader: &mut (impl AsyncRead + Unpin),
+    max_chunk_bytes: u32,
+) -> Result<Frame, Error> {
     let mut head = [0; HEAD_BYTES];
     reader.read_exact(&mut head).await.map_err(failed)?;
-    let head = Head::parse(head, 0)?;
+    let head = Head::parse(head, max_chunk_bytes)?;
     let mut needed = vec![0; head.needed as usize];
     reader.read_exact(&mut needed).await.map_err(failed)?;
     let dropped = io::copy(&mut reader.take(head.surplus.into()), &mut io::sink()).await.map_err(failed)?;

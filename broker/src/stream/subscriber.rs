@@ -8,6 +8,7 @@ use tokio::{
 };
 use weir_shared::{
     fault::word,
+    naming::last_letter_name,
     partition::{Extent, Refusal},
 };
 
@@ -52,6 +53,8 @@ pub enum Command {
     Credit(u16),
     /// The broker gives no answer, even if it refuses.
     Store(u64),
+    /// Stores the offset of the last message that became a dead letter, under a name of Weir's own.
+    StoreLastLetter(u64),
     /// It is answered by [`Notice::Stored`].
     ReadBack,
     /// Answers a [`Notice::Update`]. If the subscription is active when the broker reads this, it begins at `from`.
@@ -149,6 +152,9 @@ impl Subscriber {
             Command::ReadBack => ask(Request::QueryOffset { name, stream }, Asked::ReadBack),
             Command::Credit(chunks) => request::encode_credit(chunks, &mut self.outgoing),
             Command::Store(offset) => request::encode_store(name, stream, offset, &mut self.outgoing),
+            Command::StoreLastLetter(offset) => {
+                request::encode_store(&last_letter_name(name), stream, offset, &mut self.outgoing);
+            }
             Command::Answer { id, from } => request::encode_update_answer(id, Some(from), &mut self.outgoing),
         }
     }
@@ -188,7 +194,7 @@ impl Subscriber {
             Frame::Reply { code, answer, .. } => self.understand_reply(code, answer),
             Frame::MetadataUpdate => Err(Error::Unsubscribed),
             Frame::Close { code } => Err(Error::Ended(code)),
-            Frame::Tune { .. } => Err(Error::Garbled),
+            Frame::Tune { .. } | Frame::Published { .. } => Err(Error::Garbled),
             Frame::Other => Ok(None),
         }
     }

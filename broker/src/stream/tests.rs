@@ -77,9 +77,9 @@ async fn frames_read_back_however_they_are_split_and_never_when_cut_short() {
         let sent = [&bytes.concat(), cut].concat();
         tokio::spawn(async move { sender.write_all(&sent).await });
         for expected in frames {
-            assert_eq!(read_frame(&mut receiver).await, Ok(expected), "seed {seed}");
+            assert_eq!(read_frame(&mut receiver, 0).await, Ok(expected), "seed {seed}");
         }
-        assert_eq!(read_frame(&mut receiver).await, Err(Error::Closed), "seed {seed}");
+        assert_eq!(read_frame(&mut receiver, 0).await, Err(Error::Closed), "seed {seed}");
     }
 }
 
@@ -97,7 +97,7 @@ async fn fuzzed_frames_cause_no_panic() {
             bytes.splice(start..end, vec![rng.choice([0, 0xFF, any]).unwrap(); rng.usize(..3)]);
         }
         runs += 1;
-        accepted += u64::from(read_frame(&mut &bytes[..]).await.is_ok());
+        accepted += u64::from(read_frame(&mut &bytes[..], 0).await.is_ok());
     }
     println!("{runs} inputs, of which {accepted} were accepted");
     assert!(accepted > runs / 100 && accepted < runs);

@@ -76,12 +76,14 @@ impl Caches {
         }
     }
 
-    /// The consumers whose plans rest on this one's spec: its namesakes, and those that may be its successors.
+    /// The consumers whose plans rest on this one's spec: its namesakes, those that may be its successors, and those
+    /// that name its stream of dead letters.
     fn affected_by(&self, known: &KnownConsumer) -> Vec<Arc<KnownConsumer>> {
         let mut others = known.stream().map(|stream| self.consumers.by_index(stream)).unwrap_or_default();
         let is_successor =
             |other: &KnownConsumer| other.status.as_ref().is_ok_and(|it| it.predecessor.is_some());
         others.retain(|other| other.reader_key == known.reader_key || is_successor(other));
+        others.extend(known.letter_stream().iter().flat_map(|stream| self.consumers.by_index(stream)));
         others
     }
 

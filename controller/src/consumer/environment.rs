@@ -7,6 +7,7 @@ use weir_planner::{
     consumer::{
         execute::{Environment, Outcome},
         input::{Refusal, Snapshot},
+        letters,
         plan::Plan,
         writes::{Start, Write},
     },
@@ -32,7 +33,8 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn forget(&self, consumer: &ObjectKey) {
-        self.observer.monitors.follow(consumer, None);
+        self.observer.monitors.partitions.follow(consumer, None);
+        self.observer.monitors.letters.follow(consumer, None);
         self.observer.sources.forget(consumer);
         self.metrics.objects.forget_consumer(consumer);
     }
@@ -85,7 +87,8 @@ impl Environment for Live {
 
     fn publish(&self, snapshot: &Snapshot, plan: &Plan) {
         self.metrics.objects.set_consumer(&snapshot.key, &plan.status, plan.progress.clone());
-        self.observer.monitors.follow(&snapshot.key, plan.target(snapshot));
+        self.observer.monitors.partitions.follow(&snapshot.key, plan.target(snapshot));
+        self.observer.monitors.letters.follow(&snapshot.key, letters::target(snapshot, &plan.status));
     }
 
     fn publish_status(&self, snapshot: &Snapshot, status: &SuperStreamConsumerStatus) {

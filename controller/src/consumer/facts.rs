@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use jiff::Timestamp;
 use weir_planner::{
-    consumer::input::{NameOwner, Namesake, Pod, Snapshot, StreamFacts},
+    consumer::input::{LetterStream, NameOwner, Namesake, Pod, Snapshot, StreamFacts},
     monitor::view::Names,
 };
 use weir_shared::{
@@ -115,6 +116,39 @@ pub(super) fn name_owners(
     };
     let names = listed.into_iter().chain(&snapshot.status.predecessor);
     names.filter_map(|name| Some((name.clone(), owner(name)?))).collect()
+}
+
+/// `source` is the stream that the consumer reads.
+pub(super) fn letter_streams(
+    caches: &Caches,
+    known: &KnownConsumer,
+    snapshot: &Snapshot,
+    source: Option<&KnownStream>,
+) -> BTreeMap<String, LetterStream> {
+    let address = |stream: &KnownStream| stream.status.as_ref()?.address_digest.clone();
+    let describe = |name: &str| {
+        let key = ObjectKey::new(&known.key.namespace, name);
+        let stream = caches.streams.get(&key)?;
+        let mut rivals = caches.consumers.by_index(&key);
+        rivals.retain(|other| other.letter_stream().as_ref() == Some(&key));
+        let first =
+            rivals.iter().map(|other| claim_on(name, other)).min().filter(|it| *it < claim_on(name, known));
+        let facts = LetterStream {
+            topology: stream.confirmed.clone(),
+            retention: stream.retention,
+            has_other_address: address(&stream).zip(source.and_then(address)).is_some_and(|(a, b)| a != b),
+            serves: first.map(|(.., rival)| rival.to_owned()).filter(|rival| *rival != known.key.name),
+        };
+        Some((name.to_owned(), facts))
+    };
+    snapshot.letter_stream_names().into_iter().filter_map(describe).collect()
+}
+
+/// The least has the stream of dead letters: one whose pods write to it already, or else the oldest.
+fn claim_on<'k>(stream: &str, known: &'k KnownConsumer) -> (bool, Option<Timestamp>, &'k str) {
+    let mut records = known.status.iter().flat_map(|status| &status.dead_letter_streams);
+    let is_new = records.all(|record| record.super_stream != stream);
+    (is_new, known.metadata.creation_timestamp.as_ref().map(|time| time.0), &known.key.name)
 }
 
 /// Weir acts with the stream's login, and a consumer may choose any name.

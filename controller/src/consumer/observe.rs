@@ -11,7 +11,11 @@ use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt, api::ListParams};
 use weir_planner::{
     consumer::{
-        input::{Freshness, Membership, OwnedKind, Pod, Queue, Requested, ResetRequest, Revision, Snapshot},
+        input::{
+            Freshness, LetterFacts, Membership, OwnedKind, Pod, Queue, Requested, ResetRequest, Revision,
+            Snapshot,
+        },
+        letters,
         retention::Need,
     },
     monitor::view::View,
@@ -143,9 +147,19 @@ impl Observer {
         self.caches.listed().await;
         let need = |known: Arc<KnownConsumer>| {
             let need = self.cached(&known.key).map_or(Some(Need::Unknown), |snapshot| {
-                let is_current =
-                    snapshot.subject().is_some_and(|it| self.monitors.is_measured_since(&it, since));
-                Need::of(&snapshot, is_current)
+                let Monitors { partitions, letters: of_letters } = &*self.monitors;
+                if known.stream() == Some(stream) {
+                    Need::of(
+                        &snapshot,
+                        snapshot.subject().is_some_and(|it| partitions.is_measured_since(&it, since)),
+                    )
+                } else {
+                    let subject = letters::subject(&snapshot);
+                    Need::of_letters(
+                        &snapshot,
+                        subject.is_some_and(|it| of_letters.is_measured_since(&it, since)),
+                    )
+                }
             });
             Some((known.key.clone(), need?))
         };
@@ -297,6 +311,7 @@ impl Observer {
             owned: owned.into_iter().filter_map(|(kind, spec)| Some((kind, spec?))).collect(),
             view: View::default(),
             stream: facts::gather(&self.caches, known, stream.as_deref(), namesakes_pods),
+            letters: LetterFacts::default(),
             resets,
             promote: known.annotation(PROMOTE_ANNOTATION),
             skip_barrier: known.annotation(SKIP_BARRIER_ANNOTATION),
@@ -309,12 +324,16 @@ impl Observer {
             uid,
         };
         if let Some(subject) = snapshot.subject() {
-            let view = self.monitors.view(&subject, snapshot.now);
+            let view = self.monitors.partitions.view(&subject, snapshot.now);
             snapshot.view = match facts::trouble(stream.as_deref()) {
                 Some(trouble) => view.blaming(&trouble, subject.topology.routing_keys.len()),
                 None => view,
             };
             snapshot.stream.name_owners = facts::name_owners(&self.caches, &snapshot, stream.as_deref());
+        }
+        snapshot.letters.streams = facts::letter_streams(&self.caches, known, &snapshot, stream.as_deref());
+        if let Some(subject) = letters::subject(&snapshot) {
+            snapshot.letters.view = self.monitors.letters.view(&subject, snapshot.now);
         }
         Some(snapshot)
     }

@@ -20,7 +20,7 @@ use weir_shared::{
         self, Condition, ConditionStatus,
         ConditionType::{Consuming, Ready, Reconciling, RetentionApplied, Stalled, Suspended},
     },
-    consumer::SuperStreamConsumerStatus,
+    consumer::{DeadLetters, SuperStreamConsumerStatus},
     object::ObjectKey,
     reason::Reason,
     stream::SuperStreamStatus,
@@ -52,6 +52,7 @@ struct ConsumerState {
     /// For each partition, whether it has lost messages now, and how often it has begun to.
     losses: BTreeMap<String, (bool, u64)>,
     pods: [i32; 3],
+    dead_letters: Option<DeadLetters>,
     stalled_for: Option<Reason>,
     is_blind: bool,
     progress: ProgressReport,
@@ -101,6 +102,7 @@ impl Objects {
             is_suspended: progress.duty == Duty::Suspended || reason(Suspended).is_some(),
             losses,
             pods: [status.desired_replicas, status.ready_replicas, status.updated_replicas],
+            dead_letters: status.dead_letters.clone(),
             stalled_for: reason(Stalled),
             is_blind: reason(Consuming) == Some(Reason::StatsUnavailable),
             progress,
@@ -120,6 +122,7 @@ impl Objects {
     pub(crate) fn withdraw_figures(&self, key: &ObjectKey) {
         if let Some(state) = self.states().consumers.get_mut(key) {
             state.progress.partitions.clear();
+            state.dead_letters = None;
             state.progress.unknown_for = Some(Reason::Unmeasured);
         }
     }
@@ -140,6 +143,19 @@ fn ready(conditions: &[Condition]) -> Option<(bool, Reason)> {
 /// Status remembers a loss, so that is known even where nothing can be measured.
 fn has_lost(partition: &Partition) -> Option<bool> {
     (partition.has_lost || partition.is_near_retention.is_some()).then_some(partition.has_lost)
+}
+
+const NEAR_RETENTION: &str = "weir_partition_near_retention";
+const LOST: &str = "weir_partition_lost";
+
+/// The partition of dead letters is in these two gauges too, so that their alerts cover it.
+fn risk_of(letters: &DeadLetters, gauge: &str) -> Option<bool> {
+    let is_raised = match gauge {
+        NEAR_RETENTION => letters.near_retention,
+        LOST => letters.lost_until.is_some(),
+        _ => return None,
+    };
+    (is_raised || letters.count.is_some()).then_some(is_raised)
 }
 
 type Labels<'a> = Vec<(&'static str, &'a str)>;
@@ -167,12 +183,10 @@ const PARTITION_GAUGES: [(&str, &str, Figure); 8] = [
         "Whether the oldest unhandled message keeps growing older.",
         |it, _| Some((it.measure?.pace == Pace::FallingBehind).into()),
     ),
-    ("weir_partition_near_retention", "Whether retention will soon drop unhandled messages.", |it, _| {
+    (NEAR_RETENTION, "Whether retention will soon drop unhandled messages.", |it, _| {
         Some(it.is_near_retention?.into())
     }),
-    ("weir_partition_lost", "Whether unhandled messages were lost within the last day.", |it, _| {
-        Some(has_lost(it)?.into())
-    }),
+    (LOST, "Whether unhandled messages were lost within the last day.", |it, _| Some(has_lost(it)?.into())),
 ];
 
 impl Collector for Objects {
@@ -239,14 +253,24 @@ impl Collector for Objects {
             "Whether it reads messages and has stored no offset.",
             &mut careless,
         )?;
+        let mut letters =
+            consumers().filter_map(|(labels, state)| Some((labels, state.dead_letters.as_ref()?.count?)));
+        gauge("weir_consumer_dead_letters", "Dead letters that wait; absent when unknown.", &mut letters)?;
 
         for (name, help, figure) in PARTITION_GAUGES {
-            let mut series = states.consumers.iter().flat_map(|(key, ConsumerState { progress, .. })| {
+            let series = states.consumers.iter().flat_map(|(key, ConsumerState { progress, .. })| {
                 progress.partitions.iter().filter_map(|it| {
                     Some((labels(key, "consumer", Some(("partition", &it.name))), figure(it, progress.duty)?))
                 })
             });
-            gauge(name, help, &mut series)?;
+            let of_letters = states.consumers.iter().filter_map(|(key, state)| {
+                let letters = state.dead_letters.as_ref()?;
+                Some((
+                    labels(key, "consumer", Some(("partition", &letters.partition))),
+                    risk_of(letters, name)?.into(),
+                ))
+            });
+            gauge(name, help, &mut series.chain(of_letters))?;
         }
 
         let help = "Times that unhandled messages have begun to be lost.";

@@ -12,6 +12,7 @@ pub(crate) fn stream_port(error: &Error) -> String {
         | Error::Ended(_)
         | Error::Unsubscribed
         | Error::Fenced
+        | Error::NotWritten(..)
         | Error::Refused(..) => return error.to_string(),
         Error::Tls(TlsFault::WantsClientCertificate | TlsFault::RefusesClientCertificate) => {
             "give Weir one that the broker trusts, as tls.crt and tls.key in the Secret, or by the RabbitmqCluster's \

@@ -21,7 +21,33 @@ use crate::{
     runtime::events::{Recorder, Regarding},
 };
 
+/// A consumer is followed on the stream that it reads, and apart from that on the one that takes its dead letters.
 pub(crate) struct Monitors {
+    pub partitions: MonitorSet,
+    pub letters: MonitorSet,
+}
+
+impl Monitors {
+    pub(crate) fn new(interval: Duration) -> Self {
+        Self { partitions: MonitorSet::new(interval), letters: MonitorSet::new(interval) }
+    }
+
+    pub(crate) fn set_source(&self, stream: &ObjectKey, source: Option<Vhost>) {
+        self.letters.set_source(stream, source.clone());
+        self.partitions.set_source(stream, source);
+    }
+
+    /// Runs the tasks until it is dropped, calling `wake` for each consumer whose view has changed.
+    pub(crate) async fn run(
+        &self,
+        recorder: &Recorder,
+        wake: impl Fn(&ObjectKey) + Clone + Send + Sync + 'static,
+    ) {
+        tokio::join!(self.partitions.run(recorder, wake.clone()), self.letters.run(recorder, wake));
+    }
+}
+
+pub(crate) struct MonitorSet {
     interval: SignedDuration,
     state: Mutex<State>,
     has_unstarted: Notify,
@@ -44,14 +70,14 @@ struct Task {
     ended: Notify,
 }
 
-impl Monitors {
-    pub(crate) fn new(interval: Duration) -> Self {
+impl MonitorSet {
+    fn new(interval: Duration) -> Self {
         let interval = interval.try_into().unwrap_or(SignedDuration::MAX);
         Self { interval, state: Mutex::default(), has_unstarted: Notify::new() }
     }
 
     /// What is known of the stream's consumers goes with them, so a new password costs them no figure.
-    pub(crate) fn set_source(&self, stream: &ObjectKey, source: Option<Vhost>) {
+    fn set_source(&self, stream: &ObjectKey, source: Option<Vhost>) {
         let state = &mut *self.state.lock();
         let key = source.as_ref().and_then(Vhost::key);
         let before = match source {
@@ -118,12 +144,7 @@ impl Monitors {
         task.clone()
     }
 
-    /// Runs the tasks until it is dropped, calling `wake` for each consumer whose view has changed.
-    pub(crate) async fn run(
-        &self,
-        recorder: &Recorder,
-        wake: impl Fn(&ObjectKey) + Clone + Send + Sync + 'static,
-    ) {
+    async fn run(&self, recorder: &Recorder, wake: impl Fn(&ObjectKey) + Clone + Send + Sync + 'static) {
         let mut running = JoinSet::new();
         loop {
             for task in std::mem::take(&mut self.state.lock().unstarted) {

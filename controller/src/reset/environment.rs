@@ -102,7 +102,7 @@ impl Environment for Live {
     }
 
     fn broker_of(&self, stream: &ObjectKey) -> Option<Vhost> {
-        self.consumers.observer().monitors.source(stream)
+        self.consumers.observer().monitors.partitions.source(stream)
     }
 
     async fn write_status(&self, snapshot: &Snapshot, status: &OffsetResetStatus) -> kube::Result<()> {

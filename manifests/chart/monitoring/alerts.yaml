@@ -44,6 +44,13 @@ spec:
           annotations:
             runbook: docs/runbooks.md#weirprogressisunknown
             summary: Weir cannot tell whether {{ $labels.namespace }}/{{ $labels.consumer }} handles its messages.
+        - alert: WeirDeadLettersWait
+          expr: max by (namespace, consumer) (weir_consumer_dead_letters) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            runbook: docs/runbooks.md#weirdeadletterswait
+            summary: "{{ $labels.namespace }}/{{ $labels.consumer }} has set messages aside, which wait for a redrive."
         - alert: WeirConsumerIsFallingBehind
           expr: max by (namespace, consumer) (weir_partition_falling_behind) == 1
           for: 5m

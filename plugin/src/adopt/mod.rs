@@ -30,7 +30,7 @@ use crate::{
 };
 
 pub(crate) async fn run(cluster: &Cluster, options: &AdoptOptions) -> Result<()> {
-    consent::check_obtainable(options.yes, options.dry_run)?;
+    consent::check_obtainable(options.yes || options.dry_run, "--dry-run")?;
     rights::check(cluster).await?;
     let takeover = Takeover { cluster, name: &options.stream, timeout: options.timeout };
     if let Some(theirs) = takeover.theirs().await? {

@@ -1,5 +1,6 @@
 //! `reset-offsets`: a dry run, a question, and then the OffsetReset itself.
 
+mod history;
 mod preview;
 mod request;
 
@@ -23,7 +24,7 @@ use weir_shared::{
 
 use crate::{
     cli::ResetOptions,
-    cluster::Cluster,
+    cluster::{Cluster, FIELD_MANAGER},
     consent,
     error::explain,
     text::{self, age, paragraph},
@@ -35,7 +36,7 @@ const DRY_RUN_TIMEOUT: Duration = Duration::from_secs(90);
 const STORING_ALLOWANCE: Duration = Duration::from_secs(90);
 
 pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()> {
-    consent::check_obtainable(options.yes, options.dry_run)?;
+    consent::check_obtainable(options.yes || options.dry_run, "--dry-run")?;
     let name = &options.selection.name;
     let (consumer, _) = cluster.consumer(name).await?;
 
@@ -51,7 +52,9 @@ pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()>
     let status: SuperStreamConsumerStatus = consumer.subject().read_status().unwrap_or_default();
     let is_balanced = consumer.spec["assignment"] == "Balanced";
     text::print(&preview::render(&shown.partitions, &status.standstills, is_balanced))?;
-    let spec = request::for_real(trial, &shown.partitions, status.sidecar_image.is_some())?;
+    let has_delivery = consumer.spec["delivery"].is_object();
+    text::print(&preview::way_to_look(&shown.partitions, name, has_delivery, &cluster.place()))?;
+    let spec = request::for_real(trial, &shown.partitions, has_delivery)?;
     if options.dry_run {
         return Ok(());
     }
@@ -63,7 +66,11 @@ pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()>
         &format!("Created OffsetReset {created}. It carries on if you stop waiting."),
         0,
     ))?;
-    let ended = wait(cluster, &created, life + STORING_ALLOWANCE).await?;
+    let ended = wait(cluster, &created, life + STORING_ALLOWANCE).await;
+    if let Err(error) = history::prune(cluster, name, &created).await {
+        text::eprint(&paragraph(&format!("The older OffsetResets could not be deleted: {error:#}"), 0))?;
+    }
+    let ended = ended?;
     let outcome = ended.ending().map(|it| it.message.as_str()).unwrap_or_default();
     Ok(text::print(&paragraph(&format!("Complete: {outcome}."), 0))?)
 }
@@ -71,7 +78,9 @@ pub(crate) async fn run(cluster: &Cluster, options: &ResetOptions) -> Result<()>
 /// Gives the name that it got.
 async fn create(cluster: &Cluster, prefix: String, spec: OffsetResetSpec, life: Duration) -> Result<String> {
     let spec = OffsetResetSpec { expires_at: Some(format!("{:.0}", Timestamp::now() + life)), ..spec };
-    let metadata = ObjectMeta { generate_name: Some(prefix), ..ObjectMeta::default() };
+    let labels = [(history::MADE_BY_LABEL.to_owned(), FIELD_MANAGER.to_owned())];
+    let metadata =
+        ObjectMeta { generate_name: Some(prefix), labels: Some(labels.into()), ..ObjectMeta::default() };
     let reset = Stored::<OffsetReset>::new(metadata, serde_json::to_value(spec)?);
     Ok(cluster.api().create(&PostParams::default(), &reset).await.map_err(explain)?.name_any())
 }

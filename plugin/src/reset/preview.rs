@@ -8,7 +8,7 @@ use weir_shared::{
     reset::Move,
 };
 
-use crate::text::{paragraph, table};
+use crate::text::{command, paragraph, table};
 
 pub(crate) fn render(moves: &[Move], standstills: &[Standstill], is_balanced: bool) -> String {
     let offset = |offset: Option<i64>| offset.map_or("none".to_owned(), |it| it.to_string());
@@ -30,12 +30,29 @@ pub(crate) fn render(moves: &[Move], standstills: &[Standstill], is_balanced: bo
     format!("{table}\n\n{}{}", paragraph(&note, 0), outage(moves, standstills))
 }
 
+/// Nobody should give a message up unseen.
+pub(crate) fn way_to_look(moves: &[Move], consumer: &str, has_delivery: bool, place: &[String]) -> String {
+    let Some(skip) = moves.iter().find(|it| is_skip(it)) else { return String::new() };
+    let login =
+        if has_delivery { "" } else { ", with a Secret that has your streamUri, username and password" };
+    let mut words = Vec::from(
+        ["kubectl", "weir", "peek", consumer, &format!("--key={}", skip.routing_key)].map(str::to_owned),
+    );
+    words.extend((!has_delivery).then(|| "--secret=SECRET".to_owned()));
+    let purpose = paragraph(&format!("To see the first message that this skips{login}:"), 0);
+    purpose + &command(&[&words, place].concat(), 2)
+}
+
+fn is_skip(it: &Move) -> bool {
+    it.to > it.from && it.messages != Some(0)
+}
+
 /// A skip is no cure for an outage, and loses a good message.
 fn outage(moves: &[Move], standstills: &[Standstill]) -> String {
     let may_be_outage = |it: &&Move| {
         standstills.iter().any(|still| still.routing_key == it.routing_key && !still.others_moved)
     };
-    let skipped = moves.iter().filter(|it| it.to > it.from && it.messages != Some(0)).filter(may_be_outage);
+    let skipped = moves.iter().filter(|it| is_skip(it)).filter(may_be_outage);
     let keys = some_of(skipped.map(|it| word(&it.routing_key)));
     if keys.is_empty() {
         return String::new();
@@ -86,6 +103,19 @@ mod tests {
             stored: None,
         });
         insta::assert_snapshot!(render(&moves, &[], false));
+    }
+
+    #[test]
+    fn peek_is_named_before_a_skip_alone() {
+        let named = |to, has_delivery| {
+            let moved =
+                Move { routing_key: "e u".to_owned(), from: Some(41), to: Some(to), ..Move::default() };
+            way_to_look(&[moved], "app", has_delivery, &["-n".into(), "pay".into()])
+        };
+        assert!(named(42, true).ends_with("  kubectl weir peek app '--key=e u' -n pay\n"));
+        assert!(
+            named(42, false).ends_with("'--key=e u' --secret=SECRET -n pay\n") && named(9, true).is_empty()
+        );
     }
 
     #[test]

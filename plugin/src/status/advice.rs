@@ -25,6 +25,38 @@ impl Advice {
 
 /// Empty if there is nothing to do.
 pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
+    let here = |purpose: &str, words: &[&str]| Advice::new(purpose, words, &report.namespace, flags);
+    let mut advice = for_worst_problem(report, flags);
+    if report.waiting_letters().is_some() {
+        advice.push(here("See the dead letters:", &["weir", "peek", &report.name, "--dead-letters"]));
+        advice.push(here("After a fix, give them to the handler again:", &["weir", "redrive", &report.name]));
+    }
+    advice
+}
+
+/// A sidecar has told what the handler answers, and its offset is that of the very message.
+fn for_stuck_sidecar(report: &Report, stuck: &Partition, flags: &[String]) -> Vec<Advice> {
+    let here = |purpose: &str, words: &[&str]| Advice::new(purpose, words, &report.namespace, flags);
+    let (name, key) = (report.name.as_str(), format!("--key={}", stuck.routing_key));
+    let logs = stuck
+        .pod
+        .iter()
+        .map(|pod| here("See what the handler fails on, or waits for:", &["logs", &pod.name, "--tail=20"]));
+    let cure = match (&report.letter_stream, stuck.remedy) {
+        (Some(_), _) => Some(here(
+            "If the message is at fault, release a fix, or set it aside until there is one:",
+            &["weir", "set-aside", name, &key],
+        )),
+        (None, Some(Remedy::Skip)) => Some(here(
+            "If no fix can make the handler take it, skip it for good. With delivery.deadLetter you could keep it:",
+            &["weir", "reset-offsets", name, &key, "--skip=1"],
+        )),
+        (None, _) => None,
+    };
+    logs.chain([here("See the message:", &["weir", "peek", name, &key])]).chain(cure).collect()
+}
+
+fn for_worst_problem(report: &Report, flags: &[String]) -> Vec<Advice> {
     let (name, stream) = (report.name.as_str(), report.stream.as_str());
     let here = |purpose: &str, words: &[&str]| Advice::new(purpose, words, &report.namespace, flags);
     let at_stream =
@@ -51,14 +83,17 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         &report.offset_reset,
         report.troubled_pods.first(),
     ) {
+        (Some(Reason::Stuck | Reason::NotMoving), ..)
+            if let Some(stuck) = stuck.or(first(PartitionState::NotMoving))
+                && stuck.lag > Some(0)
+                && !report.pods_with_sidecars.is_empty() =>
+        {
+            return for_stuck_sidecar(report, stuck, flags);
+        }
         (Some(Reason::Stuck), Some(stuck @ Partition { remedy: Some(remedy), .. }), ..) => {
             let look = stuck.pod.iter().map(|pod| logs("Find the message that it cannot handle:", pod));
             let key = format!("--key={}", stuck.routing_key);
             let cure = match remedy {
-                Remedy::Skip if !report.pods_with_sidecars.is_empty() => here(
-                    "If no fix can make the handler take it, skip it:",
-                    &["weir", "reset-offsets", name, &key, "--skip=1"],
-                ),
                 Remedy::Skip => here(
                     "If that is the first unhandled one, skip it. For a later one, give --to-offset its offset plus one:",
                     &["weir", "reset-offsets", name, &key, "--skip=1"],
@@ -98,6 +133,18 @@ pub(crate) fn of(report: &Report, flags: &[String]) -> Vec<Advice> {
         }
         (Some(Reason::StartNotChosen), ..) => {
             Some(here("Set consumerName or startFrom, in its manifest too:", &["edit", "ssc", name]))
+        }
+        (Some(Reason::WaitingForDeadLetterStream | Reason::DeadLetterStreamUnusable), ..)
+            if let Some(stream) = &report.letter_stream =>
+        {
+            Some(here("Look at the SuperStream:", &["describe", "sst", stream]))
+        }
+        (Some(Reason::NearRetention | Reason::MessagesLost), ..)
+            if let (Some(stream), Some(letters)) = (&report.letter_stream, &report.dead_letters)
+                && (letters.near_retention || letters.lost_until.is_some())
+                && !report.has_lost_to_retention =>
+        {
+            Some(here("Raise spec.retention:", &["edit", "sst", stream]))
         }
         (Some(Reason::MessagesLost), ..) if !report.has_lost_to_retention => {
             Some(at_stream("Look at the SuperStream:", "describe"))

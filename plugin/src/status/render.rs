@@ -65,20 +65,30 @@ fn facts(report: &Report, now: Timestamp) -> String {
                 format!("under way for {}", or_dash(started.as_ref().map(|it| age(it.0, now))))
             }
         };
-        lines.push(format!("Release   {:.8}, {stage}; {pods}", release.release));
+        let letters = release.dead_letters.map(|count| counted(count as usize, "dead letter"));
+        let letters = letters.map(|letters| format!(", with {letters}")).unwrap_or_default();
+        lines.push(format!("Release   {:.8}, {stage}{letters}; {pods}", release.release));
     }
-    let lag = match (report.lag, report.oldest_unhandled_at) {
-        (None, _) => "unknown".to_owned(),
-        (Some(lag), None) => lag.to_string(),
-        (Some(lag), Some(oldest)) => format!("{lag}, of which the oldest is {} old", age(oldest, now)),
-    };
+    let lag = waiting(report.lag, report.oldest_unhandled_at, now);
     let changed = report.measured_at.map(|at| format!("; the figures last changed {} ago", age(at, now)));
     lines.push(format!("Lag       {lag}{}", changed.unwrap_or_default()));
+    if let Some(letters) = &report.dead_letters {
+        let oldest = letters.oldest_at.as_ref().map(|time| time.0);
+        lines.push(format!("Letters   {}", waiting(letters.count, oldest, now)));
+    }
     if !report.pods_with_older_sidecars.is_empty() {
         let pods = some_of(&report.pods_with_older_sidecars);
         lines.push(format!("Sidecar   is of an older Weir in {pods}; the next release or restart renews it"));
     }
     lines.iter().map(|line| paragraph(line, 0)).collect()
+}
+
+fn waiting(count: Option<i64>, oldest: Option<Timestamp>, now: Timestamp) -> String {
+    match (count, oldest) {
+        (None, _) => "unknown".to_owned(),
+        (Some(count), None) => count.to_string(),
+        (Some(count), Some(oldest)) => format!("{count}, of which the oldest is {} old", age(oldest, now)),
+    }
 }
 
 /// Lower is worse.

@@ -14,8 +14,8 @@ use weir_shared::{
         ConditionType::{Advancing, BacklogAtRisk, Consuming, Ready, Reconciling, Stalled},
     },
     consumer::{
-        AwaitedParent, LossCause, PartitionState, Remedy, SuperStreamConsumer, SuperStreamConsumerStatus,
-        UpdateProgress,
+        AwaitedParent, DeadLetters, LossCause, PartitionState, Remedy, SuperStreamConsumer,
+        SuperStreamConsumerStatus, UpdateProgress,
     },
     object::Stored,
     reason::Reason,
@@ -50,6 +50,11 @@ pub(crate) struct Report {
     pub lag: Option<i64>,
     pub oldest_unhandled_at: Option<Timestamp>,
     pub measured_at: Option<Timestamp>,
+    /// Present if the consumer has a place for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dead_letters: Option<DeadLetters>,
+    #[serde(skip)]
+    pub letter_stream: Option<String>,
     pub partitions: Vec<Partition>,
     pub omitted_partitions: usize,
     /// The pods that are not Ready.
@@ -115,6 +120,10 @@ pub(crate) struct PodFacts {
 }
 
 impl Report {
+    pub(crate) fn waiting_letters(&self) -> Option<i64> {
+        self.dead_letters.as_ref()?.count.filter(|count| *count > 0)
+    }
+
     pub(crate) fn of(consumer: &Stored<SuperStreamConsumer>, pods: &[Stored<Pod>]) -> Self {
         let (spec, namespace) = (&consumer.spec, consumer.namespace().unwrap_or_default());
         let read = consumer.subject().read_status::<SuperStreamConsumerStatus>().ok();
@@ -163,6 +172,8 @@ impl Report {
             lag: status.lag,
             oldest_unhandled_at: status.oldest_unhandled_at.map(|time| time.0),
             measured_at: status.measured_at.map(|time| time.0),
+            dead_letters: status.dead_letters,
+            letter_stream: text(&spec["delivery"]["deadLetter"]["superStreamReference"]["name"]),
             partitions: partitions.collect(),
             omitted_partitions: status
                 .omitted_partitions
@@ -232,6 +243,9 @@ fn since(condition: &Condition, status: &SuperStreamConsumerStatus) -> Option<Ti
 
 /// Only stored offsets show that nothing is wrong.
 fn caveat(status: &SuperStreamConsumerStatus) -> Option<String> {
+    if status.dead_letters.as_ref().is_some_and(|letters| letters.count > Some(0)) {
+        return Some("dead letters wait".to_owned());
+    }
     let Some(advancing) = condition::find(&status.conditions, Advancing) else {
         return Some("whether messages are handled is not measured".to_owned());
     };

@@ -230,6 +230,21 @@ fn what_the_sidecar_says_of_a_troubled_partition_and_which_sidecars_are_older() 
 }
 
 #[test]
+fn dead_letters_and_the_way_past_a_message() {
+    let spec = json!({"delivery": {"deadLetter": {"superStreamReference": {"name": "failed"}}}});
+    let letters = json!({"count": 10, "oldestAt": "2030-01-05T03:12:09Z"});
+    let calm = report(json!({"spec": spec, "status": {"deadLetters": letters}}), None);
+    let status = json!({"deadLetters": letters, "updateProgress": {"deadLetters": 10}});
+    let stuck = Report {
+        pods_with_sidecars: vec!["invoicing-0".into()],
+        problems: stuck().problems,
+        partitions: stuck().partitions,
+        ..report(json!({"spec": spec, "status": status}), None)
+    };
+    insta::assert_snapshot!([calm, stuck].map(|it| screen(&it, &[])).join("\n---\n"));
+}
+
+#[test]
 fn every_consumer() {
     console::set_colors_enabled(false);
     let reports = [

@@ -25,7 +25,7 @@ pub use availability::{Budget, Strategy, WaitForProgress};
 pub use bulk::{ParsedSpec, parsed_blocks, read_spec};
 pub use canary::{Canary, CanaryPods};
 pub(crate) use definition::{definition, spec_shape};
-pub use delivery::{Delivery, Key, MAX_AHEAD, Resources};
+pub use delivery::{DEAD_LETTER_REFERENCE, DeadLetter, Delivery, Key, MAX_AHEAD, Resources};
 pub use progress::Progress;
 pub use restart_on::{Source, SourceKind};
 pub use scaling::{Assignment, Autoscaling, MAX_REPLICAS, ScaleTarget};

@@ -35,6 +35,7 @@ pub(super) fn read(
     let service = service::ports(subject, spec, findings);
     let progress = progress::progress(spec, findings);
     delivery::check(spec, &template, progress, findings);
+    delivery::check_fit(spec, subject.namespace, (stream.as_ref(), consumer_name.as_ref()), findings);
     let suspended_routing_keys = suspended_keys(spec, findings);
     Some(Consumer {
         stream: stream?,

@@ -23,9 +23,12 @@ pub struct SuperStreamConsumerStatus {
     /// The label selector of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
-    /// Under delivery, the image that new pods get for their sidecar.
+    /// The image that new pods get for the sidecar of delivery, and that `kubectl weir peek` runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sidecar_image: Option<String>,
+    /// The virtual host of the super stream.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vhost: Option<String>,
     /// The latest release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub update_progress: Option<UpdateProgress>,
@@ -52,6 +55,12 @@ pub struct SuperStreamConsumerStatus {
     /// How many partitions that list leaves out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub omitted_partitions: Option<i32>,
+    /// The dead letters that wait for a redrive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dead_letters: Option<DeadLetters>,
+    /// Where the pods of the newest spec, and of the last good one, write dead letters. It is written before any starts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dead_letter_streams: Vec<DeadLetterStream>,
     /// Up to 100 partitions whose stored offsets stand still while messages wait.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub standstills: Vec<Standstill>,
@@ -158,6 +167,43 @@ pub struct UpdateProgress {
     /// Present from when the release is rolled back until the pod spec changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rolled_back: Option<Rollback>,
+    /// How many dead letters were written during the release, by old pods and new ones. Absent if there were none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dead_letters: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct DeadLetters {
+    /// The partition that holds them.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub partition: String,
+    /// How many wait. It is exact up to 1000, and absent when unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<i64>,
+    /// When the oldest of them was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oldest_at: Option<Time>,
+    /// Its offset. If retention passes that, letters were lost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oldest_offset: Option<i64>,
+    /// Whether it has used up three quarters of what retention keeps.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub near_retention: bool,
+    /// When MessagesLost ends, if letters were lost while they waited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_until: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct DeadLetterStream {
+    /// The SuperStream that deadLetter names.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub super_stream: String,
+    /// Its first partition's name on the broker.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub partition: String,
 }
 
 /// A new pod must do only as well as the last good spec did.

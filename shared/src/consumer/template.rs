@@ -41,6 +41,10 @@ pub struct ClaimTemplate {
 }
 
 impl Template {
+    pub fn dead_letter_stream(&self) -> Option<&str> {
+        self.delivery.as_ref()?.dead_letter_stream()
+    }
+
     /// Whether the pod specs are the same, whatever the pods' metadata and claims.
     pub fn has_pod_specs_of(&self, other: &Self) -> bool {
         (&self.default, &self.per_routing_key, &self.overridden)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::{Value, json};
 
 use super::{
-    claims,
+    claims, delivery,
     pod_rules::containers,
     rules,
     spec::{PodSpecs, SuperStreamConsumerSpec},
@@ -59,6 +59,7 @@ pub(super) fn check(
     }
     warn_of_edited_claims(&stored.spec, spec, findings);
     warn_of_unchanged_program(&stored.spec, spec, findings);
+    delivery::warn_of_letters_left_behind(&stored.spec, spec, old.status, findings);
 }
 
 /// A program either reads the stream or answers requests, so it has to change when `delivery` comes or goes.

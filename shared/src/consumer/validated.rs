@@ -49,6 +49,11 @@ impl Consumer {
         self.template.delivery.is_some()
     }
 
+    /// The SuperStream that its newest spec writes dead letters to.
+    pub fn dead_letter_stream(&self) -> Option<&str> {
+        self.template.dead_letter_stream()
+    }
+
     /// Whether it has one of the fields that guard a release. No suspension and no scaling may then get round them.
     pub fn is_guarded(&self) -> bool {
         let Strategy { wait_for_progress, is_paused, rolls_back, .. } = self.strategy;

@@ -9,6 +9,7 @@ use std::ops::Range;
 use bytes::{Buf, Bytes};
 use jiff::Timestamp;
 use weir_broker::stream::Delivery;
+use weir_shared::sidecar::dialogue::MessageId;
 
 use super::codec;
 
@@ -17,6 +18,12 @@ pub(crate) struct Message {
     pub offset: u64,
     pub origin: Origin,
     pub bytes: Bytes,
+}
+
+impl Message {
+    pub(crate) fn id(&self) -> MessageId {
+        MessageId { offset: self.offset, checksum: self.origin.checksum }
+    }
 }
 
 /// The chunk that a message came in. It tells the message from one at the same offset of a partition that was made anew.

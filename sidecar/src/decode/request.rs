@@ -123,12 +123,12 @@ fn typed(body: Body, own_type: Option<HeaderValue>, message: &Bytes) -> (HeaderV
     const BYTES: HeaderValue = HeaderValue::from_static("application/octet-stream");
     const TEXT: HeaderValue = HeaderValue::from_static("text/plain; charset=utf-8");
     const JSON: HeaderValue = HeaderValue::from_static("application/json");
-    match body {
-        Body::Bytes(Cow::Borrowed(bytes)) => (own_type.unwrap_or(BYTES), message.slice_ref(bytes)),
-        Body::Bytes(Cow::Owned(bytes)) => (own_type.unwrap_or(BYTES), bytes.into()),
-        Body::Text(text) => (own_type.unwrap_or(TEXT), message.slice_ref(text.as_bytes())),
-        Body::Json(json) => (JSON, json.into()),
-    }
+    let content_type = match body {
+        Body::Bytes(_) => own_type.unwrap_or(BYTES),
+        Body::Text(_) => own_type.unwrap_or(TEXT),
+        Body::Json(_) => JSON,
+    };
+    (content_type, body.into_bytes(message))
 }
 
 struct Headers {

@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, iter};
 
+use bytes::Bytes;
 use weir_shared::consumer::Property;
 
 use super::{
@@ -12,6 +13,8 @@ use super::{
 /// A `false` takes one byte, and six as JSON. Without this, a message that fits could make a request that does not.
 const MAX_JSON_BYTES: usize = 16 << 20;
 
+pub(super) const ANNOTATIONS: u64 = 0x72;
+pub(super) const DATA: u64 = 0x75;
 /// The symbols that may stand for the descriptors from 0x70 on.
 const SYMBOLS: [&str; 9] = [
     "amqp:header:list",
@@ -37,21 +40,24 @@ enum Section<'a> {
     Other,
 }
 
+fn descriptor(bytes: &mut &[u8]) -> Option<u64> {
+    if *bytes.split_off_first()? != DESCRIBED {
+        return None;
+    }
+    match Value::read_plain(bytes)? {
+        Value::Unsigned(code) => Some(code),
+        Value::Text(symbol) => Some(0x70 + SYMBOLS.iter().position(|known| *known == symbol)? as u64),
+        _ => None,
+    }
+}
+
 impl<'a> Section<'a> {
     fn read(bytes: &mut &'a [u8]) -> Option<Self> {
-        if *bytes.split_off_first()? != DESCRIBED {
-            return None;
-        }
-        let descriptor = match Value::read_plain(bytes)? {
-            Value::Unsigned(code) => code,
-            Value::Text(symbol) => 0x70 + SYMBOLS.iter().position(|known| *known == symbol)? as u64,
-            _ => return None,
-        };
-        Some(match (descriptor, Value::read(bytes)?) {
-            (0x72, Value::Map(items)) => Self::Annotations(items),
+        Some(match (descriptor(bytes)?, Value::read(bytes)?) {
+            (ANNOTATIONS, Value::Map(items)) => Self::Annotations(items),
             (0x73, Value::List(items)) => Self::Properties(items),
             (0x74, Value::Map(items)) => Self::ApplicationProperties(items),
-            (0x75, Value::Binary(data)) => Self::Data(data),
+            (DATA, Value::Binary(data)) => Self::Data(data),
             (0x76, Value::List(items)) => Self::Sequence(items),
             (0x77, value) => Self::Value(value),
             (0x70, Value::List(_)) | (0x71 | 0x78, Value::Map(_)) | (0x70..=0x78, Value::Null) => Self::Other,
@@ -85,6 +91,15 @@ impl Body<'_> {
             Self::Bytes(bytes) => bytes,
             Self::Text(text) => text.as_bytes(),
             Self::Json(json) => json,
+        }
+    }
+
+    /// `message` is what it is the body of.
+    pub(super) fn into_bytes(self, message: &Bytes) -> Bytes {
+        match self {
+            Self::Bytes(Cow::Borrowed(bytes)) => message.slice_ref(bytes),
+            Self::Text(text) => message.slice_ref(text.as_bytes()),
+            Self::Bytes(Cow::Owned(bytes)) | Self::Json(bytes) => bytes.into(),
         }
     }
 }
@@ -131,6 +146,28 @@ impl<'a> Contents<'a> {
                 Some(Field { is_header: !is_annotation || name.starts_with(b"x-"), name, value })
             })
         })
+    }
+
+    /// What lies before its annotations, those, and what lies after. Where it has none, it is cut where they belong.
+    ///
+    /// Nothing, unless it is a message that any client can read, and whose request does not hold all of its bytes.
+    pub(super) fn around_annotations(self) -> Option<(&'a [u8], Items<'a>, &'a [u8])> {
+        let (mut rest, mut found, mut belong_at, mut has_body) = (self.bytes, None, None, false);
+        self.is_amqp.then(|| self.decoded_body())??;
+        while let Some(code) = descriptor(&mut { rest }) {
+            let before = self.bytes.get(..self.bytes.len() - rest.len())?;
+            belong_at = belong_at.or((code > ANNOTATIONS).then_some((before, Items::default(), rest)));
+            has_body |= (DATA..=0x77).contains(&code);
+            let items = if let Section::Annotations(items) = Section::read(&mut rest)? {
+                items
+            } else {
+                Items::default()
+            };
+            if code == ANNOTATIONS && found.replace((before, items, rest)).is_some() {
+                return None;
+            }
+        }
+        found.or(belong_at).filter(|_| has_body)
     }
 
     /// What cannot be given in any other way is given whole, as it was stored, so that nothing of it is lost.

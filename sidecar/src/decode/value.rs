@@ -53,6 +53,17 @@ impl<'a> Items<'a> {
     pub(super) fn pairs(mut self) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
         std::iter::from_fn(move || Some((self.next()??, self.next()??)))
     }
+
+    /// The same, as they are written.
+    pub(super) fn encoded_pairs(mut self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+        std::iter::from_fn(move || Some((self.next_encoded()?, self.next_encoded()?)))
+    }
+
+    fn next_encoded(&mut self) -> Option<&'a [u8]> {
+        let from_here = self.bytes;
+        self.next()??;
+        from_here.get(..from_here.len() - self.bytes.len())
+    }
 }
 
 impl<'a> Value<'a> {

@@ -3,8 +3,24 @@
 use std::time::Instant;
 
 use weir_broker::stream::{Command, Notice};
+use weir_shared::sidecar::dialogue::{MessageId, Reply};
 
-use crate::{decode::request::Post, note::Note, outcome::Outcome};
+use crate::{
+    decode::{chunk::Message, request::Post},
+    note::Note,
+    outcome::Outcome,
+    schedule::Letter,
+};
+
+/// The shell's number for someone who waits for a reply.
+pub(crate) type Asker = u64;
+
+/// What a person asks of a partition.
+#[derive(Debug)]
+pub(crate) enum Errand {
+    SetAside { message: MessageId, may_subscribe: bool },
+    Redrive(Message),
+}
 
 #[derive(Debug)]
 pub(crate) enum Event {
@@ -21,6 +37,14 @@ pub(crate) enum Event {
         offset: u64,
         outcome: Outcome,
     },
+    /// The broker has confirmed a dead letter, or this is why not.
+    Written {
+        offset: u64,
+        outcome: Result<(), String>,
+    },
+    /// It gets one [`Action::Reply`].
+    Asked(Asker, Errand),
+    Redriven(Outcome),
     Stop,
 }
 
@@ -33,7 +57,10 @@ pub(crate) enum Action {
     /// Ends the connection. No event follows.
     Close,
     Post(Post),
-    /// Drops the requests in flight. No event follows.
+    Write(Letter),
+    Redrive(Post),
+    Reply(Asker, Reply),
+    /// Drops the requests and the letters in flight. No event follows.
     Abandon,
     Log(Note),
 }

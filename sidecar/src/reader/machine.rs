@@ -6,12 +6,13 @@ use std::{
 };
 
 use weir_broker::stream::{Command, Notice};
-use weir_shared::sidecar::MAX_DRAIN;
+use weir_shared::sidecar::{MAX_DRAIN, dialogue::Reply};
 
 use super::{
-    action::{Action, Event, Step},
+    action::{Action, Asker, Errand, Event, Step},
     inbox::ChunkLimits,
     locator::{Locator, Start},
+    order::Orders,
     session::Session,
     turn::Turn,
 };
@@ -61,6 +62,9 @@ pub(crate) struct Reader {
     /// How many probes, and how many connections, have failed in a row.
     failed_probes: u32,
     failed_connections: u32,
+    orders: Orders,
+    /// A message that crashes the handler can be set aside only if the next dial does not wait for the handler.
+    skips_probe: bool,
     is_stopping: bool,
 }
 
@@ -74,6 +78,8 @@ impl Reader {
             locator: Locator::default(),
             failed_probes: 0,
             failed_connections: 0,
+            orders: Orders::default(),
+            skips_probe: false,
             is_stopping: false,
         }
     }
@@ -97,11 +103,11 @@ impl Reader {
 
     fn take(&mut self, step: &mut Step, event: Event) {
         match event {
-            Event::Probed { is_listening: true } => {
+            Event::Probed { is_listening } if mem::take(&mut self.skips_probe) || is_listening => {
                 (self.link, self.failed_probes) = (Link::Dialling, 0);
                 step.act(Action::Connect);
             }
-            Event::Probed { is_listening: false } => {
+            Event::Probed { .. } => {
                 self.link = rest(step.now, &mut self.failed_probes, MAX_REST_FOR_HANDLER);
                 step.log(Note::AwaitingHandler { port: self.settings.handler_port });
             }
@@ -122,11 +128,39 @@ impl Reader {
                 let note = self.scheduler.finish(step.now, offset, outcome);
                 step.log(note.filter(|_| is_news));
             }
+            Event::Written { offset, outcome } => {
+                self.orders.note_letter(offset, &outcome);
+                step.log(self.scheduler.finish_letter(step.now, offset, outcome));
+            }
+            Event::Asked(asker, errand) => self.run_errand(step, asker, errand),
+            Event::Redriven(outcome) => {
+                if let Some(turn) = &mut self.turn {
+                    turn.finish_redrive(step, Some(outcome));
+                }
+            }
             Event::Stop => {
                 self.is_stopping = true;
                 self.end_turn(Some(step.now + MAX_DRAIN));
             }
         }
+    }
+
+    fn run_errand(&mut self, step: &mut Step, asker: Asker, errand: Errand) {
+        let reply = match (self.turn.as_mut().filter(|turn| turn.is_delivering()), errand) {
+            (Some(turn), Errand::Redrive(message)) => {
+                return turn.redrive(step, &self.scheduler, asker, message);
+            }
+            (Some(turn), Errand::SetAside { message, .. }) => {
+                self.orders.take(message, turn, &mut self.scheduler)
+            }
+            (None, Errand::SetAside { may_subscribe, .. }) => {
+                self.skips_probe |=
+                    may_subscribe && matches!(self.link, Link::Resting { .. } | Link::Probing);
+                Reply::NotHere
+            }
+            (None, Errand::Redrive(_)) => Reply::NotHere,
+        };
+        step.act(Action::Reply(asker, reply));
     }
 
     fn hear(&mut self, step: &mut Step, notice: Notice) {

@@ -4,13 +4,15 @@
 //! code that the shell does.
 
 mod action;
+mod guest;
 mod inbox;
 mod locator;
 mod machine;
+mod order;
 mod session;
 mod storing;
 mod turn;
 
-pub(crate) use action::{Action, Event};
+pub(crate) use action::{Action, Asker, Errand, Event};
 pub(crate) use inbox::ChunkLimits;
 pub(crate) use machine::{Reader, Settings};

@@ -43,8 +43,14 @@ impl Storing {
         self.unconfirmed.is_some_and(|(_, since)| now >= since + INTERVAL)
     }
 
-    /// Stores `handled` if that has moved, at most once in `interval`.
-    pub(super) fn advance(&mut self, step: &mut Step, handled: Option<u64>, interval: Duration) {
+    /// Stores `handled` if that has moved, at most once in `interval`. A letter that it passes is told of first.
+    pub(super) fn advance(
+        &mut self,
+        step: &mut Step,
+        handled: Option<u64>,
+        last_letter: Option<u64>,
+        interval: Duration,
+    ) {
         let moved = handled.filter(|offset| self.stored != Some(*offset));
         let due_at = match moved {
             Some(_) => self.asked_at.map_or(step.now, |at| at + interval),
@@ -55,6 +61,10 @@ impl Storing {
         }
         self.unconfirmed =
             moved.map(|offset| (offset, self.unconfirmed.map_or(step.now, |(_, since)| since)));
+        last_letter
+            .filter(|it| Some(*it) > self.stored)
+            .into_iter()
+            .for_each(|it| step.send(Command::StoreLastLetter(it)));
         moved.into_iter().for_each(|offset| step.send(Command::Store(offset)));
         step.send(Command::ReadBack);
         (self.asked_at, self.is_asking) = (Some(step.now), true);

@@ -3,13 +3,20 @@
 use std::time::{Duration, Instant};
 
 use weir_broker::stream::Command;
+use weir_shared::sidecar::dialogue::Reply;
 
 use super::{
-    action::{Action, Step},
+    action::{Action, Asker, Step},
+    guest::Guest,
     inbox::Inbox,
     storing::{self, Storing},
 };
-use crate::{note::Note, schedule::Scheduler};
+use crate::{
+    decode::{chunk::Message, request::Post},
+    note::Note,
+    outcome::Outcome,
+    schedule::Scheduler,
+};
 
 /// How long the last store may take, after the last request.
 const LAST_STORE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,6 +31,7 @@ pub(super) struct Turn {
     storing: Storing,
     /// When it met what it cannot read.
     blocked_at: Option<Instant>,
+    guest: Option<Guest>,
     phase: Phase,
 }
 
@@ -48,6 +56,7 @@ impl Turn {
             start: None,
             storing,
             blocked_at: None,
+            guest: None,
             phase: Phase::Delivering,
         }
     }
@@ -58,6 +67,29 @@ impl Turn {
 
     pub(super) fn blocked_at(&self) -> Option<Instant> {
         self.blocked_at
+    }
+
+    /// Whether the message at this offset has been taken from the inbox, or lies before the turn.
+    pub(super) fn has_read(&self, offset: u64) -> bool {
+        offset < self.next
+    }
+
+    pub(super) fn stored(&self) -> Option<u64> {
+        self.storing.stored()
+    }
+
+    pub(super) fn redrive(&mut self, step: &mut Step, scheduler: &Scheduler, asker: Asker, message: Message) {
+        if self.guest.is_some() {
+            return step
+                .act(Action::Reply(asker, Reply::Pending("another letter to be answered".to_owned())));
+        }
+        self.guest = Some(Guest::new(asker, Post { key: scheduler.key_of(&message), message, attempt: 1 }));
+    }
+
+    pub(super) fn finish_redrive(&mut self, step: &mut Step, outcome: Option<Outcome>) {
+        if let Some(guest) = self.guest.take() {
+            guest.finish(step, outcome);
+        }
     }
 
     /// No unhandled message lies before this.
@@ -118,7 +150,7 @@ impl Turn {
             Phase::Delivering | Phase::Draining { .. } => storing::INTERVAL,
         };
         if is_connected {
-            self.storing.advance(step, handled, interval);
+            self.storing.advance(step, handled, scheduler.last_letter(), interval);
         }
         false
     }
@@ -149,7 +181,15 @@ impl Turn {
     }
 
     fn send(&mut self, step: &mut Step, scheduler: &mut Scheduler) {
-        if self.storing.is_overdue(step.now) {
+        while scheduler.next_letter_at(step.now).is_some_and(|at| step.has_reached(at))
+            && let Some(letter) = scheduler.next_letter()
+        {
+            step.act(Action::Write(letter));
+        }
+        if let Some(guest) = self.guest.as_mut().filter(|_| scheduler.in_flight() == 0) {
+            guest.send(step);
+        }
+        if self.guest.is_some() || self.storing.is_overdue(step.now) {
             return;
         }
         while scheduler.next_at(step.now).is_some_and(|at| step.has_reached(at))
@@ -160,13 +200,17 @@ impl Turn {
     }
 
     fn drain(&mut self, step: &mut Step, scheduler: &Scheduler, deadline: Option<Instant>) {
-        let count = scheduler.in_flight();
+        if self.guest.as_ref().is_some_and(|guest| !guest.is_sent()) {
+            self.finish_redrive(step, None);
+        }
+        let count = scheduler.in_flight() + scheduler.letters_in_flight() + usize::from(self.guest.is_some());
         if count > 0 {
             if !deadline.is_some_and(|deadline| step.has_reached(deadline)) {
                 return;
             }
             step.act(Action::Abandon);
             step.log(Note::Abandoned { count });
+            self.finish_redrive(step, None);
         }
         self.phase = Phase::Storing { deadline: step.now + LAST_STORE_TIMEOUT };
     }

@@ -4,14 +4,19 @@
 //! the partition is still the same one. The ledger then keeps the count of attempts, and spares the handler what it has
 //! had, unless earlier messages may have come again since. Passing over the later ones would leave a key at an old value.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use crate::decode::chunk::{Message, Origin};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Record {
     Handled,
-    Failed { attempts: u32 },
+    Failed {
+        attempts: u32,
+    },
+    /// It is to become a dead letter, for this reason.
+    Condemned(Arc<str>),
+    SetAside,
 }
 
 #[derive(Default)]
@@ -24,7 +29,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub(super) fn get(&self, message: &Message) -> Option<Record> {
         let (origin, record) = self.records.get(&message.offset)?;
-        (*origin == message.origin).then_some(*record)
+        (*origin == message.origin).then(|| record.clone())
     }
 
     pub(super) fn put(&mut self, message: &Message, record: Record) {

@@ -2,9 +2,10 @@
 
 mod ledger;
 mod pace;
+mod rejections;
 mod scheduler;
 #[cfg(test)]
 mod tests;
 mod window;
 
-pub(crate) use scheduler::{Limits, Scheduler};
+pub(crate) use scheduler::{Letter, Limits, Scheduler};

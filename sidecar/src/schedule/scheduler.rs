@@ -1,18 +1,23 @@
 //! The window, the pace and the ledger, together.
 
-use std::{collections::HashMap, time::Instant};
+use std::{collections::HashMap, sync::Arc, time::Instant};
 
-use weir_shared::consumer::{Key, Ordering};
+use bytes::Bytes;
+use weir_shared::{
+    consumer::{Key, Ordering},
+    sidecar::dialogue::MessageId,
+};
 
 use super::{
     ledger::{Ledger, Record},
     pace::{Pace, retry_delay},
+    rejections::Rejections,
     window::{Unhandled, Window},
 };
 use crate::{
     decode::{chunk::Message, key, request::Post},
     note::Note,
-    outcome::Outcome,
+    outcome::{Failure, Outcome},
 };
 
 #[derive(Clone, Debug)]
@@ -22,6 +27,15 @@ pub(crate) struct Limits {
     pub concurrency: usize,
     /// No message is taken while those that wait have this many bytes.
     pub window_bytes: usize,
+    /// Absent without `deadLetter`.
+    pub max_letters_in_a_row: Option<u32>,
+}
+
+/// A dead letter to write.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Letter {
+    pub message: Message,
+    pub reason: Arc<str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,12 +52,16 @@ pub(crate) struct Scheduler {
     /// Each with when it began.
     in_flight: HashMap<u64, (Kind, Instant)>,
     retries_in_flight: usize,
+    rejections: Rejections,
+    letters_in_flight: usize,
 }
 
 impl Scheduler {
     pub(crate) fn new(limits: Limits) -> Self {
         Self {
             window: Window::new(limits.ordering, limits.window_bytes),
+            rejections: Rejections::new(limits.max_letters_in_a_row),
+            letters_in_flight: 0,
             limits,
             pace: Pace::default(),
             ledger: Ledger::default(),
@@ -55,7 +73,7 @@ impl Scheduler {
     /// Drops the messages in hand, and gives up on those in flight. They will be read again.
     pub(crate) fn clear(&mut self) {
         self.window = Window::new(self.limits.ordering, self.limits.window_bytes);
-        (self.in_flight, self.retries_in_flight) = (HashMap::new(), 0);
+        (self.in_flight, self.retries_in_flight, self.letters_in_flight) = (HashMap::new(), 0, 0);
         self.pace.forget_absence();
     }
 
@@ -74,6 +92,23 @@ impl Scheduler {
         self.window.handled_through()
     }
 
+    /// The last offset up to that one whose message was set aside in this turn.
+    pub(crate) fn last_letter(&self) -> Option<u64> {
+        self.window.last_letter()
+    }
+
+    pub(crate) fn first_unhandled(&self) -> Option<MessageId> {
+        self.window.first().map(|unhandled| unhandled.message.id())
+    }
+
+    pub(crate) fn letters_in_flight(&self) -> usize {
+        self.letters_in_flight
+    }
+
+    pub(crate) fn key_of(&self, message: &Message) -> Option<Bytes> {
+        key::of(&message.bytes, self.limits.key.as_ref()?)
+    }
+
     pub(crate) fn has_room(&self) -> bool {
         self.window.has_room()
     }
@@ -90,17 +125,28 @@ impl Scheduler {
     /// Takes the next message of the partition.
     pub(crate) fn push(&mut self, message: Message) -> Option<Note> {
         let offset = message.offset;
-        let failed_attempts = match self.ledger.get(&message) {
-            Some(Record::Handled) => {
+        let (failed_attempts, reason) = match self.ledger.get(&message) {
+            Some(done @ (Record::Handled | Record::SetAside)) => {
+                if done == Record::SetAside {
+                    self.window.mark_set_aside(offset);
+                }
                 self.window.push_handled(offset);
                 return None;
             }
-            Some(Record::Failed { attempts }) => attempts,
-            None => 0,
+            Some(Record::Condemned(reason)) => (0, Some(reason)),
+            Some(Record::Failed { attempts }) => (attempts, None),
+            None => (0, None),
         };
-        let key = self.limits.key.as_ref().and_then(|place| key::of(&message.bytes, place));
+        let key = self.key_of(&message);
         let lacks_key = key.is_none() && self.limits.key.is_some();
-        self.window.push(Unhandled { message, key, failed_attempts, first_failed_in: None });
+        self.window.push(Unhandled {
+            message,
+            key,
+            failed_attempts,
+            first_failed_in: None,
+            reason,
+            failed_letters: 0,
+        });
         lacks_key.then_some(Note::NoKey { offset })
     }
 
@@ -149,29 +195,109 @@ impl Scheduler {
         self.retries_in_flight -= usize::from(kind == Kind::Retry);
         let unhandled = self.window.get(offset)?;
         let attempt = unhandled.failed_attempts.saturating_add(1);
-        match outcome {
+        let failure = match outcome {
             Outcome::Handled => {
                 let was_troubled = attempt > 1 || self.pace.is_away() || self.pace.is_slowed();
                 self.ledger.put(&unhandled.message, Record::Handled);
                 self.window.finish(offset);
                 self.pace.note_success();
-                was_troubled.then_some(Note::Handled { offset, attempt })
+                self.rejections.clear();
+                return was_troubled.then_some(Note::Handled { offset, attempt });
+            }
+            // A person has set it aside while it was in flight.
+            _ if unhandled.reason.is_some() => {
+                self.window.letter_at(None, offset);
+                return None;
             }
             Outcome::Away(absence) => {
                 self.pace.note_absence(now, &absence);
                 self.window.retry_at(now, offset);
-                Some(Note::Away(absence))
+                return Some(Note::Away(absence));
             }
-            Outcome::Failed(failure) => {
-                if kind == Kind::Retry {
-                    self.pace.note_failed_retry(began, now);
+            Outcome::Rejected(reason) => match self.rejections.admit() {
+                Ok(()) => {
+                    self.pace.forget_absence();
+                    self.condemn(offset, reason);
+                    return None;
                 }
-                unhandled.failed_attempts = attempt;
-                self.ledger.put(&unhandled.message, Record::Failed { attempts: attempt });
-                self.pace.note_failure(*unhandled.first_failed_in.get_or_insert(self.pace.streak()));
-                self.window.retry_at(now + retry_delay(attempt), offset);
-                Some(Note::Failed { offset, attempt, failure, is_slowed: self.pace.is_slowed() })
-            }
+                Err(failure) => failure,
+            },
+            Outcome::Failed(failure) => failure,
+        };
+        if kind == Kind::Retry {
+            self.pace.note_failed_retry(began, now);
         }
+        self.fail(now, offset, failure)
+    }
+
+    fn fail(&mut self, now: Instant, offset: u64, failure: Failure) -> Option<Note> {
+        let unhandled = self.window.get(offset)?;
+        let attempt = unhandled.failed_attempts.saturating_add(1);
+        unhandled.failed_attempts = attempt;
+        self.ledger.put(&unhandled.message, Record::Failed { attempts: attempt });
+        self.pace.note_failure(*unhandled.first_failed_in.get_or_insert(self.pace.streak()));
+        self.window.retry_at(now + retry_delay(attempt), offset);
+        Some(Note::Failed { offset, attempt, failure, is_slowed: self.pace.is_slowed() })
+    }
+}
+
+/// Dead letters. They go at their own pace, as the handler has no part in writing them.
+impl Scheduler {
+    /// A person sets the first unhandled message aside. Tells whether there is a place for letters.
+    pub(crate) fn set_first_aside(&mut self) -> bool {
+        let first = self.window.first().filter(|first| first.reason.is_none());
+        if let Some(offset) = first.map(|it| it.message.offset).filter(|_| self.rejections.have_a_place()) {
+            self.rejections.clear();
+            self.window.withdraw(offset);
+            self.condemn(offset, "set aside with kubectl weir set-aside".into());
+        }
+        self.rejections.have_a_place()
+    }
+
+    /// A request that is in flight ends first, and may yet succeed.
+    fn condemn(&mut self, offset: u64, reason: Arc<str>) {
+        let Some(unhandled) = self.window.get(offset) else { return };
+        self.ledger.put(&unhandled.message, Record::Condemned(reason.clone()));
+        unhandled.reason = Some(reason);
+        if !self.in_flight.contains_key(&offset) {
+            self.window.letter_at(None, offset);
+        }
+    }
+
+    pub(crate) fn is_in_flight(&self, offset: u64) -> bool {
+        self.in_flight.contains_key(&offset)
+    }
+
+    pub(crate) fn next_letter_at(&self, now: Instant) -> Option<Instant> {
+        self.window.next_letter_at(now)
+    }
+
+    pub(crate) fn next_letter(&mut self) -> Option<Letter> {
+        let offset = self.window.take_letter()?;
+        let Unhandled { message, reason, .. } = self.window.get(offset)?;
+        let letter = Letter { message: message.clone(), reason: reason.clone()? };
+        self.letters_in_flight += 1;
+        Some(letter)
+    }
+
+    /// Takes the broker's confirmation of a letter, or the cause of its lack.
+    pub(crate) fn finish_letter(
+        &mut self,
+        now: Instant,
+        offset: u64,
+        written: Result<(), String>,
+    ) -> Option<Note> {
+        self.letters_in_flight = self.letters_in_flight.checked_sub(1)?;
+        let unhandled = self.window.get(offset)?;
+        if let Err(cause) = written {
+            unhandled.failed_letters = unhandled.failed_letters.saturating_add(1);
+            let at = now + retry_delay(unhandled.failed_letters);
+            self.window.letter_at(Some(at), offset);
+            return Some(Note::NoLetter { offset, cause });
+        }
+        self.ledger.put(&unhandled.message, Record::SetAside);
+        self.window.mark_set_aside(offset);
+        self.window.finish(offset);
+        Some(Note::SetAside { offset })
     }
 }

@@ -32,12 +32,20 @@ struct Rig {
     /// By when they are answered.
     in_flight: BTreeMap<(u64, u64), Outcome>,
     sent: Vec<Sent>,
+    refuses_letters: bool,
+    letters: Vec<u64>,
 }
 
 impl Rig {
     fn new(ordering: Ordering, concurrency: usize) -> Self {
         let key = Some(Key::Json(vec!["key".into()]));
-        let scheduler = Scheduler::new(Limits { ordering, key, concurrency, window_bytes: 1 << 20 });
+        let scheduler = Scheduler::new(Limits {
+            ordering,
+            key,
+            concurrency,
+            window_bytes: 1 << 20,
+            max_letters_in_a_row: Some(3),
+        });
         Self {
             scheduler,
             began: Instant::now(),
@@ -45,6 +53,8 @@ impl Rig {
             next_offset: 0,
             in_flight: BTreeMap::new(),
             sent: Vec::new(),
+            refuses_letters: false,
+            letters: Vec::new(),
         }
     }
 
@@ -64,6 +74,12 @@ impl Rig {
             let now = self.began + Duration::from_millis(millis);
             while let Some(due) = self.in_flight.first_entry().filter(|entry| entry.key().0 <= millis) {
                 self.scheduler.finish(now, due.key().1, due.remove());
+            }
+            while self.scheduler.next_letter_at(now).is_some_and(|at| at <= now) {
+                let offset = self.scheduler.next_letter().unwrap().message.offset;
+                let written = if self.refuses_letters { Err("down".to_owned()) } else { Ok(()) };
+                self.letters.extend(written.is_ok().then_some(offset));
+                self.scheduler.finish_letter(now, offset, written);
             }
             while let Some(post) = self.scheduler.next(now) {
                 let sent = Sent { millis, offset: post.message.offset, attempt: post.attempt };
@@ -217,4 +233,53 @@ fn reading_again_keeps_the_attempts_and_repeats_nothing_unless_the_partition_is_
     rig.next_offset = 0;
     rig.push([5, 6]);
     assert_eq!(offsets(&rig.run(10, fails_below(0))), [0, 1]);
+}
+
+fn rejects(is_bad: impl Fn(u64) -> bool) -> impl Fn(Sent) -> (u64, Outcome) {
+    move |sent| (1, if is_bad(sent.offset) { Outcome::Rejected("bad".into()) } else { Outcome::Handled })
+}
+
+#[test]
+fn a_rejected_message_holds_its_key_and_the_offset_until_its_letter_is_confirmed() {
+    let mut rig = Rig::new(Ordering::Key, 1);
+    rig.push([7, 7, 8]);
+    rig.refuses_letters = true;
+    assert_eq!(offsets(&rig.run(5000, rejects(|offset| offset == 0))), [0, 2]);
+    assert_eq!((rig.scheduler.handled_through(), rig.letters.len()), (None, 0));
+
+    // A new connection does not ask the handler again.
+    rig.scheduler.clear();
+    (rig.next_offset, rig.refuses_letters) = (0, false);
+    rig.push([7, 7, 8]);
+    assert_eq!(offsets(&rig.run(50, rejects(|_| false))), [1]);
+    assert_eq!((rig.scheduler.handled_through(), rig.scheduler.last_letter()), (Some(2), Some(0)));
+    assert_eq!(rig.letters, [0]);
+}
+
+#[test]
+fn only_so_many_are_set_aside_in_a_row_until_one_succeeds_or_a_person_acts() {
+    for (ordering, concurrency) in [(Ordering::Partition, 1), (Ordering::None, 16)] {
+        let mut rig = Rig::new(ordering, concurrency);
+        rig.push(0..20);
+        rig.run(60_000, rejects(|_| true));
+        assert_eq!((rig.letters.len(), rig.scheduler.handled_through()), (3, Some(2)), "{ordering:?}");
+        assert!(rig.scheduler.set_first_aside());
+        rig.run(60_000, rejects(|_| true));
+        assert_eq!(rig.letters.len(), 7, "{ordering:?}");
+        rig.run(300_000, rejects(|offset| offset % 3 != 1));
+        assert!(rig.letters.len() > 10, "{ordering:?}");
+    }
+}
+
+#[test]
+fn a_request_in_flight_may_yet_handle_what_a_person_has_set_aside() {
+    for (outcome, letters) in [(Outcome::Handled, vec![]), (FAILED, vec![0])] {
+        let mut rig = Rig::new(Ordering::Partition, 1);
+        rig.push([7]);
+        rig.run(10, |_| (500, outcome.clone()));
+        rig.scheduler.set_first_aside();
+        assert!(rig.run(400, rejects(|_| false)).is_empty() && rig.letters.is_empty());
+        assert!(rig.run(1000, rejects(|_| false)).is_empty());
+        assert_eq!((rig.letters, rig.scheduler.handled_through()), (letters, Some(0)));
+    }
 }

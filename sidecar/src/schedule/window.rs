@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap, VecDeque, hash_map::Entry},
+    sync::Arc,
     time::Instant,
 };
 
@@ -20,6 +21,9 @@ pub(super) struct Unhandled {
     pub failed_attempts: u32,
     /// The streak in which it first failed.
     pub first_failed_in: Option<Streak>,
+    /// Why it is to become a dead letter. It is then not sent again.
+    pub reason: Option<Arc<str>>,
+    pub failed_letters: u32,
 }
 
 impl Unhandled {
@@ -40,6 +44,10 @@ pub(super) struct Window {
     fresh: BTreeSet<u64>,
     /// Those that are to be sent again, with when.
     retries: BTreeSet<(Instant, u64)>,
+    /// Those whose dead letters are to be written: at once, or again at that time.
+    letters: BTreeSet<(Option<Instant>, u64)>,
+    /// Those that were set aside, from the last that the window has passed.
+    set_aside: BTreeSet<u64>,
     handled_through: Option<u64>,
 }
 
@@ -53,6 +61,8 @@ impl Window {
             lanes: HashMap::new(),
             fresh: BTreeSet::new(),
             retries: BTreeSet::new(),
+            letters: BTreeSet::new(),
+            set_aside: BTreeSet::new(),
             handled_through: None,
         }
     }
@@ -60,6 +70,15 @@ impl Window {
     /// The last message that is handled, with all before it.
     pub(super) fn handled_through(&self) -> Option<u64> {
         self.handled_through
+    }
+
+    /// The last of those that was set aside instead.
+    pub(super) fn last_letter(&self) -> Option<u64> {
+        self.set_aside.first().copied().filter(|offset| Some(*offset) <= self.handled_through)
+    }
+
+    pub(super) fn first(&self) -> Option<&Unhandled> {
+        self.slots.front()?.1.as_deref()
     }
 
     /// An empty window has room for a message of any size.
@@ -70,16 +89,23 @@ impl Window {
     /// Messages come in the order of their offsets.
     pub(super) fn push(&mut self, unhandled: Unhandled) {
         let offset = unhandled.message.offset;
-        match self.lane_of(&unhandled).map(|lane| self.lanes.entry(lane)) {
-            Some(Entry::Occupied(mut lane)) => lane.get_mut().push_back(offset),
-            Some(Entry::Vacant(lane)) => {
-                lane.insert(VecDeque::new());
-                self.fresh.insert(offset);
-            }
-            None => _ = self.fresh.insert(offset),
-        }
+        let lane = self.lane_of(&unhandled);
         self.bytes += unhandled.bytes();
         self.slots.push_back((offset, Some(Box::new(unhandled))));
+        match lane.map(|lane| self.lanes.entry(lane)) {
+            Some(Entry::Occupied(mut lane)) => return lane.get_mut().push_back(offset),
+            Some(Entry::Vacant(lane)) => _ = lane.insert(VecDeque::new()),
+            None => {}
+        }
+        self.release(offset);
+    }
+
+    /// It has no other to wait for.
+    fn release(&mut self, offset: u64) {
+        match self.get(offset).is_some_and(|unhandled| unhandled.reason.is_some()) {
+            true => self.letter_at(None, offset),
+            false => _ = self.fresh.insert(offset),
+        }
     }
 
     pub(super) fn push_handled(&mut self, offset: u64) {
@@ -109,6 +135,29 @@ impl Window {
         self.retries.insert((at, offset));
     }
 
+    pub(super) fn letter_at(&mut self, at: Option<Instant>, offset: u64) {
+        self.letters.insert((at, offset));
+    }
+
+    pub(super) fn next_letter_at(&self, now: Instant) -> Option<Instant> {
+        self.letters.first().map(|(at, _)| at.unwrap_or(now))
+    }
+
+    pub(super) fn take_letter(&mut self) -> Option<u64> {
+        self.letters.pop_first().map(|(_, offset)| offset)
+    }
+
+    /// It is not to be sent, if it was going to be.
+    pub(super) fn withdraw(&mut self, offset: u64) {
+        self.fresh.remove(&offset);
+        self.retries.retain(|(_, other)| *other != offset);
+    }
+
+    /// Before it is finished, or pushed as handled.
+    pub(super) fn mark_set_aside(&mut self, offset: u64) {
+        self.set_aside.insert(offset);
+    }
+
     pub(super) fn get(&mut self, offset: u64) -> Option<&mut Unhandled> {
         self.slot(offset)?.as_deref_mut()
     }
@@ -119,7 +168,7 @@ impl Window {
         self.bytes -= handled.bytes();
         if let Some(Entry::Occupied(mut lane)) = self.lane_of(&handled).map(|lane| self.lanes.entry(lane)) {
             match lane.get_mut().pop_front() {
-                Some(next) => _ = self.fresh.insert(next),
+                Some(next) => self.release(next),
                 None => _ = lane.remove(),
             }
         }
@@ -143,6 +192,9 @@ impl Window {
     fn slide(&mut self) {
         while let Some((offset, _)) = self.slots.pop_front_if(|(_, slot)| slot.is_none()) {
             self.handled_through = Some(offset);
+            if self.set_aside.contains(&offset) {
+                self.set_aside = self.set_aside.split_off(&offset);
+            }
         }
     }
 }

@@ -26,6 +26,7 @@ pub(super) struct Metrics {
     requests: Family<Labels, Counter>,
     in_flight: Family<Labels, Gauge>,
     without_key: Family<Labels, Counter>,
+    dead_letters: Family<Labels, Counter>,
     /// For all partitions together, as each would add a dozen series.
     durations: Histogram,
 }
@@ -33,11 +34,13 @@ pub(super) struct Metrics {
 /// One partition's series.
 pub(super) struct Series {
     handled: Counter,
+    rejected: Counter,
     failed: Counter,
     away: Counter,
     durations: Histogram,
     pub in_flight: Gauge,
     pub without_key: Counter,
+    pub dead_letters: Counter,
 }
 
 impl Metrics {
@@ -46,6 +49,7 @@ impl Metrics {
             requests: Family::default(),
             in_flight: Family::default(),
             without_key: Family::default(),
+            dead_letters: Family::default(),
             durations: Histogram::new(exponential_buckets(0.001, 3.0, 11)),
         }
     }
@@ -58,11 +62,13 @@ impl Metrics {
         };
         Series {
             handled: requests("handled"),
+            rejected: requests("rejected"),
             failed: requests("failed"),
             away: requests("away"),
             durations: self.durations.clone(),
             in_flight: self.in_flight.get_or_create_owned(&labels),
             without_key: self.without_key.get_or_create_owned(&labels),
+            dead_letters: self.dead_letters.get_or_create_owned(&labels),
         }
     }
 
@@ -84,6 +90,11 @@ impl Metrics {
             "Messages that lack the key",
             self.without_key.clone(),
         );
+        registry.register(
+            "weir_delivery_dead_letters",
+            "Messages that were set aside",
+            self.dead_letters.clone(),
+        );
         let registry = Arc::new(registry);
         let scrape = move || async move {
             let mut text = String::new();
@@ -101,6 +112,7 @@ impl Series {
     pub(super) fn count(&self, outcome: &Outcome, took: Duration) {
         let counter = match outcome {
             Outcome::Handled => &self.handled,
+            Outcome::Rejected(_) => &self.rejected,
             Outcome::Failed(_) => &self.failed,
             Outcome::Away(_) => &self.away,
         };

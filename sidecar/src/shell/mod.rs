@@ -2,6 +2,7 @@
 
 mod control;
 mod handler;
+mod letters;
 mod log;
 mod metrics;
 mod partition;

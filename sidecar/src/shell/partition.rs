@@ -1,26 +1,30 @@
 //! One partition's task: it does what its reader says, and tells it what happens.
 
-use std::{future::pending, path::PathBuf, pin::pin, sync::Arc, time::Instant};
+use std::{collections::HashMap, future::pending, path::PathBuf, pin::pin, sync::Arc, time::Instant};
 
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use jiff::Timestamp;
 use tokio::{
-    sync::{Semaphore, watch},
+    sync::{Semaphore, mpsc, oneshot, watch},
     time::sleep_until,
 };
 use weir_broker::stream::{self, Login, Subscriber, Subscription};
+use weir_shared::sidecar::dialogue::{Reply, Source};
 
-use super::{handler::Handler, log::Log, metrics::Series};
+use super::{control::Life, handler::Handler, letters::Letters, log::Log, metrics::Series};
 use crate::{
     decode::request::{MAX_HEADER_BYTES, Post, Requests},
     note::Note,
     outcome::{Failure, Outcome},
-    reader::{Action, Event, Reader, Settings},
+    reader::{Action, Asker, Errand, Event, Reader, Settings},
+    schedule::Letter,
 };
 
 /// What the partitions share.
 pub(super) struct Common {
     pub settings: Settings,
     pub handler: Handler,
+    pub letters: Option<Letters>,
     pub secret: String,
     pub login_folder: PathBuf,
     /// A thousand partitions must not all log in at once.
@@ -46,14 +50,20 @@ enum Link<'a> {
 
 impl Partition {
     /// Returns once it has been told to stop, and has.
-    pub(super) async fn run(self, mut stop: watch::Receiver<bool>) {
+    pub(super) async fn run(
+        self,
+        mut life: watch::Receiver<Life>,
+        mut errands: mpsc::Receiver<(Errand, oneshot::Sender<Reply>)>,
+    ) {
         let began = Instant::now();
         let mut reader = Reader::new(began, self.common.settings.clone());
         let mut log = Log::new(began, &self.routing_key);
         let (mut link, mut in_flight) = (Link::Down, FuturesUnordered::new());
         let (mut events, mut actions, mut is_stopping) = (Vec::new(), Vec::new(), false);
         let (mut timer, mut stop) =
-            (pin!(sleep_until(began.into())), pin!(stop.wait_for(|it| *it).map(drop)));
+            (pin!(sleep_until(began.into())), pin!(life.wait_for(|it| *it != Life::Running).map(drop)));
+        // Letters and redrives are rare, so they are kept apart from the requests.
+        let (mut others, mut askers) = (FuturesUnordered::new(), Askers::default());
         loop {
             let now = Instant::now();
             let wake_at = reader.advance(now, events.drain(..), &mut actions);
@@ -64,7 +74,13 @@ impl Partition {
                     Action::Send(command) => link.send(command),
                     Action::Close => link.close().await,
                     Action::Post(post) => in_flight.push(self.post(post, now)),
-                    Action::Abandon => in_flight.clear(),
+                    Action::Write(letter) => others.push(self.write(letter).boxed()),
+                    Action::Redrive(post) => others.push(self.redrive(post, now).boxed()),
+                    Action::Reply(asker, reply) => askers.reply(asker, reply),
+                    Action::Abandon => {
+                        in_flight.clear();
+                        others.clear();
+                    }
                     Action::Log(note) => {
                         self.series.without_key.inc_by(matches!(note, Note::NoKey { .. }).into());
                         log.add(now, note);
@@ -87,6 +103,8 @@ impl Partition {
                     events.push(Event::Stop);
                 }
                 event = link.next() => events.push(event),
+                Some(event) = others.next(), if !others.is_empty() => events.push(event),
+                Some((errand, asker)) = errands.recv() => events.push(Event::Asked(askers.add(asker), errand)),
                 Some(first) = in_flight.next() => {
                     let (now, mut next) = (Instant::now(), Some(first));
                     while let Some((offset, outcome, began)) = next {
@@ -116,6 +134,49 @@ impl Partition {
             Err(_) => Outcome::Failed(Failure::TooManyHeaders(MAX_HEADER_BYTES)),
         };
         (post.message.offset, outcome, began)
+    }
+
+    async fn redrive(&self, post: Post, began: Instant) -> Event {
+        let (_, outcome, _) = self.post(post, began).await;
+        self.series.count(&outcome, began.elapsed());
+        Event::Redriven(outcome)
+    }
+
+    async fn write(&self, Letter { message, reason }: Letter) -> Event {
+        let offset = message.offset;
+        let source = Source {
+            partition: self.subscription.stream.clone(),
+            routing_key: self.routing_key.clone(),
+            offset,
+            written_at: message.origin.written_at,
+            set_aside_at: Timestamp::now(),
+            reason: reason.to_string(),
+        };
+        let outcome = match &self.common.letters {
+            Some(letters) => letters.write(message, source).await.map_err(|error| explain(&error)),
+            None => Err("the sidecar has not been told where they go".to_owned()),
+        };
+        self.series.dead_letters.inc_by(outcome.is_ok().into());
+        Event::Written { offset, outcome }
+    }
+}
+
+/// Those who wait for a reply.
+#[derive(Default)]
+struct Askers {
+    last: Asker,
+    waiting: HashMap<Asker, oneshot::Sender<Reply>>,
+}
+
+impl Askers {
+    fn add(&mut self, asker: oneshot::Sender<Reply>) -> Asker {
+        self.last += 1;
+        self.waiting.insert(self.last, asker);
+        self.last
+    }
+
+    fn reply(&mut self, asker: Asker, reply: Reply) {
+        drop(self.waiting.remove(&asker).map(|asker| asker.send(reply)));
     }
 }
 
@@ -152,6 +213,10 @@ impl Link<'_> {
 }
 
 fn disconnected(error: &stream::Error) -> Event {
+    Event::Disconnected { cause: explain(error) }
+}
+
+fn explain(error: &stream::Error) -> String {
     use stream::Error::{Garbled, HugeFrame, Tls, Unauthorized, Unreachable};
     let remedy = match error {
         Unauthorized => "; check username and password in delivery.connectionSecret",
@@ -159,5 +224,5 @@ fn disconnected(error: &stream::Error) -> Event {
         Unreachable(_) | HugeFrame(_) | Garbled => "; check streamUri in delivery.connectionSecret",
         _ => "",
     };
-    Event::Disconnected { cause: format!("{error}{remedy}") }
+    format!("{error}{remedy}")
 }

@@ -1,10 +1,12 @@
 //! The sidecar as a process: its tasks, its ports, and its two steps of stopping.
 
 use std::{
+    collections::HashMap,
     io,
     net::{Ipv6Addr, SocketAddr},
     path::{Path, PathBuf},
     sync::Arc,
+    thread,
 };
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -12,20 +14,23 @@ use tokio::{
     net::TcpListener,
     runtime,
     signal::unix::{SignalKind, signal},
-    sync::{Semaphore, watch},
+    sync::{Semaphore, mpsc, watch},
     task::{JoinError, JoinSet},
 };
 use tracing_subscriber::{filter::Targets, prelude::*};
 use weir_broker::stream::Subscription;
+use weir_shared::sidecar::dialogue::Request;
 
 use super::{
-    control::{self, Control},
+    control::{self, Control, Life},
     handler::Handler,
+    letters::{Destination, Letters},
     metrics::Metrics,
     partition::{Common, Partition},
 };
 use crate::{
     cli::{Cli, Command, Options},
+    commands::{self, Caller},
     decode::request::Requests,
     reader::{ChunkLimits, Settings},
     schedule::Limits,
@@ -50,9 +55,33 @@ pub enum Error {
 }
 
 pub fn run(Cli { control, command }: Cli) -> Result<(), Error> {
-    let Command::Run(options) = command else {
-        return control::request_stop(&control).map_err(|error| Error::Control(control, error));
-    };
+    let control_failed = |error| Error::Control(control.clone(), error);
+    match command {
+        Command::Run(options) => deliver(&options, &control),
+        Command::Stop => {
+            let request = io::Cursor::new(serde_json::to_vec(&Request::Stop).map_err(io::Error::from)?);
+            control::relay(&control, request, &mut io::sink()).map_err(control_failed)
+        }
+        Command::Ask => control::relay(&control, io::stdin(), &mut io::stdout()).map_err(control_failed),
+        Command::Peek(access) => converse(async |caller| commands::peek(&access, caller).await),
+        Command::TakeLetters(access) => {
+            converse(async |caller| commands::take_letters(&access, caller).await)
+        }
+        Command::Idle => loop {
+            thread::park();
+        },
+    }
+}
+
+fn converse(command: impl AsyncFnOnce(&mut Caller) -> Result<(), commands::Error>) -> Result<(), Error> {
+    block_on(async {
+        let mut caller = Caller::new();
+        let outcome = command(&mut caller).await;
+        Ok(caller.end(outcome)?)
+    })
+}
+
+fn deliver(options: &Options, control: &Path) -> Result<(), Error> {
     let ours = Targets::new().with_target("weir", tracing::Level::INFO);
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).finish().with(ours).init();
     // Each partition and each request has a socket, and a container may begin with leave for only 1024.
@@ -60,9 +89,13 @@ pub fn run(Cli { control, command }: Cli) -> Result<(), Error> {
     if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }) {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }
+    block_on(serve(options, control))
+}
+
+fn block_on(work: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
     // One thread keeps up with tens of thousands of requests a second, and a second would cost memory and wake-ups.
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let ended = runtime.block_on(serve(&options, &control));
+    let ended = runtime.block_on(work);
     // A name lookup that hangs must not hold up the pod's end.
     runtime.shutdown_background();
     ended
@@ -72,32 +105,36 @@ async fn serve(options: &Options, control_folder: &Path) -> Result<(), Error> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut signalled = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
     let control_failed = |error| Error::Control(control_folder.to_owned(), error);
-    let control = Control::listen(control_folder).map_err(control_failed)?;
+    let listener = control::listen(control_folder).map_err(control_failed)?;
     let metrics = serve_metrics(options.delivery.metrics_port).await?;
     tracing::info!(version = weir_shared::crd::VERSION, partitions = options.partitions.len(), "starting");
 
-    let (common, stop, mut tasks) = (Arc::new(common(options)), watch::Sender::new(false), JoinSet::new());
+    let (common, life) = (Arc::new(common(options)), watch::Sender::new(Life::Running));
+    let (mut control, mut tasks) =
+        (Control { life: life.clone(), partitions: HashMap::new() }, JoinSet::new());
     for partition in partitions(options, &common, &metrics) {
-        tasks.spawn(partition.run(stop.subscribe()));
+        let (sender, errands) = mpsc::channel(1);
+        control.partitions.insert(partition.subscription.stream.clone(), sender);
+        tasks.spawn(partition.run(life.subscribe(), errands));
     }
-    let hook = tokio::select! {
-        request = control.stop_request() => Some(request.map_err(control_failed)?),
-        () = signalled() => None,
+    let (mut control, mut lives) = (tokio::spawn(control.serve(listener)), life.subscribe());
+    let is_by_hook = tokio::select! {
+        _ = lives.wait_for(|life| *life != Life::Running) => true,
+        () = signalled() => false,
+        error = &mut control => return Err(control_failed(error?)),
         // A task ends unasked only by a panic. A restart then serves its partition better than going on without it.
         Some(Err(error)) = tasks.join_next() => return Err(error.into()),
     };
     tracing::info!("stopping");
-    stop.send_replace(true);
+    life.send_replace(Life::Stopping);
     while tasks.join_next().await.transpose()?.is_some() {}
     common.handler.close_idle();
     tracing::info!("stopped");
+    life.send_replace(Life::Stopped);
 
     // The kubelet would start a sidecar anew that exits in its hook.
-    if hook.map(drop).is_some() {
-        tokio::select! {
-            () = async { while control.stop_request().await.is_ok() {} } => {}
-            () = signalled() => {}
-        }
+    if is_by_hook {
+        signalled().await;
     }
     Ok(())
 }
@@ -118,20 +155,26 @@ fn common(options: &Options) -> Common {
         key: delivery.key.clone(),
         concurrency: delivery.concurrency as usize,
         window_bytes: WINDOW_BYTES / options.partitions.len().max(1),
+        max_letters_in_a_row: delivery.dead_letter.as_ref().map(|it| it.max_in_a_row),
     };
-    // There must be room for a chunk, a batch that is unpacked from it, and the request for a message of that.
-    let max_chunk_bytes = (options.memory_limit / 4).try_into().unwrap_or(u32::MAX);
-    let max_requests = (options.memory_limit / MEMORY_LIMIT_PER_REQUEST).clamp(1, u16::MAX.into());
+    let destination = options.dead_letters.clone().map(|stream| Destination {
+        secret: delivery.secret.clone(),
+        login_folder: options.access.login.clone(),
+        vhost: options.vhost.clone(),
+        stream,
+    });
+    let max_requests = (options.access.memory_limit / MEMORY_LIMIT_PER_REQUEST).clamp(1, u16::MAX.into());
     Common {
         settings: Settings {
             limits,
             is_single_active: options.balanced.is_some(),
-            chunks: ChunkLimits::new(max_chunk_bytes, options.partitions.len()),
+            chunks: ChunkLimits::new(options.access.max_chunk_bytes(), options.partitions.len()),
             handler_port: delivery.port,
         },
         handler: Handler::new(delivery),
         secret: delivery.secret.clone(),
-        login_folder: options.login.clone(),
+        login_folder: options.access.login.clone(),
+        letters: destination.map(Letters::start),
         logins: Semaphore::new(MAX_LOGINS),
         request_permits: Semaphore::new(max_requests as usize),
     }

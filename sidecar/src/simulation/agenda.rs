@@ -16,6 +16,8 @@ pub(super) enum Happening {
     Probed { process: usize },
     Dialled { process: usize },
     Answered { process: usize, request: u64, outcome: Outcome },
+    Redriven { process: usize, request: u64, outcome: Outcome },
+    Written { process: usize, request: u64, outcome: Result<(), String> },
     ReachesBroker { connection: usize, command: Command },
     ReachesSidecar { connection: usize, notice: Notice },
     BrokerNoticesClose { connection: usize },

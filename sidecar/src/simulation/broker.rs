@@ -41,6 +41,7 @@ pub(super) struct Broker {
     /// The partition's index, by which the active member is chosen.
     pub index: usize,
     pub refuses_stores: bool,
+    pub last_letter: Option<u64>,
     pub max_latency_millis: u64,
     /// In the order of joining.
     members: Vec<usize>,
@@ -99,6 +100,7 @@ impl Broker {
             }
             Command::Store(_) if self.refuses_stores => around.tally.count("a refused store"),
             Command::Store(offset) => self.log.store(offset),
+            Command::StoreLastLetter(offset) => self.last_letter = Some(offset),
             Command::ReadBack => self.tell(around, id, Notice::Stored(self.log.stored)),
             Command::Answer { id: update, from } => {
                 let (was_for_standby, _) = connection.unanswered.remove(&update).expect("it was not asked");

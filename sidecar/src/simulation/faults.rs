@@ -7,14 +7,19 @@ use super::{
 
 pub(super) fn strike(world: &mut World) {
     let process = world.rng.choice(Vec::from_iter(world.processes.keys().copied()));
+    if let Some(process) = process.filter(|_| world.rng.u8(..3) == 0) {
+        strike_letters(world, process);
+    }
     match (world.rng.u8(..if world.is_gentle { 14 } else { 22 }), process) {
         (0..4, _) => publish(world),
         (4..7, _) | (_, None) => start(world),
         (7..9, Some(process)) => world.stop(process),
         (9..12, Some(process)) => {
-            use Mood::{Busy, Failing, Flaky, Gone, Hanging, Slow, Well};
-            let mood =
-                world.rng.choice([Well, Well, Well, Slow, Flaky, Failing, Hanging, Busy, Gone]).unwrap();
+            use Mood::{Busy, Failing, Flaky, Gone, Hanging, Rejecting, Slow, Well};
+            let mood = world
+                .rng
+                .choice([Well, Well, Well, Slow, Flaky, Failing, Rejecting, Rejecting, Hanging, Busy, Gone])
+                .unwrap();
             world.print(format_args!("the handler of {process} is {mood:?}"));
             world.processes.get_mut(&process).unwrap().mood = mood;
         }
@@ -43,6 +48,7 @@ pub(super) fn strike(world: &mut World) {
 pub(super) fn end(world: &mut World) {
     world.print(format_args!("the faults end"));
     (world.is_broker_down, world.broker.refuses_stores) = (false, false);
+    world.refuses_letters = false;
     world.processes.values_mut().for_each(|process| process.mood = Mood::Well);
     while world.processes.values().all(|process| process.stopping_since.is_some()) {
         start(world);
@@ -50,7 +56,15 @@ pub(super) fn end(world: &mut World) {
     }
 }
 
-fn publish(world: &mut World) {
+fn strike_letters(world: &mut World, process: usize) {
+    match world.rng.u8(..5) {
+        0 => world.refuses_letters = world.rng.bool(),
+        1..3 => world.set_aside(process),
+        _ => world.redrive(process),
+    }
+}
+
+pub(super) fn publish(world: &mut World) {
     let (chunks, most) = match world.rng.u8(..40) {
         0 => (8, 400),
         1..10 => (40, 1),

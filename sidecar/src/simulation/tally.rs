@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// Each must occur at least once in a hundred histories.
-const EXPECTED: [&str; 17] = [
+const EXPECTED: [&str; 22] = [
     "a crash",
     "a stop that was finished",
     "a handover",
@@ -21,6 +21,11 @@ const EXPECTED: [&str; 17] = [
     "a node that was behind",
     "a chunk that could not be read",
     "a refused store",
+    "a dead letter",
+    "a letter that was refused",
+    "a redrive",
+    "an errand that had to wait",
+    "a message that was passed before it was set aside",
 ];
 
 #[derive(Debug, Default)]

@@ -18,7 +18,7 @@ use super::{
     tally::Tally,
 };
 use crate::{
-    decode::request::Post,
+    decode::{chunk::Message, request::Post},
     note::Note,
     outcome::{Absence, Failure, Outcome},
     reader::{Action, ChunkLimits, Event, Reader, Settings},
@@ -34,6 +34,7 @@ pub(super) enum Mood {
     Slow,
     Flaky,
     Failing,
+    Rejecting,
     Hanging,
     Busy,
     Gone,
@@ -46,7 +47,11 @@ pub(super) struct Process {
     /// When its last command will arrive. None overtakes another.
     last_arrival: Instant,
     /// By the number of the request.
-    in_flight: BTreeMap<u64, Published>,
+    pub in_flight: BTreeMap<u64, Published>,
+    pub letters: BTreeMap<u64, Message>,
+    pub redrive: Option<u64>,
+    /// Those who wait for its reply.
+    pub askers: HashSet<u64>,
     /// The ids of the messages that it has been answered 2xx to.
     handled: HashSet<usize>,
     pub stopping_since: Option<Instant>,
@@ -65,6 +70,9 @@ pub(super) struct World {
     /// The handlers fail at each message with one of these.
     pub bad_keys: BTreeSet<u32>,
     pub is_broker_down: bool,
+    pub refuses_letters: bool,
+    pub last_letter: Option<Message>,
+    pub last_failed: Option<Message>,
     /// Whether the stored offset has ever gone back, or gone.
     pub has_lost_a_store: bool,
     /// The connections that the broker has ended, or that lead nowhere, and whose sidecars have yet to notice.
@@ -85,6 +93,7 @@ impl World {
             key: Some(Key::Json(vec!["1".into()])),
             concurrency: if ordering == Ordering::Partition { 1 } else { rng.choice([1, 2, 16]).unwrap() },
             window_bytes: rng.choice([1, 5000, 1 << 20, 1 << 20]).unwrap(),
+            max_letters_in_a_row: rng.choice([None, Some(1), Some(10)]).unwrap(),
         };
         let mut broker = Broker::default();
         (broker.is_single_active, broker.index) = (rng.bool(), rng.usize(..6));
@@ -106,6 +115,9 @@ impl World {
             tally: Tally::default(),
             bad_keys: BTreeSet::new(),
             is_broker_down: false,
+            refuses_letters: false,
+            last_letter: None,
+            last_failed: None,
             has_lost_a_store: false,
             dead_connections: BTreeSet::new(),
             settings,
@@ -124,7 +136,7 @@ impl World {
         }
     }
 
-    fn number(&mut self) -> usize {
+    pub(super) fn number(&mut self) -> usize {
         self.numbers += 1;
         self.numbers
     }
@@ -142,6 +154,9 @@ impl World {
             connection: None,
             last_arrival: now,
             in_flight: BTreeMap::new(),
+            letters: BTreeMap::new(),
+            redrive: None,
+            askers: HashSet::new(),
             handled: HashSet::new(),
             stopping_since: None,
             mood: Mood::Well,
@@ -243,11 +258,20 @@ impl World {
             }
             Happening::Dialled { process } => self.finish_dial(process),
             Happening::Answered { process, request, outcome } => self.answer(process, request, outcome),
+            Happening::Redriven { process, request, outcome } => {
+                self.answer_letter(process, request, outcome)
+            }
+            Happening::Written { process, request, outcome } => {
+                self.confirm_letter(process, request, outcome)
+            }
             Happening::ReachesBroker { connection, .. } | Happening::ReachesSidecar { connection, .. }
                 if self.dead_connections.contains(&connection) => {}
             Happening::ReachesBroker { connection, command } => {
                 if let Command::Store(offset) = command {
                     self.promises.check_store(&self.broker.log, offset);
+                    if self.is_gentle {
+                        self.promises.check_last_letter(&self.broker.log, offset, self.broker.last_letter);
+                    }
                     self.has_lost_a_store |= Some(offset) < self.broker.log.stored;
                 }
                 self.with_broker(|broker, around| broker.take(around, connection, command));
@@ -283,7 +307,7 @@ impl World {
         self.advance(id, Some(Event::Connected));
     }
 
-    fn advance(&mut self, id: usize, event: Option<Event>) {
+    pub(super) fn advance(&mut self, id: usize, event: Option<Event>) {
         let Some(process) = self.processes.get_mut(&id) else { return };
         let mut actions = Vec::new();
         let wake_at = process.reader.advance(self.agenda.now, event, &mut actions);
@@ -295,7 +319,8 @@ impl World {
         let is_stopped = process.reader.is_stopped();
         actions.into_iter().for_each(|action| self.act(id, action));
         if is_stopped {
-            assert!(self.processes.remove(&id).unwrap().in_flight.is_empty());
+            let Process { in_flight, letters, askers, .. } = self.processes.remove(&id).unwrap();
+            assert!(in_flight.is_empty() && letters.is_empty() && askers.is_empty());
             self.tally.count("a stop that was finished");
         }
     }
@@ -315,8 +340,11 @@ impl World {
             }
             Action::Close => self.close(id),
             Action::Post(post) => self.post(id, &post),
+            Action::Write(letter) => self.write_letter(id, &letter),
+            Action::Redrive(post) => self.post_letter(id, &post),
+            Action::Reply(asker, reply) => self.take_reply(id, asker, &reply),
             Action::Abandon => {
-                process.in_flight.clear();
+                (process.in_flight, process.letters, process.redrive) = Default::default();
                 self.tally.count("a request that was abandoned");
             }
             Action::Log(Note::LettingGo) => self.tally.count("a partition that was let go"),
@@ -328,8 +356,8 @@ impl World {
     }
 
     fn post(&mut self, id: usize, post: &Post) {
-        let (message_id, _): (usize, Option<u32>) = serde_json::from_slice(&post.message.bytes).unwrap();
-        let (message, process) = (self.broker.log.messages[message_id], &self.processes[&id]);
+        let (message, process) = (self.published(&post.message), &self.processes[&id]);
+        assert!(process.redrive.is_none(), "it begins a request beside a redrive");
         assert_eq!(post.message.offset, message.offset);
         assert!(process.stopping_since.is_none(), "it begins a request while it stops");
         assert!(process.in_flight.len() < self.settings.limits.concurrency, "too many are in flight");
@@ -360,12 +388,15 @@ impl World {
             );
         }
         let (millis, outcome) = self.outcome(process.mood, &message);
+        if outcome != Outcome::Handled {
+            self.last_failed = Some(post.message.clone());
+        }
         let request = self.number() as u64;
         self.processes.get_mut(&id).unwrap().in_flight.insert(request, message);
         self.agenda.after(millis, Happening::Answered { process: id, request, outcome });
     }
 
-    fn outcome(&mut self, mood: Mood, message: &Published) -> (u64, Outcome) {
+    pub(super) fn outcome(&mut self, mood: Mood, message: &Published) -> (u64, Outcome) {
         let failed = Outcome::Failed(Failure::Status(StatusCode::INTERNAL_SERVER_ERROR));
         match mood {
             Mood::Gone => (1, Outcome::Away(Absence::Refused("refused".into()))),
@@ -378,10 +409,11 @@ impl World {
                 (self.timeout.as_millis() as u64, Outcome::Failed(Failure::TimedOut(self.timeout)))
             }
             Mood::Failing => (self.rng.u64(1..20), failed),
+            Mood::Rejecting if self.rng.u8(..4) > 0 => (self.rng.u64(1..20), Outcome::Rejected("bad".into())),
             Mood::Flaky if self.rng.u8(..3) == 0 => (self.rng.u64(1..20), failed),
             _ if self.is_bad(message) => (self.rng.u64(1..20), failed),
             Mood::Slow => (self.rng.u64(1..2000), Outcome::Handled),
-            Mood::Well | Mood::Flaky => (self.rng.u64(1..20), Outcome::Handled),
+            Mood::Well | Mood::Flaky | Mood::Rejecting => (self.rng.u64(1..20), Outcome::Handled),
         }
     }
 
@@ -392,6 +424,7 @@ impl World {
             process.handled.insert(message.id);
             self.promises.note_handled(&self.broker.log, message.id);
         }
+        self.promises.asked.extend(matches!(outcome, Outcome::Rejected(_)).then_some(message.id));
         self.advance(id, Some(Event::Answered { offset: message.offset, outcome }));
     }
 }

@@ -1,15 +1,23 @@
-"""Publishes what rstream can: client.py HOST PORT VHOST STREAM."""
+"""client.py MODE HOST PORT VHOST STREAM: `publish` what rstream can, or read two dead letters with `rstream` or `pika`."""
 
 import asyncio
+import itertools
 import sys
+from collections.abc import Mapping
 
+import pika
 from rstream import (
     AMQPMessage,
     CompressionType,
     ConfirmationStatus,
+    Consumer,
+    MessageContext,
     Producer,
     Properties,
+    amqp_decoder,
 )
+
+LETTERS = 2
 
 
 def message(body: str) -> AMQPMessage:
@@ -21,7 +29,7 @@ def message(body: str) -> AMQPMessage:
     )
 
 
-async def main(host: str, port: str, vhost: str, stream: str) -> None:
+async def publish(host: str, port: str, vhost: str, stream: str) -> None:
     confirmed: asyncio.Queue[bool] = asyncio.Queue()
 
     async def on_confirm(status: ConfirmationStatus) -> None:
@@ -38,4 +46,35 @@ async def main(host: str, port: str, vhost: str, stream: str) -> None:
         await producer.send_wait(stream, b"\xffno AMQP")
 
 
-asyncio.run(main(*sys.argv[1:]))
+def show(body: bytes, annotations: Mapping[str | bytes, object]) -> None:
+    def text(value: object) -> str:
+        return value.decode() if isinstance(value, bytes) else str(value)
+
+    found = {text(name): value for name, value in annotations.items()}
+    print(body, *(text(found.get(name)) for name in ("x-weir-partition", "x-weir-offset", "x-weir-reason", "x-note")))
+
+
+async def read_with_rstream(host: str, port: str, vhost: str, stream: str) -> None:
+    letters: asyncio.Queue[AMQPMessage] = asyncio.Queue()
+
+    async def on_message(letter: AMQPMessage, _: MessageContext) -> None:
+        await letters.put(letter)
+
+    async with Consumer(host, int(port), vhost=vhost, username="guest", password="guest") as consumer:
+        await consumer.subscribe(stream, on_message, decoder=amqp_decoder)
+        for _ in range(LETTERS):
+            letter = await asyncio.wait_for(letters.get(), 60)
+            show(letter.body, letter.message_annotations)
+
+
+async def read_with_pika(host: str, port: str, vhost: str, stream: str) -> None:
+    with pika.BlockingConnection(pika.ConnectionParameters(host, int(port), vhost)) as connection:
+        channel = connection.channel()
+        channel.basic_qos(prefetch_count=LETTERS)
+        letters = channel.consume(stream, arguments={"x-stream-offset": "first"}, inactivity_timeout=60)
+        for _, properties, body in itertools.islice(letters, LETTERS):
+            show(body, properties.headers)
+
+
+MODES = {"publish": publish, "rstream": read_with_rstream, "pika": read_with_pika}
+asyncio.run(MODES[sys.argv[1]](*sys.argv[2:]))

@@ -32,7 +32,9 @@ async fn gos_stream_client(t: &Scene) -> Result<()> {
 }
 
 async fn pythons_stream_client(t: &Scene) -> Result<()> {
-    let rest = arrives(t, Program::PythonClient, &[], t.lab.broker.stream_port, &EVERY_CODEC[..3], 1).await?;
+    let rest =
+        arrives(t, Program::PythonClient, &["publish"], t.lab.broker.stream_port, &EVERY_CODEC[..3], 1)
+            .await?;
     assert_eq!(rest[0].body, &b"\xFFno AMQP"[..]);
     Ok(())
 }

@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 
 use weir_lab::{consumed::Consumed, sidecar};
 
-use super::common::{LOGIN, create_login, handler, repeats, restarts};
+use super::common::{LOGIN, create_login, handler, kill_sidecar, repeats, restarts};
 use crate::{
     examples::common::CAUGHT_UP,
-    support::{prelude::*, user::User},
+    support::{
+        letters::{create_failed, dead_letter, letters_wait},
+        prelude::*,
+        user::User,
+    },
 };
 
 cases! {
     Shared: [
-        #[slow] #[real] a_handler_that_answers_500_for_a_minute_loses_nothing,
+        #[slow] #[real] a_handler_that_answers_500_for_a_minute_loses_nothing_and_writes_no_letter,
         #[real] a_handler_that_exits_or_hangs_loses_nothing,
         #[real] a_wrong_port_or_secret_is_named_and_passes_no_release,
         #[real] a_sidecar_that_is_killed_or_loses_its_password_loses_nothing,
@@ -44,16 +48,18 @@ async fn shows(t: &Scene, viewer: &User<'_>, words: &str) -> Result<()> {
 }
 
 /// Java's client loses half of the messages in such an outage, under `CaughtUp`.
-async fn a_handler_that_answers_500_for_a_minute_loses_nothing(t: &Scene) -> Result<()> {
+async fn a_handler_that_answers_500_for_a_minute_loses_nothing_and_writes_no_letter(t: &Scene) -> Result<()> {
     let (consumed, viewer) = (one_partition(t, json!({})).await?, User::with_role(t, "view").await?);
     messages::publish(&t.broker, "orders", 0..700).await?;
-    t.consumer("app", handler(&[("FAIL_FOR_SECONDS", "60")], json!({"progress": {"stuckAfterSeconds": 20}})))
-        .await?;
+    create_failed(t).await?;
+    let spec = merged(dead_letter(), &json!({"progress": {"stuckAfterSeconds": 20}}));
+    t.consumer("app", handler(&[("FAIL_FOR_SECONDS", "60")], spec)).await?;
     t.says(CONSUMER, "app", "Advancing=False/Stuck", "stuck on orders-0 at offset 2,").await?;
     shows(t, &viewer, "and is tried again: the handler answers 500").await?;
     assert!(is_ready(&t.api.get(POD, "app-0").await?));
     assert_eq!(repeats(&consumed.all_of(700).await?), 0);
-    t.says(CONSUMER, "app", CAUGHT_UP, "").await.map(drop)
+    t.says(CONSUMER, "app", CAUGHT_UP, "").await?;
+    letters_wait(t, 0).await.map(drop)
 }
 
 async fn a_handler_that_exits_or_hangs_loses_nothing(t: &Scene) -> Result<()> {
@@ -116,9 +122,7 @@ async fn a_sidecar_that_is_killed_or_loses_its_password_loses_nothing(t: &Scene)
     let pod =
         t.running("app", handler(&[("WORK_MILLISECONDS", "20")], json!({}))).await?.remove("app-0").unwrap();
     consumed.all_of(100).await?;
-    let container =
-        text(&pod, "/status/initContainerStatuses/0/containerID").trim_start_matches("containerd://");
-    command("ctr", ["--namespace=k8s.io", "task", "kill", "--signal=KILL", container]).run().await?;
+    kill_sidecar(&pod).await?;
     // A second's work, the request in flight, and a store that was on its way.
     let repeated = repeats(&consumed.all_of(300).await?);
     assert!(repeated <= 102, "{repeated} were repeated");

@@ -126,7 +126,7 @@ async fn no_answer_but_a_whole_success_passes_a_message(t: &Scene) -> Result<()>
     }
     assert!(!sidecar.log().contains(body));
     let metrics = sidecar.metrics().await?;
-    for (outcome, count) in [("handled", 2), ("failed", 5), ("away", 2)] {
+    for (outcome, count) in [("handled", 2), ("failed", 4), ("rejected", 1), ("away", 2)] {
         assert_holds(
             &metrics,
             &format!("requests_total{{partition=\"orders-0\",outcome=\"{outcome}\"}} {count}\n"),

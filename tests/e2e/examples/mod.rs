@@ -1,3 +1,4 @@
+mod answers;
 mod batches;
 mod cluster;
 pub(crate) mod common;
@@ -8,8 +9,15 @@ mod spring;
 use crate::support::harness::Case;
 
 pub(crate) fn cases() -> Vec<Case> {
-    [cluster::cases(), conformance::cases(), spring::cases(), skipping::cases(), batches::cases()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        cluster::cases(),
+        conformance::cases(),
+        spring::cases(),
+        answers::cases(),
+        skipping::cases(),
+        batches::cases(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -195,9 +195,11 @@ async fn the_demo_gets_past_its_poison_message(t: &Scene) -> Result<()> {
     let screens = Vec::from_iter(story.split("\n$ ").filter(|it| it.starts_with("kubectl weir status")));
     let [before, after] = screens[..] else { panic!("{story}") };
     assert_holds(before, "Stuck");
-    assert_holds(before, "kubectl weir reset-offsets");
+    assert_holds(before, "kubectl weir set-aside");
     assert_holds(after, "CaughtUp");
     assert!(!after.contains("Stuck"), "{after}");
+    assert_holds(&story, "Handled 1 dead letter.");
+    assert_holds(story.split("kubectl weir redrive").last().unwrap(), " 6053\n");
 
     // The demo works in the default namespace, which no scene clears.
     kubectl(["delete", "weir", "--all", "--cascade=foreground", "--timeout=60s"]).run().await.map(drop)

@@ -119,7 +119,8 @@ async fn every_example_is_applied_and_works(t: &Scene) -> Result<()> {
     create_login(t).await?;
     let mut apply = kubectl(["apply", "--namespace", t.namespace(), "--warnings-as-errors", "--filename"]);
     let applied = apply.arg(checkout().join("manifests/examples")).run().await?;
-    assert_eq!(applied.lines().count(), fs::read_dir(checkout().join("manifests/examples"))?.count());
+    // The example of dead letters has two objects.
+    assert_eq!(applied.lines().count(), fs::read_dir(checkout().join("manifests/examples"))?.count() + 1);
     for stream in t.api.list(STREAM, "").await? {
         let needs_operator = stream["spec"]["rabbitmqClusterReference"]["name"].is_string();
         t.says(

@@ -112,7 +112,7 @@ async fn the_tutorial_goes_as_it_says(t: &Scene) -> Result<()> {
     follow(t, "docs/tutorial.md").await?;
     let mut handled = Vec::from_iter(consumed.lines()?.iter().map(|line| line.body.parse::<u64>().unwrap()));
     handled.sort();
-    assert_eq!(handled, Vec::from_iter((0..200).filter(|number| *number != 153)));
+    assert_eq!(handled, Vec::from_iter(0..200));
     Ok(())
 }
 

@@ -10,7 +10,12 @@ use weir_lab::{
 use crate::{
     admission::webhook::{Webhook, good_review},
     delivery::common::delivery,
-    support::{controller::Controller, prelude::*, readers::subscribe},
+    support::{
+        controller::Controller,
+        letters::{create_failed, dead_letter},
+        prelude::*,
+        readers::subscribe,
+    },
 };
 
 cases! {
@@ -112,6 +117,11 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
     t.consumer("new", json!({"suspend": true})).await?;
     controller.has_metric(&["weir_consumer_progress_unknown{", "NoStoredOffset"], Some(1.0)).await?;
 
+    create_failed(t).await?;
+    t.publish("failed-0", 2, 1).await?;
+    t.consumer("choosy", merged(delivery(), &dead_letter())).await?;
+    controller.has_metric(&["weir_consumer_dead_letters{", "choosy"], Some(2.0)).await?;
+
     let sidecar = Sidecar::start(
         t,
         Setup { partitions: vec!["orders-a\"\\b".into()], ..Setup::of(t, json!({"port": 1})) },
@@ -131,8 +141,10 @@ async fn every_metric_that_is_used_exists_and_series_end_with_their_objects(t: &
         );
     }
 
-    t.api.delete(CONSUMER, "app").await?;
-    t.api.delete(CONSUMER, "new").await?;
-    t.api.delete(STREAM, "orders").await?;
+    for (kind, name) in
+        [(CONSUMER, "app"), (CONSUMER, "new"), (CONSUMER, "choosy"), (STREAM, "orders"), (STREAM, "failed")]
+    {
+        t.api.delete(kind, name).await?;
+    }
     controller.has_metric(&["namespace="], None).await
 }

@@ -4,7 +4,7 @@ use std::{cell::Cell, process::Stdio};
 
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::common::{backlog, idle_consumer, stored};
+use super::common::{backlog, eu_to, idle_consumer, in_seconds, reset, stored};
 use crate::support::{
     prelude::*,
     readers::{impatient, subscribe},
@@ -15,6 +15,7 @@ cases! {
     Shared: [
         #[slow] status_offers_a_skip_for_a_poison_message_and_none_in_an_outage,
         reset_offsets_changes_nothing_unless_it_is_told_to,
+        reset_offsets_keeps_its_last_ten_and_touches_no_others,
         suspend_and_resume_show_in_a_watch,
         a_mistake_gets_one_line,
     ],
@@ -88,6 +89,26 @@ async fn reset_offsets_changes_nothing_unless_it_is_told_to(t: &Scene) -> Result
 
     let agreed = user.answering("reset-offsets app --key us --to-time 90m", "y\n").await?;
     assert_eq!((agreed.code, stored(t, &["eu", "us"]).await?), (Some(0), json!([41, 1])), "{agreed:?}");
+    Ok(())
+}
+
+async fn reset_offsets_keeps_its_last_ten_and_touches_no_others(t: &Scene) -> Result<()> {
+    idle_consumer(t).await?;
+    let trial = merged(eu_to(json!({"skip": 1})), &json!({"dryRun": true}));
+    reset(t, "by-hand", trial.clone()).await?;
+    let (label, mut names) = ("app.kubernetes.io/managed-by", vec!["by-hand".to_owned()]);
+    for (number, consumer) in ["another"].into_iter().chain(["app"; 11]).enumerate() {
+        let spec = json!({"consumerReference": {"name": consumer}, "expiresAt": in_seconds(600)});
+        let fields = json!({"metadata": {"labels": {label: "kubectl-weir"}}, "spec": merged(spec, &trial)});
+        names.push(name(&t.api.create(RESET, &format!("old-{number}"), fields).await?).to_owned());
+    }
+    for name in names.iter().filter(|name| *name != "old-0") {
+        t.when(RESET, name, |it| condition(it, "Complete")["status"] == "True").await?;
+    }
+    User::with_role(t, "edit").await?.weir("reset-offsets app --key eu --skip 1 --yes").run().await?;
+    let left = t.api.list(RESET, "").await?;
+    let count = |prefix| left.iter().filter(|it| name(it).starts_with(prefix)).count();
+    assert_eq!(["by-hand", "old-0", "old-", "app-"].map(count), [1, 1, 10, 1]);
     Ok(())
 }
 

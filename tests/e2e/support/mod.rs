@@ -4,6 +4,7 @@ pub(crate) mod batch;
 pub(crate) mod controller;
 pub(crate) mod handler;
 pub(crate) mod harness;
+pub(crate) mod letters;
 pub(crate) mod policy;
 pub(crate) mod proxy;
 pub(crate) mod readers;

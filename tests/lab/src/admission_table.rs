@@ -246,6 +246,11 @@ pub const CONSUMERS: &str = r#"
 {R, delivery: {D}, consumerPodSpec: {default: {containers: [{C}]}, overrides: [{routingKeys: [eu], patch: {hostNetwork: true}}]}} | deny overrides: once merged, spec.hostNetwork
 {R, delivery: {D}, consumerPodSpec: {default: {containers: [{C}], volumes: [{name: weir-login, emptyDir: {}}]}}} | deny volumes: weir-login is a volume of delivery's sidecar
 {R, delivery: {D}, consumerPodSpec: {default: {containers: [{C, ports: [{containerPort: 19552}]}]}}} | deny port 19552 is where the sidecar serves its metrics
+{R, P, delivery: {D, deadLetter: {superStreamReference: {name: failed}, maxInARow: 1}}} | ok
+{R, P, delivery: {D, deadLetter: {maxInARow: 0}}} | deny deadLetter.superStreamReference.name: is missing && maxInARow: 0 is out of range
+{superStreamReference: {name: own}, P, delivery: {D, deadLetter: {superStreamReference: {name: own}}}} | deny name: "own" is the stream that it reads
+{R, P, consumerName: LONG247, delivery: {D, deadLetter: {superStreamReference: {name: failed}}}} | ok
+{R, P, consumerName: LONG248, delivery: {D, deadLetter: {superStreamReference: {name: failed}}}} | deny spec.delivery.deadLetter: a redrive keeps its place && has 256 bytes
 {R, P} => {R, P, delivery: {D}} | warn spec.delivery: is added while the pod specs stay the same
 {R, P, delivery: {D}} => {R, P} | warn spec.delivery: is removed while the pod specs stay the same
 {R, P} => {R, delivery: {D}, consumerPodSpec: {default: {containers: [{name: app, image: handler}]}}} | ok
@@ -324,6 +329,8 @@ pub fn rows(table: &'static str, namespace: &str) -> impl Iterator<Item = Row> {
         let mut spec = spec
             .replace("HERE", namespace)
             .replace("LONG254", &"n".repeat(254))
+            .replace("LONG248", &"n".repeat(248))
+            .replace("LONG247", &"n".repeat(247))
             .replace("LONG231", &"n".repeat(231));
         for (letter, meaning) in parts {
             for (open, close) in [("{", "}"), ("{", ","), (" ", ","), (" ", "}")] {

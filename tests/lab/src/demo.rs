@@ -32,12 +32,23 @@ fn consumer() -> String {
     format!(
         "\
 apiVersion: weir.dev/v1alpha1
+kind: SuperStream
+metadata: {{name: invoicing-letters}}
+spec:
+  partitions: 1
+  rabbitmqClusterReference:
+    connectionSecret: {{name: broker}}
+---
+apiVersion: weir.dev/v1alpha1
 kind: SuperStreamConsumer
 metadata: {{name: invoicing}}
 spec:
   superStreamReference: {{name: orders}}
   progress: {{stuckAfterSeconds: 5}}
-  delivery: {{port: 8080, connectionSecret: {{name: invoicing-login}}}}
+  delivery:
+    port: 8080
+    connectionSecret: {{name: invoicing-login}}
+    deadLetter: {{superStreamReference: {{name: invoicing-letters}}}}
   consumerPodSpec:
     default:
       containers:
@@ -103,32 +114,36 @@ pub async fn tell(lab: Lab) -> Result<()> {
             "The new pods carry on from the stored offsets: they consume the new messages, and only those.",
         );
         publish_and_count(&lab, MESSAGES).await?;
-        skip_a_poison_message(&lab).await?;
+        get_past_a_poison_message(&lab).await?;
     }
     show(&["get", "weir"]).await
 }
 
-async fn skip_a_poison_message(lab: &Lab) -> Result<()> {
+async fn get_past_a_poison_message(lab: &Lab) -> Result<()> {
     heading("A handler fails on one message. Its pod stays Ready, and Weir finds the partition stuck.");
     publish(lab, 2 * MESSAGES).await?;
     show(&["wait", "ssc/invoicing", "--for=condition=Advancing=False", "--timeout=90s"]).await?;
-
-    heading("The other pods handle the next messages, so this is no outage.");
-    publish(lab, 3 * MESSAGES).await?;
-    let has_remedy = r#"--for=jsonpath={.status.partitions[?(@.state=="Stuck")].remedy}=Skip"#;
-    show(&["wait", "ssc/invoicing", has_remedy, "--timeout=90s"]).await?;
     show(&["weir", "status", "invoicing"]).await?;
 
-    heading("The offset has stopped just before the message. It is skipped, and the partition catches up.");
+    heading("The message is looked at, and set aside. No pod restarts, and the partition catches up.");
     let report: Value =
         serde_json::from_str(&kubectl(["weir", "status", "invoicing", "--output=json"]).run().await?)?;
     let stuck =
         items(&report["partitions"]).iter().find(|it| it["state"] == "Stuck").context("none is stuck")?;
-    show(&["logs", text(stuck, "/pod/name"), "--container=app", "--tail=1"]).await?;
     let key = format!("--key={}", text(stuck, "/routingKey"));
-    show(&["weir", "reset-offsets", "invoicing", &key, "--skip=1", "--yes"]).await?;
-    show(&["wait", "ssc/invoicing", "--for=jsonpath={.status.summary}=CaughtUp", "--timeout=90s"]).await?;
-    show(&["weir", "status", "invoicing"]).await
+    show(&["weir", "peek", "invoicing", &key]).await?;
+    show(&["weir", "set-aside", "invoicing", &key, "--yes"]).await?;
+    for state in ["{.status.summary}=CaughtUp", "{.status.deadLetters.count}=1"] {
+        show(&["wait", "ssc/invoicing", &format!("--for=jsonpath={state}"), "--timeout=90s"]).await?;
+    }
+    show(&["weir", "status", "invoicing"]).await?;
+
+    heading("A fix is released, and one command gives the message to the handler again.");
+    let fix = r#"--patch=[{"op":"remove","path":"/spec/consumerPodSpec/default/containers/0/env"}]"#;
+    show(&["patch", "ssc/invoicing", "--type=json", fix]).await?;
+    show(&["wait", "ssc/invoicing", "--for=condition=Ready", "--timeout=90s"]).await?;
+    show(&["weir", "redrive", "invoicing"]).await?;
+    show(&["logs", text(stuck, "/pod/name"), "--container=app", "--tail=1"]).await
 }
 
 fn heading(text: &str) {

@@ -71,7 +71,7 @@ impl Sidecar {
             json!({"connectionSecret": {"name": "login"}, "metricsPort": metrics_port}),
             &setup.delivery,
         );
-        let mut run = sidecar.command("run");
+        let mut run = sidecar.command(&["run"]);
         run.args(["--login=.", "--vhost", setup.vhost, "--consumer-name", setup.name]).args(setup.flags);
         run.arg(format!("--delivery={delivery}"));
         run.args(setup.partitions.iter().map(|stream| format!("--partition={}", json!([stream, stream]))));
@@ -82,9 +82,10 @@ impl Sidecar {
         Ok(sidecar)
     }
 
-    fn command(&self, verb: &str) -> Command {
-        let mut command = command(&self.program, [verb, "--control=."]);
-        command.current_dir(self.folder.path());
+    /// The same program, as `kubectl exec` would run it beside this one.
+    pub fn command(&self, words: &[&str]) -> Command {
+        let mut command = command(&self.program, words);
+        command.arg("--control=.").current_dir(self.folder.path());
         command
     }
 
@@ -119,7 +120,11 @@ impl Sidecar {
 
     /// As the kubelet does when the pod begins to stop.
     pub async fn run_hook(&self) -> Result<()> {
-        self.command("stop").run().await.map(drop)
+        self.command(&["stop"]).run().await.map(drop)
+    }
+
+    pub async fn kill(self) -> Result<()> {
+        self.processes.kill(PROCESS).await
     }
 
     pub async fn terminate(&self) -> Result<()> {

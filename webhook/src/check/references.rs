@@ -1,10 +1,10 @@
 //! What the files of one run say of each other. A cluster may hold more, so these are only warnings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use weir_shared::{
     admission::Kind,
-    consumer::{Assignment, Consumer},
+    consumer::{Assignment, Consumer, DEAD_LETTER_REFERENCE},
     fault::{Fault, quote, some_of, word},
     object::{ObjectKey, Subject},
     reset::Reset,
@@ -20,6 +20,8 @@ pub(crate) struct Directory {
     consumers: HashMap<ObjectKey, Option<ObjectKey>>,
     /// The consumers of each stream and consumer name, each with whether it is Balanced.
     names: HashMap<(ObjectKey, String), BTreeMap<ObjectKey, bool>>,
+    /// The consumers that write dead letters to each stream.
+    letter_writers: HashMap<ObjectKey, BTreeSet<ObjectKey>>,
 }
 
 impl Directory {
@@ -33,6 +35,9 @@ impl Directory {
             Kind::SuperStreamConsumer => {
                 let consumer = Consumer::parse(subject).ok();
                 self.consumers.insert(address.clone(), consumer.as_ref().map(|it| it.stream.clone()));
+                if let Some(stream) = consumer.as_ref().and_then(|it| letter_stream(address, it)) {
+                    self.letter_writers.entry(stream).or_default().insert(address.clone());
+                }
                 if let Some(Consumer { stream, consumer_name, assignment, .. }) = consumer {
                     let namesakes = self.names.entry((stream, consumer_name)).or_default();
                     namesakes.insert(address.clone(), assignment != Assignment::PerPartition);
@@ -47,7 +52,8 @@ impl Directory {
             Kind::SuperStream => Vec::new(),
             Kind::SuperStreamConsumer => {
                 let Ok(consumer) = Consumer::parse(subject) else { return Vec::new() };
-                self.of_consumer(&consumer).into_iter().chain(self.of_name(address, &consumer)).collect()
+                let others = [self.of_name(address, &consumer), self.of_letters(address, &consumer)];
+                self.of_consumer(&consumer).into_iter().chain(others.into_iter().flatten()).collect()
             }
             Kind::OffsetReset => Vec::from_iter(
                 Reset::parse(subject).ok().and_then(|it| self.of_reset(&it, subject.namespace)),
@@ -82,6 +88,19 @@ impl Directory {
         (!rivals.is_empty()).then(|| Fault { field: "spec.consumerName".to_owned(), message })
     }
 
+    fn of_letters(&self, address: &ObjectKey, consumer: &Consumer) -> Option<Fault> {
+        let stream = letter_stream(address, consumer)?;
+        if !self.streams.is_empty() && !self.streams.contains_key(&stream) {
+            return undefined(DEAD_LETTER_REFERENCE, Kind::SuperStream, &stream, &self.streams);
+        }
+        let rivals = some_of(self.letter_writers.get(&stream)?.iter().filter(|other| *other != address));
+        let message = format!(
+            "SuperStream {stream} takes the dead letters of SuperStreamConsumer {rivals} too, and serves only one: give \
+             each a SuperStream of its own"
+        );
+        (!rivals.is_empty()).then(|| Fault { field: DEAD_LETTER_REFERENCE.to_owned(), message })
+    }
+
     fn of_reset(&self, reset: &Reset, namespace: &str) -> Option<Fault> {
         let consumer = ObjectKey::new(namespace, &reset.consumer);
         let Some(stream) = self.consumers.get(&consumer) else {
@@ -99,6 +118,10 @@ impl Directory {
         let message = format!("{names} matches no partition: check its spelling");
         (!names.is_empty()).then(|| Fault { field: "spec.routingKeys".to_owned(), message })
     }
+}
+
+fn letter_stream(address: &ObjectKey, consumer: &Consumer) -> Option<ObjectKey> {
+    Some(ObjectKey::new(&address.namespace, consumer.dead_letter_stream()?))
 }
 
 /// Files that define none of the kind say nothing about it.

@@ -16,7 +16,7 @@ use super::{
 };
 
 /// Each costs a peek, which downloads it.
-pub(crate) const MAX_CHUNKS_COUNTED: u8 = 8;
+pub(crate) const MAX_CHUNKS_COUNTED: u16 = 8;
 /// A preview of a thousand partitions must not take minutes.
 const COUNTING_TIME: SignedDuration = SignedDuration::from_secs(10);
 

@@ -11,6 +11,7 @@ use super::{
     assignment::Assigner,
     checkpoint::Checkpoint,
     input::{Memory, Pods, Snapshot},
+    letters::Destinations,
     question::Answers,
 };
 use crate::{
@@ -27,6 +28,7 @@ pub(crate) struct Context<'a, 'p> {
     pub assigner: Assigner,
     /// All that a stage may know of the stored status.
     pub checkpoint: &'p Checkpoint,
+    pub letters: &'p Destinations,
     pub memory: &'p Memory,
     pub answers: &'p Answers,
     pub clock: &'p Clock,

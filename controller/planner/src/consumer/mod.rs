@@ -25,6 +25,7 @@ pub mod execute;
 mod freshness;
 mod heal;
 pub mod input;
+pub mod letters;
 pub mod observe;
 mod owned;
 pub(crate) mod pipeline;

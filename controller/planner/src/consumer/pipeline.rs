@@ -8,6 +8,7 @@ use super::{
     freshness,
     heal::{self, Healing},
     input::{Freshness, Memory, Snapshot},
+    letters::{Destinations, Waiting},
     observe::{self, Observed, holds::succession::Succession},
     owned,
     plan::Plan,
@@ -41,6 +42,7 @@ pub(crate) fn plan<'a>(
                 topology,
                 assigner,
                 checkpoint,
+                letters: &Destinations::review(snapshot, &checkpoint.decided.letter_streams),
                 memory,
                 answers,
                 clock,
@@ -69,6 +71,7 @@ fn run_stages<'a>(cx: &Context<'a, '_>) -> Result<Plan<'a>, Question<'a>> {
     let scaling = scale::on_lag(cx, &desired, &observed);
     let claims = volumes::to_restore(cx, &layout.slots);
     let owned = owned::plan(cx.snapshot, layout.slots.len(), cx.memory, cx.clock);
+    let letters = Waiting::review(cx.snapshot, cx.letters, cx.checkpoint.seen.letters.as_ref(), cx.clock);
 
     let stages = Stages {
         cx,
@@ -78,6 +81,7 @@ fn run_stages<'a>(cx: &Context<'a, '_>) -> Result<Plan<'a>, Question<'a>> {
         replacements: &replacements,
         refill: &refill,
         owned: &owned,
+        letters: &letters,
     };
     let checkpoint = next_checkpoint(&stages, &healing);
     let (composed, progress) = status::compose(&stages, checkpoint);
@@ -124,6 +128,8 @@ fn next_checkpoint(stages: &Stages, healing: &Healing) -> Checkpoint {
         }
         _ => (Some(rollout.record.clone()), rollout.deadline),
     };
+    let letters_in_rollout =
+        record.as_ref().and_then(|record| Waiting::in_release(cx.snapshot, cx.checkpoint, record));
     let decided = Decided {
         rollout: record,
         restarting_since: healing.since,
@@ -133,6 +139,7 @@ fn next_checkpoint(stages: &Stages, healing: &Healing) -> Checkpoint {
         start_at_end: holds.starts.at_end.clone(),
         missed_start: history.missed_start.clone(),
         predecessor: holds.succession.predecessor().cloned(),
+        letter_streams: cx.letters.records.clone(),
     };
     let seen = Seen {
         deadline,
@@ -144,6 +151,8 @@ fn next_checkpoint(stages: &Stages, healing: &Healing) -> Checkpoint {
         losses: history.losses.clone(),
         disorder: history.disorder.clone(),
         sources: desired.sources.clone(),
+        letters: stages.letters.report.clone(),
+        letters_in_rollout,
         ..Seen::default()
     };
     Checkpoint { decided, seen }

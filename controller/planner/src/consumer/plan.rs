@@ -47,6 +47,7 @@ impl Plan<'_> {
             addresses: own_pods.flat_map(|pod| pod.addresses.iter().copied()).collect(),
             name_refusal: snapshot.stream.name_refusal().cloned(),
             watch: self.watch.clone(),
+            counted_period: None,
         })
     }
 }

@@ -45,7 +45,7 @@ pub(crate) fn plan<'a>(cx: &Context, observed: &Observed<'a>, rollout: &Rollout)
         }
         match slot.pod {
             Some(pod) => refill.stops.push(Stop { pod, cause: StopCause::Finished }),
-            None if holds.delays(cx, slot.number) => {}
+            None if holds.delays(cx, slot.number) || !cx.letters.allow(template) => {}
             None => due.push(Start { number: slot.number, template: template.clone(), cause }),
         }
     }

@@ -3,8 +3,13 @@
 use jiff::Timestamp;
 use weir_shared::{reason::Reason, units::Age};
 
-use super::{assignment::coverage::read_by, checkpoint, input::Snapshot};
-use crate::monitor::view::{Backlog, Figures, is_near_age};
+use super::{
+    assignment::coverage::read_by,
+    checkpoint::{self, Checkpoint},
+    input::Snapshot,
+    letters,
+};
+use crate::monitor::view::{Backlog, Figures, Measure, is_near_age};
 
 /// What one consumer needs its stream to keep.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +59,23 @@ impl Need {
         Some(Self::Known {
             oldest: waiting().filter_map(|(_, backlog)| backlog.oldest()).min(),
             has_backlog: waiting().any(is_backlog),
+        })
+    }
+
+    /// What it needs of the SuperStream that takes its dead letters.
+    pub fn of_letters(snapshot: &Snapshot, is_current: bool) -> Option<Self> {
+        if letters::subject(snapshot).is_none() {
+            let had_letters =
+                Checkpoint::read(snapshot).seen.letters.is_some_and(|it| it.oldest_offset.is_some());
+            return (had_letters && !snapshot.is_terminating).then_some(Self::Unknown);
+        }
+        Some(match snapshot.letters.view.figures(0) {
+            _ if snapshot.is_terminating => return None,
+            Figures::Unknown(_) => Self::Unknown,
+            Figures::Confirmed(Measure { backlog, .. }) if is_current => {
+                Self::Known { oldest: backlog.oldest(), has_backlog: backlog.exceeds(0) }
+            }
+            _ => Self::Unmeasured,
         })
     }
 

@@ -33,6 +33,7 @@ pub(crate) fn plan<'a>(snapshot: &'a Snapshot, why: Why, memory: &Memory, clock:
     checkpoint.decided.reset = holds::reset_record(snapshot, &checkpoint);
     checkpoint.decided.held.clear();
     checkpoint.seen.standstills.clear();
+    checkpoint.seen.letters.iter_mut().for_each(|letters| letters.count = None);
     checkpoint.seen.deadline.timer = Timer::Stopped;
 
     // A consumer that holds its group's turn keeps it, as any stuck holder does.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use weir_shared::partition::{Chunk, Extent, Refusal};
 
 use super::view::Backlog;
-use crate::broker::{offsets::MAX_CHUNKS_COUNTED, seek::Position};
+use crate::broker::seek::Position;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Count {
@@ -16,7 +16,7 @@ pub(super) struct Count {
     /// The first unhandled offset, and when it was written.
     oldest: Option<(u64, Timestamp)>,
     messages: u64,
-    chunks: u8,
+    chunks: u16,
     stage: Stage,
 }
 
@@ -60,12 +60,10 @@ impl Count {
     }
 
     /// Where a peek would tell more, if anywhere.
-    pub(super) fn next_peek(&self, position: Position) -> Option<u64> {
+    pub(super) fn next_peek(&self, position: Position, max_chunks: u16) -> Option<u64> {
         let committed = position.extent?.committed;
         match (self.stage, position.stored) {
-            (Stage::Begun, _) => {
-                (self.next <= committed && self.chunks <= MAX_CHUNKS_COUNTED).then_some(self.next)
-            }
+            (Stage::Begun, _) => (self.next <= committed && self.chunks <= max_chunks).then_some(self.next),
             (Stage::Beyond(end), _) if end == committed => None,
             // A peek after an offset that lies beyond the end finds nothing, just as one after the last message does.
             // A peek at the offset itself tells them apart.

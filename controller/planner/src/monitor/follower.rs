@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{
     schedule::{Chore, end_of_wait},
     starts::Starts,
-    target::{Reader, Target, Watch},
+    target::{Period, Reader, Target, Watch},
     track::Track,
     view::{Names, Subscriptions, View},
 };
@@ -36,6 +36,18 @@ pub struct Follower {
     /// When listing the names first failed.
     pub(super) names_failing_since: Option<Timestamp>,
     pub(super) tried_at: BTreeMap<Chore, Timestamp>,
+    pub(super) tally: Option<Tally>,
+}
+
+/// The count of the messages that were written in a period.
+#[derive(Clone, Copy)]
+pub(super) struct Tally {
+    pub period: Period,
+    pub count: u64,
+    /// No uncounted message lies before this offset.
+    pub next: Option<u64>,
+    /// A message has been found that came after the period.
+    pub is_final: bool,
 }
 
 impl Follower {
@@ -51,6 +63,7 @@ impl Follower {
             doubted_beginnings: BTreeMap::new(),
             names_failing_since: None,
             tried_at: BTreeMap::new(),
+            tally: None,
         };
         follower.renew(target, now);
         follower
@@ -74,6 +87,11 @@ impl Follower {
         let is_missed = |position: &u32| missed.is_some_and(|(positions, _)| positions.contains(position));
         self.doubted_beginnings.retain(|position, _| is_missed(position));
         Arc::make_mut(&mut self.view.begun_at_first).retain(is_missed);
+        self.tally = target.counted_period.map(|period| match self.tally {
+            Some(tally) if tally.period == period => tally,
+            Some(tally) if tally.period.from == period.from => Tally { period, is_final: false, ..tally },
+            _ => Tally { period, count: 0, next: None, is_final: false },
+        });
         self.target = target;
     }
 
@@ -175,6 +193,12 @@ impl Follower {
                     || (self.starts.open(now).next().is_some() && has_waited(interval))
             }
             Chore::CheckBeginning => has_waited(interval) && !self.beginnings_to_check().is_empty(),
+            Chore::Tally => {
+                let last_chunk = self.tracks.first().and_then(Track::last_chunk);
+                let has_more =
+                    |tally: Tally| !tally.is_final && last_chunk.is_some() && tally.next <= last_chunk;
+                has_waited(interval) && self.tally.is_some_and(has_more)
+            }
             Chore::Nudge => !self.nudges.is_empty(),
             Chore::Recheck => {
                 has_waited(RECHECK_INTERVAL)

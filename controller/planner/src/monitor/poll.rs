@@ -6,7 +6,10 @@ use std::{collections::HashMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use weir_shared::partition::{Extent, Peek, Refusal};
+use weir_shared::{
+    naming::last_letter_name,
+    partition::{Extent, Peek, Refusal},
+};
 
 use super::{
     report,
@@ -42,6 +45,8 @@ struct Item {
     stream: String,
     /// The name of its witness, where it matters who has stored the offset.
     witness: Option<Arc<str>>,
+    /// The name under which its last dead letter is stored, if it may have one.
+    letter_name: Option<Arc<str>>,
     /// Whether some node's reading was believed.
     is_observed: bool,
     /// Why the last node that was asked could not settle it.
@@ -98,12 +103,23 @@ fn items(monitor: &Monitor, scope: Scope, now: Timestamp) -> Vec<Item> {
     for follower in monitor.followers.values() {
         let subject = &follower.target.subject;
         let has_stored = follower.target.watch.as_ref().is_none_or(|watch| watch.has_stored);
+        let has_letters = follower.target.watch.as_ref().is_some_and(|watch| watch.has_dead_letters);
+        let letter_name = has_letters.then(|| Arc::from(last_letter_name(&subject.name)));
         for (index, track) in (0..).zip(&follower.tracks) {
             if scope == Scope::All || follower.needs_poll_soon(track, now) {
                 let needs_witness = !has_stored || track.has_been_under_reset();
                 let witness = needs_witness.then(|| Arc::from(witness_of(&subject.name)));
-                let (subject, stream) = (subject.clone(), track.stream.clone());
-                items.push(Item { subject, index, stream, witness, is_observed: false, cause: None });
+                let (subject, stream, letter_name) =
+                    (subject.clone(), track.stream.clone(), letter_name.clone());
+                items.push(Item {
+                    subject,
+                    index,
+                    stream,
+                    witness,
+                    letter_name,
+                    is_observed: false,
+                    cause: None,
+                });
             }
         }
     }
@@ -298,10 +314,10 @@ async fn read(
 ) -> Result<HashMap<String, Option<Extent>>, String> {
     let (mut names_on_streams, mut streams) = (Vec::new(), Vec::new());
     for at in asked {
-        let Item { subject, stream, witness, .. } = &*items[*at];
+        let Item { subject, stream, witness, letter_name, .. } = &*items[*at];
         names_on_streams.push((subject.name.as_str(), stream.as_str()));
-        if let Some(witness) = witness {
-            names_on_streams.push((witness, stream));
+        for name in witness.iter().chain(letter_name) {
+            names_on_streams.push((name, stream));
         }
         streams.push(stream.as_str());
     }
@@ -317,9 +333,14 @@ async fn read(
         let item = &*items[*at];
         let stored = next_offset();
         let placed = if item.witness.is_some() { next_offset() } else { Ok(None) };
+        let last_letter = if item.letter_name.is_some() { next_offset() } else { Ok(None) };
         let extent = extents.get(item.stream.as_str()).copied().unwrap_or(Err(Refusal::Down));
         let reading = stored.and_then(|stored| {
-            Ok(Reading { position: Position { stored, extent: extent? }, placed: placed? })
+            Ok(Reading {
+                position: Position { stored, extent: extent? },
+                placed: placed?,
+                last_letter: last_letter?,
+            })
         });
         if let Ok(reading) = reading {
             answered.insert(item.stream.clone(), reading.position.extent);

@@ -33,11 +33,12 @@ pub enum Chore {
     CheckBeginning,
     Nudge,
     Recheck,
+    Tally,
 }
 
 impl Chore {
-    pub(super) const ALL: [Self; 5] =
-        [Self::ListNames, Self::Start, Self::CheckBeginning, Self::Nudge, Self::Recheck];
+    pub(super) const ALL: [Self; 6] =
+        [Self::ListNames, Self::Start, Self::CheckBeginning, Self::Nudge, Self::Recheck, Self::Tally];
 }
 
 /// A job that runs at each interval, and sooner while something is urgent. It never runs twice at once.

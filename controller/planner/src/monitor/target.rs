@@ -14,6 +14,8 @@ use weir_shared::{
     stream::{Retention, Topology},
 };
 
+use crate::broker::offsets::MAX_CHUNKS_COUNTED;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub subject: Arc<Subject>,
@@ -29,6 +31,30 @@ pub struct Target {
     pub name_refusal: Option<Why>,
     /// Absent if no offsets are to be read.
     pub watch: Option<Watch>,
+    /// The messages that were written in it are counted, on the first partition.
+    pub counted_period: Option<Period>,
+}
+
+impl Target {
+    /// It asks for the offsets alone.
+    pub(crate) fn new(subject: Arc<Subject>, watch: Option<Watch>) -> Self {
+        Self {
+            subject,
+            lists_readers: false,
+            needs_names: false,
+            fast_poll_until: None,
+            addresses: Vec::new(),
+            name_refusal: None,
+            watch,
+            counted_period: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Period {
+    pub from: Timestamp,
+    pub until: Option<Timestamp>,
 }
 
 /// One consumer, on one super stream.
@@ -64,6 +90,10 @@ pub struct Watch {
     pub has_stored: bool,
     /// A sidecar reads from the first message, so what retention drops is lost even before it has stored.
     pub has_delivery: bool,
+    /// Whether a sidecar may set messages aside, which moves the offset and proves nothing.
+    pub has_dead_letters: bool,
+    /// A backlog of more chunks than this is not counted exactly.
+    pub max_chunks_counted: u16,
     /// From status, as these offsets may have vanished while no controller ran.
     pub had_offsets: BTreeSet<u32>,
     /// From status too: each offset that an earlier leader saw stand still, and since when.
@@ -79,6 +109,26 @@ pub struct Watch {
 }
 
 impl Watch {
+    /// It knows of no reader, and asks for no start.
+    pub(crate) fn new(progress: Progress) -> Self {
+        Self {
+            progress,
+            retention: Retention::default(),
+            readers: Vec::new(),
+            active_readers: Vec::new(),
+            has_stored: false,
+            has_delivery: false,
+            has_dead_letters: false,
+            max_chunks_counted: MAX_CHUNKS_COUNTED,
+            had_offsets: BTreeSet::new(),
+            standstills: BTreeMap::new(),
+            under_reset: BTreeSet::new(),
+            starts: BTreeMap::new(),
+            answered_starts: BTreeSet::new(),
+            missed_starts: None,
+        }
+    }
+
     pub(super) fn reader(&self, position: u32) -> Reader {
         self.readers.get(position as usize).copied().unwrap_or_default()
     }

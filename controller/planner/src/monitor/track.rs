@@ -15,7 +15,7 @@ use super::{
     backlog::Count,
     memory::Memory,
     motion::{Motion, Move},
-    proof::Proof,
+    proof::{Mark, Proof},
     target::{Reader, Watch},
     trend::Trend,
     view::{Backlog, Cause, Figures, Loss, Measure, Origin, Pace, is_near_age},
@@ -33,6 +33,8 @@ pub(super) struct Reading {
     pub position: Position,
     /// Where Weir last put the offset. It is asked for only until the program has stored, and after a reset.
     pub placed: Option<u64>,
+    /// The offset of the last message that a sidecar has set aside.
+    pub last_letter: Option<u64>,
 }
 
 /// What a poll has found that calls for more than a figure.
@@ -70,6 +72,8 @@ pub(super) struct Track {
     motion: Motion,
     trend: Trend,
     proof: Option<Proof>,
+    /// When the last dead letter was first seen.
+    letter_seen_at: Option<Timestamp>,
     polls_with_standbys: u32,
     measure: Option<Measure>,
     /// When the measure was last known to be true, or else when the track began.
@@ -106,6 +110,7 @@ impl Track {
             motion: Motion::default(),
             trend: Trend::default(),
             proof: None,
+            letter_seen_at: None,
             polls_with_standbys: 0,
             measure: None,
             confirmed_at: now,
@@ -139,6 +144,10 @@ impl Track {
         self.reading.is_some() || self.failure.as_ref().is_some_and(|failure| failure.cause.is_some())
     }
 
+    pub(super) fn last_chunk(&self) -> Option<u64> {
+        Some(self.reading?.position.extent?.committed)
+    }
+
     pub(super) fn has_been_judged(&self) -> bool {
         self.measure.is_some()
     }
@@ -158,6 +167,12 @@ impl Track {
         let had_offset = self.memory.has_offset();
         let Position { stored, extent } = reading.position;
         self.memory.admit(reading.position)?;
+        if self
+            .reading
+            .is_some_and(|before| reading.last_letter.is_some() && before.last_letter != reading.last_letter)
+        {
+            self.letter_seen_at = Some(began);
+        }
         let before = self.reading.replace(reading).map(|before| before.position);
         self.is_still = before.is_none_or(|before| before.stored == stored);
         self.is_at_rest = before.is_some_and(|before| before.extent == extent);
@@ -224,7 +239,7 @@ impl Track {
 
     pub(super) fn next_peek(&self, watch: &Watch) -> Option<u64> {
         let position = self.reading?.position;
-        let offset = self.count.next_peek(position)?;
+        let offset = self.count.next_peek(position, watch.max_chunks_counted)?;
         if self.is_counted() {
             // An exact count is worth its peeks only behind an offset that stands still.
             self.is_still.then_some(offset)
@@ -245,7 +260,9 @@ impl Track {
         let Some(Reading { position, .. }) = self.reading else { return Ok(()) };
         if let Some(chunk) = chunk.filter(|_| self.seeks_first_message(position, watch)) {
             self.first_message = Some(chunk.first);
-            if Some(offset) != self.count.next_peek(position) && Some(chunk.first) <= position.stored {
+            if Some(offset) != self.count.next_peek(position, watch.max_chunks_counted)
+                && Some(chunk.first) <= position.stored
+            {
                 return Ok(());
             }
         }
@@ -276,7 +293,7 @@ impl Track {
             measure: self.measure,
             confirmed_at: self.confirmed_at,
             failure: self.failure.take(),
-            reading: Some(Reading { position: Position::default(), placed: None }),
+            reading: Some(Reading { position: Position::default(), placed: None, last_letter: None }),
             ..Self::new(self.index, std::mem::take(&mut self.stream), watch, now)
         };
     }
@@ -299,24 +316,29 @@ impl Track {
             self.motion.skip(began.duration_since(failure.since).max(SignedDuration::ZERO));
         }
         if let Some(proof) = &mut self.proof {
-            proof.note(stored, began);
+            proof.note(Mark { stored, last_letter: reading.last_letter }, began);
         }
         // Until a peek is spared for it, the backlog is that of an earlier reading.
         let Some(backlog) = counted.or(self.measure.map(|measure| measure.backlog)) else { return };
         let is_caught_up = counted.is_some_and(|backlog| backlog.is_within(watch.progress.tolerance));
+        // A pod that rejects everything catches up too. So a message must have been handled since, and a poll passed.
+        let is_past_letter = self.is_still && reading.last_letter < stored;
+        let is_its_own = self.proof.zip(self.letter_seen_at).is_some_and(|(proof, at)| proof.answers_for(at));
+        let has_letter = is_its_own && !is_past_letter;
         self.measure = Some(Measure {
             stored,
             first_kept: reading.position.first_kept(),
             backlog,
             loss: self.loss,
             origin: if watch.has_stored { Origin::Program } else { self.origin(reading, counted) },
-            proven: self.proof.and_then(|proof| proof.verdict(is_caught_up)),
+            proven: self.proof.and_then(|proof| proof.verdict(is_caught_up && !has_letter)),
+            has_letter,
             has_risen: self.proof.is_some_and(Proof::has_risen),
             ..self.measure.unwrap_or_default()
         });
     }
 
-    fn origin(&self, Reading { position, placed }: Reading, counted: Option<Backlog>) -> Origin {
+    fn origin(&self, Reading { position, placed, .. }: Reading, counted: Option<Backlog>) -> Origin {
         let first_message = if position.first_kept() > 0 { Some(0) } else { self.first_message };
         // A reset stores its witness first, so for a moment the old offset looks like the program's.
         let is_placed = position.stored == placed || self.reset_until >= self.observed_at;

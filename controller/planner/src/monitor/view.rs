@@ -23,6 +23,13 @@ pub(crate) fn is_near_age(written_at: Timestamp, max_age: Age, now: Timestamp) -
     now.duration_since(written_at).as_secs_f64() >= 0.75 * max_age.seconds() as f64
 }
 
+/// When `MessagesLost` ends, for a loss at this time. Full hours keep status short, and a loss that goes on costs one write
+/// in each.
+pub(crate) fn end_of_loss(at: Timestamp) -> Timestamp {
+    const HOUR: i64 = 3600;
+    Timestamp::from_second((at.as_second() / HOUR + 25) * HOUR).unwrap_or(Timestamp::MAX)
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct View {
     pub subscriptions: Subscriptions,
@@ -35,6 +42,8 @@ pub struct View {
     /// The partitions that missed their start, and whose program is seen to have begun at the first message anyway.
     pub begun_at_first: Arc<BTreeSet<u32>>,
     pub names: Names,
+    /// When the target's period began, and how many messages were written in it.
+    pub written: Option<(Timestamp, u64)>,
 }
 
 impl View {
@@ -195,6 +204,8 @@ pub struct Measure {
     pub proven: Option<ActiveReader>,
     /// Whether it was the former.
     pub has_risen: bool,
+    /// Whether a dead letter of that tenure's pod keeps catching up from counting.
+    pub has_letter: bool,
 }
 
 impl Measure {

@@ -69,6 +69,11 @@ impl KnownConsumer {
         self.spec.as_ref().ok().map(|consumer| &consumer.stream)
     }
 
+    /// The SuperStream that its newest spec writes dead letters to.
+    pub(crate) fn letter_stream(&self) -> Option<ObjectKey> {
+        Some(ObjectKey::new(&self.key.namespace, self.spec.as_ref().ok()?.dead_letter_stream()?))
+    }
+
     pub(crate) fn annotation(&self, key: &str) -> Option<String> {
         annotation(&self.metadata, key).map(str::to_owned)
     }
@@ -105,7 +110,7 @@ impl Cached for KnownConsumer {
     }
 
     fn index_keys(&self, _: &ObjectKey) -> Vec<ObjectKey> {
-        self.stream().into_iter().chain(&self.reader_key).cloned().collect()
+        self.stream().into_iter().chain(&self.reader_key).cloned().chain(self.letter_stream()).collect()
     }
 }
 

@@ -11,6 +11,7 @@ use std::{
 use axum::{
     Router,
     http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response},
     routing::post,
 };
 use clap::Parser;
@@ -29,12 +30,18 @@ struct Handler {
     /// Fail at the message with this body
     #[arg(long, env = "FAIL_ON")]
     fail_on: Option<String>,
+    /// Ask for a dead letter at the messages with these bodies, or with * at all
+    #[arg(long, env = "REJECT_ON", value_delimiter = ',')]
+    reject_on: Vec<String>,
     /// Fail at every message for this long after the start
     #[arg(long, env = "FAIL_FOR_SECONDS", default_value_t = 0)]
     fail_for_seconds: u64,
     /// Never answer the first attempt at the message with this body
     #[arg(long, env = "HANG_ONCE_ON")]
     hang_once_on: Option<String>,
+    /// Exit at the message with this body
+    #[arg(long, env = "EXIT_ON")]
+    exit_on: Option<String>,
     /// Exit in the middle of a request, after this many
     #[arg(long, env = "EXIT_AFTER")]
     exit_after: Option<u64>,
@@ -46,13 +53,15 @@ struct Handler {
 
 impl Handler {
     /// Your work goes here. It must be safe to repeat, and after any status but 2xx it gets the same message again.
-    async fn handle(&self, headers: HeaderMap, body: String) -> StatusCode {
+    async fn handle(&self, headers: HeaderMap, body: String) -> Response {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
         let (partition, offset) = (header("Weir-Partition"), header("Weir-Offset"));
         if self.work_milliseconds > 0 {
             tokio::time::sleep(Duration::from_millis(self.work_milliseconds)).await;
         }
-        if self.exit_after == Some(self.requests.fetch_add(1, Ordering::Relaxed)) {
+        if self.exit_after == Some(self.requests.fetch_add(1, Ordering::Relaxed))
+            || self.exit_on.as_ref() == Some(&body)
+        {
             std::process::exit(1);
         }
         if self.hang_once_on.as_ref() == Some(&body) && header("Weir-Attempt") == "1" {
@@ -61,10 +70,14 @@ impl Handler {
         if self.fail_on.as_ref() == Some(&body) || self.started_at.elapsed().as_secs() < self.fail_for_seconds
         {
             eprintln!("{partition} at offset {offset}: cannot handle {body}");
-            return StatusCode::INTERNAL_SERVER_ERROR;
+            return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+        }
+        if self.reject_on.iter().any(|bad| bad == "*" || *bad == body) {
+            return (StatusCode::UNPROCESSABLE_ENTITY, [("Weir-Dead-Letter", "no such account")])
+                .into_response();
         }
         println!("consumed {partition} {offset} {body}");
-        StatusCode::NO_CONTENT
+        StatusCode::NO_CONTENT.into_response()
     }
 }
 

@@ -25,6 +25,11 @@ pub struct Resources {
 }
 
 impl Resources {
+    /// What it has if none are written.
+    pub fn standard() -> Self {
+        Self::default().with_defaults()
+    }
+
     pub(super) fn read(written: Option<&Value>, findings: &mut Findings) -> Self {
         let mut resources = Self::default();
         for (name, block) in fields(written) {

@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use http::uri::PathAndQuery;
 
-use super::resources::Resources;
+use super::{dead_letter::DeadLetter, resources::Resources};
 use crate::{
     consumer::spec::{DeliverySpec, KeySpec, Ordering, Property},
     fault::{Fault, Findings, quote},
@@ -29,6 +29,7 @@ pub struct Delivery {
     pub ordering: Ordering,
     pub key: Option<Key>,
     pub concurrency: u32,
+    pub dead_letter: Option<DeadLetter>,
     pub metrics_port: u16,
     pub resources: Resources,
 }
@@ -66,6 +67,8 @@ impl Delivery {
         let concurrency = number("concurrency", written.concurrency, 1, 1..=MAX_AHEAD);
         let key = written.key.as_ref().and_then(|written| key(written, findings));
         let ordering = ordering(written, concurrency, findings);
+        let dead_letter =
+            written.dead_letter.as_ref().and_then(|written| DeadLetter::read(written, findings));
         let resources = Resources::read(written.resources.as_deref(), findings);
         Some(Self {
             port: port?,
@@ -75,6 +78,7 @@ impl Delivery {
             ordering,
             key,
             concurrency: concurrency?,
+            dead_letter,
             metrics_port: metrics_port?,
             resources,
         })

@@ -22,6 +22,9 @@ pub struct DeliverySpec {
     /// The sidecar's login to the broker. Required.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connection_secret: Option<LoginSpec>,
+    /// Lets the handler, or a person, set a message aside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dead_letter: Option<DeadLetterSpec>,
     /// Where a message has its key. Set one of the three.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<KeySpec>,
@@ -45,6 +48,38 @@ pub struct DeliverySpec {
     /// How long one request may take, from 1 to 3600. Defaults to 20.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_seconds: Option<i32>,
+}
+
+impl DeliverySpec {
+    /// The name of the SuperStream that takes its dead letters.
+    pub fn dead_letter_stream(&self) -> Option<&str> {
+        self.dead_letter.as_ref()?.super_stream()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DeadLetterSpec {
+    /// How many messages of a partition the handler may set aside with no success between them, from 1 to 1000000. A
+    /// further one is a failed attempt. Defaults to 10.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_in_a_row: Option<i32>,
+    /// The SuperStream whose first partition takes the letters. Required.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub super_stream_reference: Option<DeadLetterReferenceSpec>,
+}
+
+impl DeadLetterSpec {
+    pub(crate) fn super_stream(&self) -> Option<&str> {
+        self.super_stream_reference.as_ref()?.name.as_deref()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct DeadLetterReferenceSpec {
+    /// A SuperStream of this namespace, on the broker and the vhost of the one that is read. It serves one consumer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -205,3 +205,9 @@ impl ResourceName {
         }
     }
 }
+
+impl SuperStreamConsumerSpec {
+    pub(super) fn dead_letter_stream(&self) -> Option<&str> {
+        self.delivery.as_ref()?.dead_letter_stream()
+    }
+}

@@ -8,10 +8,11 @@ use weir_shared::consumer::{Key, Property};
 use super::{
     amqp::some_message,
     chunks::{MAX_BYTES, read, some_entries},
+    letters::assert_comes_back,
     requests::requests,
     writing::{delivery, message},
 };
-use crate::decode::{key, request::Post};
+use crate::decode::{key, request::Post, shown};
 
 fn mutated(rng: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
     for _ in 0..rng.u8(1..4) {
@@ -78,5 +79,14 @@ fn a_fuzzed_message_sets_no_header_of_its_own_choosing() {
         assert_eq!(request.headers()["weir-offset"], "7");
         assert!(request.body().len() <= 8 * message.bytes.len() + (1 << 17));
         *request.body() != message.bytes
+    });
+}
+
+#[test]
+fn a_fuzzed_message_comes_back_from_its_letter_and_a_fuzzed_letter_does_no_harm() {
+    fuzz(|rng| {
+        let sound = some_message(rng);
+        let written = assert_comes_back(mutated(rng, sound));
+        shown::of_letter(&message(0, mutated(rng, written.to_vec()))).source.is_some()
     });
 }

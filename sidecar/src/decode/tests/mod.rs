@@ -3,6 +3,7 @@
 mod amqp;
 mod chunks;
 mod fuzz;
+mod letters;
 mod requests;
 mod writing;
 

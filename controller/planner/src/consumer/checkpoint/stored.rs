@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use weir_shared::{
     condition::{self, ConditionType::Consuming, Time, stamp},
     consumer::{
-        Disorder, LossRecord, MissedStart, Numbers, ResetRecord, SourceStatus, Standstill,
-        SuperStreamConsumerStatus as Status, UpdateProgress,
+        DeadLetterStream, DeadLetters, Disorder, LossRecord, MissedStart, Numbers, ResetRecord, SourceStatus,
+        Standstill, SuperStreamConsumerStatus as Status, UpdateProgress,
     },
 };
 
@@ -41,6 +41,7 @@ pub(crate) struct Decided {
     pub start_at_end: BTreeSet<u32>,
     pub missed_start: Option<MissedStart>,
     pub predecessor: Option<String>,
+    pub letter_streams: Vec<DeadLetterStream>,
 }
 
 /// What the next pass would see again, if this were lost. It changes with each pod that starts or turns Ready, so it
@@ -58,6 +59,9 @@ pub(crate) struct Seen {
     pub losses: Vec<LossRecord>,
     pub disorder: Option<Disorder>,
     pub sources: Vec<SourceStatus>,
+    pub letters: Option<DeadLetters>,
+    /// How many were written during the rollout.
+    pub letters_in_rollout: Option<i64>,
     /// Whether each partition had one active reader. It has no field of its own, as `Consuming` says just that.
     pub were_all_read: bool,
 }
@@ -76,6 +80,7 @@ impl Checkpoint {
             start_at_end: status.start_at_end.0.clone(),
             missed_start: status.missed_start.clone(),
             predecessor: status.predecessor.clone(),
+            letter_streams: status.dead_letter_streams.clone(),
         };
         let seen = Seen {
             deadline: progress.map(read_deadline).unwrap_or_default(),
@@ -87,6 +92,8 @@ impl Checkpoint {
             losses: status.losses.clone(),
             disorder: status.order_not_kept.clone(),
             sources: status.restart_on.clone(),
+            letters: status.dead_letters.clone(),
+            letters_in_rollout: progress.and_then(|it| it.dead_letters),
             were_all_read: condition::is_true(&status.conditions, Consuming),
         };
         Self { decided, seen }
@@ -103,6 +110,7 @@ impl Checkpoint {
             start_at_end,
             missed_start,
             predecessor,
+            letter_streams,
         } = self.decided;
         let Seen {
             deadline,
@@ -114,10 +122,12 @@ impl Checkpoint {
             losses,
             disorder,
             sources,
+            letters,
+            letters_in_rollout,
             were_all_read: _,
         } = self.seen;
         Status {
-            update_progress: rollout.map(|record| update_progress(record, deadline)),
+            update_progress: rollout.map(|record| update_progress(record, deadline, letters_in_rollout)),
             restarting_since: restarting_since.map(stamp),
             offset_reset: reset,
             held_partitions: Numbers(held),
@@ -133,6 +143,8 @@ impl Checkpoint {
             losses,
             order_not_kept: disorder,
             restart_on: sources,
+            dead_letters: letters,
+            dead_letter_streams: letter_streams,
             ..Status::default()
         }
     }
@@ -174,7 +186,11 @@ fn read_deadline(stored: &UpdateProgress) -> Deadline {
     Deadline { most_available: stored.most_available, timer }
 }
 
-fn update_progress(record: Record, Deadline { most_available, timer }: Deadline) -> UpdateProgress {
+fn update_progress(
+    record: Record,
+    Deadline { most_available, timer }: Deadline,
+    dead_letters: Option<i64>,
+) -> UpdateProgress {
     let (last_progress_at, deadline_used_seconds) = match timer {
         Timer::Stopped => (None, None),
         Timer::Running { since } => (Some(stamp(since)), None),
@@ -196,6 +212,7 @@ fn update_progress(record: Record, Deadline { most_available, timer }: Deadline)
         most_available,
         last_progress_at,
         deadline_used_seconds,
+        dead_letters,
         currently_updating: Vec::new(),
         turn_holder: None,
     }

@@ -57,6 +57,7 @@ pub struct Snapshot {
     /// What the broker has last said.
     pub view: View,
     pub stream: StreamFacts,
+    pub letters: LetterFacts,
     /// How long lag must stay low before pods are taken away.
     pub stabilization_window: SignedDuration,
     /// What a new pod's sidecar runs. It is in no hash, so an upgrade restarts no pod.
@@ -78,6 +79,12 @@ impl Snapshot {
     pub(crate) fn is_read_by_sidecars(&self) -> bool {
         self.spec.as_ref().is_ok_and(Consumer::has_delivery)
             && self.last_good().is_none_or(|it| it.delivery.is_some())
+    }
+
+    /// The SuperStreams that the newest spec and the last good one write dead letters to.
+    pub fn letter_stream_names(&self) -> BTreeSet<&str> {
+        let templates = self.spec.iter().map(|consumer| &consumer.template).chain(self.last_good());
+        templates.filter_map(Template::dead_letter_stream).collect()
     }
 
     /// What the monitor knows it by. Nothing, unless it has a valid spec and partitions.
@@ -128,6 +135,26 @@ impl StreamFacts {
     pub(crate) fn name_refusal(&self) -> Option<&Why> {
         self.name_obstacle.as_ref().filter(|why| why.reason == Reason::NameNotAllowed)
     }
+}
+
+/// What is known of its dead letters.
+#[derive(Clone, Debug, Default)]
+pub struct LetterFacts {
+    /// Those of [`Snapshot::letter_stream_names`] that exist.
+    pub streams: BTreeMap<String, LetterStream>,
+    /// Of those that the newest spec writes to.
+    pub view: View,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LetterStream {
+    /// Absent until the broker has confirmed it.
+    pub topology: Option<Arc<Topology>>,
+    pub retention: Retention,
+    /// Whether its broker's address differs from that of the stream that is read.
+    pub has_other_address: bool,
+    /// Another consumer that names it, and was first.
+    pub serves: Option<String>,
 }
 
 #[derive(Clone, Debug)]

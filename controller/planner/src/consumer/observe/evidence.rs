@@ -33,6 +33,7 @@ pub(crate) struct Finding {
     pub has_backlog: bool,
     /// Whether the stored offset has risen in its reader's time.
     pub has_risen: bool,
+    pub has_letter: bool,
     is_unmeasured: bool,
 }
 
@@ -42,6 +43,7 @@ impl Finding {
             showing: self.showing.max(other.showing),
             has_backlog: self.has_backlog || other.has_backlog,
             has_risen: self.has_risen || other.has_risen,
+            has_letter: self.has_letter || other.has_letter,
             is_unmeasured: self.is_unmeasured || other.is_unmeasured,
         }
     }
@@ -116,6 +118,7 @@ impl Scales<'_> {
                 showing: if last.is_some() { Showing::Handling } else { Showing::Unknown },
                 has_backlog: last.is_some_and(|last| !last.backlog.is_within(tolerance)),
                 has_risen: last.is_some_and(|last| last.has_risen),
+                has_letter: false,
                 is_unmeasured: true,
             };
         };
@@ -128,7 +131,7 @@ impl Scales<'_> {
             false => Showing::Waiting,
         };
         let has_risen = reader.is_some() && is_proven && measure.has_risen;
-        Finding { showing, has_backlog, has_risen, is_unmeasured: false }
+        Finding { showing, has_backlog, has_risen, has_letter: measure.has_letter, is_unmeasured: false }
     }
 }
 

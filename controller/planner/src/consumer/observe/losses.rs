@@ -9,9 +9,10 @@ use weir_shared::{
 };
 
 use super::{holds::Holds, offsets::Offsets};
-use crate::{consumer::context::Context, monitor::view::Loss};
-
-const HOUR: i64 = 3600;
+use crate::{
+    consumer::context::Context,
+    monitor::view::{Loss, end_of_loss},
+};
 
 /// The stored records that still hold, with the losses that the monitor has found.
 pub(super) fn review(cx: &Context, offsets: &Offsets, holds: &Holds) -> Vec<LossRecord> {
@@ -29,7 +30,7 @@ pub(super) fn review(cx: &Context, offsets: &Offsets, holds: &Holds) -> Vec<Loss
         let until = record.until.as_ref().map_or(now, |time| time.0);
         record.partitions.0.iter().map(move |position| (*position, record.cause, until))
     });
-    let found = found.map(|(position, loss)| (position, loss.cause, end_of(loss)));
+    let found = found.map(|(position, loss)| (position, loss.cause, end_of_loss(loss.at)));
     let mut latest = BTreeMap::new();
     for (position, cause, until) in remembered.chain(found).filter(|(.., until)| now < *until) {
         let known = latest.entry((position, cause)).or_insert(until);
@@ -46,9 +47,4 @@ pub(super) fn review(cx: &Context, offsets: &Offsets, holds: &Holds) -> Vec<Loss
         until: Some(stamp(until)),
     };
     records.into_iter().map(record).collect()
-}
-
-/// Full hours keep the list short, and a loss that goes on costs one write in each.
-fn end_of(loss: Loss) -> Timestamp {
-    Timestamp::from_second((loss.at.as_second() / HOUR + 25) * HOUR).unwrap_or(Timestamp::MAX)
 }

@@ -11,17 +11,18 @@ pub(crate) fn of(cx: &Context, observed: &Observed) -> Option<Watch> {
         Some((missed.partitions.0.clone(), since))
     });
     Some(Watch {
-        progress: cx.consumer.progress?,
         retention: cx.snapshot.stream.retention,
         readers: observed.partitions.iter().map(|partition| partition.reader).collect(),
         active_readers: observed.proof.active_readers.clone(),
         has_stored: observed.offsets.was_seen_to_store,
         has_delivery: cx.consumer.has_delivery(),
+        has_dead_letters: !cx.letters.records.is_empty(),
         had_offsets: history.with_offsets.clone(),
         standstills: history.standstills.for_monitor(),
         under_reset: holds.under_reset(),
         starts: holds.starts.requests.clone(),
         answered_starts: holds.starts.answered.clone(),
         missed_starts,
+        ..Watch::new(cx.consumer.progress?)
     })
 }

@@ -20,6 +20,7 @@ use crate::{
 
 #[derive(Debug)]
 pub(crate) struct Gate {
+    /// By the spec, or until it is known where its pods are to write dead letters.
     pub is_paused: bool,
     /// Absent once it is promoted, and where there is nothing to try.
     pub canary: Option<CanarySlots>,
@@ -44,8 +45,9 @@ impl Gate {
     pub(super) fn review(cx: &Context, record: &Record, layout: &Layout) -> Self {
         let changes_spec =
             |slot: &Slot| is_concerned(slot, record) || (slot.is_outdated() && !slot.runs(&slot.wanted));
-        let is_paused =
-            record.is_open() && cx.consumer.strategy.is_paused && layout.slots.iter().any(changes_spec);
+        let cannot_start = layout.slots.iter().any(|slot| !cx.letters.allow(&slot.wanted));
+        let is_asked = cx.consumer.strategy.is_paused && layout.slots.iter().any(changes_spec);
+        let is_paused = record.is_open() && (is_asked || cannot_start);
         let Some(canary) = canary_slots(cx, record, layout) else {
             return Self { is_paused, canary: None, is_promoted_now: false };
         };

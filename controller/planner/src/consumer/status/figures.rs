@@ -98,6 +98,7 @@ pub(crate) fn withdraw(status: &mut Status, cause: &str, now: Timestamp) {
     let others = stored.iter().filter(|it| !condition::is_any_of(it, &[Consuming, Advancing]));
     status.conditions = others.cloned().chain(conditions.finish()).collect();
     (status.lag, status.oldest_unhandled_at, status.measured_at) = Default::default();
+    status.dead_letters.iter_mut().for_each(|letters| letters.count = None);
     (status.worst_partitions, status.partitions, status.omitted_partitions) = Default::default();
 }
 

@@ -36,7 +36,13 @@ pub(super) fn awaited(cx: &Context, holds: &Holds) -> Option<Why> {
 
 /// Whether only a person can end that hold.
 pub(crate) fn is_stalling(why: &Why) -> bool {
-    matches!(why.reason, Reason::StartNotChosen | Reason::NameShared | Reason::StartNotStored)
+    matches!(
+        why.reason,
+        Reason::StartNotChosen
+            | Reason::NameShared
+            | Reason::StartNotStored
+            | Reason::DeadLetterStreamUnusable
+    )
 }
 
 fn successor(cx: &Context, holds: &Holds) -> Option<Why> {

@@ -31,7 +31,7 @@ use weir_shared::{
         ConditionType::{Advancing, Consuming, Ready, Stalled},
         Verdict, Why, transitions,
     },
-    consumer::{Consumer, SuperStreamConsumerStatus as Status, UpdateProgress},
+    consumer::{SuperStreamConsumerStatus as Status, UpdateProgress},
     event::Event,
     fault::{Fault, summarise},
     naming::{CONSUMER_LABEL, pod_name},
@@ -196,7 +196,6 @@ fn to_write(
 fn with_counts(status: Status, snapshot: &Snapshot, desired: usize, updated: usize) -> Status {
     let pods = snapshot.pods();
     let count = |count: usize| count.try_into().unwrap_or(i32::MAX);
-    let has_delivery = snapshot.spec.as_ref().is_ok_and(Consumer::has_delivery);
     Status {
         observed_generation: Some(snapshot.generation),
         desired_replicas: count(desired),
@@ -204,7 +203,8 @@ fn with_counts(status: Status, snapshot: &Snapshot, desired: usize, updated: usi
         ready_replicas: count(pods.live().filter(|pod| pod.is_ready()).count()),
         updated_replicas: count(updated),
         selector: Some(format!("{CONSUMER_LABEL}={}", snapshot.key.name)),
-        sidecar_image: has_delivery.then(|| snapshot.sidecar_image.clone()),
+        sidecar_image: Some(snapshot.sidecar_image.clone()),
+        vhost: snapshot.topology.as_ref().ok().map(|topology| topology.vhost.clone()),
         ..status
     }
 }

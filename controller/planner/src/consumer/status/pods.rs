@@ -38,6 +38,10 @@ pub(super) fn trouble(stages: &Stages, slot: &Slot) -> String {
             let past = if pod.restarted_at.is_some() { "has restarted, and " } else { "" };
             format!("{past}has yet to stay Ready for {} s", strategy.probation.as_secs())
         }
+        Health::NoProgress if has_letter(stages, slot) => {
+            "is Ready, but sets messages aside as dead letters, which proves nothing (waitForProgress)"
+                .to_owned()
+        }
         Health::NoProgress => {
             "is Ready, but has neither caught up nor moved the stored offset (waitForProgress)".to_owned()
         }
@@ -52,6 +56,16 @@ pub(super) fn trouble(stages: &Stages, slot: &Slot) -> String {
             format!("{state}{node}{trouble}")
         }
     }
+}
+
+fn has_letter(stages: &Stages, slot: &Slot) -> bool {
+    stages
+        .observed
+        .proof
+        .evidence
+        .as_ref()
+        .zip(slot.pod)
+        .is_some_and(|(evidence, pod)| evidence.of(pod).has_letter)
 }
 
 pub(super) fn stuck_terminating<'p>(pods: impl Iterator<Item = &'p Pod>, clock: &Clock) -> Option<Why> {

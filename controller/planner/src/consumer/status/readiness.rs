@@ -20,7 +20,7 @@ pub(super) fn review(stages: &Stages, progress: &Progress) -> Readiness {
     }
     let concerns = Concerns {
         stages,
-        hold: held::awaited(cx, &observed.holds),
+        hold: held::awaited(cx, &observed.holds).or_else(|| cx.letters.trouble.clone()),
         barrier: barrier::awaited(cx, &observed.holds),
     };
     // A stuck pod stalls the consumer only if it keeps a slot from being filled.

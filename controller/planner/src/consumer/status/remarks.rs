@@ -23,6 +23,9 @@ pub(super) fn all(stages: &Stages) -> Vec<String> {
     remarks.extend(
         cx.memory.zones_failure.iter().map(|failure| format!("the last scale-in ignored zones: {failure}")),
     );
+    remarks.extend(
+        stages.letters.obstacle.iter().map(|cause| format!("the dead letters cannot be counted: {cause}")),
+    );
     remarks.extend(awake(stages));
     remarks.extend_from_slice(&owned.remarks);
     remarks

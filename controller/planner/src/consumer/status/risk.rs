@@ -18,14 +18,15 @@ use crate::consumer::{
 /// The reason is that of the worst risk, and the message tells of all.
 pub(super) fn why(stages: &Stages) -> Option<Why> {
     let Observed { partitions, history, .. } = stages.observed;
-    let risks = [
-        by_retention(partitions, &history.losses),
+    let mut by_retention = [by_retention(partitions, &history.losses), of_letters(stages)];
+    by_retention.sort_by_key(|risk| risk.as_ref().is_none_or(|why| why.reason != Reason::MessagesLost));
+    let others = [
         history.missed_start.as_ref().map(|record| missed_start(stages.cx, record)),
         history.disorder.as_ref().map(|record| Why::new(Reason::OrderNotKept, &record.message)),
     ];
     let joined =
         |worst: Why, next: Why| Why::new(worst.reason, format!("{}; {}", worst.message, next.message));
-    risks.into_iter().flatten().reduce(joined)
+    by_retention.into_iter().chain(others).flatten().reduce(joined)
 }
 
 fn by_retention(partitions: &[Partition], losses: &[LossRecord]) -> Option<Why> {
@@ -52,6 +53,22 @@ fn by_retention(partitions: &[Partition], losses: &[LossRecord]) -> Option<Why> 
         "the oldest unhandled message of {names} has used up 75% of what retention keeps: catch up, or raise retention"
     );
     Some(Why::new(Reason::NearRetention, message))
+}
+
+fn of_letters(Stages { cx, letters, .. }: &Stages) -> Option<Why> {
+    let (report, stream) = (letters.report.as_ref()?, cx.consumer.dead_letter_stream()?);
+    if report.lost_until.is_some() {
+        let message = format!(
+            "dead letters were lost from SuperStream {stream} while they waited, by its retention or with its partition"
+        );
+        return Some(Why::new(Reason::MessagesLost, message));
+    }
+    let message = format!(
+        "the oldest dead letter has used up 75% of what SuperStream {stream} keeps: run `kubectl weir redrive {}`, or \
+         raise its retention",
+        cx.name()
+    );
+    report.near_retention.then(|| Why::new(Reason::NearRetention, message))
 }
 
 fn missed_start(cx: &Context, record: &MissedStart) -> Why {

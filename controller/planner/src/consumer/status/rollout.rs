@@ -12,6 +12,7 @@ use weir_shared::{
 use super::{advancing::Progress, consuming, pods::trouble, stages::Stages};
 use crate::consumer::{
     input::Refusal,
+    letters::Waiting,
     observe::holds::Hold,
     rollout::{gate::Admission, group::QueuePosition, state::State},
     slot::{Health, Slot},
@@ -48,8 +49,16 @@ pub(super) fn reconciling(stages: &Stages, progress: &Progress) -> Option<Why> {
         | State::Rolling => (Reason::Updating, unavailable(stages, progress)),
     };
     let updated = stages.slots().filter(|slot| slot.is_current()).count();
-    let count = format!("{updated} of {} pods are updated", stages.slots().len());
+    let count = format!("{updated} of {} pods are updated{}", stages.slots().len(), letters(stages));
     Some(Why::new(reason, if state.is_empty() { count } else { format!("{count}: {state}") }))
+}
+
+fn letters(Stages { cx, rollout, .. }: &Stages) -> String {
+    let count =
+        Waiting::in_release(cx.snapshot, cx.checkpoint, &rollout.record).and_then(|it| it.try_into().ok());
+    count
+        .map(|count| format!(", with {} written since it began", counted(count, "dead letter")))
+        .unwrap_or_default()
 }
 
 fn queued(QueuePosition { group, holder, ahead }: &QueuePosition) -> Why {
@@ -101,7 +110,8 @@ pub(super) fn stalled(stages: &Stages, progress: &Progress) -> Option<Why> {
     };
     let seconds = cx.consumer.strategy.deadline.as_secs();
     let message = format!(
-        "the release has made no progress for {seconds} s; {remedy}: {}",
+        "the release has made no progress for {seconds} s{}; {remedy}: {}",
+        letters(stages),
         unavailable(stages, progress)
     );
     Some(Why::new(Reason::ProgressDeadlineExceeded, message))
@@ -127,7 +137,8 @@ pub(crate) fn failure(stages: &Stages) -> String {
         Some((_, Refusal::NameTaken)) | None => troubled_slots(stages),
     };
     let seconds = stages.cx.consumer.strategy.deadline.as_secs();
-    let cause = format!("When the release had made no progress for {seconds} s: {trouble}");
+    let cause =
+        format!("When the release had made no progress for {seconds} s{}: {trouble}", letters(stages));
     shorten(&printable(&cause), MAX_CAUSE_CHARS)
 }
 

@@ -6,6 +6,7 @@ use crate::consumer::{
     context::Context,
     desired::Desired,
     input::Refusal,
+    letters::Waiting,
     observe::Observed,
     owned::Owned,
     refill::Refill,
@@ -23,6 +24,7 @@ pub(crate) struct Stages<'s> {
     pub replacements: &'s Replacements<'s, 's>,
     pub refill: &'s Refill<'s>,
     pub owned: &'s Owned,
+    pub letters: &'s Waiting,
 }
 
 impl<'s> Stages<'s> {

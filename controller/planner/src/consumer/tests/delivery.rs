@@ -89,7 +89,6 @@ fn the_offsets_count_before_any_is_stored_and_that_is_not_remembered() {
 
     let empty = fixture(Measure { origin: Origin::NeverHeldAMessage, ..Measure::default() });
     assert_eq!(said(&empty, Advancing), "CaughtUp: the stream has never held a message");
-    assert_eq!(app(json!({}), "").plan().status.sidecar_image, None);
 }
 
 #[test]

@@ -27,6 +27,7 @@ use crate::{
             Freshness, Member, Memory, Pod, Queue, Refusal, Requested, ResetRequest, Revision, Snapshot,
             StreamFacts,
         },
+        letters::Destinations,
         observe::Observed,
         pipeline,
         plan::Plan,
@@ -123,6 +124,7 @@ pub(crate) fn app(fields: Value, pods: &str) -> Fixture {
         view: View { partitions: vec![Figures::Confirmed(Measure::default()); 9].into(), ..View::default() },
         stream: StreamFacts { is_ready: true, ..StreamFacts::default() },
         stabilization_window: SignedDuration::from_secs(300),
+        letters: Default::default(),
         sidecar_image: "weir:1".into(),
         obstacle: None,
         promote: None,
@@ -374,10 +376,21 @@ impl Fixture {
         let Self { snapshot, memory, answers } = self;
         let (consumer, topology) = (self.consumer(), self.topology());
         let checkpoint = &checkpoint::read_migrated(snapshot, consumer, topology);
+        let letters = &Destinations::review(snapshot, &checkpoint.decided.letter_streams);
         let clock = &Clock::at(snapshot.now);
         let assigner = Assigner::of(consumer, topology);
         (
-            run(&Context { snapshot, consumer, topology, assigner, checkpoint, memory, answers, clock }),
+            run(&Context {
+                snapshot,
+                consumer,
+                topology,
+                assigner,
+                checkpoint,
+                letters,
+                memory,
+                answers,
+                clock,
+            }),
             clock.wake_up(),
         )
     }

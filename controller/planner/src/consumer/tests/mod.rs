@@ -9,6 +9,7 @@ pub(crate) mod fixture;
 mod growth;
 mod guards;
 mod holds;
+mod letters;
 mod names;
 mod owned;
 mod pipeline;

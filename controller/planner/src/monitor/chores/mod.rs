@@ -5,6 +5,7 @@ mod names;
 mod nudge;
 mod recheck;
 mod start;
+mod tally;
 
 use std::sync::Arc;
 
@@ -25,5 +26,6 @@ pub(super) async fn perform(
         Chore::Start => start::store(monitor, broker, subject).await,
         Chore::Nudge => nudge::next(monitor, broker, subject).await,
         Chore::Recheck => recheck::recheck(monitor, broker, subject).await,
+        Chore::Tally => tally::count(monitor, broker, subject).await,
     }
 }

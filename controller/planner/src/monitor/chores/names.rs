@@ -7,7 +7,10 @@ use std::{
 
 use jiff::SignedDuration;
 use parking_lot::Mutex;
-use weir_shared::{naming::OWN_NAMES, partition::Peek};
+use weir_shared::{
+    naming::{OWN_NAMES, REDRIVE_SUFFIX},
+    partition::Peek,
+};
 
 use crate::{
     broker::{Broker, Node, offsets::witness_of},
@@ -60,7 +63,8 @@ async fn offsets_of_others(broker: &impl Broker, subject: &Subject) -> Result<Op
             return Ok(None);
         }
         for (name, offset) in &offsets {
-            if !name.starts_with(OWN_NAMES) && offsets.get(&witness_of(name)) != Some(offset) {
+            let is_weirs = name.starts_with(OWN_NAMES) || name.ends_with(REDRIVE_SUFFIX);
+            if !is_weirs && offsets.get(&witness_of(name)) != Some(offset) {
                 found.entry(name.clone()).or_default().push((partition.clone(), *offset));
             }
         }

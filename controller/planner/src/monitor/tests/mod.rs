@@ -3,6 +3,7 @@
 mod acting;
 mod cost;
 mod fake;
+mod letters;
 mod log;
 mod loss;
 mod pace;

@@ -1,5 +1,8 @@
 use crate::{
-    monitor::{proof::Proof, target::ActiveReader},
+    monitor::{
+        proof::{Mark, Proof},
+        target::ActiveReader,
+    },
     testing::{at, check},
 };
 
@@ -14,7 +17,7 @@ fn a_reader_is_proven_only_by_its_own_stores() {
             let active_reader = ActiveReader { pod: None, since: at(subscribed), follows_handover };
             proof.take_if(|proof: &mut Proof| !proof.is_of(active_reader));
             let followed = proof.get_or_insert(Proof::begin(active_reader, at(second)));
-            followed.note(stored, at(second));
+            followed.note(Mark { stored, last_letter: None }, at(second));
             if followed.verdict(is_caught_up) == Some(active_reader) { '+' } else { '-' }
         }))
     };
@@ -49,10 +52,11 @@ fn a_reader_is_proven_only_by_its_own_stores() {
 
 #[test]
 fn a_reading_that_began_before_the_pod_was_known_is_no_baseline() {
+    let mark = |offset| Mark { stored: Some(offset), last_letter: None };
     let mut proof = Proof::begin(ActiveReader { pod: None, since: at(0), follows_handover: false }, at(1));
-    proof.note(Some(1), at(0));
-    proof.note(Some(2), at(2));
+    proof.note(mark(1), at(0));
+    proof.note(mark(2), at(2));
     assert!(!proof.has_risen(), "its predecessor may have stored that");
-    proof.note(Some(3), at(3));
+    proof.note(mark(3), at(3));
     assert!(proof.has_risen());
 }

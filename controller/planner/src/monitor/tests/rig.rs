@@ -78,33 +78,11 @@ pub(super) fn target(consumer: &str, stream: &str, partitions: usize) -> Target 
             naming: Default::default(),
         }),
     };
-    let watch = Watch {
-        has_delivery: false,
-        progress: Progress {
-            stuck_after: SignedDuration::from_secs(20),
-            tolerance: 0,
-            restart: Restart::Never,
-        },
-        retention: Default::default(),
-        readers: vec![Reader::Since(at(-9)); partitions],
-        active_readers: Vec::new(),
-        has_stored: true,
-        had_offsets: [].into(),
-        standstills: [].into(),
-        under_reset: [].into(),
-        starts: [].into(),
-        answered_starts: Default::default(),
-        missed_starts: None,
-    };
-    Target {
-        subject: Arc::new(subject),
-        lists_readers: true,
-        needs_names: false,
-        fast_poll_until: None,
-        addresses: Vec::new(),
-        name_refusal: None,
-        watch: Some(watch),
-    }
+    let progress =
+        Progress { stuck_after: SignedDuration::from_secs(20), tolerance: 0, restart: Restart::Never };
+    let watch =
+        Watch { readers: vec![Reader::Since(at(-9)); partitions], has_stored: true, ..Watch::new(progress) };
+    Target { lists_readers: true, ..Target::new(Arc::new(subject), Some(watch)) }
 }
 
 /// `s-0` is there, and empty.

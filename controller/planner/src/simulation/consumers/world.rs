@@ -262,6 +262,7 @@ impl World {
                 ..self.facts(tenant, view)
             },
             stabilization_window: STABILIZATION_WINDOW,
+            letters: Default::default(),
             sidecar_image: "weir:1".into(),
             obstacle: None,
             promote: object.promote.clone(),

@@ -1,11 +1,12 @@
 //! The sidecar of `delivery`, and its volumes.
 
 use serde_json::{Value, json};
-use weir_planner::consumer::input::Snapshot;
+use weir_planner::consumer::{input::Snapshot, letters};
 use weir_shared::{
     consumer::{Delivery, DeliverySpec, PodTemplate},
     sidecar::{
-        CONTAINER, CONTROL_FOLDER, CONTROL_VOLUME, LOGIN_FOLDER, LOGIN_VOLUME, METRICS_PORT_NAME, PROGRAM,
+        self, CONTAINER, CONTROL_FOLDER, CONTROL_VOLUME, LOGIN_FOLDER, LOGIN_VOLUME, METRICS_PORT_NAME,
+        PROGRAM,
     },
 };
 
@@ -26,14 +27,7 @@ impl Sidecar {
         is_root: bool,
     ) -> Option<Self> {
         let Delivery { secret, metrics_port, resources, .. } = Delivery::parse(written).ok()?;
-        let mut security = json!({
-            "allowPrivilegeEscalation": false,
-            "capabilities": {"drop": ["ALL"]},
-            "readOnlyRootFilesystem": true,
-            "runAsNonRoot": true,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        });
-        // Otherwise the user is left to the pod, or to a platform that assigns one.
+        let mut security = sidecar::security_context();
         if is_root {
             security["runAsUser"] = json!(NON_ROOT);
         }
@@ -44,12 +38,7 @@ impl Sidecar {
             "restartPolicy": "Always",
             "command": [PROGRAM, "run"],
             "args": Vec::from_iter(arguments(snapshot, pod, written)?.iter().map(|argument| unexpanded(argument))),
-            "env": [
-                {"name": "WEIR_MEMORY_LIMIT", "valueFrom": {"resourceFieldRef": {"resource": "limits.memory"}}},
-                // Nothing reads this. A volume that cannot be mounted shows only in an event, so the volume is optional, and
-                // this makes the kubelet name a missing Secret in the pod's status.
-                {"name": "WEIR_USERNAME", "valueFrom": {"secretKeyRef": {"name": secret, "key": "username"}}},
-            ],
+            "env": sidecar::variables(&secret),
             "ports": [{"name": METRICS_PORT_NAME, "containerPort": metrics_port}],
             "lifecycle": {"preStop": {"exec": {"command": [PROGRAM, "stop"]}}},
             "resources": resources,
@@ -61,7 +50,7 @@ impl Sidecar {
             ],
         });
         let volumes = [
-            json!({"name": LOGIN_VOLUME, "secret": {"secretName": secret, "optional": true}}),
+            sidecar::login_volume(&secret),
             // One on a disk would keep the cluster autoscaler from evicting the pod.
             json!({"name": CONTROL_VOLUME, "emptyDir": {"medium": "Memory", "sizeLimit": "1Mi"}}),
         ];
@@ -77,6 +66,9 @@ fn arguments(snapshot: &Snapshot, pod: &PodTemplate, written: &DeliverySpec) -> 
         format!("--vhost={}", topology.vhost),
         format!("--consumer-name={}", consumer.consumer_name),
     ];
+    if let Some(super_stream) = written.dead_letter_stream() {
+        arguments.push(format!("--dead-letters={}", letters::partition_for(snapshot, super_stream)?));
+    }
     let partition = |stream: &str, key: &str| format!("--partition={}", json!([stream, key]));
     match pod.routing_key {
         Some(key) => arguments.push(partition(&pod.reads, key)),

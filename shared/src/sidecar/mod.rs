@@ -1,8 +1,11 @@
-//! What the sidecar has in common with the controller, which adds it to pods, and the plugin, which reads its log.
+//! What the sidecar has in common with the controller, which adds it to pods, and the plugin, which reads its log and
+//! runs commands in it.
+
+pub mod dialogue;
 
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::text::printable;
 
@@ -18,6 +21,30 @@ pub const CONTROL_VOLUME: &str = "weir-control";
 pub const CONTROL_FOLDER: &str = "/var/run/weir/control";
 /// How long a stop or a handover waits for the requests in flight. The broker allows a handover a minute.
 pub const MAX_DRAIN: Duration = Duration::from_secs(45);
+
+/// What a container needs to pass PodSecurity `restricted`. The user is left to the pod, or to a platform that assigns one.
+pub fn security_context() -> Value {
+    json!({
+        "allowPrivilegeEscalation": false,
+        "capabilities": {"drop": ["ALL"]},
+        "readOnlyRootFilesystem": true,
+        "runAsNonRoot": true,
+        "seccompProfile": {"type": "RuntimeDefault"},
+    })
+}
+
+/// The volume of the login. One that cannot be mounted shows only in an event, so it is optional.
+pub fn login_volume(secret: &str) -> Value {
+    json!({"name": LOGIN_VOLUME, "secret": {"secretName": secret, "optional": true}})
+}
+
+pub fn variables(secret: &str) -> Value {
+    json!([
+        {"name": "WEIR_MEMORY_LIMIT", "valueFrom": {"resourceFieldRef": {"resource": "limits.memory"}}},
+        // Nothing reads this. It makes the kubelet name a missing Secret in the pod's status.
+        {"name": "WEIR_USERNAME", "valueFrom": {"secretKeyRef": {"name": secret, "key": "username"}}},
+    ])
+}
 
 /// What follows the time and the level in each line of the log that is about the partition of this key.
 pub fn log_prefix(routing_key: &str) -> String {
