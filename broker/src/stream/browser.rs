@@ -99,13 +99,18 @@ impl Browser {
         self.unless_refused(if code == OK { Ok(()) } else { Err(refusal_to_subscribe(code)) })?;
         let (checks, pause) = CLAIM_CHECKS;
         for _ in 0..checks {
-            self.extent().await?;
-            if self.session.is_active() {
+            if self.has_claim().await? {
                 return Ok(true);
             }
             sleep(pause).await;
         }
         Ok(false)
+    }
+
+    /// A claim ends with its stream, or with the replica that this node has of it.
+    pub async fn has_claim(&mut self) -> Result<bool, Error> {
+        self.extent().await?;
+        Ok(self.session.is_active())
     }
 
     pub async fn close(self) {

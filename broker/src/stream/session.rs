@@ -204,7 +204,9 @@ async fn read_replies(
             Frame::ConsumerUpdate { correlation_id, is_active } => {
                 group.note_update(correlation_id, is_active)?
             }
-            Frame::MetadataUpdate | Frame::Other => {}
+            // The broker has ended this connection's subscriptions to the stream.
+            Frame::MetadataUpdate => group.is_active = false,
+            Frame::Other => {}
         }
     }
     Ok(replies)

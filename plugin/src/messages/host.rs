@@ -34,11 +34,11 @@ pub(super) async fn within<T>(
     (secret, is_chosen): (&str, bool),
     work: impl AsyncFnOnce(&str) -> Result<T>,
 ) -> Result<T> {
+    delete_leftovers(target).await?;
     if let Some(pod) = target.sidecars().await?.first().filter(|_| !is_chosen) {
         return work(&pod.name).await;
     }
     let cluster = target.cluster;
-    delete_leftovers(target).await?;
     // From here on a signal waits its turn, so none comes between making the pod and knowing its name.
     let [interrupt, terminate, hangup] =
         [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);

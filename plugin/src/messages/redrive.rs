@@ -3,7 +3,10 @@
 //! One sidecar hands the letters out, and keeps the place. The plugin carries each to the pod that reads its partition, and
 //! the verdict back.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -58,7 +61,7 @@ async fn redrive(target: &Target<'_>, place: Place) -> Result<()> {
         .first()
         .with_context(|| format!("no sidecar of {name} runs: see `kubectl weir status {name}`"))?;
     let mut clerk = take_letters(target, &first.name, place).await?;
-    let (mut couriers, mut unread) = (Couriers::new(target, pods), HashSet::new());
+    let mut round = Round::new(Couriers::new(target, pods), target.patience());
     let (mut handled, mut failed) = (0, 0);
     loop {
         let letter = match clerk.hear::<Letter>().await {
@@ -72,14 +75,15 @@ async fn redrive(target: &Target<'_>, place: Place) -> Result<()> {
                 )));
             }
         };
-        let (cause, reason) = match post(&mut couriers, &letter, &mut unread).await {
+        let (cause, reason) = match round.post(&letter).await {
             Ok(Reply::Done) => {
                 handled += 1;
                 clerk.say(&Verdict::Settled).await?;
                 continue;
             }
             Ok(Reply::Rejected(reason)) => (format!("the handler rejects it: {reason}"), Some(reason)),
-            Ok(Reply::Failed(cause)) => (cause, None),
+            Ok(Reply::Failed(cause) | Reply::Away(cause)) => (cause, None),
+            Ok(Reply::Pending(awaited)) => (format!("its sidecar waits for {awaited}"), None),
             Ok(_) => ("no sidecar reads its partition".to_owned(), None),
             Err(error) => (format!("{error:#}"), None),
         };
@@ -96,23 +100,47 @@ async fn redrive(target: &Target<'_>, place: Place) -> Result<()> {
     })?)
 }
 
-/// `unread` has the partitions that were waited for in vain.
-async fn post(couriers: &mut Couriers<'_>, letter: &Letter, unread: &mut HashSet<String>) -> Result<Reply> {
-    let partition =
-        &letter.source.as_ref().context("Weir did not write it, so it has no partition")?.partition;
-    let deadline = tokio::time::Instant::now()
-        + if unread.contains(partition) { Duration::ZERO } else { READER_TIMEOUT };
-    loop {
-        let reply = couriers.ask(partition, |_| Request::Redrive(letter.bytes.clone())).await;
-        if matches!(reply, Ok(Reply::Done | Reply::Rejected(_) | Reply::Failed(_))) {
-            return reply;
+/// What one redrive has learnt of the partitions.
+struct Round<'a> {
+    couriers: Couriers<'a>,
+    patience: Duration,
+    /// Those that were waited for in vain.
+    unread: HashSet<String>,
+    /// Those whose handlers have asked for a pause, each with its words. They get no further letter.
+    away: HashMap<String, String>,
+}
+
+impl<'a> Round<'a> {
+    fn new(couriers: Couriers<'a>, patience: Duration) -> Self {
+        Self { couriers, patience, unread: HashSet::new(), away: HashMap::new() }
+    }
+
+    async fn post(&mut self, letter: &Letter) -> Result<Reply> {
+        let partition =
+            &letter.source.as_ref().context("Weir did not write it, so it has no partition")?.partition;
+        if let Some(cause) = self.away.get(partition) {
+            return Ok(Reply::Away(cause.clone()));
         }
-        couriers.refresh().await?;
-        if reply.is_err() || tokio::time::Instant::now() >= deadline {
-            unread.extend(reply.is_ok().then(|| partition.clone()));
-            return reply;
+        let began = Instant::now();
+        loop {
+            let reply = self.couriers.ask(partition, |_| Request::Redrive(letter.bytes.clone())).await;
+            let patience = match &reply {
+                Ok(Reply::Pending(_)) => self.patience,
+                Ok(Reply::NotHere) if !self.unread.contains(partition) => READER_TIMEOUT,
+                Ok(Reply::NotHere) | Err(_) => Duration::ZERO,
+                Ok(Reply::Away(cause)) => {
+                    self.away.insert(partition.clone(), cause.clone());
+                    return reply;
+                }
+                Ok(_) => return reply,
+            };
+            self.couriers.refresh().await?;
+            if began.elapsed() >= patience {
+                self.unread.extend(reply.is_ok().then(|| partition.clone()));
+                return reply;
+            }
+            tokio::time::sleep(wait::INTERVAL).await;
         }
-        tokio::time::sleep(wait::INTERVAL).await;
     }
 }
 
@@ -142,7 +170,9 @@ async fn drop_oldest(target: &Target<'_>, pod: &str, place: Place, count: u32, y
             "the letters that wait have changed since they were shown, so only {done} of them were discarded"
         );
         clerk.say(&Verdict::Settled).await?;
-        next = clerk.hear().await?;
+        next = clerk.hear().await.with_context(|| {
+            format!("it broke off with {done} or {} discarded: peek before you run it again", done + 1)
+        })?;
     }
     Ok(text::print(&format!("Discarded {total}.\n"))?)
 }

@@ -24,7 +24,7 @@ pub(crate) async fn run(
 ) -> Result<()> {
     consent::check_obtainable(*yes, "`kubectl weir peek`")?;
     let target = Target::read(cluster, name).await?;
-    target.letters(None)?;
+    let letters = target.letters(None)?.stream;
     let (partition, pods) = (target.partition(key).await?, target.sidecars().await?);
     let pod = pods.iter().find(|pod| pod.may_read(&partition));
     let pod = pod.with_context(|| {
@@ -51,6 +51,7 @@ pub(crate) async fn run(
         let request = |is_first| Request::SetAside {
             partition: partition.clone(),
             message,
+            letters: letters.clone(),
             may_subscribe: is_unread && is_first,
         };
         let reply = couriers.ask(&partition, request).await?;
@@ -58,7 +59,9 @@ pub(crate) async fn run(
         let awaited = match reply {
             Reply::Done => return Ok(Poll::Ready(())),
             Reply::Passed => bail!("offset {offset} has been passed meanwhile, so nothing was set aside"),
-            Reply::Failed(cause) | Reply::Rejected(cause) => bail!("nothing was set aside, as {cause}"),
+            Reply::Failed(cause) | Reply::Rejected(cause) | Reply::Away(cause) => {
+                bail!("nothing was set aside, as {cause}")
+            }
             Reply::Pending(awaited) => format!("{awaited}. The sidecar carries on by itself"),
             Reply::NotHere => "a sidecar to read the partition".to_owned(),
         };

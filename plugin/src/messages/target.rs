@@ -108,8 +108,13 @@ impl<'a> Target<'a> {
         })
     }
 
+    /// Those that are Ready come first, as a pod on a lost node still seems to run.
     pub(super) async fn sidecars(&self) -> Result<Vec<SidecarPod>> {
-        let pods = self.cluster.list::<Pod>(&format!("{CONSUMER_LABEL}={}", self.name)).await?;
+        let mut pods = self.cluster.list::<Pod>(&format!("{CONSUMER_LABEL}={}", self.name)).await?;
+        pods.sort_by_key(|pod| {
+            let mut conditions = pod.status["conditions"].as_array().into_iter().flatten();
+            !conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
+        });
         let runs_sidecar = |pod: &&Stored<Pod>| {
             let mut statuses = pod.status["initContainerStatuses"].as_array().into_iter().flatten();
             pod.metadata.deletion_timestamp.is_none()

@@ -59,7 +59,7 @@ pub(super) fn check(
     }
     warn_of_edited_claims(&stored.spec, spec, findings);
     warn_of_unchanged_program(&stored.spec, spec, findings);
-    delivery::warn_of_letters_left_behind(&stored.spec, spec, old.status, findings);
+    delivery::warn_of_letters_left_behind(&stored.spec, spec, findings);
 }
 
 /// A program either reads the stream or answers requests, so it has to change when `delivery` comes or goes.

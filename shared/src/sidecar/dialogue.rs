@@ -117,6 +117,8 @@ pub enum Request {
     SetAside {
         partition: String,
         message: MessageId,
+        /// Where a redrive will look for it.
+        letters: String,
         /// Whether to take the partition although the handler does not listen.
         may_subscribe: bool,
     },
@@ -134,6 +136,8 @@ pub enum Reply {
     Passed,
     /// The handler asks for a dead letter, for this reason.
     Rejected(String),
+    /// The handler has not tried the message.
+    Away(String),
     Failed(String),
 }
 

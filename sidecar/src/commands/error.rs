@@ -14,6 +14,8 @@ pub(crate) enum Error {
     Unreadable(Unreadable),
     #[error("another redrive is under way: wait for it. One that has lost its pod ends within two minutes")]
     Claimed,
+    #[error("the stream of letters has been down, or was deleted")]
+    ClaimLost,
     #[error("the plugin has said nothing for too long")]
     Forsaken,
     #[error("the sidecar does not know this request: use the plugin of its version")]

@@ -52,6 +52,10 @@ async fn hand_out(
             publisher.publish(renewed.as_deref().unwrap_or(&stored.bytes)).await?;
             publisher.close().await;
         }
+        // In a stream that was made anew, this offset would pass letters that nobody has seen.
+        if !browser.has_claim().await? {
+            return Err(Error::ClaimLost);
+        }
         browser.store(&place.name, stored.offset).await?;
     }
     Ok(())

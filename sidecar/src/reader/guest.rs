@@ -36,7 +36,7 @@ impl Guest {
             None => Reply::NotHere,
             Some(Outcome::Handled) => Reply::Done,
             Some(Outcome::Rejected(reason)) => Reply::Rejected(reason.to_string()),
-            Some(Outcome::Away(absence)) => Reply::Failed(format!("the handler is away: {absence}")),
+            Some(Outcome::Away(absence)) => Reply::Away(format!("the handler is away: {absence}")),
             Some(Outcome::Failed(failure)) => Reply::Failed(failure.to_string()),
         };
         step.act(Action::Reply(self.asker, reply));

@@ -58,6 +58,8 @@ pub(super) struct Control {
     pub life: watch::Sender<Life>,
     /// By the partition's name.
     pub partitions: HashMap<String, Errands>,
+    /// The stream that takes this pod's dead letters.
+    pub letters: Option<String>,
 }
 
 impl Control {
@@ -93,7 +95,12 @@ impl Control {
                 drop(self.life.subscribe().wait_for(|life| *life == Life::Stopped).await);
                 return Reply::Done;
             }
-            Request::SetAside { partition, message, may_subscribe } => {
+            Request::SetAside { letters, .. } if self.letters.as_ref().is_some_and(|own| *own != letters) => {
+                return Reply::Failed(
+                    "a pod still has the old delivery.deadLetter: let the release reach it".into(),
+                );
+            }
+            Request::SetAside { partition, message, may_subscribe, .. } => {
                 (partition, Errand::SetAside { message, may_subscribe })
             }
             Request::Redrive(Blob(bytes)) => match letter::read(&bytes) {

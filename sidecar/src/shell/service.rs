@@ -110,8 +110,9 @@ async fn serve(options: &Options, control_folder: &Path) -> Result<(), Error> {
     tracing::info!(version = weir_shared::crd::VERSION, partitions = options.partitions.len(), "starting");
 
     let (common, life) = (Arc::new(common(options)), watch::Sender::new(Life::Running));
-    let (mut control, mut tasks) =
-        (Control { life: life.clone(), partitions: HashMap::new() }, JoinSet::new());
+    let mut control =
+        Control { life: life.clone(), partitions: HashMap::new(), letters: options.dead_letters.clone() };
+    let mut tasks = JoinSet::new();
     for partition in partitions(options, &common, &metrics) {
         let (sender, errands) = mpsc::channel(1);
         control.partitions.insert(partition.subscription.stream.clone(), sender);

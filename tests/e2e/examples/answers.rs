@@ -26,8 +26,8 @@ async fn sets_aside_all_but_an_outage(t: &Scene, program: Program) -> Result<()>
     tokio::try_join!(create_login(t, &t.lab.broker), t.orders(json!({"partitions": 1})), create_failed(t))?;
     batch::publish(&t.broker, "orders-0", &["bad", "failing", "0", "outage", "1"]).await?;
     let habits = [("REJECT_ON", "bad"), ("FAIL_ON", "failing"), ("OUTAGE_ON", "outage")];
-    let spec = merged(spec(program, PER_PARTITION, &habits)?, &dead_letter());
-    t.api.create(CONSUMER, "app", json!({"spec": spec})).await?;
+    let first = merged(spec(program, PER_PARTITION, &habits)?, &dead_letter());
+    t.api.create(CONSUMER, "app", json!({"spec": first})).await?;
     let log =
         async |container: &str| kubectl(["logs", "app-0", "-n", t.namespace(), "-c", container]).run().await;
     eventually("more than five requests in the outage", async || {
@@ -43,5 +43,17 @@ async fn sets_aside_all_but_an_outage(t: &Scene, program: Program) -> Result<()>
     let letters = Vec::from_iter(letters.iter().map(|it| (text(it, "/body"), text(it, "/source/reason"))));
     assert_eq!(letters, [("bad", "no such account"), ("failing", "failed 5 times")]);
     assert_eq!(consumed.all_of(1).await?.len(), 1);
+
+    // The handler is now away for the first letter, so it is spared the second, which it would take.
+    let pod = t.api.get(POD, "app-0").await?;
+    t.edit(CONSUMER, "app", spec(program, PER_PARTITION, &[("OUTAGE_ON", "bad")])?).await?;
+    t.successor(&pod).await?;
+    consumed.all_of(2).await?;
+    let redrive = user.weir("redrive app").attempt("").await?;
+    assert_eq!(
+        (redrive.code, redrive.stdout.matches("the handler is away").count()),
+        (Some(1), 2),
+        "{redrive:?}"
+    );
     Ok(())
 }

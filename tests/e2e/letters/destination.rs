@@ -48,12 +48,6 @@ async fn pods_wait_for_it_only_until_its_name_is_known_and_it_serves_one_consume
 
     t.publish("other-b", 3, 1).await?;
     assert!(letters_wait(t, 3).await?["status"]["deadLetters"]["oldestAt"].is_string());
-    let elsewhere = json!({"spec": {"delivery": {"deadLetter": {"superStreamReference": {"name": "new"}}}}});
-    let patch = ["patch", "ssc/app", "--type=merge", "--dry-run=server", "-n", t.namespace(), "-p"];
-    assert_holds(
-        kubectl(patch).arg(elsewhere.to_string()).attempt("").await?.stderr,
-        "letters wait in \"failed\"",
-    );
 
     t.api.delete(STREAM, "failed").await?;
     t.says(CONSUMER, "app", UNUSABLE, "does not exist: create it").await?;

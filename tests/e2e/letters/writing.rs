@@ -24,6 +24,7 @@ cases! {
     Shared: [
         a_letter_comes_back_as_the_request_that_it_was_whatever_its_annotations_claim,
         a_letter_may_be_larger_than_a_frame,
+        a_redrive_passes_no_letter_of_a_stream_that_was_made_anew,
         a_message_that_hangs_or_keeps_the_handler_down_is_set_aside_and_no_other,
         #[slow] a_message_waits_while_the_stream_for_its_letter_is_missing_closed_or_down,
     ],
@@ -72,6 +73,22 @@ async fn a_letter_comes_back_as_the_request_that_it_was_whatever_its_annotations
     Ok(())
 }
 
+async fn a_redrive_passes_no_letter_of_a_stream_that_was_made_anew(t: &Scene) -> Result<()> {
+    streams(t, &["bad"]).await?;
+    let handler = choosy_handler().await?;
+    let sidecar = Sidecar::start(t, setup(t, &handler))?;
+    has_stored(t, "ours", 0).await?;
+    let mut clerk = take_letters(t, &sidecar, LETTERS).await?;
+    clerk.hear::<Letter>().await?.context("no letter")?;
+    t.broker.delete(&["queues", "%", LETTERS]).await?;
+    declare(t, LETTERS).await?;
+    batch::publish(&t.broker, LETTERS, &["new"]).await?;
+    clerk.say(&Verdict::Settled).await?;
+    assert_holds(clerk.hear::<Letter>().await.unwrap_err().to_string(), "was deleted");
+    assert_eq!(waiting_letters(t, &sidecar, LETTERS).await?.len(), 1);
+    Ok(())
+}
+
 /// AMQP takes larger messages than the frames of 1 MiB that the stream protocol proposes.
 async fn a_letter_may_be_larger_than_a_frame(t: &Scene) -> Result<()> {
     streams(t, &["good"]).await?;
@@ -87,7 +104,12 @@ async fn a_letter_may_be_larger_than_a_frame(t: &Scene) -> Result<()> {
 }
 
 async fn set_aside(sidecar: &Sidecar, message: MessageId) -> Result<Reply> {
-    let request = Request::SetAside { partition: "orders-0".into(), message, may_subscribe: true };
+    let request = Request::SetAside {
+        partition: "orders-0".into(),
+        message,
+        letters: LETTERS.into(),
+        may_subscribe: true,
+    };
     eventually("a final reply", async || {
         let reply = ask(sidecar, &request).await?;
         ensure!(!matches!(reply, Reply::Pending(_) | Reply::NotHere), "{reply:?}");
@@ -109,6 +131,15 @@ async fn a_message_that_hangs_or_keeps_the_handler_down_is_set_aside_and_no_othe
     let sidecar = Sidecar::start(t, Setup { delivery, ..standard })?;
     sidecar.says("waiting for the handler").await?;
     let shown = unhandled(t, &sidecar).await?;
+    let elsewhere = Request::SetAside {
+        partition: "orders-0".into(),
+        message: shown[0].id,
+        letters: "new-0".into(),
+        may_subscribe: true,
+    };
+    assert!(
+        matches!(ask(&sidecar, &elsewhere).await?, Reply::Failed(cause) if cause.contains("the old delivery.deadLetter"))
+    );
     assert_eq!(set_aside(&sidecar, shown[0].id).await?, Reply::Done);
 
     handler.listen().await?;

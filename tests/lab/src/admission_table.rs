@@ -251,6 +251,7 @@ pub const CONSUMERS: &str = r#"
 {superStreamReference: {name: own}, P, delivery: {D, deadLetter: {superStreamReference: {name: own}}}} | deny name: "own" is the stream that it reads
 {R, P, consumerName: LONG247, delivery: {D, deadLetter: {superStreamReference: {name: failed}}}} | ok
 {R, P, consumerName: LONG248, delivery: {D, deadLetter: {superStreamReference: {name: failed}}}} | deny spec.delivery.deadLetter: a redrive keeps its place && has 256 bytes
+{R, P, delivery: {D, deadLetter: {superStreamReference: {name: failed}}}} => {R, P, delivery: {D}} | warn no longer tell of the letters in "failed"
 {R, P} => {R, P, delivery: {D}} | warn spec.delivery: is added while the pod specs stay the same
 {R, P, delivery: {D}} => {R, P} | warn spec.delivery: is removed while the pod specs stay the same
 {R, P} => {R, delivery: {D}, consumerPodSpec: {default: {containers: [{name: app, image: handler}]}}} | ok

@@ -61,19 +61,19 @@ pub(crate) fn check_fit(
     }
 }
 
-/// Only the stream in the spec is counted, and redriven. `status` is the stored one.
+/// Only the stream in the spec is counted, and redriven. Old pods write to the other until the release has reached them.
 pub(crate) fn warn_of_letters_left_behind(
     was: &SuperStreamConsumerSpec,
     is: &SuperStreamConsumerSpec,
-    status: &serde_json::Value,
     findings: &mut Findings,
 ) {
     let left = was.dead_letter_stream().filter(|name| is.dead_letter_stream() != Some(name));
-    if let Some(name) = left.filter(|_| status["deadLetters"]["count"].as_u64() > Some(0)) {
+    if let Some(name) = left {
         findings.warn(
             FIELD,
             format_args!(
-                "letters wait in {}, and Weir will no longer tell of them: name it again to redrive or discard them",
+                "Weir will no longer tell of the letters in {}, where old pods write until the release ends: redrive them \
+                 first, or name it again later",
                 quote(name)
             ),
         );
