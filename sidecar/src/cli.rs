@@ -37,7 +37,7 @@ pub(crate) enum Command {
     /// Gives the plugin the dead letters that wait, and keeps the place among them
     #[command(name = dialogue::TAKE_LETTERS)]
     TakeLetters(Access),
-    /// Does nothing until it is killed
+    /// Does nothing until it is told to stop
     #[command(name = dialogue::IDLE)]
     Idle,
 }

@@ -92,7 +92,8 @@ fn manifest(target: &Target, secret: &str) -> Result<Stored<Pod>> {
         "imagePullSecrets": theirs["imagePullSecrets"],
         "restartPolicy": "Never",
         "serviceAccountName": theirs["serviceAccountName"],
-        "terminationGracePeriodSeconds": 0,
+        // With 0, the pod would vanish under a kubelet that is still at work on it, and some kubelets crash at that.
+        "terminationGracePeriodSeconds": 1,
         "volumes": [sidecar::login_volume(secret)],
     });
     Ok(Stored::new(serde_json::from_value(metadata)?, spec))

@@ -6,7 +6,6 @@ use std::{
     net::{Ipv6Addr, SocketAddr},
     path::{Path, PathBuf},
     sync::Arc,
-    thread,
 };
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -67,9 +66,10 @@ pub fn run(Cli { control, command }: Cli) -> Result<(), Error> {
         Command::TakeLetters(access) => {
             converse(async |caller| commands::take_letters(&access, caller).await)
         }
-        Command::Idle => loop {
-            thread::park();
-        },
+        Command::Idle => block_on(async {
+            signal(SignalKind::terminate())?.recv().await;
+            Ok(())
+        }),
     }
 }
 

@@ -73,13 +73,19 @@ async fn without_a_sidecar_it_uses_a_pod_that_does_not_outlive_it(t: &Scene) -> 
     t.store("ours", "orders-eu", [2]).await?;
     t.consumer("app", json!({"consumerName": "ours", "suspend": true})).await?;
     t.when(CONSUMER, "app", |it| it["status"]["vhost"].is_string()).await?;
-    let has_no_pod = async || anyhow::Ok(t.api.list(POD, "").await?.is_empty());
+    let pod_goes = async || {
+        eventually("the pod to go", async || {
+            ensure!(t.api.list(POD, "").await?.is_empty());
+            Ok(())
+        })
+        .await
+    };
 
     assert_holds(refusal(&user, "peek app --key=eu").await?, "give --secret the name of a Secret");
     assert_eq!(user.weir(&format!("peek app --key=eu --secret={LOGIN} -o raw")).run().await?, "next");
-    assert!(has_no_pod().await?);
+    pod_goes().await?;
     assert_holds(refusal(&user, "peek app --key=eu --secret=typo").await?, "secret \"typo\" not found");
-    assert!(has_no_pod().await?);
+    pod_goes().await?;
 
     // This broker never answers, so the command is still at work when it is interrupted.
     let silent = TcpListener::bind((t.lab.host(), 0)).await?;
@@ -87,8 +93,8 @@ async fn without_a_sidecar_it_uses_a_pod_that_does_not_outlive_it(t: &Scene) -> 
     t.api.patch(SECRET, LOGIN, json!({"stringData": {"streamUri": uri}})).await?;
     let mut peek = user.weir(&format!("peek app --key=eu --secret={LOGIN} 2>/dev/null")).spawn()?;
     let _connection = tokio::time::timeout(weir_lab::wait::TIMEOUT, silent.accept()).await??;
-    assert!(!has_no_pod().await?);
+    assert_eq!(t.api.list(POD, "").await?[0]["spec"]["terminationGracePeriodSeconds"], 1);
     command("sh", ["-c", &format!("kill -INT {}", peek.id().unwrap())]).run().await?;
-    assert!(!peek.wait().await?.success() && has_no_pod().await?);
-    Ok(())
+    assert!(!peek.wait().await?.success());
+    pod_goes().await
 }

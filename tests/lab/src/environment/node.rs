@@ -192,6 +192,11 @@ pub(crate) fn start_kubelet(lab: &Lab, processes: &Processes) -> Result<()> {
         configuration["featureGates"] = json!({"KubeletCrashLoopBackOffMax": true});
         configuration["crashLoopBackOff"] = json!({"maxContainerRestartPeriod": "3s"});
     }
+    if !lab.tools.has_kubernetes(35) {
+        // Without `cgroupsPerQOS`, this feature can crash the kubelet as a pod with resources is deleted by force.
+        // From 1.35 it cannot be turned off.
+        configuration["featureGates"]["InPlacePodVerticalScaling"] = json!(false);
+    }
     fs::write("kubelet.json", configuration.to_string())?;
     let folder = lab.folder.display();
     let kubelet = format!(
