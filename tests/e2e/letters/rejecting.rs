@@ -76,6 +76,8 @@ async fn a_release_that_rejects_everything_writes_ten_and_spreads_no_further(t: 
     let letters = peeked(&user, "--dead-letters").await?;
     let keys = BTreeSet::from_iter(letters.iter().map(|it| text(it, "/source/routingKey")));
     assert_eq!((kept, letters.len(), keys.len()), (1, 10, 1));
+    // The sidecar's words are shown only for a partition in trouble.
+    t.says(CONSUMER, "app", "Advancing=True/NotMoving", "").await?;
     let screen = user.weir("status app").run().await?;
     let screen = Vec::from_iter(screen.split_whitespace()).join(" ");
     assert_holds(screen, "release a fix, or let as many more go with `kubectl weir set-aside`");
