@@ -9,6 +9,7 @@ mod error;
 mod growth;
 mod messages;
 mod moment;
+mod pod;
 mod reset;
 mod rollout;
 mod status;

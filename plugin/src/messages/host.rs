@@ -21,6 +21,7 @@ use super::target::Target;
 use crate::{
     cluster::Cluster,
     error::explain,
+    pod::items,
     wait::{self, Poll},
 };
 
@@ -103,7 +104,7 @@ async fn await_start(cluster: &Cluster, name: &str) -> Result<()> {
     let look = async || {
         let status = cluster.api::<Pod>().get(name).await.map_err(explain)?.status;
         let waiting = &status["containerStatuses"][0]["state"]["waiting"];
-        let conditions = status["conditions"].as_array().into_iter().flatten();
+        let conditions = items(&status["conditions"]);
         let words = [waiting, &status].into_iter().chain(conditions).find_map(|it| it["message"].as_str());
         let words = words.unwrap_or("it is pending").to_owned();
         match (status["phase"].as_str(), waiting["reason"].as_str()) {

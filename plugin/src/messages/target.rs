@@ -14,7 +14,10 @@ use weir_shared::{
     stream::{SuperStream, SuperStreamStatus},
 };
 
-use crate::cluster::Cluster;
+use crate::{
+    cluster::Cluster,
+    pod::{is_ready, items},
+};
 
 pub(super) struct Target<'a> {
     pub cluster: &'a Cluster,
@@ -111,12 +114,9 @@ impl<'a> Target<'a> {
     /// Those that are Ready come first, as a pod on a lost node still seems to run.
     pub(super) async fn sidecars(&self) -> Result<Vec<SidecarPod>> {
         let mut pods = self.cluster.list::<Pod>(&format!("{CONSUMER_LABEL}={}", self.name)).await?;
-        pods.sort_by_key(|pod| {
-            let mut conditions = pod.status["conditions"].as_array().into_iter().flatten();
-            !conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
-        });
+        pods.sort_by_key(|pod| !is_ready(pod));
         let runs_sidecar = |pod: &&Stored<Pod>| {
-            let mut statuses = pod.status["initContainerStatuses"].as_array().into_iter().flatten();
+            let mut statuses = items(&pod.status["initContainerStatuses"]);
             pod.metadata.deletion_timestamp.is_none()
                 && statuses.any(|it| it["name"] == CONTAINER && it["state"]["running"].is_object())
         };

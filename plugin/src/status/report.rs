@@ -22,6 +22,8 @@ use weir_shared::{
     sidecar,
 };
 
+use crate::pod::{is_ready, items};
+
 /// In place of a reason, while status is of an older spec.
 pub(crate) const NOT_SEEN: &str = "NotSeen";
 
@@ -279,15 +281,6 @@ fn version(image: &str) -> String {
     }
 }
 
-fn is_ready(pod: &Stored<Pod>) -> bool {
-    items(&pod.status["conditions"]).any(|it| it["type"] == "Ready" && it["status"] == "True")
-        && pod.metadata.deletion_timestamp.is_none()
-}
-
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
