@@ -28,8 +28,13 @@ pub(super) async fn run(cluster: &Cluster, name: &str, consumer: &Stored<SuperSt
     // Another edit since the read would make another spec the right one.
     let unedited =
         json!({"op": "test", "path": "/metadata/generation", "value": consumer.metadata.generation});
-    let writes =
-        FIELDS.map(|field| json!({"op": "add", "path": format!("/spec/{field}"), "value": spec[field]}));
+    let writes = FIELDS.into_iter().filter_map(|field| {
+        let path = format!("/spec/{field}");
+        match &spec[field] {
+            Value::Null => consumer.spec.get(field).map(|_| json!({"op": "remove", "path": path})),
+            value => Some(json!({"op": "add", "path": path, "value": value})),
+        }
+    });
     let patch = Patch::<()>::Json(serde_json::from_value([unedited].into_iter().chain(writes).collect())?);
     let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
     cluster.api::<SuperStreamConsumer>().patch(name, &params, &patch).await.map_err(explain)?;
@@ -75,6 +80,7 @@ fn undone(name: &str, consumer: Subject, good: &[Template]) -> Result<(Value, St
             note = " Its overrides are written out under perRoutingKey.";
         }
     }
+    spec["consumerPodSpec"] = without_nulls(spec["consumerPodSpec"].take());
     let which = if age == 0 { "its last good spec" } else { "the good spec before its last" };
     let outcome = format!(
         "{name} returns to {which}: `kubectl weir rollout status {name}` follows it.{note} Revert its manifest too, or \
@@ -92,7 +98,7 @@ fn with_template(spec: &Value, template: &Template) -> Value {
             "labels": unless_empty(json!(claim.labels)),
             "annotations": unless_empty(json!(claim.annotations)),
         });
-        json!({"metadata": metadata, "spec": claim.spec})
+        json!({"metadata": without_nulls(metadata), "spec": claim.spec})
     });
     let mut spec = spec.clone();
     spec["consumerPodSpec"] = json!({
@@ -102,14 +108,22 @@ fn with_template(spec: &Value, template: &Template) -> Value {
     });
     spec["podMetadata"] = match template.labels.is_empty() && template.annotations.is_empty() {
         true => Value::Null,
-        false => json!({
+        false => without_nulls(json!({
             "labels": unless_empty(json!(template.labels)),
             "annotations": unless_empty(json!(template.annotations)),
-        }),
+        })),
     };
     spec["volumeClaimTemplates"] = unless_empty(claims.collect());
     spec["delivery"] = json!(template.delivery);
     spec
+}
+
+/// The API server would store the nulls, and no later `apply` would remove them.
+fn without_nulls(mut block: Value) -> Value {
+    if let Some(fields) = block.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    block
 }
 
 #[cfg(test)]
@@ -146,6 +160,8 @@ mod tests {
             let (spec, outcome) = undone("app", subject(current), &good).unwrap();
             assert_eq!(template(&spec), good[expected]);
             assert!(outcome.contains(told), "{outcome}");
+            let written = FIELDS.map(|field| &spec[field]).into_iter().filter(|value| !value.is_null());
+            assert!(!Value::from_iter(written.cloned()).to_string().contains("null"), "{spec}");
         }
         let refusal = undone("app", subject(&second), &good[..1]).unwrap_err();
         assert!(refusal.to_string().contains("no earlier good spec"));
