@@ -5,6 +5,7 @@ metadata:
   namespace: weir-system
 spec:
   secretName: weir-webhook-tls
+  # Some issuers demand one.
   commonName: weir-webhook.weir-system.svc
   dnsNames:
     - weir-webhook.weir-system.svc

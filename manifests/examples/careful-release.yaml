@@ -1,4 +1,4 @@
-# A release waits its turn in the group, and goes on only when the broker sees each new pod read.
+# A release waits its turn in the group, and goes on only when each new pod has handled messages.
 apiVersion: weir.dev/v1alpha1
 kind: SuperStreamConsumer
 metadata:
@@ -6,7 +6,7 @@ metadata:
   annotations: {update-sync-group: payments}
 spec:
   superStreamReference: {name: orders}
-  updateStrategy: {waitForReader: true, minReadySeconds: 5, progressDeadlineSeconds: 300}
+  updateStrategy: {waitForProgress: true, minReadySeconds: 5, progressDeadlineSeconds: 300}
   consumerPodSpec:
     default:
       containers:

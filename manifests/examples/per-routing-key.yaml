@@ -1,4 +1,4 @@
-# The partition eu gets a pod spec of its own, which replaces the default whole.
+# The partition eu gets a pod spec of its own, which replaces the default whole. For a smaller change, see overrides.yaml.
 apiVersion: weir.dev/v1alpha1
 kind: SuperStreamConsumer
 metadata: {name: taxes}

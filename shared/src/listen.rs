@@ -2,7 +2,8 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
-/// The addresses to try in turn. `[::]` takes IPv4 connections as well, but cannot be bound on a kernel without IPv6.
+/// The addresses to try in turn. `[::]` takes IPv4 connections as well, unless the network has `bindv6only` set. It
+/// cannot be bound on a kernel without IPv6.
 pub fn candidates(address: SocketAddr) -> Vec<SocketAddr> {
     let mut addresses = vec![address];
     if address.ip() == Ipv6Addr::UNSPECIFIED {

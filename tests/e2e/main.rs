@@ -13,6 +13,7 @@ mod faults;
 mod growth;
 mod install;
 mod letters;
+mod manual;
 mod monitoring;
 mod offsets;
 mod packaged;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         examples::cases(),
         delivery::cases(),
         letters::cases(),
+        manual::cases(),
         install::cases(),
         packaged::cases(),
         monitoring::cases(),

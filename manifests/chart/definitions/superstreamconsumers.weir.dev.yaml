@@ -132,9 +132,10 @@ spec:
                     items:
                       properties:
                         patch:
-                          description: >-
-                            Part of a PodSpec, which is merged as by kubectl patch. Required. It may hold
-                            no null and no $patch.
+                          description: |-
+                            Part of a PodSpec, which is merged as by kubectl patch: containers, variables, volumes, mounts and ports by their
+                            keys, with added items first. Most other lists are replaced. Required. It may hold no null and no $patch, so it
+                            cannot remove anything.
                           nullable: true
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -151,9 +152,9 @@ spec:
                     additionalProperties:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: >-
-                      A PodSpec for the partition of each routing key listed, which replaces default
-                      whole. PerPartition only.
+                    description: |-
+                      A PodSpec for the partition of each routing key listed, which replaces default whole, so its image must be
+                      changed too. Prefer overrides. A partition with neither this nor default gets no pod. PerPartition only.
                     nullable: true
                     type: object
                 type: object
@@ -209,11 +210,15 @@ spec:
                     nullable: true
                     properties:
                       header:
-                        description: The name of an application property, or of an annotation that begins with "x-".
+                        description: |-
+                          The name of an application property, an AMQP 0-9-1 header, or an annotation that begins with "x-". Case
+                          counts only between two that differ by nothing else.
                         nullable: true
                         type: string
                       json:
-                        description: A JSON pointer into the body, such as /customer/id.
+                        description: >-
+                          A JSON pointer into the body, such as /customer/id. It leads to a string, a
+                          number or a boolean.
                         nullable: true
                         type: string
                       property:
@@ -514,15 +519,16 @@ spec:
                     type: string
                   waitForProgress:
                     description: |-
-                      Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Left
+                      Whether a new pod must have caught up, or have moved the stored offset, on each partition that it reads. Left
                       unset, it is on once the program has stored an offset, and waits for nothing that Weir cannot measure. True
                       implies waitForReader.
                     nullable: true
                     type: boolean
                   waitForReader:
-                    description: >-
-                      Whether a new pod counts as available only once the broker shows its
-                      subscription. Defaults to false.
+                    description: |-
+                      Whether a new pod counts as available only once the broker shows its subscription, a standby's included. For a
+                      program that stores no offsets; otherwise prefer waitForProgress. While the broker cannot tell, the release waits.
+                      Under Balanced, a subscription whose address is hidden counts after 150 seconds. Defaults to false.
                     nullable: true
                     type: boolean
                 type: object
@@ -677,7 +683,9 @@ spec:
                     nullable: true
                     type: string
                   nearRetention:
-                    description: Whether it has used up three quarters of what retention keeps.
+                    description: >-
+                      Whether it has used up 75% of maxAge, or is in the oldest quarter of a stream
+                      that maxLengthBytes is cutting.
                     type: boolean
                   oldestAt:
                     description: When the oldest of them was written.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use weir_shared::{consumer::SuperStreamConsumerStatus, naming::PROMOTE_ANNOTATION};
 
-/// The one that `kubectl rollout restart` sets, which GitOps tools know to leave alone.
+/// The one that `kubectl rollout restart` sets, so that other tools treat it as they do on a Deployment.
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
 pub(crate) struct Edit {

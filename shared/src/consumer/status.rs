@@ -187,7 +187,7 @@ pub struct DeadLetters {
     /// Its offset. If retention passes that, letters were lost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oldest_offset: Option<i64>,
-    /// Whether it has used up three quarters of what retention keeps.
+    /// Whether it has used up 75% of maxAge, or is in the oldest quarter of a stream that maxLengthBytes is cutting.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub near_retention: bool,
     /// When MessagesLost ends, if letters were lost while they waited.

@@ -79,7 +79,7 @@ async fn a_drain_finishes_and_takes_one_pod_of_each_consumer_at_a_time(t: &Scene
     Ok(())
 }
 
-/// Kubernetes' own limit, which docs/availability.md states. The lab's simulated pods wait, so as not to meet it by chance.
+/// Kubernetes' own limit, which docs/consumers.md states. The lab's simulated pods wait, so as not to meet it by chance.
 async fn a_budget_that_misses_a_pods_going_counts_its_successor_as_evicted(t: &Scene) -> Result<()> {
     t.orders(json!({"partitions": 3})).await?;
     let (real, simulated) = (t.running("real", mute(t)).await?, t.running("simulated", json!({})).await?);

@@ -28,7 +28,7 @@ pub(crate) fn find<'a>(objects: &'a [Value], kind: &str, wanted: &str) -> &'a Va
     objects.iter().find(|it| it["kind"] == kind && name(it) == wanted).unwrap_or(&Value::Null)
 }
 
-/// The demo, the README and the examples each make `orders` there. Only a test that runs alone may call this.
+/// The demo and the examples each make `orders` there. Only a test that runs alone may call this.
 pub(crate) async fn empty_default_vhost(t: &Scene) -> Result<Management> {
     // While an earlier test's namespace is being deleted, its SuperStream would make the partitions again.
     for stream in t.api.cluster().list(STREAM, "").await?.iter().filter(|it| it["spec"]["vhost"] == "/") {

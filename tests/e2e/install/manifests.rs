@@ -79,7 +79,7 @@ async fn no_command_says_superstream(_: &Scene) -> Result<()> {
         command("git", ["grep", "--untracked", "--extended-regexp", pattern, "--", ":!tests/e2e"]);
     let found = search.current_dir(checkout()).attempt("").await?;
     // The manual names it once, as a warning.
-    assert!(found.stdout.lines().count() == 1 && found.stdout.starts_with("docs/migrating.md:"), "{found:?}");
+    assert!(found.stdout.lines().count() == 1 && found.stdout.starts_with("docs/moving.md:"), "{found:?}");
     Ok(())
 }
 

@@ -3,7 +3,6 @@ pub(crate) mod common;
 mod kinds;
 mod lifecycle;
 mod manifests;
-mod manual;
 mod platform;
 mod renaming;
 mod values;
@@ -12,7 +11,6 @@ use crate::support::harness::Case;
 
 pub(crate) fn cases() -> Vec<Case> {
     [
-        manual::cases(),
         manifests::cases(),
         values::cases(),
         renaming::cases(),

@@ -210,7 +210,7 @@ async fn argo_cd_reads_real_statuses_rightly(t: &Scene) -> Result<()> {
     Ok(())
 }
 
-/// The steps of docs/migrating.md.
+/// The steps of docs/moving.md.
 async fn a_deployment_hands_its_offsets_to_weir_and_takes_them_back(t: &Scene) -> Result<()> {
     let consumed = Consumed::follow(&t.lab, t.namespace(), "app");
     add_super_stream(t, &t.broker.vhost, &["orders", "--partitions", "2"]).await?;

@@ -67,9 +67,10 @@ async fn a_prefix_and_generated_names_reach_every_reference(_: &Scene) -> Result
     objects.extend([SERVICE_ACCOUNT, CLAIM].map(|kind| kind.named("x", json!({}))));
 
     let folder = with_component().await?;
-    // The manual's way to reach a key of perRoutingKey.
-    let manual = fs::read_to_string(checkout().join("docs/install.md"))?;
-    let copy = manual.lines().find(|line| line.starts_with("sed ")).context("the manual has no such line")?;
+    // The component's own advice on how to reach a key of perRoutingKey.
+    let advice = fs::read_to_string(folder.path().join("name-references/kustomization.yaml"))?;
+    let mut lines = advice.lines().map(|line| line.trim_start_matches(['#', ' ']));
+    let copy = lines.find(|line| line.starts_with("sed ")).context("the component has no such line")?;
     command("sh", ["-c", copy]).current_dir(&folder).run().await?;
     let generated = json!([{"name": "x", "literals": ["k=v"]}]);
     let kustomization = json!({

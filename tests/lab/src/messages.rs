@@ -88,9 +88,14 @@ async fn send(
 
 /// Publishes `count` messages of so many `bytes` to one stream, and returns once the broker has them.
 pub async fn publish_batch(at: &Management, stream: &str, count: usize, bytes: usize) -> Result<()> {
+    publish_bodies(at, stream, vec![vec![b'x'; bytes]; count]).await
+}
+
+pub async fn publish_bodies(at: &Management, stream: &str, bodies: Vec<Vec<u8>>) -> Result<()> {
     // Dropped while open, it would hang the test in place of failing it.
     let producer = ManuallyDrop::new(connect(at).await?.producer().build(stream).await?);
-    let batch = Vec::from_iter((0..count).map(|_| Message::builder().body(vec![b'x'; bytes]).build()));
+    let count = bodies.len();
+    let batch = Vec::from_iter(bodies.into_iter().map(|body| Message::builder().body(body).build()));
     let (confirm, mut confirmations) = mpsc::unbounded_channel();
     let confirmed = move |_| {
         confirm.send(()).unwrap_or_default();

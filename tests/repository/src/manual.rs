@@ -48,13 +48,11 @@ fn first_cells<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
 #[test]
 fn the_tables_of_reasons_hold_just_those_of_the_code() {
     let tables = [
-        ("troubleshooting", "## Streams and consumers"),
-        ("troubleshooting", "## SuperStream"),
-        ("troubleshooting", "## SuperStreamConsumer"),
-        ("troubleshooting", "## When all is well"),
-        ("growth", "### What it waits for"),
-        ("offsets", "## An OffsetReset's status"),
-        ("progress", "## Status"),
+        ("runbooks", "## Reasons of a SuperStream"),
+        ("runbooks", "## Reasons of a consumer"),
+        ("runbooks", "## Reasons of an OffsetReset"),
+        ("runbooks", "## Trouble in Weir itself"),
+        ("monitoring", "## Progress"),
         ("monitoring", "## Events"),
     ];
     let mut listed = BTreeSet::new();
@@ -92,8 +90,8 @@ fn the_table_of_metrics_holds_just_those_of_the_code() {
 
 #[test]
 fn each_client_has_the_same_rows() {
-    let page = read("docs/consumers.md");
-    let (_, section) = page.split_once("\n## Clients\n").unwrap();
+    let page = read("docs/clients.md");
+    let (_, section) = page.split_once("\n## Each client's settings\n").unwrap();
     let tables = Vec::from_iter(section.trim().split("\n\n").filter(|block| block.starts_with('|')));
     for client in ["Java", "Spring", "Go", ".NET", "Node", "Python", "Rust", "AMQP"] {
         assert!(tables.iter().any(|table| table.starts_with(&format!("| {client}"))), "{client}");
@@ -139,14 +137,10 @@ fn every_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
-fn the_readme_lists_every_page_and_shows_the_tutorials_output() {
+fn the_readme_lists_every_page() {
     let readme = read("README.md");
     for page in files_in("docs") {
         assert!(readme.contains(&format!("](docs/{}) |", page.file_name().unwrap().display())), "{page:?}");
-    }
-    let (tutorial, shown) = (read("docs/tutorial.md"), readme.split("```text\n").nth(1).unwrap());
-    for line in shown.lines().take_while(|line| *line != "```").filter(|line| *line != "...") {
-        assert!(tutorial.lines().any(|it| it == line), "{line}");
     }
 }
 

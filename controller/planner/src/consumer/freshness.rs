@@ -1,4 +1,7 @@
 //! How fresh a snapshot must be for the plan that was made from it.
+//!
+//! Acting on the caches alone would be faster. But it would start a pod of a consumer that has just been suspended, and
+//! stop more pods than `maxUnavailable` allows.
 
 use super::{
     input::{Freshness, Snapshot},

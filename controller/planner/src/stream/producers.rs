@@ -118,7 +118,7 @@ fn record(cx: Context, standing: &mut Standing) -> Result<Option<Why>, Detail> {
     Ok(None)
 }
 
-/// Why the producers may not all have restarted.
+/// Why the producers may not all have restarted. This compares the broker's clock with the API server's.
 fn doubt(publishers: &[Publisher], grown_at: Timestamp, now: Timestamp) -> Option<String> {
     let is_old = |it: &&Publisher| it.connected_at_millis.is_some_and(|at| at < grown_at.as_millisecond());
     let named = |it: &Publisher| format!("{} of user {}", quote(&it.connection), word(&it.user));

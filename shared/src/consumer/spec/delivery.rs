@@ -92,10 +92,11 @@ pub struct LoginSpec {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct KeySpec {
-    /// The name of an application property, or of an annotation that begins with "x-".
+    /// The name of an application property, an AMQP 0-9-1 header, or an annotation that begins with "x-". Case
+    /// counts only between two that differ by nothing else.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header: Option<String>,
-    /// A JSON pointer into the body, such as /customer/id.
+    /// A JSON pointer into the body, such as /customer/id. It leads to a string, a number or a boolean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub json: Option<String>,
     /// A standard property of AMQP 1.0.

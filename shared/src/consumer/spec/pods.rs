@@ -13,7 +13,8 @@ use crate::pod_spec::PodSpec;
 pub struct PodSpecs {
     /// A Kubernetes PodSpec, for every pod that has none of its own.
     pub default: Option<PodSpec>,
-    /// A PodSpec for the partition of each routing key listed, which replaces default whole. PerPartition only.
+    /// A PodSpec for the partition of each routing key listed, which replaces default whole, so its image must be
+    /// changed too. Prefer overrides. A partition with neither this nor default gets no pod. PerPartition only.
     pub per_routing_key: Option<BTreeMap<String, PodSpec>>,
     /// Changes to the pod specs of some partitions, which so follow every other edit. PerPartition only.
     pub overrides: Option<Vec<OverrideSpec>>,
@@ -24,7 +25,9 @@ pub struct PodSpecs {
 pub struct OverrideSpec {
     /// The partitions, by their keys. Required. A key may be in only one override.
     pub routing_keys: Option<Vec<String>>,
-    /// Part of a PodSpec, which is merged as by kubectl patch. Required. It may hold no null and no $patch.
+    /// Part of a PodSpec, which is merged as by kubectl patch: containers, variables, volumes, mounts and ports by their
+    /// keys, with added items first. Most other lists are replaced. Required. It may hold no null and no $patch, so it
+    /// cannot remove anything.
     pub patch: Option<PodSpec>,
 }
 

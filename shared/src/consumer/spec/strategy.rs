@@ -19,9 +19,11 @@ pub struct StrategySpec {
     pub min_ready_seconds: Option<i32>,
     /// How long a release may go without progress before it is reported as stalled. Defaults to 600.
     pub progress_deadline_seconds: Option<i32>,
-    /// Whether a new pod counts as available only once the broker shows its subscription. Defaults to false.
+    /// Whether a new pod counts as available only once the broker shows its subscription, a standby's included. For a
+    /// program that stores no offsets; otherwise prefer waitForProgress. While the broker cannot tell, the release waits.
+    /// Under Balanced, a subscription whose address is hidden counts after 150 seconds. Defaults to false.
     pub wait_for_reader: Option<bool>,
-    /// Whether it also must have caught up, or have moved the stored offset, on each partition that it reads. Left
+    /// Whether a new pod must have caught up, or have moved the stored offset, on each partition that it reads. Left
     /// unset, it is on once the program has stored an offset, and waits for nothing that Weir cannot measure. True
     /// implies waitForReader.
     pub wait_for_progress: Option<bool>,

@@ -31,6 +31,12 @@ pub async fn write_example(binaries: &Binaries, archive: &Path) -> Result<()> {
     write(layer, archive, "weir-example", "dev", &json!({"Cmd": ["example-consumer"], "User": NON_ROOT}))
 }
 
+/// Writes `localhost/<name>:<tag>`, which runs this program.
+pub async fn write_program(program: &Path, name: &str, tag: &str, archive: &Path) -> Result<()> {
+    let file_name = program.file_name().and_then(|it| it.to_str());
+    write(layer_of(&[program]).await?, archive, name, tag, &json!({"Cmd": [file_name], "User": NON_ROOT}))
+}
+
 pub async fn write_busybox(archive: &Path, name: &str, program: &[&str]) -> Result<()> {
     let busybox = on_path("busybox").context("busybox is not installed")?;
     let mut layer = layer_of(&[&busybox]).await?;

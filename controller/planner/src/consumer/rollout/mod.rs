@@ -9,6 +9,47 @@
 //! | what a pause or a canary lets through | [`gate`] |
 //! | when it joins or leaves its update group's queue | [`turn`] |
 //! | when it ends, and what counts as progress | [`progress`] |
+//!
+//! A **move** gives a slot the new spec, and stops its pod; `refill` starts the next. A **renewal** replaces a pod that a
+//! waiting rollout has not reached, on its old spec, as the stream has grown or a Secret has changed. A rollback is a
+//! rollout to the last good spec, under the same rules.
+//!
+//! # Adding a rule
+//!
+//! First choose what the rule holds back.
+//!
+//! **The whole rollout.** Add a `State` in [`state`], and a function to `RULES` there. The first that applies wins, so
+//! put it before `failed` if no rollback may begin meanwhile. The rollout keeps its update group's turn in any new
+//! state, unless [`turn`] gives it up. The compiler then asks for an arm in each of these:
+//!
+//! | Match | Decides |
+//! |---|---|
+//! | `may_stop` | whether moves and renewals may stop any pod, only those that are not Ready, or none |
+//! | `deadline` | whether `progressDeadlineSeconds` runs, pauses, or starts anew afterwards |
+//! | `waits_for_long` | whether the state can last for hours, so that renewals are due, as far as `may_stop` allows |
+//! | `reconciling`, in `status/rollout.rs` | the reason. Add a new one to `shared/src/reason.rs` and `docs/runbooks.md`. |
+//!
+//! **The move of one slot.** Add a `Rule` to `MOVE_RULES` in [`replace`], and to `RENEWAL_RULES` if it is for renewals
+//! too. Any rule can forbid a move, and the next slot is then tried. Only the log gives its reason. The state stays
+//! `Rolling` and the deadline runs on, so a rule that blocks for long fails the rollout.
+//!
+//! **A new pod's proof.** Change `observe/trial.rs`. Until a pod has passed, it counts against `maxUnavailable`, the
+//! deadline runs, and the rollout cannot end. A wait after each new pod belongs there.
+//!
+//! **Any pod of a partition.** Add a hold in `observe/holds/`. A running pod is stopped if the hold has a `stop_cause`,
+//! and otherwise is not replaced. A slot that a hold leaves empty counts neither against `maxUnavailable` nor for the
+//! deadline. Only a hold keeps an empty slot from being filled. No rule of a rollout keeps a stuck pod from being
+//! restarted, or a surplus one from leaving.
+//!
+//! | If the rule | Then |
+//! |---|---|
+//! | depends on the time | Read `cx.now()`, and call `cx.clock.wake_at` with the moment at which the answer changes. `cx.clock.is_before` does both. |
+//! | depends on lag or offsets | Read `cx.figures(position)`, which may be unknown. The monitor wakes the consumer when they change. |
+//! | must remember something | Add a field to `Decided` in `checkpoint/stored.rs`, and set it in `pipeline.rs`. It is then written before any pod is stopped or started. Never decide from a condition in status. |
+//! | differs between PerPartition and Balanced | Ask `cx.assigner`. |
+//! | has a setting | See "Adding a field" in `docs/development.md`, and have `simulation/consumers/guard_edits.rs` set it. |
+//!
+//! Add rows to the tables in `tests/rollout.rs`. The simulation then shows whether the promises still hold.
 
 use gate::Gate;
 use jiff::Timestamp;
