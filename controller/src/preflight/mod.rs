@@ -7,6 +7,8 @@ mod definitions;
 mod image;
 mod rights;
 
+use std::time::Duration;
+
 use kube::Client;
 use weir_shared::{admission::Kind, crd::VERSION, fault::some_of};
 
@@ -14,6 +16,11 @@ use crate::{
     cli::{Controller, Options},
     runtime::errors::describe,
 };
+
+/// One `kubectl apply` brings the CRDs, the roles and this pod. The API server can take a second or two longer to publish
+/// the first two than the node takes to start the pod.
+const RETRIES: u32 = 5;
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -38,6 +45,25 @@ impl From<kube::Error> for Error {
 
 /// Gives the image for sidecars, which is empty if no consumers are served.
 pub(crate) async fn run(client: &Client, options: &Options) -> Result<String, Error> {
+    retry_while_outdated(|| check(client, options)).await
+}
+
+async fn retry_while_outdated<F>(check: impl Fn() -> F) -> Result<String, Error>
+where
+    F: Future<Output = Result<String, Error>>,
+{
+    for _ in 0..RETRIES {
+        match check().await {
+            Err(Error::MissingDefinition(..) | Error::Outdated(_)) => {
+                tokio::time::sleep(RETRY_INTERVAL).await
+            }
+            settled => return settled,
+        }
+    }
+    check().await
+}
+
+async fn check(client: &Client, options: &Options) -> Result<String, Error> {
     let serves_consumers = options.controllers.contains(&Controller::Consumers);
     let kinds: &[Kind] = if serves_consumers { &Kind::ALL } else { &[Kind::SuperStream] };
     let (published, denied) = tokio::try_join!(
@@ -67,5 +93,29 @@ pub(crate) async fn run(client: &Client, options: &Options) -> Result<String, Er
         image::for_sidecars(client, options).await.map_err(Error::UnknownImage)
     } else {
         Ok(String::new())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::Instant;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn definitions_that_are_published_late_are_waited_for_and_missing_ones_are_reported() {
+        let published_after = async |seconds| {
+            let began = Instant::now();
+            let check = || async move {
+                match began.elapsed().as_secs() {
+                    0 => Err(Error::MissingDefinition("superstreams.weir.dev".to_owned(), "")),
+                    elapsed if elapsed < seconds => Err(Error::Outdated(vec!["it lacks a field".to_owned()])),
+                    _ => Ok("image".to_owned()),
+                }
+            };
+            (retry_while_outdated(check).await.is_ok(), began.elapsed().as_secs())
+        };
+        assert_eq!(published_after(2).await, (true, 2));
+        assert_eq!(published_after(60).await, (false, 5));
     }
 }

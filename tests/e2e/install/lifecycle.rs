@@ -26,7 +26,7 @@ async fn refuses_to_start(t: &Scene, words: &str) -> Result<String> {
     eventually(words, async || {
         let mut controller = command(&t.lab.binaries.controller, ["--resync=5s"]);
         // One that does start would run for ever.
-        let output = tokio::time::timeout(Duration::from_secs(10), controller.attempt("")).await??;
+        let output = tokio::time::timeout(Duration::from_secs(20), controller.attempt("")).await??;
         ensure!(output.code == Some(1) && output.stderr.contains(words), "{output:?}");
         Ok(output.stderr)
     })
