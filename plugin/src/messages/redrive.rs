@@ -92,7 +92,8 @@ async fn redrive(target: &Target<'_>, place: Place) -> Result<()> {
         text::print(&paragraph(&format!("{} waits again: {cause}", describe(&letter)), 0))?;
     }
     let total = counted(handled + failed, "dead letter");
-    ensure!(failed == 0, "{failed} of {total} still wait: see `kubectl weir peek {name} --dead-letters`");
+    let wait = if failed == 1 { "waits" } else { "wait" };
+    ensure!(failed == 0, "{failed} of {total} still {wait}: see `kubectl weir peek {name} --dead-letters`");
     Ok(text::print(&if handled == 0 {
         "No dead letter waits.\n".to_owned()
     } else {

@@ -43,17 +43,20 @@ fn for_stuck_sidecar(report: &Report, stuck: &Partition, flags: &[String]) -> Ve
         .iter()
         .map(|pod| here("See what the handler fails on, or waits for:", &["logs", &pod.name, "--tail=20"]));
     let cure = match (&report.letter_stream, stuck.remedy) {
-        (Some(_), _) => Some(here(
+        (Some(_), _) => here(
             "If the message is at fault, release a fix, or set it aside until there is one:",
             &["weir", "set-aside", name, &key],
-        )),
-        (None, Some(Remedy::Skip)) => Some(here(
+        ),
+        (None, Some(Remedy::Skip)) => here(
             "If no fix can make the handler take it, skip it for good. With delivery.deadLetter you could keep it:",
             &["weir", "reset-offsets", name, &key, "--skip=1"],
-        )),
-        (None, _) => None,
+        ),
+        (None, _) => here(
+            "If the message is at fault, release a fix, or add delivery.deadLetter to set it aside:",
+            &["edit", "ssc", name],
+        ),
     };
-    logs.chain([here("See the message:", &["weir", "peek", name, &key])]).chain(cure).collect()
+    logs.chain([here("See the message:", &["weir", "peek", name, &key]), cure]).collect()
 }
 
 fn for_worst_problem(report: &Report, flags: &[String]) -> Vec<Advice> {

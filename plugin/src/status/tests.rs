@@ -245,6 +245,20 @@ fn dead_letters_and_the_way_past_a_message() {
 }
 
 #[test]
+fn a_stuck_sidecar_without_dead_letters_is_told_how_to_get_them() {
+    let mut stuck = Report { pods_with_sidecars: vec!["invoicing-0".into()], ..stuck() };
+    for partition in &mut stuck.partitions {
+        partition.remedy = None;
+    }
+    let shown = screen(&stuck, &[]);
+    assert!(
+        shown.contains("add delivery.deadLetter to set it aside:\n  kubectl edit ssc invoicing"),
+        "{shown}"
+    );
+    assert!(!shown.contains("reset-offsets"), "{shown}");
+}
+
+#[test]
 fn every_consumer() {
     console::set_colors_enabled(false);
     let reports = [

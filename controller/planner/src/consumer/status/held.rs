@@ -74,8 +74,9 @@ fn shared(cx: &Context, holds: &Holds) -> Option<Why> {
         Rival::Consumer(key) => format!("SuperStreamConsumer {key}"),
         Rival::Reader => "a program that the broker lists".to_owned(),
     });
+    let read = if rivals.len() == 1 { "reads" } else { "read" };
     let message = format!(
-        "no pod starts on {} while {} reads under the consumer name {} too, as both would handle each message. Delete or \
+        "no pod starts on {} while {} {read} under the consumer name {} too, as both would handle each message. Delete or \
          suspend the other, and this one takes over; or create this one anew with another consumerName",
         cx.partition_names(held.keys().copied()),
         some_of(rivals),
