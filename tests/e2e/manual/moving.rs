@@ -10,6 +10,7 @@ use crate::support::prelude::*;
 
 cases! {
     Shared: [
+        a_renamed_super_stream_keeps_its_messages_and_offsets,
         a_new_consumer_name_takes_over_the_old_offsets,
         an_apply_overwrites_only_the_edits_of_fields_in_its_manifest,
         #[real] a_consumer_comes_back_from_a_backup,
@@ -18,6 +19,23 @@ cases! {
 
 fn section(heading: &str) -> Result<Page> {
     Page::read("docs/moving.md")?.section(heading)
+}
+
+async fn a_renamed_super_stream_keeps_its_messages_and_offsets(t: &Scene) -> Result<()> {
+    fill_orders(t, &["orders-eu"]).await?;
+    t.store(&format!("{}.invoicing", t.namespace()), "orders-eu", [41]).await?;
+    t.running("invoicing", json!({})).await?;
+
+    let shell = Shell::open(t)?;
+    shell.run("kubectl delete sst orders").await?;
+    t.stream("sales", json!({"name": "orders", "adopt": true, "routingKeys": ["eu", "us"]})).await?;
+    shell.run("kubectl delete ssc invoicing --cascade=foreground").await?;
+    t.running("invoicing", json!({"superStreamReference": {"name": "sales"}})).await?;
+    let carries_on = |it: &Value| {
+        let eu = &it["status"]["partitions"][0];
+        eu["storedOffset"] == 41 && eu["lag"] == 60
+    };
+    t.when(CONSUMER, "invoicing", carries_on).await.map(drop)
 }
 
 async fn a_new_consumer_name_takes_over_the_old_offsets(t: &Scene) -> Result<()> {
