@@ -9,6 +9,7 @@ mod rights;
 
 use std::time::Duration;
 
+use backon::{ConstantBuilder, Retryable};
 use kube::Client;
 use weir_shared::{admission::Kind, crd::VERSION, fault::some_of};
 
@@ -19,8 +20,7 @@ use crate::{
 
 /// One `kubectl apply` brings the CRDs, the roles and this pod. The API server can take a second or two longer to publish
 /// the first two than the node takes to start the pod.
-const RETRIES: u32 = 5;
-const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+const RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::from_secs(1)).with_max_times(5);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -52,15 +52,8 @@ async fn retry_while_outdated<F>(check: impl Fn() -> F) -> Result<String, Error>
 where
     F: Future<Output = Result<String, Error>>,
 {
-    for _ in 0..RETRIES {
-        match check().await {
-            Err(Error::MissingDefinition(..) | Error::Outdated(_)) => {
-                tokio::time::sleep(RETRY_INTERVAL).await
-            }
-            settled => return settled,
-        }
-    }
-    check().await
+    let is_outdated = |error: &Error| matches!(error, Error::MissingDefinition(..) | Error::Outdated(_));
+    check.retry(RETRIES).sleep(tokio::time::sleep).when(is_outdated).await
 }
 
 async fn check(client: &Client, options: &Options) -> Result<String, Error> {

@@ -106,13 +106,10 @@ fn with_template(spec: &Value, template: &Template) -> Value {
         "perRoutingKey": unless_empty(json!(template.per_routing_key)),
         "overrides": spec["consumerPodSpec"]["overrides"],
     });
-    spec["podMetadata"] = match template.labels.is_empty() && template.annotations.is_empty() {
-        true => Value::Null,
-        false => without_nulls(json!({
-            "labels": unless_empty(json!(template.labels)),
-            "annotations": unless_empty(json!(template.annotations)),
-        })),
-    };
+    spec["podMetadata"] = unless_empty(without_nulls(json!({
+        "labels": unless_empty(json!(template.labels)),
+        "annotations": unless_empty(json!(template.annotations)),
+    })));
     spec["volumeClaimTemplates"] = unless_empty(claims.collect());
     spec["delivery"] = json!(template.delivery);
     spec

@@ -29,15 +29,14 @@ pub(crate) fn find<'a>(objects: &'a [Value], kind: &str, wanted: &str) -> &'a Va
 }
 
 /// The demo and the examples each make `orders` there. Only a test that runs alone may call this.
-pub(crate) async fn empty_default_vhost(t: &Scene) -> Result<Management> {
+pub(crate) async fn empty_default_vhost(t: &Scene) -> Result<()> {
     // While an earlier test's namespace is being deleted, its SuperStream would make the partitions again.
     for stream in t.api.cluster().list(STREAM, "").await?.iter().filter(|it| it["spec"]["vhost"] == "/") {
         drop(t.api.within(text(stream, "/metadata/namespace")).delete(STREAM, name(stream)).await);
     }
     let default = Management::new(&t.lab.broker, "/")?;
     default.delete(&["vhosts", "%"]).await?;
-    default.create_vhost().await?;
-    Ok(default)
+    default.create_vhost().await
 }
 
 /// Leaves a cluster that has never seen Weir, but for its empty namespace.
