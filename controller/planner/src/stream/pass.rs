@@ -36,6 +36,19 @@ pub(super) struct Memory {
     /// Since when the passes have ended in a transient error.
     pub troubled_since: Option<Timestamp>,
     pub reservation: Reservation,
+    /// The newest version that was written or read, until the cache shows it.
+    pub awaited_version: Option<String>,
+}
+
+impl Memory {
+    pub(super) fn note_version(&mut self, snapshot: &Snapshot) {
+        let version = &snapshot.object.metadata.resource_version;
+        if !snapshot.is_cached() {
+            self.awaited_version.clone_from(version);
+        } else if self.awaited_version == *version {
+            self.awaited_version = None;
+        }
+    }
 }
 
 pub(super) struct Pass<'p> {
@@ -49,6 +62,11 @@ pub(super) struct Pass<'p> {
 impl Pass<'_> {
     pub(super) fn plan(&self) -> Result<Plan, Question> {
         let snapshot = self.snapshot;
+        // An older status may happen to be the right one. Weir would then write nothing, and its own write, when that
+        // reaches the cache, begins no pass.
+        if snapshot.is_cached() && self.memory.awaited_version.is_some() {
+            return Err(Question::Resource);
+        }
         let deletes = snapshot.deletion_policy() == DeletionPolicy::Delete;
         match &snapshot.status {
             // Letting go of a resource under retain needs no status.

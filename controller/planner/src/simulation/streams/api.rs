@@ -5,9 +5,11 @@ use std::{cell::RefCell, collections::HashSet, rc::Rc};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use weir_shared::{
+    condition::Why,
     event::Event,
     management::{Error, Queue},
     object::ObjectKey,
+    reason::Reason,
     stream::{BrokerReference, Stream, SuperStreamStatus, Topology},
 };
 
@@ -127,6 +129,9 @@ impl Environment for Api {
         stream: &Stream,
     ) -> Result<Result<Management, NoBroker>, CallError<Failure>> {
         self.call().await.map_err(|source| CallError::new("read the Secret", source))?;
+        if self.0.borrow().lacks_secret {
+            return Ok(Err(NoBroker::Unusable(Why::new(Reason::BrokerNotFound, "it may not be read"))));
+        }
         let BrokerReference::Secret(secret) = &stream.broker else {
             unreachable!("no history names a cluster")
         };

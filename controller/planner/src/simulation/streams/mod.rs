@@ -14,6 +14,10 @@ use std::{cell::RefCell, rc::Rc};
 
 use futures::FutureExt;
 use jiff::SignedDuration;
+use weir_shared::{
+    condition::{self, ConditionType},
+    reason::Reason,
+};
 
 use self::{
     api::Api,
@@ -56,6 +60,21 @@ fn every_history_of_a_stream_ends_alike_wherever_it_crashes() {
             assert!(seeds::run_all(count, crash_after_each_write) >= 10 * count);
         }
     }
+}
+
+/// The watch is down, as after a restart of the API server. So the cache says Ready all along.
+#[test]
+fn a_trouble_leaves_the_status_though_the_cache_never_showed_it() {
+    let mut controller = Controller::new(World::new(0));
+    controller.finish();
+    let (world, api) = (controller.world.clone(), Api(controller.world.clone()));
+    let mut is_ready_after_a_pass = |is_broker_found: bool| {
+        world.borrow_mut().lacks_secret = !is_broker_found;
+        drop(controller.driver.reconcile(&api, &world::key()).now_or_never());
+        condition::reason(&promises::status(&world.borrow()).conditions, ConditionType::Ready)
+            == Some(Reason::Confirmed)
+    };
+    assert_eq!([true, false, false, true].map(&mut is_ready_after_a_pass), [true, false, false, true]);
 }
 
 fn among_faults(seed: u64) -> Counts {

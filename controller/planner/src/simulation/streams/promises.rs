@@ -144,7 +144,7 @@ pub(super) fn check_monitoring(world: &World, secret: &str) {
     );
 }
 
-fn status(world: &World) -> SuperStreamStatus {
+pub(super) fn status(world: &World) -> SuperStreamStatus {
     let stored = world.resource.as_ref().map(|resource| resource["status"].clone()).unwrap_or_default();
     serde_json::from_value::<Option<_>>(stored).unwrap().unwrap_or_default()
 }

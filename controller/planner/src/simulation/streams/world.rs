@@ -31,6 +31,7 @@ pub(super) struct World {
     /// The one that holds the messages, and another.
     pub brokers: [Broker; 2],
     pub has_backlog: bool,
+    pub lacks_secret: bool,
     /// Whether calls may fail, the cache may lag, and events may come in the middle of a pass.
     pub has_faults: bool,
     pub crash_after: Option<u64>,
@@ -80,6 +81,7 @@ impl World {
             resource: Some(json!({"metadata": metadata, "spec": spec})),
             cached: None,
             brokers: Default::default(),
+            lacks_secret: false,
             has_faults: false,
             crash_after: None,
             is_crashed: false,

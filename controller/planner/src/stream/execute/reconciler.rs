@@ -55,6 +55,7 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
     type Plan<'s> = Plan;
 
     fn observe(&mut self, snapshot: &mut Snapshot, findings: &mut Self::Answers, _: Option<Why>) {
+        self.memory.note_version(snapshot);
         // An edit may have led to another broker, or to other partitions.
         if findings.generation != snapshot.generation() {
             let attempts = std::mem::take(&mut findings.answers.attempts);
@@ -135,6 +136,7 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
             monitor_if_confirmed(environment, snapshot, status, broker);
         }
         let written = write_status(environment, snapshot, status.as_deref(), events).await?;
+        written.iter().for_each(|written| self.memory.note_version(written));
         self.memory.troubled_since = match &action {
             Action::WaitOut(_, since) => Some(*since),
             Action::Confirm(_) | Action::Retry | Action::Rest | Action::ReportUnreadable => None,
@@ -184,7 +186,9 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
         let outcome = Outcome::NotReady(obstacle.why.clone());
         let Plan { status, events, .. } =
             Plan::reporting(snapshot, stored, &outcome, environment.now(), Action::Retry);
-        write_status(environment, snapshot, status.as_deref(), events).await.map(drop)
+        let written = write_status(environment, snapshot, status.as_deref(), events).await?;
+        written.iter().for_each(|written| self.memory.note_version(written));
+        Ok(())
     }
 }
 
