@@ -50,7 +50,7 @@ impl fmt::Display for Note {
             }
             Self::Standby => f.write_str("on standby"),
             Self::NodeBehind => {
-                f.write_str("the broker's node lacks the stored offset, so another is dialled")
+                f.write_str("the broker's node is cut off or has yet to catch up, so another is dialled")
             }
             Self::Reading { from } => write!(f, "reading from offset {from}"),
             Self::BeyondTheEnd { stored, from } => write!(

@@ -46,6 +46,8 @@ pub struct Subscription {
 pub enum Command {
     /// It is answered by [`Notice::Located`].
     Locate,
+    /// It is answered by [`Notice::Committed`].
+    FindCommitted,
     Subscribe {
         from: u64,
     },
@@ -67,6 +69,8 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     Located(Position),
+    /// Where the last chunk begins that this node knows to be committed.
+    Committed(Option<u64>),
     Stored(Option<u64>),
     Delivered(Delivery),
     /// A single active consumer is now the active one, or no longer is.
@@ -91,6 +95,7 @@ enum Asked {
     /// The first half of a position.
     Offset,
     Extent,
+    Committed,
     ReadBack,
 }
 
@@ -143,6 +148,7 @@ impl Subscriber {
                 ask(Request::QueryOffset { name, stream }, Asked::Offset);
                 ask(Request::StreamStats { stream }, Asked::Extent);
             }
+            Command::FindCommitted => ask(Request::StreamStats { stream }, Asked::Committed),
             Command::Subscribe { from } => {
                 ask(
                     Request::Read { stream, name, from, super_stream: super_stream.as_deref() },
@@ -218,7 +224,8 @@ impl Subscriber {
                 let extent = extent(first, committed, last).unwrap_or_default();
                 Ok(Some(Notice::Located(Position { stored: self.stored, extent })))
             }
-            (Asked::Extent, OK, _) => Err(Error::Garbled),
+            (Asked::Committed, OK, Answer::Stats { committed, .. }) => Ok(Some(Notice::Committed(committed))),
+            (Asked::Extent | Asked::Committed, OK, _) => Err(Error::Garbled),
             _ => refused(refusal(code)),
         }
     }

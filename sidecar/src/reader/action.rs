@@ -33,6 +33,8 @@ pub(crate) enum Event {
         cause: String,
     },
     Heard(Notice),
+    /// The last chunk that another node knows to be committed. Absent also if no node could be asked.
+    HeardFromAnotherNode(Option<u64>),
     Answered {
         offset: u64,
         outcome: Outcome,
@@ -54,13 +56,15 @@ pub(crate) enum Action {
     Probe,
     Connect,
     Send(Command),
+    /// On a connection of its own, which may lead to the same node all the same.
+    AskAnotherNode,
     /// Ends the connection. No event follows.
     Close,
     Post(Post),
     Write(Letter),
     Redrive(Post),
     Reply(Asker, Reply),
-    /// Drops the requests and the letters in flight. No event follows.
+    /// Drops the requests, the letters and the question in flight. No event follows.
     Abandon,
     Log(Note),
 }

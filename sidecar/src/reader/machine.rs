@@ -12,6 +12,7 @@ use super::{
     action::{Action, Asker, Errand, Event, Step},
     inbox::ChunkLimits,
     locator::{Locator, Start},
+    lookout::Lookout,
     order::Orders,
     session::Session,
     turn::Turn,
@@ -98,6 +99,9 @@ impl Reader {
         let step = &mut Step { now, actions, wake_at: None };
         events.into_iter().for_each(|event| self.take(step, event));
         while self.proceed(step) == Progress::Changed {}
+        if let Link::Up(session) = &mut self.link {
+            session.lookout.advance(step);
+        }
         step.wake_at
     }
 
@@ -122,6 +126,11 @@ impl Reader {
                 step.log(Note::Disconnected(cause));
             }
             Event::Heard(notice) => self.hear(step, notice),
+            Event::HeardFromAnotherNode(committed) => {
+                if let Link::Up(session) = &mut self.link {
+                    session.lookout.note_another(step.now, committed);
+                }
+            }
             Event::Answered { offset, outcome } => {
                 // The program is told to stop before the sidecar is, so its failures then count for nothing.
                 let is_news = !self.is_stopping || outcome == Outcome::Handled;
@@ -166,7 +175,15 @@ impl Reader {
     fn hear(&mut self, step: &mut Step, notice: Notice) {
         let (Link::Up(session) | Link::Leaving(session)) = &mut self.link else { return };
         match notice {
-            Notice::Delivered(delivery) => session.inbox.push(delivery),
+            Notice::Delivered(delivery) => {
+                session.inbox.push(delivery);
+                session.lookout = Lookout::new(step.now);
+            }
+            Notice::Committed(committed) => {
+                if session.lookout.is_behind(committed) {
+                    self.leave(step, Note::NodeBehind);
+                }
+            }
             Notice::Located(position) => session.note_position(step.now, position),
             Notice::Stored(stored) => {
                 step.log(

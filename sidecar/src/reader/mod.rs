@@ -7,6 +7,7 @@ mod action;
 mod guest;
 mod inbox;
 mod locator;
+mod lookout;
 mod machine;
 mod order;
 mod session;

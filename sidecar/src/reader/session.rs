@@ -11,6 +11,7 @@ use weir_broker::stream::{Command, Position};
 use super::{
     action::Step,
     inbox::{ChunkLimits, Inbox},
+    lookout::Lookout,
 };
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(100);
@@ -20,6 +21,7 @@ const MAX_LOOKS: u32 = 10;
 pub(super) struct Session {
     pub opened_at: Instant,
     pub inbox: Inbox,
+    pub lookout: Lookout,
     is_subscribed: bool,
     is_active: bool,
     /// The broker's updates that are yet to be answered.
@@ -46,6 +48,7 @@ impl Session {
         Self {
             opened_at: now,
             inbox: Inbox::new(chunks),
+            lookout: Lookout::new(now),
             is_subscribed: false,
             is_active: true,
             unanswered: Vec::new(),

@@ -8,7 +8,7 @@ use tokio::{
     sync::{Semaphore, mpsc, oneshot, watch},
     time::sleep_until,
 };
-use weir_broker::stream::{self, Login, Subscriber, Subscription};
+use weir_broker::stream::{self, Login, Notice, Subscriber, Subscription};
 use weir_shared::sidecar::dialogue::{Reply, Source};
 
 use super::{control::Life, handler::Handler, letters::Letters, log::Log, metrics::Series};
@@ -62,7 +62,7 @@ impl Partition {
         let (mut events, mut actions, mut is_stopping) = (Vec::new(), Vec::new(), false);
         let (mut timer, mut stop) =
             (pin!(sleep_until(began.into())), pin!(life.wait_for(|it| *it != Life::Running).map(drop)));
-        // Letters and redrives are rare, so they are kept apart from the requests.
+        // Letters, redrives and questions to other nodes are rare, so they are kept apart from the requests.
         let (mut others, mut askers) = (FuturesUnordered::new(), Askers::default());
         loop {
             let now = Instant::now();
@@ -72,6 +72,7 @@ impl Partition {
                     Action::Probe => link = Link::Probing(self.common.handler.is_listening().boxed()),
                     Action::Connect => link = Link::Dialling(self.connect().boxed()),
                     Action::Send(command) => link.send(command),
+                    Action::AskAnotherNode => others.push(self.ask_another_node().boxed()),
                     Action::Close => link.close().await,
                     Action::Post(post) => in_flight.push(self.post(post, now)),
                     Action::Write(letter) => others.push(self.write(letter).boxed()),
@@ -125,6 +126,17 @@ impl Partition {
         let _turn = self.common.logins.acquire().await;
         let login = Login::read(&self.common.secret, &self.common.login_folder)?;
         Subscriber::connect(&login, &self.subscription).await
+    }
+
+    async fn ask_another_node(&self) -> Event {
+        let committed = async {
+            let mut other = self.connect().await.ok()?;
+            other.send(stream::Command::FindCommitted);
+            let Ok(Notice::Committed(committed)) = other.receive().await else { return None };
+            other.close().await;
+            committed
+        };
+        Event::HeardFromAnotherNode(committed.await)
     }
 
     async fn post(&self, post: Post, began: Instant) -> (u64, Outcome, Instant) {

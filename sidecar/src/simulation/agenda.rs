@@ -14,6 +14,7 @@ use crate::outcome::Outcome;
 pub(super) enum Happening {
     Wake { process: usize },
     Probed { process: usize },
+    AnotherNodeAnswers { process: usize },
     Dialled { process: usize },
     Answered { process: usize, request: u64, outcome: Outcome },
     Redriven { process: usize, request: u64, outcome: Outcome },

@@ -31,6 +31,8 @@ pub(super) struct Connection {
     pub looks_behind: u32,
     /// Its node's copy of the next chunk is damaged.
     pub is_damaged: bool,
+    /// Its node is cut off for good, and this was committed by then.
+    pub cut_off_at: Option<Option<u64>>,
 }
 
 #[derive(Default)]
@@ -67,6 +69,7 @@ impl Broker {
             last_arrival: now,
             looks_behind: 0,
             is_damaged: false,
+            cut_off_at: None,
         })
     }
 
@@ -91,6 +94,13 @@ impl Broker {
                     });
                 }
                 self.tell(around, id, Notice::Located(Position { stored: self.log.stored, extent }));
+            }
+            Command::FindCommitted => {
+                if connection.cut_off_at.is_some() {
+                    around.tally.count("a look at a node that is cut off");
+                }
+                let committed = connection.cut_off_at.unwrap_or(self.committed());
+                self.tell(around, id, Notice::Committed(committed));
             }
             Command::Subscribe { .. } if self.is_single_active => self.members.push(id),
             Command::Subscribe { from } => connection.cursor = Some(self.log.clamp(from)),
@@ -137,6 +147,10 @@ impl Broker {
         }
     }
 
+    pub(super) fn committed(&self) -> Option<u64> {
+        self.log.extent().map(|extent| extent.committed)
+    }
+
     pub(super) fn active(&self) -> Option<usize> {
         self.members.iter().copied().find(|member| self.connections[member].is_active)
     }
@@ -154,7 +168,7 @@ impl Broker {
     pub(super) fn deliver(&mut self, around: &mut Surroundings) {
         for id in Vec::from_iter(self.connections.keys().copied()) {
             while let Some(connection) =
-                self.connections.get_mut(&id).filter(|connection| connection.credit > 0)
+                self.connections.get_mut(&id).filter(|it| it.credit > 0 && it.cut_off_at.is_none())
                 && let Some(mut chunk) =
                     connection.cursor.and_then(|cursor| self.log.chunk_from(cursor)).cloned()
             {

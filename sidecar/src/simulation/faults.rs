@@ -105,13 +105,23 @@ fn drop_all_connections(world: &mut World) {
 }
 
 fn strike_broker(world: &mut World) {
-    match world.rng.u8(..4) {
+    match world.rng.u8(..5) {
         0 => {
             world.is_broker_down = true;
             drop_all_connections(world);
         }
         1 => world.broker.refuses_stores = true,
         2 => world.broker.connections.values_mut().for_each(|connection| connection.is_damaged = true),
+        3 => {
+            let committed = world.broker.committed();
+            world.print(format_args!("the nodes of all connections are cut off"));
+            world
+                .broker
+                .connections
+                .values_mut()
+                .for_each(|connection| _ = connection.cut_off_at.get_or_insert(committed));
+            publish(world);
+        }
         // A new leader lacks the last store, or a member that has gone stores late.
         _ => {
             if let Some(stored) = world.broker.log.stored {

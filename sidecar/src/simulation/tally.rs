@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// Each must occur at least once in a hundred histories.
-const EXPECTED: [&str; 22] = [
+const EXPECTED: [&str; 23] = [
     "a crash",
     "a stop that was finished",
     "a handover",
@@ -19,6 +19,7 @@ const EXPECTED: [&str; 22] = [
     "a partition made anew",
     "a message dropped by retention",
     "a node that was behind",
+    "a look at a node that is cut off",
     "a chunk that could not be read",
     "a refused store",
     "a dead letter",

@@ -256,6 +256,10 @@ impl World {
                 let is_listening = self.processes.get(&process).is_some_and(|it| it.mood != Mood::Gone);
                 self.advance(process, Some(Event::Probed { is_listening }));
             }
+            Happening::AnotherNodeAnswers { process } => {
+                let committed = self.broker.committed().filter(|_| !self.is_broker_down);
+                self.advance(process, Some(Event::HeardFromAnotherNode(committed)));
+            }
             Happening::Dialled { process } => self.finish_dial(process),
             Happening::Answered { process, request, outcome } => self.answer(process, request, outcome),
             Happening::Redriven { process, request, outcome } => {
@@ -337,6 +341,9 @@ impl World {
                 process.last_arrival =
                     process.last_arrival.max(self.agenda.now + Duration::from_millis(latency));
                 self.agenda.at(process.last_arrival, Happening::ReachesBroker { connection, command });
+            }
+            Action::AskAnotherNode => {
+                self.agenda.after(latency, Happening::AnotherNodeAnswers { process: id })
             }
             Action::Close => self.close(id),
             Action::Post(post) => self.post(id, &post),

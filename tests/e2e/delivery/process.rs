@@ -5,12 +5,14 @@ use std::time::Duration;
 use axum::{body::Body, http::StatusCode, response::IntoResponse};
 use futures::stream;
 use weir_lab::{
+    management::Management,
     process_facts::memory,
     sidecar::{Setup, Sidecar, login, tls_login},
 };
 
 use crate::{
     offsets::common::stored,
+    streams::common::OwnBroker,
     support::{
         batch,
         handler::{Handler, Received, at_once},
@@ -30,6 +32,7 @@ cases! {
         a_backlog_takes_no_memory,
         no_more_requests_are_in_flight_than_the_memory_limit_allows,
         #[slow] a_silent_connection_is_noticed,
+        #[slow] a_node_that_is_cut_off_and_still_answers_is_left,
         #[slow] a_balanced_partition_leaves_a_handler_that_has_gone,
     ],
 }
@@ -270,6 +273,37 @@ async fn no_more_requests_are_in_flight_than_the_memory_limit_allows(t: &Scene) 
     let received = handler.has_received(9).await?;
     assert!(received.windows(4).all(|four| four[3].at - four[0].at >= takes), "over three are in flight");
     has_stored(t, "10").await
+}
+
+/// The old leader takes stores and sends heartbeats for as long as it is cut off.
+async fn a_node_that_is_cut_off_and_still_answers_is_left(t: &Scene) -> Result<()> {
+    let (own, handler) = (OwnBroker::start(t, 3, "").await?, Handler::listening().await?);
+    let node = |index: usize| Management::new(&own.broker.nodes[index], &t.broker.vhost);
+    let (first, second) = (node(0)?, node(1)?);
+    first.create_vhost().await?;
+    let arguments = json!({"x-queue-type": "stream", "x-queue-leader-locator": "client-local"});
+    first.put(&["queues", "%", "orders-0"], json!({"durable": true, "arguments": arguments})).await?;
+    messages::publish_batch(&first, "orders-0", 10, 1).await?;
+    let sidecar =
+        Sidecar::start(t, Setup { login: login(&first.broker), ..Setup::of(t, handler.delivery()) })?;
+    eventually("the offset to be stored", async || {
+        let offsets = second.get(&["stream", "%", "orders-0", "tracking"]).await?["offsets"].take();
+        ensure!(offsets["ours"] == 9, "they are {offsets}");
+        Ok(())
+    })
+    .await?;
+
+    sidecar.set_login(&login(&second.broker))?;
+    own.broker.set_cut_off(&t.lab.tools, 0, true).await?;
+    eventually("another leader", async || {
+        let leader = second.get(&["queues", "%", "orders-0"]).await?["leader"].take();
+        ensure!(leader.is_string() && leader != first.broker.node_name, "it is {leader}");
+        Ok(())
+    })
+    .await?;
+    messages::publish_batch(&second, "orders-0", 10, 1).await?;
+    assert_eq!(handler.has_received(20).await?.len(), 20);
+    sidecar.says("cut off").await
 }
 
 async fn a_silent_connection_is_noticed(t: &Scene) -> Result<()> {
