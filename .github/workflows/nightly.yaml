@@ -23,6 +23,7 @@ jobs:
           - {name: Dockerfiles, command: tests/dockerfiles/check.sh}
           - {name: Soak, command: cargo soak}
           - {name: Simulation, command: WEIR_HISTORIES=200000 cargo test --lib every_history}
+          - {name: Fuzzing, command: tests/fuzz/run.sh}
           - {name: Advisories, command: source .ci/linters.sh && cargo deny --locked check advisories}
     env:
       WEIR_FORBID_SKIPS: "1"

@@ -131,6 +131,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_fuzzed_address_keeps_no_login() {
+        weir_fuzz::text(&["https://me:secret@[::1]:15671/mq/api/?a#b", "'rabbit:15672'"], |text| {
+            if let StreamPort::Given { host, .. } =
+                StreamPort::parse(&text.replacen("https", "rabbitmq-stream", 1), "")
+            {
+                assert!(!host.contains(['@', '/']), "{host}");
+            }
+            let is_bare =
+                |url: &Url| assert!(!url.authority().contains('@') && url.query().is_none(), "{url}");
+            parse_uri(text).inspect(is_bare).is_ok()
+        });
+    }
+
+    #[test]
     fn a_stream_uri_gives_a_host_a_port_and_whether_to_use_tls() {
         let given = |host: &str, port, is_tls| StreamPort::Given { host: host.to_owned(), port, is_tls };
         let uris = [

@@ -120,6 +120,17 @@ mod tests {
     }
 
     #[test]
+    fn a_fuzzed_list_reads_as_it_does_in_one_piece() {
+        weir_fuzz::text(&[r#"[{"a": "],\"\u00e9"}, {"skip": 1}, {"b": [-1.5e3, null, {}]}]"#], |text| {
+            let whole =
+                serde_json::from_str::<Vec<Value>>(text).ok().filter(|it| it.iter().all(Value::is_object));
+            let kept = whole.map(|items| items.into_iter().filter(|item| item["skip"].is_null()).collect());
+            assert_eq!(read(text, 3).ok(), kept);
+            kept.is_some()
+        });
+    }
+
+    #[test]
     fn anything_but_a_whole_list_is_refused() {
         for text in ["", "[", "[{}", "[{},", "[{}{}]", "[1]", "{}", "[][]", "<html>", "[{\"a\" 1}]"] {
             assert_eq!(read(text, 2), Err(Error::NotABroker), "{text}");

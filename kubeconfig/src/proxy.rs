@@ -101,6 +101,20 @@ mod tests {
     }
 
     #[test]
+    fn a_fuzzed_proxy_and_its_exemptions_are_read_without_a_panic() {
+        weir_fuzz::text(
+            &["me:secret@proxy:3128 .example.com,10.0.0.0/8", "https://[fd00::1] [fd00::1]:443,*.a"],
+            |text| {
+                let (address, no_proxy) = text.split_once(' ').unwrap_or((text, ""));
+                let Ok(url) = parse(address, "") else { return false };
+                // One more entry exempts no less.
+                assert!(is_exempt(&url, &format!("other,{no_proxy}")) >= is_exempt(&url, no_proxy));
+                true
+            },
+        );
+    }
+
+    #[test]
     fn loopback_is_never_behind_a_proxy() {
         for server in ["https://localhost:6443", "https://127.0.0.2", "http://[::1]:8001"] {
             assert!(is_exempt(&Uri::from_static(server), ""), "{server}");

@@ -38,6 +38,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_fuzzed_time_is_never_far_in_the_future() {
+        let now = "2030-01-05T03:00:00Z".parse().unwrap();
+        weir_fuzz::text(&["1h30m ago", "PT90M", "2030-01-05 02:00:00+01:00"], |text| {
+            parse(text, now).inspect(|moment| assert!(moment.duration_since(now).as_secs() <= 60)).is_ok()
+        });
+    }
+
+    #[test]
     fn a_time_is_a_moment_or_a_span_back() {
         let now = "2030-01-05T03:00:00Z".parse().unwrap();
         let examples = [

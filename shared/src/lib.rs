@@ -16,6 +16,8 @@ pub mod digest;
 mod draft;
 pub mod event;
 pub mod fault;
+#[cfg(test)]
+mod fuzz;
 pub mod json_text;
 mod kind;
 pub mod listen;

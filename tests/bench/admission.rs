@@ -1,6 +1,7 @@
 //! The webhook, through the API server and directly.
 
 use std::{
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -28,16 +29,14 @@ use crate::{
 };
 
 const ROUNDS: usize = 5;
+/// The rate scatters more than the other figures, as the load shares the cores with the server.
+const RATE_ROUNDS: usize = 11;
+/// May name another build of the webhook, such as an earlier release's, which then takes its turns too.
+const OTHER_WEBHOOK: &str = "WEIR_BENCH_OTHER_WEBHOOK";
 
 pub(crate) async fn run(bench: &Bench) -> Result<()> {
-    let ([weir, yes], (chain, key)) = (free_ports()?, bench.lab.certificate());
-    let mut webhook = command(
-        &bench.lab.binaries.webhook,
-        [format!("--listen=127.0.0.1:{weir}"), "--metrics-listen=127.0.0.1:0".to_owned()],
-    );
-    webhook.arg("--tls-cert-file").arg(&chain).arg("--tls-key-file").arg(&key);
-    bench.processes.spawn("webhook", webhook)?;
-    let mut connection = eventually("the webhook", async || Connection::open(bench, weir).await).await?;
+    let ([weir, yes, other], (chain, key)) = (free_ports()?, bench.lab.certificate());
+    let mut connection = start_webhook(bench, "webhook", &bench.lab.binaries.webhook, weir).await?;
     let [mutate, _] = requests(CONSUMER, &consumer_spec());
     let review: Value = serde_json::from_slice(&connection.send(&mutate).await?)?;
     let mut peer = command(std::env::current_exe()?, ["yes", &format!("127.0.0.1:{yes}")]);
@@ -48,14 +47,29 @@ pub(crate) async fn run(bench: &Bench) -> Result<()> {
 
     through_api_server(bench, weir, yes).await?;
     println!("webhook memory in ordinary use: {:.1} MiB", resident("VmHWM")?);
-    let mut rates = Rounds::default();
-    for _ in 0..ROUNDS {
-        rates.push(reviews_a_second(bench, weir).await?, reviews_a_second(bench, yes).await?);
+    let mut contenders = vec![("reviews over 64 connections", weir, Rounds::default())];
+    if let Some(program) = std::env::var_os(OTHER_WEBHOOK) {
+        start_webhook(bench, "other-webhook", program.as_ref(), other).await?;
+        contenders.push(("the same of the other webhook", other, Rounds::default()));
     }
-    rates.report("reviews over 64 connections", "a second");
+    for _ in 0..RATE_ROUNDS {
+        for (_, port, rates) in &mut contenders {
+            rates.push(reviews_a_second(bench, *port).await?, reviews_a_second(bench, yes).await?);
+        }
+    }
+    contenders.iter().for_each(|(work, _, rates)| rates.report(work, "a second"));
     println!("webhook memory under that load: {:.1} MiB", resident("VmHWM")?);
     large_reviews(bench, weir).await?;
     tokio::try_join!(bench.processes.kill("webhook"), bench.processes.kill("yes")).map(drop)
+}
+
+async fn start_webhook(bench: &Bench, name: &str, program: &Path, port: u16) -> Result<Connection> {
+    let (chain, key) = bench.lab.certificate();
+    let mut webhook =
+        command(program, [&format!("--listen=127.0.0.1:{port}"), "--metrics-listen=127.0.0.1:0"]);
+    webhook.arg("--tls-cert-file").arg(chain).arg("--tls-key-file").arg(key);
+    bench.processes.spawn(name, webhook)?;
+    eventually("the webhook", async || Connection::open(bench, port).await).await
 }
 
 fn consumer_spec() -> Value {

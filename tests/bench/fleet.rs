@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use weir_lab::{
-    api::{CONSUMER, POD, SECRET, merged},
+    api::{CONSUMER, NAMESPACE, POD, SECRET, STREAM, merged},
     messages,
     process_facts::{memory, processor_time},
     scene::{Scene, simulated},
@@ -15,7 +15,7 @@ use weir_lab::{
 
 use crate::{
     bench::Bench,
-    figures::timed,
+    figures::{Rounds, timed},
     pods::{Progress, remove},
 };
 
@@ -25,10 +25,17 @@ const REST: Duration = Duration::from_secs(60);
 const FIGURES_DELAY: Duration = Duration::from_secs(35);
 
 pub(crate) async fn run(bench: &Bench) -> Result<()> {
-    for (consumers, pods) in [(1, 100), (1, 1000), (50, 10)] {
-        remove(&fill(bench, consumers, pods).await?.0).await?;
+    let mut own_times = Vec::new();
+    for (consumers, pods) in [(1, 100), (1, 1000), (50, 10), (50, 10), (50, 10)] {
+        let (t, _, own_time) = fill(bench, consumers, pods).await?;
+        own_times.extend((consumers > 1).then_some(own_time));
+        remove(&t).await?;
+        t.gone(NAMESPACE, t.namespace()).await?;
     }
-    let (t, pid) = fill(bench, 500, 10).await?;
+    let (t, pid, own_time) = fill(bench, 500, 10).await?;
+    let mut rounds = Rounds::default();
+    own_times.into_iter().for_each(|of_fifty| rounds.push(own_time, of_fifty));
+    rounds.report("500 consumers against 50, in the controller's time", "s");
     for consumer in t.api.list(CONSUMER, "").await? {
         t.ready(CONSUMER, weir_lab::api::name(&consumer)).await?;
     }
@@ -45,6 +52,31 @@ pub(crate) async fn run(bench: &Bench) -> Result<()> {
     };
     stream::iter(0..5000).map(create).buffer_unordered(8).try_collect::<()>().await?;
     println!("with 5000 foreign pods and Secrets: from {before:.1} to {:.1} MiB", memory(pid, "VmRSS")?);
+    Ok(())
+}
+
+/// From a new SuperStream until a PerPartition consumer's pods are Ready.
+pub(crate) async fn partitions(bench: &Bench) -> Result<()> {
+    let mut rounds = Rounds::default();
+    for round in 0..3 {
+        let mut own_times = Vec::new();
+        for partitions in [1000, 100] {
+            let pid = bench.restart_controller().await?;
+            let t = Scene::new(&bench.lab, &format!("partitions-{partitions}-{round}")).await?;
+            // The controller's start is not to count.
+            t.stream("warm", json!({"partitions": 1})).await?;
+            t.ready(STREAM, "warm").await?;
+            let (mut progress, used) = (Progress::of(&t, POD), processor_time(pid)?);
+            t.orders(json!({"partitions": partitions})).await?;
+            t.consumer("app", json!({"podMetadata": {"labels": {"version": "0"}}})).await?;
+            progress.pods_ready(partitions, "0").await?;
+            t.ready(CONSUMER, "app").await?;
+            own_times.push(processor_time(pid)? - used);
+            remove(&t).await?;
+        }
+        rounds.push(own_times[0], own_times[1]);
+    }
+    rounds.report("1000 partitions and their pods against 100, in the controller's time", "s");
     Ok(())
 }
 
@@ -88,8 +120,8 @@ async fn rest(t: &Scene, pid: u32) -> Result<String> {
     Ok(format!("{share:.2}% of a core, and {} writes", t.writes_since(began)?.len()))
 }
 
-/// Has a new controller bring this many consumers to Ready, and returns it with its process id.
-async fn fill(bench: &Bench, consumers: usize, pods: usize) -> Result<(Scene, u32)> {
+/// Has a new controller bring this many consumers to Ready, and returns it with its process id and the seconds that it ran.
+async fn fill(bench: &Bench, consumers: usize, pods: usize) -> Result<(Scene, u32, f64)> {
     let pid = bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, &format!("fleet-{consumers}-{pods}")).await?;
     t.orders(json!({})).await?;
@@ -104,5 +136,5 @@ async fn fill(bench: &Bench, consumers: usize, pods: usize) -> Result<(Scene, u3
     println!(
         "{consumers} consumers of {pods} pods: {seconds:.1} s, of which the controller ran {own:.2} s; {peak:.1} MiB at most"
     );
-    Ok((t, pid))
+    Ok((t, pid, own))
 }

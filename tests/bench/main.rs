@@ -26,14 +26,18 @@ use weir_lab::{
     scene::SHARED_POOL,
 };
 
-const PARTS: [&str; 17] = [
+/// The peers that run in this program get the allocator that the webhook and the sidecar have.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const PARTS: [&str; 18] = [
     "admission",
     "broker",
     "thousand",
     "hundred",
     "specs",
     "real",
-    "proof",
+    "balanced",
     "polling",
     "offsets",
     "reaction",
@@ -41,6 +45,7 @@ const PARTS: [&str; 17] = [
     "reset",
     "resets",
     "rest",
+    "partitions",
     "fleet",
     "delivery",
     "sidecar-memory",
@@ -75,15 +80,16 @@ fn main() -> Result<ExitCode> {
                 "broker" => broker::run(&bench).await?,
                 "thousand" => pods::thousand(&bench).await?,
                 "hundred" => pods::hundred(&bench).await?,
-                "real" => pods::real(&bench).await?,
+                "real" => releases::real(&bench).await?,
                 "specs" => releases::own_specs(&bench).await?,
-                "proof" => releases::proof(&bench).await?,
+                "balanced" => releases::delivered(&bench).await?,
                 "polling" => polling::run(&bench).await?,
                 "offsets" => progress::offsets(&bench).await?,
                 "reaction" => progress::reaction(&bench).await?,
                 "handovers" => progress::handovers(&bench).await?,
                 "reset" => reset::run(&bench).await?,
                 "resets" => reset::in_line(&bench).await?,
+                "partitions" => fleet::partitions(&bench).await?,
                 "rest" => fleet::at_rest(&bench).await?,
                 "delivery" => delivery::speed(&bench).await?,
                 "sidecar-memory" => delivery::memory(&bench).await?,

@@ -1,9 +1,6 @@
 //! Starting, replacing and rolling pods, beside a StatefulSet.
 
-use std::{
-    collections::HashMap,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use axum::http::Method;
@@ -11,8 +8,6 @@ use futures::{StreamExt, stream::LocalBoxStream};
 use serde_json::{Value, json};
 use weir_lab::{
     api::{CONSUMER, Kind, POD, STATEFUL_SET, condition, is_ready, merged, name},
-    consumed::Consumed,
-    flow::Flow,
     scene::{self, Scene, uid},
 };
 
@@ -66,20 +61,26 @@ pub(crate) fn is_ready_now(object: &Value) -> bool {
 
 /// One of the two that are compared. Its objects and its pods have its name.
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+pub(crate) enum Side {
     Weir,
     Peer,
 }
 
-const SIDES: [Side; 2] = [Side::Weir, Side::Peer];
+pub(crate) const SIDES: [Side; 2] = [Side::Weir, Side::Peer];
 
 impl Side {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         if self == Self::Weir { "weir" } else { "peer" }
     }
 
     /// The peer's pods get the affinity that Weir adds, as the scheduler's work depends on it.
-    async fn create(self, t: &Scene, pods: usize, spec: &Value, is_balanced: bool) -> Result<Value> {
+    pub(crate) async fn create(
+        self,
+        t: &Scene,
+        pods: usize,
+        spec: &Value,
+        is_balanced: bool,
+    ) -> Result<Value> {
         if self == Self::Weir {
             let mut consumer =
                 json!({"superStreamReference": {"name": "orders"}, "consumerPodSpec": {"default": spec}});
@@ -101,7 +102,7 @@ impl Side {
         t.api.create(STATEFUL_SET, "peer", json!({"spec": set})).await
     }
 
-    async fn roll(self, t: &Scene, pods: usize, version: &str) -> Result<f64> {
+    pub(crate) async fn roll(self, t: &Scene, pods: usize, version: &str) -> Result<f64> {
         // The other side's pods are in the same namespace, and must not count.
         let version = &format!("{}-{version}", self.name());
         let (labels, mut progress) = (json!({"labels": {"version": version}}), Progress::of(t, POD));
@@ -207,52 +208,4 @@ async fn replacements(t: &Scene) -> Result<[Vec<f64>; 2]> {
         }
     }
     Ok(times)
-}
-
-/// Eight pods of the example consumer on the real node, with messages flowing.
-pub(crate) async fn real(bench: &Bench) -> Result<()> {
-    bench.restart_controller().await?;
-    let t = Scene::new(&bench.lab, "eight").await?;
-    t.orders(json!({"partitions": 8})).await?;
-    let logs = SIDES.map(|side| Consumed::follow(&bench.lab, t.namespace(), side.name()));
-    let spec =
-        |variables: &[(&str, &str)]| merged(json!({}), &t.example(variables)["consumerPodSpec"]["default"]);
-    let own =
-        [("SUPER_STREAM", "orders"), ("SUPER_STREAM_VHOST", "eight"), ("SUPER_STREAM_CONSUMER_NAME", "peer")];
-    let mut peer = spec(&[&own[..], &[("SUPER_STREAM_PARTITION", "orders-$(INDEX)")]].concat());
-    let index = json!({"name": "INDEX", "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['apps.kubernetes.io/pod-index']"}}});
-    peer["containers"][0]["env"].as_array_mut().unwrap().insert(0, index);
-    Side::Weir.create(&t, 8, &spec(&[]), false).await?;
-    Side::Peer.create(&t, 8, &peer, false).await?;
-    Progress::of(&t, POD).pods_ready(16, "0").await?;
-
-    let (flow, mut rolls, mut gaps) = (Flow::default(), Rounds::default(), Rounds::default());
-    let measure = async {
-        for version in ["1", "2", "3"] {
-            let mut figures = Vec::new();
-            for (side, log) in SIDES.into_iter().zip(&logs) {
-                log.all_of(flow.count() as u64 + 400).await?;
-                let began = jiff::Timestamp::now();
-                let seconds = side.roll(&t, 8, version).await?;
-                let (mut last, mut handovers) = (HashMap::new(), Vec::new());
-                for line in log.all_of(flow.count() as u64 + 400).await? {
-                    let before = last
-                        .insert(line.partition, (line.run, line.at))
-                        .filter(|(run, _)| *run != line.run && line.at > began);
-                    handovers.extend(before.map(|(_, at)| line.at.duration_since(at).as_secs_f64()));
-                }
-                figures.push((seconds, percentile(&handovers, 50)));
-            }
-            rolls.push(figures[0].0, figures[1].0);
-            gaps.push(figures[0].1, figures[1].1);
-        }
-        anyhow::Ok(())
-    };
-    tokio::select! {
-        measured = measure => measured?,
-        stopped = flow.run(&t, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
-    }
-    rolls.report("rolling 8 real pods", "s");
-    gaps.report("a partition without a reader meanwhile", "s");
-    remove(&t).await
 }

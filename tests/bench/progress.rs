@@ -22,7 +22,7 @@ use weir_lab::{
 
 use crate::{
     bench::Bench,
-    figures::{percentile, timed},
+    figures::{Rounds, percentile, timed},
     pods::{Progress, remove},
     tap::Tap,
 };
@@ -36,7 +36,8 @@ pub(crate) async fn offsets(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
     let t = Scene::new(&bench.lab, "offsets").await?;
     let tap = Tap::before(&t.lab.broker.host, t.lab.broker.stream_port).await?;
-    t.api.patch(SECRET, "broker", json!({"stringData": {"streamUri": tap.uri}})).await?;
+    let uri = format!("rabbitmq-stream://{}", tap.address);
+    t.api.patch(SECRET, "broker", json!({"stringData": {"streamUri": uri}})).await?;
     t.orders(json!({"partitions": PARTITIONS})).await?;
     let login =
         ["--host", t.lab.host(), "--username", USER, "--password", PASSWORD, "--vhost", t.namespace()];
@@ -63,19 +64,26 @@ pub(crate) async fn offsets(bench: &Bench) -> Result<()> {
     client.close().await?;
     // Each partition needs a last peek, and status its last write.
     sleep(SPAN).await;
-    let (began, quiet_since) = (Instant::now(), jiff::Timestamp::now());
-    sleep(SPAN).await;
-    let polls = Vec::from_iter(tap.take().into_iter().filter(|poll| poll.began >= began));
-    let times = Vec::from_iter(polls.iter().map(|poll| 1000.0 * poll.took.as_secs_f64()));
-    println!(
-        "1000 partitions at rest, {} polls: {:.0} ms, at most {:.0}; {} peeks, and {} writes",
-        polls.len(),
-        percentile(&times, 50),
-        percentile(&times, 100),
-        polls.iter().map(|poll| poll.peeks.len()).sum::<usize>(),
-        t.writes_since(quiet_since)?.len()
-    );
+    quiet_polls(&t, &tap).await?;
     remove(&t).await
+}
+
+/// After each of the controller's polls, a bare client sends the same frames through a relay of its own.
+async fn quiet_polls(t: &Scene, tap: &Tap) -> Result<()> {
+    let other = Tap::before(&t.lab.broker.host, t.lab.broker.stream_port).await?;
+    tap.next().await?;
+    tap.take();
+    let (mut rounds, mut peeks, quiet_since) = (Rounds::default(), 0, jiff::Timestamp::now());
+    for _ in 0..SPAN.as_secs() / POLL.as_secs() {
+        let poll = tap.next().await?;
+        ensure!(poll.requests.len() >= 2 * PARTITIONS, "a poll has only {} requests", poll.requests.len());
+        let bare = tap.replay(&poll, other.address).await?;
+        rounds.push(1000.0 * poll.took.as_secs_f64(), 1000.0 * bare.as_secs_f64());
+        peeks += poll.peeks.len();
+    }
+    rounds.report("a quiet poll of 1000 partitions", "ms");
+    println!("in those polls: {peeks} peeks, and {} writes", t.writes_since(quiet_since)?.len());
+    Ok(())
 }
 
 /// Moves every stored offset between any two polls. Returns the share of a core that the broker used meanwhile.

@@ -1,28 +1,35 @@
-//! What a release costs beside another of Weir's own: with ten times the pod specs, and with `waitForProgress`.
+//! Releases: of real pods with messages flowing, and of ten times the pod specs.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use weir_lab::{
-    api::{CONSUMER, merged},
+    api::{CONSUMER, POD, merged},
+    consumed::Consumed,
     flow::Flow,
     process_facts::processor_time,
     scene::{Scene, simulated},
+    sidecar,
 };
 
 use crate::{
     bench::Bench,
-    figures::{Rounds, timed},
-    pods::{Progress, is_ready_now, remove},
+    figures::{Rounds, percentile, timed},
+    pods::{Progress, SIDES, Side, is_ready_now, remove},
 };
 
+const PODS: usize = 8;
+/// By default, the first pod of a release must stay Ready for this long.
+const PROBATION_SECONDS: f64 = 10.0;
+
 /// The seconds from an edit until the consumer is Ready again.
-async fn roll(t: &Scene, spec: Value) -> Result<f64> {
+async fn roll(t: &Scene, consumer: &str, spec: Value) -> Result<f64> {
     let mut progress = Progress::of(t, CONSUMER);
     progress.until(|_| true).await?;
     timed(async {
-        let generation = t.edit(CONSUMER, "app", spec).await?["metadata"]["generation"].take();
+        let generation = t.edit(CONSUMER, consumer, spec).await?["metadata"]["generation"].take();
         progress.until(|it| it["metadata"]["generation"] == generation && is_ready_now(it)).await
     })
     .await
@@ -47,7 +54,7 @@ pub(crate) async fn own_specs(bench: &Bench) -> Result<()> {
         let mut figures = Vec::new();
         for (t, partitions) in &scenes {
             let used = processor_time(pid)?;
-            let seconds = roll(t, specs(*partitions, version)).await?;
+            let seconds = roll(t, "app", specs(*partitions, version)).await?;
             figures.push((1000.0 * (processor_time(pid)? - used), seconds));
         }
         own_times.push(figures[0].0, figures[1].0);
@@ -61,31 +68,109 @@ pub(crate) async fn own_specs(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// Eight pods of the example consumer on the real node, with messages flowing.
-pub(crate) async fn proof(bench: &Bench) -> Result<()> {
-    const PODS: usize = 8;
+/// The example consumer under PerPartition, beside a StatefulSet of the same program.
+pub(crate) async fn real(bench: &Bench) -> Result<()> {
     bench.restart_controller().await?;
-    let t = Scene::new(&bench.lab, "proof").await?;
+    let t = Scene::new(&bench.lab, "eight").await?;
     t.orders(json!({"partitions": PODS})).await?;
-    t.running("app", t.example(&[])).await?;
-    let (flow, mut rounds) = (Flow::default(), Rounds::default());
+    let [ours, theirs] = SIDES.map(|side| Consumed::follow(&bench.lab, t.namespace(), side.name()));
+    let spec =
+        |variables: &[(&str, &str)]| merged(json!({}), &t.example(variables)["consumerPodSpec"]["default"]);
+    let own =
+        [("SUPER_STREAM", "orders"), ("SUPER_STREAM_VHOST", "eight"), ("SUPER_STREAM_CONSUMER_NAME", "peer")];
+    let mut peer = spec(&[&own[..], &[("SUPER_STREAM_PARTITION", "orders-$(INDEX)")]].concat());
+    let index = json!({"name": "INDEX", "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['apps.kubernetes.io/pod-index']"}}});
+    peer["containers"][0]["env"].as_array_mut().unwrap().insert(0, index);
+    Side::Weir.create(&t, PODS, &spec(&[]), false).await?;
+    Side::Peer.create(&t, PODS, &peer, false).await?;
+    Progress::of(&t, POD).pods_ready(2 * PODS, "0").await?;
+
+    let (flow, [mut by_default, mut unguarded, mut gaps]) = (Flow::default(), <[Rounds; 3]>::default());
+    let mut extra_seconds = Vec::new();
     let measure = async {
-        t.when(CONSUMER, "app", |it| it["status"]["partitionsWithOffsets"] == "0-7").await?;
-        for round in 0..3 {
-            let mut seconds = Vec::new();
-            for waits in [true, false] {
-                let program = t.example(&[("VERSION", &format!("{round}-{waits}"))]);
-                let spec = merged(program, &json!({"updateStrategy": {"waitForProgress": waits}}));
-                seconds.push(roll(&t, spec).await? / PODS as f64);
-            }
-            rounds.push(seconds[0], seconds[1]);
+        t.says(CONSUMER, "weir", "Consuming=True/AllPartitionsRead", "").await?;
+        t.when(CONSUMER, "weir", |it| it["status"]["partitionsWithOffsets"] == "0-7").await?;
+        for version in ["1", "2", "3", "4", "5"] {
+            let defaults = json!({"podMetadata": {"labels": {"version": version}}, "updateStrategy": null});
+            let (guarded, _) = unread(&flow, &ours, roll(&t, "weir", defaults)).await?;
+            let (peer, peers_gaps) = unread(&flow, &theirs, Side::Peer.roll(&t, PODS, version)).await?;
+            roll(&t, "weir", json!({"updateStrategy": {"waitForProgress": false, "minReadySeconds": 0}}))
+                .await?;
+            let (bare, our_gaps) = unread(&flow, &ours, Side::Weir.roll(&t, PODS, version)).await?;
+            by_default.push(guarded, peer);
+            extra_seconds.push((guarded - PROBATION_SECONDS - peer) / PODS as f64);
+            unguarded.push(bare, peer);
+            gaps.push(percentile(&our_gaps, 50), percentile(&peers_gaps, 50));
         }
         anyhow::Ok(())
     };
-    tokio::select! {
-        measured = measure => measured?,
-        stopped = flow.run(&t, "orders", 80, Duration::from_millis(100)) => return Err(stopped),
-    }
-    rounds.report("rolling 8 real pods with waitForProgress and without", "s for each pod");
+    while_flowing(&t, &flow, measure).await?;
+    by_default.report("rolling 8 real pods with default settings", "s");
+    let [median, least, most] = [50, 0, 100].map(|percent| percentile(&extra_seconds, percent));
+    println!(
+        "beyond the first pod's ten seconds, that is {median:.2} s more for each pod ({least:.2} to {most:.2})"
+    );
+    unguarded.report("the same without waitForProgress and minReadySeconds", "s");
+    gaps.report("a partition unread meanwhile", "s");
     remove(&t).await
+}
+
+/// The example handler under `delivery` and Balanced, with default settings.
+pub(crate) async fn delivered(bench: &Bench) -> Result<()> {
+    bench.restart_controller().await?;
+    let t = Scene::new(&bench.lab, "delivered").await?;
+    t.orders(json!({"partitions": PODS})).await?;
+    sidecar::create_login(&t).await?;
+    let log = Consumed::follow(&bench.lab, t.namespace(), "app");
+    let spec = json!({"assignment": "Balanced", "replicas": PODS});
+    t.running("app", sidecar::handler(&[], spec)).await?;
+
+    let (flow, mut times, mut gaps) = (Flow::default(), Vec::new(), Vec::new());
+    let measure = async {
+        let (_, at_rest) = unread(&flow, &log, timed(log.all_of(8000))).await?;
+        for version in ["1", "2"] {
+            let release = json!({"podMetadata": {"labels": {"version": version}}, "updateStrategy": null});
+            let (seconds, of_partitions) = unread(&flow, &log, roll(&t, "app", release)).await?;
+            times.push(seconds);
+            gaps.extend(of_partitions);
+        }
+        anyhow::Ok(at_rest)
+    };
+    let at_rest = while_flowing(&t, &flow, measure).await?;
+    println!(
+        "rolling 8 Balanced pods under delivery, in {times:.0?} s: a partition was unread for {:.2} s, at most {:.2}; \
+         with no release for {:.2} s, at most {:.2}",
+        percentile(&gaps, 50),
+        percentile(&gaps, 100),
+        percentile(&at_rest, 50),
+        percentile(&at_rest, 100)
+    );
+    remove(&t).await
+}
+
+async fn while_flowing<T>(t: &Scene, flow: &Flow, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        outcome = work => outcome,
+        stopped = flow.run(t, "orders", 80, Duration::from_millis(100)) => Err(stopped),
+    }
+}
+
+/// The seconds that `work` gives, and each partition's longest pause between two handled messages meanwhile. The
+/// producer's own pauses count too.
+async fn unread(
+    flow: &Flow,
+    log: &Consumed,
+    work: impl Future<Output = Result<f64>>,
+) -> Result<(f64, Vec<f64>)> {
+    log.all_of(flow.count() as u64 + 400).await?;
+    let began = Timestamp::now();
+    let seconds = work.await?;
+    let (mut last, mut longest) = (HashMap::new(), HashMap::new());
+    for line in log.all_of(flow.count() as u64 + 400).await? {
+        if let Some(before) = last.insert(line.partition.clone(), line.at).filter(|_| line.at > began) {
+            let known = longest.entry(line.partition).or_insert(0.0);
+            *known = line.at.duration_since(before).as_secs_f64().max(*known);
+        }
+    }
+    Ok((seconds, longest.into_values().collect()))
 }

@@ -3,6 +3,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use weir_webhook::cli::Cli;
 
+/// With the C library's, allocating takes a fifth of each review's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match Cli::try_parse().map(weir_webhook::run) {
         Ok(Ok(code)) => return code,

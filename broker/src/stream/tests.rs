@@ -1,15 +1,17 @@
 //! The decoder on seeded and mutated frames, and peers that misbehave.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fastrand::Rng;
+use futures::FutureExt;
 use jiff::Timestamp;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use weir_shared::partition::{Extent, Refusal};
 
 use super::{
     error::Error,
     frame::{Answer, Delivery, Frame},
+    incoming::Incoming,
     probe::extent,
     request::Request,
     session::{Client, Session, read_frame},
@@ -83,24 +85,24 @@ async fn frames_read_back_however_they_are_split_and_never_when_cut_short() {
     }
 }
 
-/// `WEIR_FUZZ_SECONDS=n` runs it for that long.
-#[tokio::test]
-async fn fuzzed_frames_cause_no_panic() {
-    let span =
-        std::env::var("WEIR_FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
-    let (began, rng, mut runs, mut accepted) = (Instant::now(), &mut Rng::with_seed(1), 0_u64, 0);
-    while span.map_or(runs < 20_000, |span| began.elapsed() < span) {
-        let mut bytes = [some_frame(rng).0, some_frame(rng).0].concat();
-        for _ in 0..rng.u8(1..4) {
-            let start = rng.usize(..=bytes.len().min(60));
-            let (end, any) = (bytes.len().min(start + rng.usize(..3)), rng.u8(..));
-            bytes.splice(start..end, vec![rng.choice([0, 0xFF, any]).unwrap(); rng.usize(..3)]);
+/// A session reads whole frames, and a subscriber reads piece by piece.
+#[test]
+fn fuzzed_frames_read_the_same_in_both_ways() {
+    const MAX_CHUNK_BYTES: u32 = 100;
+    let rng = &mut Rng::with_seed(1);
+    let seeds = Vec::from_iter((0..30).map(|_| [some_frame(rng).0, some_frame(rng).0].concat()));
+    weir_fuzz::bytes(&seeds, |mut bytes| {
+        let mut incoming = Incoming::new(BufReader::with_capacity(7, bytes), MAX_CHUNK_BYTES);
+        let mut pieces =
+            std::iter::repeat_with(|| incoming.read().now_or_never().unwrap().transpose()).flatten();
+        while let Ok(frame) = read_frame(&mut bytes, MAX_CHUNK_BYTES).now_or_never().unwrap() {
+            assert_eq!(pieces.next(), Some(Ok(frame)));
+            if bytes.is_empty() {
+                return true;
+            }
         }
-        runs += 1;
-        accepted += u64::from(read_frame(&mut &bytes[..], 0).await.is_ok());
-    }
-    println!("{runs} inputs, of which {accepted} were accepted");
-    assert!(accepted > runs / 100 && accepted < runs);
+        false
+    });
 }
 
 /// Asks a peer that sends `reply` over and over, once a second, or just once and then nothing.

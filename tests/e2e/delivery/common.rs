@@ -2,32 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use weir_lab::{consumed::Line, sidecar};
+use weir_lab::consumed::Line;
+pub(crate) use weir_lab::sidecar::{LOGIN, create_login, delivery, handler};
 
 use crate::support::prelude::*;
-
-pub(crate) const LOGIN: &str = "stream-login";
-
-pub(crate) async fn create_login(t: &Scene) -> Result<Value> {
-    t.api.create(SECRET, LOGIN, json!({"stringData": sidecar::login(&t.lab.broker)})).await
-}
-
-pub(crate) fn delivery() -> Value {
-    json!({"delivery": {"port": 8080, "connectionSecret": {"name": LOGIN}}})
-}
-
-/// The part of a consumer's spec that runs the example handler on the real node, with `spec` merged in.
-pub(crate) fn handler(variables: &[(&str, &str)], spec: Value) -> Value {
-    let env: Value = variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
-    let container = json!({"name": "app", "image": "localhost/weir-example:dev", "command": ["example-handler"], "env": env});
-    let mut fields = merged(delivery(), &spec);
-    fields["consumerPodSpec"]["default"]["containers"] = json!([container]);
-    // A null takes away what puts a pod on the simulated nodes.
-    for name in ["nodeSelector", "tolerations"] {
-        fields["consumerPodSpec"]["default"][name] = Value::Null;
-    }
-    fields
-}
 
 /// How many times a message came again. No message may come for the first time before an earlier one of its partition.
 pub(crate) fn repeats(lines: &[Line]) -> usize {

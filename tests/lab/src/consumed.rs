@@ -3,14 +3,14 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
     fs::{self, File},
-    io::{Read, Seek},
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Result, ensure};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::environment::Lab;
 
@@ -25,25 +25,37 @@ pub struct Line {
     pub body: String,
 }
 
-/// The kubelet deletes a pod's log with the pod, but a file that is held open can still be read.
-pub struct Consumed(Arc<Mutex<BTreeMap<PathBuf, (String, File)>>>);
+pub struct Consumed(Arc<Mutex<Logs>>);
+
+#[derive(Default)]
+struct Logs {
+    /// The kubelet deletes a pod's log with the pod, but a file that is held open can still be read.
+    open: BTreeMap<PathBuf, Log>,
+    runs: usize,
+    /// In the order of their reading.
+    consumed: Vec<Line>,
+    rejected: Vec<Line>,
+}
+
+struct Log {
+    pod: String,
+    run: usize,
+    file: BufReader<File>,
+    /// What has come of the next line.
+    begun: String,
+}
 
 impl Consumed {
     pub fn follow(lab: &Lab, namespace: &str, consumer: &str) -> Self {
-        let logs = Arc::new(Mutex::new(BTreeMap::new()));
+        let logs = Arc::<Mutex<Logs>>::default();
         let (follower, root, prefix) =
             (Arc::downgrade(&logs), lab.log("pods"), format!("{namespace}_{consumer}-"));
         std::thread::spawn(move || {
             while let Some(logs) = follower.upgrade() {
                 for pod in entries(&root) {
                     let folder = pod.file_name().unwrap_or_default().to_string_lossy();
-                    let Some(name) = folder.split('_').nth(1).filter(|_| folder.starts_with(&prefix)) else {
-                        continue;
-                    };
-                    for path in entries(&pod.join("app")) {
-                        if let Ok(file) = File::open(&path) {
-                            logs.lock().entry(path).or_insert((name.to_owned(), file));
-                        }
+                    if let Some(name) = folder.split('_').nth(1).filter(|_| folder.starts_with(&prefix)) {
+                        entries(&pod.join("app")).for_each(|path| logs.lock().open(name, path));
                     }
                 }
                 std::thread::sleep(Duration::from_millis(100));
@@ -54,21 +66,25 @@ impl Consumed {
 
     /// Every message printed so far, in the order of printing.
     pub fn lines(&self) -> Result<Vec<Line>> {
-        let mut lines = Vec::new();
-        for (run, (pod, file)) in self.0.lock().values_mut().enumerate() {
-            let mut text = String::new();
-            file.rewind().and_then(|()| file.read_to_string(&mut text))?;
-            for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
-                if let [at, "stdout", "F", "consumed", partition, offset, body] =
-                    line.splitn(7, ' ').collect::<Vec<_>>()[..]
-                {
-                    let (pod, partition, body) = (pod.clone(), partition.to_owned(), body.to_owned());
-                    lines.push(Line { at: at.parse()?, pod, run, partition, offset: offset.parse()?, body });
-                }
-            }
-        }
+        self.lines_after(0)
+    }
+
+    /// The same, without the first `count` that were read.
+    pub fn lines_after(&self, count: usize) -> Result<Vec<Line>> {
+        let mut lines = self.read()?.consumed.get(count..).unwrap_or_default().to_vec();
         lines.sort_by_key(|line| line.at);
         Ok(lines)
+    }
+
+    /// The messages for which the example handler has asked for a dead letter.
+    pub fn rejections(&self) -> Result<Vec<Line>> {
+        Ok(self.read()?.rejected.clone())
+    }
+
+    fn read(&self) -> Result<MutexGuard<'_, Logs>> {
+        let mut logs = self.0.lock();
+        logs.read_on()?;
+        Ok(logs)
     }
 
     /// The lines, once they hold every number below `count`.
@@ -89,6 +105,47 @@ impl Consumed {
     }
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+impl Logs {
+    fn open(&mut self, pod: &str, path: PathBuf) {
+        if !self.open.contains_key(&path)
+            && let Ok(file) = File::open(&path)
+        {
+            let log =
+                Log { pod: pod.to_owned(), run: self.runs, file: BufReader::new(file), begun: String::new() };
+            self.open.insert(path, log);
+            self.runs += 1;
+        }
+    }
+
+    /// Reads what is new, and closes the logs that had been deleted before that.
+    fn read_on(&mut self) -> Result<()> {
+        let deleted = Vec::from_iter(self.open.keys().filter(|path| !path.exists()).cloned());
+        for log in self.open.values_mut() {
+            while log.file.read_line(&mut log.begun)? > 0 && log.begun.ends_with('\n') {
+                let text = std::mem::take(&mut log.begun);
+                let words = Vec::from_iter(text.trim_end_matches('\n').splitn(7, ' '));
+                let [at, "stdout", "F", outcome, partition, offset, body] = words[..] else { continue };
+                let lines = match outcome {
+                    "consumed" => &mut self.consumed,
+                    "rejected" => &mut self.rejected,
+                    _ => continue,
+                };
+                let (pod, partition, body) = (log.pod.clone(), partition.to_owned(), body.to_owned());
+                lines.push(Line {
+                    at: at.parse()?,
+                    pod,
+                    run: log.run,
+                    partition,
+                    offset: offset.parse()?,
+                    body,
+                });
+            }
+        }
+        self.open.retain(|path, _| !deleted.contains(path));
+        Ok(())
+    }
+}
+
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

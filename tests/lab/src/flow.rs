@@ -58,6 +58,16 @@ impl Flow {
         self.confirmed.borrow().keys().copied().collect()
     }
 
+    /// The number after the last that is confirmed.
+    pub fn end(&self) -> u64 {
+        self.confirmed.borrow().last_key_value().map_or(0, |(number, _)| number + 1)
+    }
+
+    /// The confirmed messages from this number on.
+    pub fn confirmed_from(&self, first: u64) -> Vec<u64> {
+        self.confirmed.borrow().range(first..).map(|(number, _)| *number).collect()
+    }
+
     /// When each message was confirmed.
     pub fn confirmations(&self) -> BTreeMap<u64, Timestamp> {
         self.confirmed.borrow().clone()

@@ -25,6 +25,10 @@ pub async fn connect(at: &Management) -> Result<Environment> {
     Ok(builder.username(USER).password(PASSWORD).virtual_host(&at.vhost).build().await?)
 }
 
+fn plain(body: String) -> Message {
+    Message::builder().body(body).build()
+}
+
 fn body(message: &Message) -> String {
     String::from_utf8_lossy(message.data().unwrap_or_default()).into_owned()
 }
@@ -33,14 +37,18 @@ fn body(message: &Message) -> String {
 pub async fn publish(at: &Management, super_stream: &str, numbers: Range<u64>) -> Result<()> {
     let by_hash =
         RoutingStrategy::HashRoutingStrategy(HashRoutingMurmurStrategy { routing_extractor: &body });
-    send(at, super_stream, by_hash, numbers.map(|number| number.to_string())).await
+    send(at, super_stream, by_hash, numbers.map(|number| plain(number.to_string()))).await
 }
 
-/// The same, but by the hash of [`customer`], so that many numbers share a key.
+/// The same, but by the hash of [`customer`], so that many numbers share a key. The header `customer` holds it.
 pub async fn publish_by_customer(at: &Management, super_stream: &str, numbers: Range<u64>) -> Result<()> {
     let routing_extractor = &|message: &Message| customer(body(message).parse().unwrap_or(0)).to_string();
     let by_hash = RoutingStrategy::HashRoutingStrategy(HashRoutingMurmurStrategy { routing_extractor });
-    send(at, super_stream, by_hash, numbers.map(|number| number.to_string())).await
+    let message = |number: u64| {
+        let headers = Message::builder().body(number.to_string()).application_properties();
+        headers.insert("customer", customer(number)).message_builder().build()
+    };
+    send(at, super_stream, by_hash, numbers.map(message)).await
 }
 
 pub fn customer(number: u64) -> u64 {
@@ -54,14 +62,14 @@ pub async fn publish_by_key(
     keys: impl Iterator<Item = String>,
 ) -> Result<()> {
     let by_key = RoutingStrategy::RoutingKeyStrategy(RoutingKeyRoutingStrategy { routing_extractor: &body });
-    send(at, super_stream, by_key, keys).await
+    send(at, super_stream, by_key, keys.map(plain)).await
 }
 
 async fn send(
     at: &Management,
     super_stream: &str,
     routing: RoutingStrategy,
-    bodies: impl Iterator<Item = String>,
+    messages: impl Iterator<Item = Message>,
 ) -> Result<()> {
     let producer = connect(at).await?.super_stream_producer(routing).build(super_stream).await?;
     // Dropping an open producer blocks the thread until the broker answers, and this thread must read that answer.
@@ -69,13 +77,13 @@ async fn send(
     let mut producer = ManuallyDrop::new(producer);
     let (confirm, mut confirmations) = mpsc::unbounded_channel();
     let mut sent = 0;
-    for body in bodies {
+    for message in messages {
         let confirm = confirm.clone();
         let confirmed = move |status: Result<rabbitmq_stream_client::ConfirmationStatus, _>| {
             confirm.send(status.is_ok_and(|status| status.confirmed())).unwrap_or_default();
             async {}
         };
-        producer.send(Message::builder().body(body).build(), confirmed).await?;
+        producer.send(message, confirmed).await?;
         sent += 1;
     }
     for _ in 0..sent {
@@ -165,6 +173,23 @@ pub async fn read(
         handle.close().await?;
     }
     Ok(found)
+}
+
+/// Every body in a stream. It publishes one more, to know where they end.
+pub async fn read_to_end(at: &Management, stream: &str) -> Result<Vec<String>> {
+    const END: &str = "end";
+    publish_bodies(at, stream, vec![END.into()]).await?;
+    let mut consumer = connect(at).await?.consumer().offset(OffsetSpecification::First).build(stream).await?;
+    let mut bodies = Vec::new();
+    loop {
+        let found =
+            body(timeout(TIMEOUT, consumer.next()).await?.context("the stream has closed")??.message());
+        if found == END {
+            consumer.handle().close().await?;
+            return Ok(bodies);
+        }
+        bodies.push(found);
+    }
 }
 
 /// Where the last of a stream's first `count` messages lies. Stores take up offsets too, so it cannot be reckoned.

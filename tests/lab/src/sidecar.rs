@@ -1,4 +1,4 @@
-//! The sidecar as a local process, where its pod would add nothing to a test.
+//! The sidecar in the lab: what a consumer needs for it, and itself as a local process, where its pod would add nothing.
 
 use std::{fs, path::PathBuf};
 
@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::{
-    api::merged,
+    api::{SECRET, merged},
     command::{Run, command},
     environment::{
         broker::{Broker, PASSWORD, USER},
@@ -19,6 +19,8 @@ use crate::{
     wait::eventually,
 };
 
+/// The Secret that [`create_login`] makes.
+pub const LOGIN: &str = "stream-login";
 const PROCESS: &str = "sidecar";
 
 /// The data of a connection Secret for `delivery`.
@@ -31,6 +33,27 @@ pub fn login(broker: &Broker) -> Value {
 pub fn tls_login(broker: &Broker) -> Result<Value> {
     let uri = format!("rabbitmq-stream+tls://{}:{}", broker.host, broker.stream_tls_port);
     Ok(merged(login(broker), &json!({"streamUri": uri, "ca.crt": fs::read_to_string(broker.authority())?})))
+}
+
+pub async fn create_login(t: &Scene) -> Result<Value> {
+    t.api.create(SECRET, LOGIN, json!({"stringData": login(&t.lab.broker)})).await
+}
+
+pub fn delivery() -> Value {
+    json!({"delivery": {"port": 8080, "connectionSecret": {"name": LOGIN}}})
+}
+
+/// The part of a consumer's spec that runs the example handler on the real node, with `spec` merged in.
+pub fn handler(variables: &[(&str, &str)], spec: Value) -> Value {
+    let env: Value = variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+    let container = json!({"name": "app", "image": "localhost/weir-example:dev", "command": ["example-handler"], "env": env});
+    let mut fields = merged(delivery(), &spec);
+    fields["consumerPodSpec"]["default"]["containers"] = json!([container]);
+    // A null takes away what puts a pod on the simulated nodes.
+    for name in ["nodeSelector", "tolerations"] {
+        fields["consumerPodSpec"]["default"][name] = Value::Null;
+    }
+    fields
 }
 
 /// Dropping it kills it.

@@ -1,15 +1,19 @@
-//! `cargo soak`: messages flow to consumers of both assignments while everything around them fails.
+//! `cargo soak`: messages flow to consumers of every kind while everything around them fails.
 
 mod chaos;
+mod consumer;
 mod faults;
+mod growth;
+mod letters;
+mod logs;
 mod offsets;
 mod outages;
+mod record;
 mod releases;
 mod stage;
 mod verdict;
 
 use std::{
-    collections::BTreeMap,
     process::ExitCode,
     time::{Duration, Instant},
 };
@@ -18,8 +22,10 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use fastrand::Rng;
 use faults::{Deck, Fault, UNDISTURBED_FROM};
-use jiff::{SignedDuration, Timestamp};
-use stage::{CONSUMERS, Stage};
+use jiff::Timestamp;
+use record::Record;
+use stage::Stage;
+use verdict::Evidence;
 
 use weir_lab::{
     environment::{self, Lab, Nodes, Purpose, Setup},
@@ -50,14 +56,6 @@ struct Options {
     only: Vec<Fault>,
 }
 
-#[derive(Default)]
-struct Record {
-    /// By when each began.
-    faults: BTreeMap<Timestamp, Fault>,
-    /// The size of each program, after each fault of the last part of the run.
-    footprints: BTreeMap<&'static str, Vec<f64>>,
-}
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
     weir_lab::choose_crypto();
@@ -68,34 +66,26 @@ async fn main() -> Result<ExitCode> {
 
 async fn run(lab: Lab, options: &Options) -> Result<()> {
     ensure!(lab.nodes == Nodes::Real, "the soak needs real nodes");
-    let (stage, began) = (Stage::set_up(&lab).await?, Instant::now());
-    let record = tokio::select! {
-        dealt = deal_all(&stage, options) => dealt?,
-        stopped = stage.flow.run(&stage.t, "orders", 50, Duration::from_millis(400)) => return Err(stopped),
+    logs::keep(&lab)?;
+    let (stage, began, mut record) = (Stage::set_up(&lab).await?, Instant::now(), Record::default());
+    let dealt = tokio::select! {
+        dealt = deal_all(&stage, options, &mut record) => dealt,
+        stopped = stage.flow.run(&stage.t, "orders", 50, Duration::from_millis(400)) => Err(stopped),
     };
-    let (confirmed, minutes) = (stage.flow.confirmations(), began.elapsed().as_secs_f64() / 60.0);
+    let (confirmed, minutes) = (stage.flow.count(), began.elapsed().as_secs_f64() / 60.0);
     println!(
-        "{} messages were confirmed in {minutes:.1} minutes, and {} faults",
-        confirmed.len(),
+        "{confirmed} messages were confirmed in {minutes:.1} minutes, and {} faults",
         record.faults.len()
     );
-
-    let mut longest = BTreeMap::<Fault, SignedDuration>::new();
-    for (name, log) in CONSUMERS.into_iter().zip(&stage.logs) {
-        let lines = log.each_of(&stage.flow.confirmed()).await.context(name)?;
-        let verdict = verdict::judge(&lines, &confirmed).context(name)?;
-        println!("{name} handled them all, in order for each key, with {} replays", verdict.replays);
-        for spell in verdict.unread {
-            let Some((_, fault)) = record.faults.range(..=spell.from).next_back() else { continue };
-            let known = longest.entry(*fault).or_default();
-            *known = spell.length.max(*known);
-        }
+    if let Err(error) = &dealt {
+        println!("The last fault failed, and the run is judged as far as it came: {error:#}");
     }
-    record.report(&longest)
+    judge_all(&stage, &mut record).await?;
+    record.report().and(dealt)
 }
 
-async fn deal_all(stage: &Stage, options: &Options) -> Result<Record> {
-    let (t, began, mut record) = (&stage.t, Instant::now(), Record::default());
+async fn deal_all(stage: &Stage, options: &Options, record: &mut Record) -> Result<()> {
+    let (t, began) = (&stage.t, Instant::now());
     let mut deck = Deck::new(options.seed, &options.only, !t.lab.broker.nodes.is_empty());
     let mut rng = Rng::with_seed(options.seed).fork();
     stage.recovered().await?;
@@ -103,17 +93,18 @@ async fn deal_all(stage: &Stage, options: &Options) -> Result<Record> {
         let share = (began.elapsed().as_secs_f64() / (60 * options.minutes) as f64)
             .min(record.faults.len() as f64 / options.faults as f64);
         if share >= 1.0 {
-            return Ok(record);
+            return Ok(());
         }
-        let fault = deck.draw(share);
-        record.faults.insert(Timestamp::now(), fault);
-        println!("{:>3}  {:>4.0} s  {fault:?}", record.faults.len(), began.elapsed().as_secs_f64());
+        let (fault, now) = (deck.draw(share), Timestamp::now());
+        let victim = rng.choice(stage.those(|role| fault.can_strike(role))).context("there is no victim")?;
+        record.faults.insert(now, fault);
+        println!("{:>3}  {now:.1}  {fault:?}, {}", record.faults.len(), victim.name());
         stage.set_limits(!fault.may_stop_pods_outside_a_release());
-        // Every fault starts from a whole consumer, so each has a watch of its own.
+        // Every fault starts from whole consumers, so each has a watch of its own.
         tokio::select! {
             biased;
             broken = t.promises.watch(&t.api), if fault != Fault::RestartApiServer => return Err(broken),
-            dealt = chaos::deal(stage, fault, &mut rng) => dealt?,
+            dealt = chaos::deal(stage, fault, victim, &mut rng) => dealt?,
         }
         for program in
             ["weir-controller", "weir-webhook"].into_iter().filter(|_| share > UNDISTURBED_FROM + 0.1)
@@ -124,20 +115,24 @@ async fn deal_all(stage: &Stage, options: &Options) -> Result<Record> {
     }
 }
 
-impl Record {
-    /// `longest` has the longest time for which a partition went unread, by the fault in which that began.
-    fn report(&self, longest: &BTreeMap<Fault, SignedDuration>) -> Result<()> {
-        let mut counts = BTreeMap::<Fault, usize>::new();
-        self.faults.values().for_each(|fault| *counts.entry(*fault).or_default() += 1);
-        for (fault, count) in counts {
-            let unread = longest.get(&fault).unwrap_or(&verdict::USUAL_WAIT).as_secs_f64();
-            println!("{count:>3} of {fault:?}: a partition went unread for at most {unread:.1} s");
-        }
-        for (program, sizes) in &self.footprints {
-            let (first, last) = (sizes.first().unwrap_or(&0.0), sizes.last().unwrap_or(&0.0));
-            println!("{program} went from {first:.1} to {last:.1} MiB over the last {} faults", sizes.len());
-            ensure!(*last <= first * 1.2, "its memory is not flat");
-        }
-        Ok(())
+async fn judge_all(stage: &Stage, record: &mut Record) -> Result<()> {
+    stage.caught_up(|_| true).await?;
+    let confirmed = stage.flow.confirmations();
+    for consumer in &stage.consumers {
+        let (name, letters) = (consumer.role.name, letters::gather(stage, consumer).await?);
+        let evidence = Evidence {
+            lines: &consumer.log.lines()?,
+            letters: &letters,
+            partitions_out_of_order: &consumer.partitions_out_of_order.borrow(),
+        };
+        let verdict = verdict::judge(&evidence, &confirmed).context(name)?;
+        println!(
+            "{name} lost none, and kept each key's order, with {} repeats and {} letters, of which {} wait",
+            verdict.repeats,
+            letters.written.len(),
+            letters.waiting.len()
+        );
+        verdict.unread.into_iter().for_each(|spell| record.note_spell(name, spell));
     }
+    Ok(())
 }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use weir_lab::{
-    api::{LEASE, POD, is_ready, name, text},
+    api::{CONSUMER, LEASE, POD, is_ready, name, text},
     command::{Run, command},
     environment::install,
     management,
@@ -17,6 +17,10 @@ use weir_lab::{
 /// A partition that has been restarted lately waits longer for its next restart.
 const HEALING_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// Where a pod's status names each of its containers.
+pub(crate) const PROGRAM: &str = "/status/containerStatuses/0/containerID";
+pub(crate) const SIDECAR: &str = "/status/initContainerStatuses/0/containerID";
+
 pub(crate) async fn evict(t: &Scene, pod: &Value) -> Result<()> {
     eventually("the budget to allow it", async || {
         t.evict(name(pod)).await?.then_some(()).context("it does not")
@@ -26,16 +30,25 @@ pub(crate) async fn evict(t: &Scene, pod: &Value) -> Result<()> {
 }
 
 /// Kills a pod's container as running out of memory would.
-pub(crate) async fn kill(t: &Scene, pod: &Value) -> Result<()> {
+pub(crate) async fn kill(t: &Scene, pod: &Value, container: &str) -> Result<()> {
     t.promises.excuse(pod);
-    signal(pod, "KILL").await?;
-    restarted(t, pod).await
+    signal(pod, container, "KILL").await?;
+    restarted(t, pod, container).await
 }
 
-/// The program stands still while its pod stays Ready and subscribed, so only Weir can end that.
-pub(crate) async fn hang(t: &Scene, pod: &Value) -> Result<()> {
-    signal(pod, "STOP").await?;
-    within(HEALING_TIMEOUT, "Weir to replace the hung pod", async || has_gone(t, pod).await).await
+/// The program stands still while its pod stays Ready and subscribed. Only Weir can end that, and only if it is asked to.
+pub(crate) async fn hang(t: &Scene, consumer: &str, pod: &Value) -> Result<()> {
+    t.edit(CONSUMER, consumer, json!({"progress": {"stuckAfterSeconds": 15, "restart": "WhenStuck"}}))
+        .await?;
+    signal(pod, PROGRAM, "STOP").await?;
+    within(HEALING_TIMEOUT, "Weir to replace the hung pod", async || has_gone(t, pod).await).await?;
+    t.edit(CONSUMER, consumer, json!({"progress": null})).await.map(drop)
+}
+
+pub(crate) async fn pause(pod: &Value, span: Duration) -> Result<()> {
+    signal(pod, PROGRAM, "STOP").await?;
+    tokio::time::sleep(span).await;
+    signal(pod, PROGRAM, "CONT").await
 }
 
 pub(crate) async fn leader(t: &Scene) -> Result<Value> {
@@ -47,14 +60,14 @@ pub(crate) async fn leader(t: &Scene) -> Result<Value> {
 /// The leader wakes while its successor is at work, and must then exit.
 pub(crate) async fn freeze_leader(t: &Scene) -> Result<()> {
     let frozen = leader(t).await?;
-    signal(&frozen, "STOP").await?;
+    signal(&frozen, PROGRAM, "STOP").await?;
     eventually("another replica to lead", async || {
         ensure!(uid(&leader(t).await?) != uid(&frozen), "none does");
         Ok(())
     })
     .await?;
-    signal(&frozen, "CONT").await?;
-    restarted(t, &frozen).await
+    signal(&frozen, PROGRAM, "CONT").await?;
+    restarted(t, &frozen, PROGRAM).await
 }
 
 /// Drops every packet of the connections that `pod` has open, until `meanwhile` has ended. New ones work.
@@ -81,23 +94,32 @@ pub(crate) async fn silence(pod: &Value, meanwhile: impl Future<Output = Result<
     change("--delete").await
 }
 
-/// Gives the first of `orders` to these parts of the lab, and the second after `span`.
-pub(crate) async fn interrupt(t: &Scene, parts: &[String], orders: [&str; 2], span: Duration) -> Result<()> {
+/// Gives the first of `orders` to these parts of the lab, and the second once `meanwhile` has ended.
+pub(crate) async fn interrupt(
+    t: &Scene,
+    parts: &[String],
+    orders: [&str; 2],
+    meanwhile: impl Future<Output = Result<()>>,
+) -> Result<()> {
     for part in parts {
         t.lab.order(orders[0], part).await?;
     }
-    tokio::time::sleep(span).await;
+    meanwhile.await?;
     for part in parts {
         t.lab.order(orders[1], part).await?;
     }
     tokio::try_join!(management::ready(&t.lab.broker), install::api_server_ready(&t.api)).map(drop)
 }
 
-/// Returns once the pod has a new container that is Ready, or Weir has replaced it.
-pub(crate) async fn restarted(t: &Scene, pod: &Value) -> Result<()> {
+/// Returns once that container is a new one, and Ready, or Weir has replaced the pod.
+async fn restarted(t: &Scene, pod: &Value, container: &str) -> Result<()> {
     eventually("its container to be restarted", async || {
         let Some(now) = find(t, pod).await? else { return Ok(()) };
-        ensure!(container(&now) != container(pod) && is_ready(&now), "its status is {}", now["status"]);
+        ensure!(
+            text(&now, container) != text(pod, container) && is_ready(&now),
+            "its status is {}",
+            now["status"]
+        );
         Ok(())
     })
     .await
@@ -113,13 +135,7 @@ async fn find(t: &Scene, pod: &Value) -> Result<Option<Value>> {
     Ok(home.list(POD, "").await?.into_iter().find(|it| uid(it) == uid(pod)))
 }
 
-fn container(pod: &Value) -> &str {
-    text(pod, "/status/containerStatuses/0/containerID").trim_start_matches("containerd://")
-}
-
-async fn signal(pod: &Value, signal: &str) -> Result<()> {
-    command("ctr", ["--namespace=k8s.io", "tasks", "kill", "--signal", signal, container(pod)])
-        .run()
-        .await
-        .map(drop)
+async fn signal(pod: &Value, container: &str, signal: &str) -> Result<()> {
+    let id = text(pod, container).trim_start_matches("containerd://");
+    command("ctr", ["--namespace=k8s.io", "tasks", "kill", "--signal", signal, id]).run().await.map(drop)
 }

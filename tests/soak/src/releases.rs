@@ -1,98 +1,107 @@
-//! The faults that are releases.
+//! The faults that replace a consumer's pods: releases, and a rename.
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::stage::{CONSUMERS, LOGIN, Stage, are_pods_told_apart};
+use crate::{
+    consumer::{BALANCED, Consumer, LOGIN},
+    stage::{RECOVERY_TIMEOUT, Stage},
+};
 use weir_lab::{
-    api::{CONSUMER, SECRET, is_ready, name, text},
+    api::{CONSUMER, SECRET, is_ready, merged, name, text},
     scene::{Pods, image, uid},
+    wait::within,
 };
 
-/// Applies a program with these guards, and with no other.
-async fn apply(stage: &Stage, consumer: &str, program: Value, guards: &Value) -> Result<()> {
-    let mut strategy = json!({
-        "canary": null,
-        "waitForProgress": null,
-        "onFailure": null,
-        "progressDeadlineSeconds": null,
-        "minReadySeconds": 0,
-    });
-    for (field, value) in guards.as_object().into_iter().flatten() {
-        strategy[field] = value.clone();
-    }
-    let mut spec = program;
-    spec["updateStrategy"] = strategy;
-    stage.t.edit(CONSUMER, consumer, spec).await.map(drop)
+/// Applies its program with these variables added. Of `updateStrategy`, only `guards` is set.
+async fn apply(stage: &Stage, consumer: &Consumer, variables: &[(&str, &str)], guards: Value) -> Result<()> {
+    let mut spec = consumer.program(&stage.t, variables);
+    spec["updateStrategy"] = guards;
+    stage.t.edit(CONSUMER, &consumer.name(), spec).await.map(drop)
 }
 
-/// Begins a good release of both consumers.
-pub(crate) async fn good(stage: &Stage, waits_for_progress: bool) -> Result<()> {
-    stage.version.update(|version| version + 1);
-    for name in CONSUMERS {
-        let guards = json!({"waitForProgress": waits_for_progress && are_pods_told_apart(name)});
-        apply(stage, name, stage.program(&[]), &guards).await?;
-    }
-    Ok(())
+async fn apply_last_good(stage: &Stage, consumer: &Consumer) -> Result<()> {
+    apply(stage, consumer, &[], Value::Null).await
+}
+
+/// Begins a good release.
+pub(crate) async fn good(stage: &Stage, consumer: &Consumer) -> Result<()> {
+    consumer.version.update(|version| version + 1);
+    apply_last_good(stage, consumer).await
 }
 
 /// A release that never starts, during which an old pod is lost. That pod must come back as it was.
-pub(crate) async fn bad(stage: &Stage, consumer: &str) -> Result<()> {
-    let t = &stage.t;
-    t.set_image(consumer, "localhost/unpullable:1").await?;
-    t.says(CONSUMER, consumer, "Reconciling=True/Updating", "cannot pull image").await?;
-    let pods = t.pods(consumer).await?;
+pub(crate) async fn bad(stage: &Stage, consumer: &Consumer) -> Result<()> {
+    let (t, app) = (&stage.t, &consumer.name());
+    t.set_image(app, "localhost/unpullable:1").await?;
+    t.says(CONSUMER, app, "Reconciling=True/Updating", "cannot pull image").await?;
+    let pods = t.pods(app).await?;
     t.delete_pod(name(pods.values().find(|pod| is_ready(pod)).context("the release spread")?)).await?;
     let is_back = |pod: &&Value| is_ready(pod) && pods.values().all(|old| uid(old) != uid(pod));
-    t.pods_when(consumer, |now| now.values().find(is_back).is_some_and(|pod| image(pod).contains("example")))
+    t.pods_when(app, |now| now.values().find(is_back).is_some_and(|pod| image(pod).contains("example")))
         .await?;
-    apply(stage, consumer, stage.program(&[]), &json!({})).await
+    apply_last_good(stage, consumer).await
 }
 
-/// A good release, which holds at one pod of `consumer` until it is promoted.
-pub(crate) async fn canary(stage: &Stage, consumer: &str) -> Result<()> {
-    let (t, before) = (&stage.t, stage.t.pods(consumer).await?);
-    stage.version.update(|version| version + 1);
-    apply(stage, consumer, stage.program(&[]), &json!({"canary": {"pods": 1}})).await?;
-    let holding = t.says(CONSUMER, consumer, "Reconciling=True/CanaryHolding", "1 of").await?;
+/// A good release, which holds at one pod until it is promoted.
+pub(crate) async fn canary(stage: &Stage, consumer: &Consumer) -> Result<()> {
+    let (t, app) = (&stage.t, &consumer.name());
+    let before = t.pods(app).await?;
+    consumer.version.update(|version| version + 1);
+    apply(stage, consumer, &[], json!({"canary": {"pods": 1}})).await?;
+    let holding = t.says(CONSUMER, app, "Reconciling=True/CanaryHolding", "1 of").await?;
     stage.flowing().await?;
-    reached_one_pod(&before, &t.pods(consumer).await?)?;
-    let release = text(&holding, "/status/updateProgress/release");
-    t.annotate(CONSUMER, consumer, "weir.dev/promote", Some(release)).await?;
-    for name in CONSUMERS.into_iter().filter(|name| *name != consumer) {
-        apply(stage, name, stage.program(&[]), &json!({})).await?;
-    }
-    t.settled(consumer).await?;
-    apply(stage, consumer, stage.program(&[]), &json!({})).await
+    reached_one_pod(&before, &t.pods(app).await?)?;
+    t.annotate(CONSUMER, app, "weir.dev/promote", Some(text(&holding, "/status/updateProgress/release")))
+        .await?;
+    t.settled(app).await?;
+    apply_last_good(stage, consumer).await
 }
 
 /// A release whose pods are Ready and handle nothing or, where that would not be noticed, keep exiting.
-pub(crate) async fn rollback(stage: &Stage, consumer: &str) -> Result<()> {
-    let (t, before, waits) = (&stage.t, stage.t.pods(consumer).await?, are_pods_told_apart(consumer));
-    // A pod that keeps exiting may be Ready for a moment, so it must serve the default probation.
-    let guards = json!({
-        "waitForProgress": waits,
-        "minReadySeconds": null,
-        "onFailure": "Rollback",
-        "progressDeadlineSeconds": 20,
-    });
-    let flaw = if waits { ("ALWAYS_FAIL", "true") } else { ("RABBITMQ_STREAM_PORT", "1") };
-    apply(stage, consumer, stage.program(&[flaw]), &guards).await?;
-    t.says(CONSUMER, consumer, "Stalled=True/RolledBack", "every pod is back on the last good spec").await?;
-    reached_one_pod(&before, &t.pods(consumer).await?)?;
-    apply(stage, consumer, stage.program(&[]), &json!({})).await
+pub(crate) async fn rollback(stage: &Stage, consumer: &Consumer) -> Result<()> {
+    let (t, app) = (&stage.t, &consumer.name());
+    let before = t.pods(app).await?;
+    let flaw = match consumer.role {
+        BALANCED => ("RABBITMQ_STREAM_PORT", "1"),
+        role if role.has_delivery() => ("FAIL_FOR_SECONDS", "9999"),
+        _ => ("ALWAYS_FAIL", "true"),
+    };
+    apply(stage, consumer, &[flaw], json!({"onFailure": "Rollback", "progressDeadlineSeconds": 20})).await?;
+    t.says(CONSUMER, app, "Stalled=True/RolledBack", "every pod is back on the last good spec").await?;
+    reached_one_pod(&before, &t.pods(app).await?)?;
+    apply_last_good(stage, consumer).await
 }
 
-/// The pods get another user, and the old one is then deleted.
+/// The programs with their own client get another user, and the old one is then deleted.
 pub(crate) async fn rotate_secret(stage: &Stage) -> Result<()> {
     let (t, old_user) = (&stage.t, stage.user());
-    let before = futures::future::try_join_all(CONSUMERS.map(|name| t.pods(name))).await?;
+    let names = Vec::from_iter(stage.those(|role| !role.has_delivery()).into_iter().map(Consumer::name));
+    let before = futures::future::try_join_all(names.iter().map(|name| t.pods(name))).await?;
     stage.logins.update(|count| count + 1);
     t.api.patch(SECRET, LOGIN, stage.create_login().await?).await?;
-    for (name, before) in CONSUMERS.into_iter().zip(&before) {
-        t.pods_when(name, |now| kept(before, now) == 0).await?;
+    for (name, before) in names.iter().zip(&before) {
+        within(RECOVERY_TIMEOUT, "new pods", async || t.pods_when(name, |now| kept(before, now) == 0).await)
+            .await?;
     }
     t.broker.delete(&["users", &old_user]).await
+}
+
+/// As the manual says: a copy under a new name keeps the consumer name, and the old one is then deleted.
+pub(crate) async fn rename(stage: &Stage, consumer: &Consumer) -> Result<()> {
+    let (t, old_name) = (&stage.t, consumer.name());
+    let annotations = t.api.get(CONSUMER, &old_name).await?["metadata"]["annotations"].take();
+    let first_name = json!({"consumerName": format!("{}.{}-v0", t.namespace(), consumer.role.name)});
+    let copy =
+        json!({"metadata": {"annotations": annotations}, "spec": merged(consumer.spec(t), &first_name)});
+    consumer.renames.update(|count| count + 1);
+    t.api.create(CONSUMER, &consumer.name(), copy).await?;
+    match consumer.role.is_balanced {
+        true => t.ready(CONSUMER, &consumer.name()).await?,
+        false => t.says(CONSUMER, &consumer.name(), "Stalled=True/NameShared", "").await?,
+    };
+    t.api.delete(CONSUMER, &old_name).await?;
+    t.pods_when(&old_name, Pods::is_empty).await.map(drop)
 }
 
 fn kept(before: &Pods, now: &Pods) -> usize {

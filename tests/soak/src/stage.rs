@@ -1,75 +1,63 @@
-//! What the faults happen to: a super stream, its flow of messages, and a consumer of each assignment.
+//! What the faults happen to: a super stream, its flow of messages, and its consumers.
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use crate::consumer::{Consumer, LOGIN, ROLES, Role};
 use weir_lab::{
-    api::{CONSUMER, DEPLOYMENT, SECRET, STREAM, condition, items, merged},
-    consumed::Consumed,
+    api::{CONSUMER, SECRET, STREAM, condition, items},
     environment::{Lab, install},
     flow::Flow,
     promises::Limits,
     scene::Scene,
-    wait::eventually,
+    sidecar,
+    wait::{eventually, within},
 };
 
-pub(crate) const FIXED: &str = "fixed";
-pub(crate) const BALANCED: &str = "balanced";
-pub(crate) const CONSUMERS: [&str; 2] = [FIXED, BALANCED];
-/// The message that no handler can handle. The flow never counts so far.
-pub(crate) const POISON: u64 = u64::MAX - 1;
-/// The Secret that the pods log in with.
-pub(crate) const LOGIN: &str = "login";
-const BALANCED_PODS: usize = 2;
-
-/// The lab's one address for a cluster hides the pods' own. A Balanced pod then takes minutes to count as a reader, and
-/// is never restarted for being stuck.
-pub(crate) fn are_pods_told_apart(consumer: &str) -> bool {
-    consumer == FIXED
-}
+/// Long enough that a slow recovery is measured, and does not end the run.
+pub(crate) const RECOVERY_TIMEOUT: Duration = Duration::from_secs(420);
 
 pub(crate) struct Stage {
     pub t: Scene,
     pub flow: Flow,
-    /// In the order of [`CONSUMERS`].
-    pub logs: [Consumed; 2],
+    pub consumers: Vec<Consumer>,
     pub partitions: Cell<usize>,
-    /// Of the last good release.
-    pub version: Cell<u32>,
-    /// How many logins the pods have had before this one.
+    /// How many logins the programs with their own client have had before this one.
     pub logins: Cell<u32>,
 }
 
 impl Stage {
     pub(crate) async fn set_up(lab: &Lab) -> Result<Self> {
         let t = Scene::new(lab, "soak").await?;
-        resync_consumers(&t).await?;
-        let stage = Self {
-            logs: CONSUMERS.map(|name| Consumed::follow(lab, t.namespace(), name)),
-            t,
-            flow: Flow::default(),
-            partitions: Cell::new(2),
-            version: Cell::new(0),
-            logins: Cell::new(0),
-        };
+        let consumers = ROLES.into_iter().map(|role| Consumer::new(&t, role)).collect::<Result<_>>()?;
+        let stage =
+            Self { t, flow: Flow::default(), consumers, partitions: Cell::new(2), logins: Cell::new(0) };
         let t = &stage.t;
-        t.orders(json!({"partitions": stage.partitions.get(), "growth": "Ordered"})).await?;
+        t.orders(json!({"partitions": stage.partitions.get()})).await?;
         t.api.create(SECRET, LOGIN, stage.create_login().await?).await?;
-        let assignments = [
-            json!({"assignment": "PerPartition"}),
-            json!({"assignment": "Balanced", "replicas": BALANCED_PODS}),
-        ];
-        for (name, assignment) in CONSUMERS.into_iter().zip(assignments) {
-            let care = json!({
-                "restartOn": {"secrets": [LOGIN]},
-                "progress": {"stuckAfterSeconds": 15, "restart": "WhenStuck"},
-            });
-            t.running(name, merged(merged(stage.program(&[]), &care), &assignment)).await?;
-            t.annotate(CONSUMER, name, "update-sync-group", Some("soak")).await?;
+        sidecar::create_login(t).await?;
+        for consumer in &stage.consumers {
+            // Those with their own client roll at the same rotation, and so show whether a group takes turns.
+            let mut group = json!({"update-sync-group": "soak"});
+            if consumer.role.has_delivery() {
+                t.stream(&consumer.role.letters(), json!({"partitions": 1})).await?;
+                group = json!({});
+            }
+            let fields = json!({"metadata": {"annotations": group}, "spec": consumer.spec(t)});
+            t.api.create(CONSUMER, &consumer.name(), fields).await?;
         }
         Ok(stage)
+    }
+
+    /// The consumers with these roles.
+    pub(crate) fn those(&self, is_wanted: impl Fn(&Role) -> bool) -> Vec<&Consumer> {
+        self.consumers.iter().filter(|consumer| is_wanted(&consumer.role)).collect()
+    }
+
+    pub(crate) fn the(&self, role: Role) -> Result<&Consumer> {
+        self.those(|it| *it == role).pop().context("no consumer has that role")
     }
 
     pub(crate) fn user(&self) -> String {
@@ -83,26 +71,16 @@ impl Stage {
         Ok(json!({"stringData": {"RABBITMQ_USERNAME": user, "RABBITMQ_PASSWORD": format!("{user}-secret")}}))
     }
 
-    /// The example consumer in its last good version. Like most clients, it skips the backlog where it has no offset.
-    pub(crate) fn program(&self, variables: &[(&str, &str)]) -> Value {
-        let (version, poison) = (self.version.get().to_string(), POISON.to_string());
-        let usual = [("VERSION", &*version), ("FAIL_ON", &poison), ("START_AT_NEXT", "true")];
-        let mut program = self.t.example(&[&usual, variables].concat());
-        let pod = &mut program["consumerPodSpec"]["default"];
-        pod["terminationGracePeriodSeconds"] = json!(5);
-        let container = &mut pod["containers"][0];
-        let is_login = |it: &&Value| it["name"] == "RABBITMQ_USERNAME" || it["name"] == "RABBITMQ_PASSWORD";
-        container["env"] = items(&container["env"]).iter().filter(|it| !is_login(it)).cloned().collect();
-        container["envFrom"] = json!([{"secretRef": {"name": LOGIN}}]);
-        program
-    }
-
     /// Has the watch on the promises hold every stop of a pod to the limits of a release, or to none.
     pub(crate) fn set_limits(&self, are_binding: bool) {
-        for (name, slots) in CONSUMERS.into_iter().zip([self.partitions.get(), BALANCED_PODS]) {
+        for consumer in &self.consumers {
+            let (slots, is_grouped) =
+                (consumer.role.pods(self.partitions.get()), !consumer.role.has_delivery());
             match are_binding {
-                true => self.t.promises.limit(name, Limits { slots, max_unavailable: 1, is_grouped: true }),
-                false => self.t.promises.lift_limit(name),
+                true => {
+                    self.t.promises.limit(&consumer.name(), Limits { slots, max_unavailable: 1, is_grouped })
+                }
+                false => self.t.promises.lift_limit(&consumer.name()),
             }
         }
     }
@@ -110,7 +88,7 @@ impl Stage {
     /// Returns once another hundred messages are confirmed.
     pub(crate) async fn flowing(&self) -> Result<()> {
         let goal = self.flow.count() + 100;
-        eventually("messages to flow", async || {
+        within(RECOVERY_TIMEOUT, "messages to flow", async || {
             (self.flow.count() >= goal)
                 .then_some(())
                 .with_context(|| self.flow.failure().unwrap_or_else(|| "too few do".to_owned()))
@@ -118,11 +96,12 @@ impl Stage {
         .await
     }
 
-    /// Returns once both consumers have handled what is confirmed by now.
-    pub(crate) async fn caught_up(&self) -> Result<()> {
-        let confirmed = self.flow.confirmed();
-        for log in &self.logs {
-            log.each_of(&confirmed).await?;
+    /// Returns once the consumers with these roles have dealt with what is confirmed by now.
+    pub(crate) async fn caught_up(&self, is_wanted: impl Fn(&Role) -> bool) -> Result<()> {
+        let end = self.flow.end();
+        for consumer in self.those(is_wanted) {
+            within(RECOVERY_TIMEOUT, "the backlog to go", async || consumer.check_caught_up(&self.flow, end))
+                .await?;
         }
         Ok(())
     }
@@ -130,26 +109,46 @@ impl Stage {
     pub(crate) async fn recovered(&self) -> Result<()> {
         let t = &self.t;
         install::ready(&t.lab, &t.api).await?;
-        for name in CONSUMERS {
-            t.settled(name).await?;
-            t.when(CONSUMER, name, |it| condition(it, "Advancing")["status"] == "True").await?;
+        self.flowing().await?;
+        self.caught_up(|_| true).await?;
+        for name in self.consumers.iter().map(Consumer::name) {
+            let is_well = |it: &Value| {
+                ["Ready", "Advancing"].iter().all(|type_| condition(it, type_)["status"] == "True")
+            };
+            t.when_within(RECOVERY_TIMEOUT, CONSUMER, &name, is_well).await?;
+            t.settled(&name).await?;
         }
-        eventually("every pod to subscribe", async || {
+        let expected =
+            self.partitions.get() * ROLES.iter().map(Role::subscriptions_on_a_partition).sum::<usize>();
+        within(RECOVERY_TIMEOUT, "every pod to subscribe", async || {
             let count = items(&t.broker.get(&["stream", "consumers", "%"]).await?).len();
-            ensure!(count == (1 + BALANCED_PODS) * self.partitions.get(), "there are {count} subscriptions");
+            ensure!(count == expected, "there are {count} subscriptions of {expected}");
             Ok(())
         })
         .await?;
-        t.ready(STREAM, "orders").await?;
-        self.flowing().await
+        t.ready(STREAM, "orders").await.map(drop)
     }
-}
 
-/// The lab's controller has no resync of consumers to speak of, and only that notices a changed Secret.
-async fn resync_consumers(t: &Scene) -> Result<()> {
-    let system = t.api.within(install::NAMESPACE);
-    let mut spec = system.get(DEPLOYMENT, "weir-controller").await?["spec"].take();
-    spec["template"]["spec"]["containers"][0]["args"] = json!(["--resync=5s", "--consumer-resync=20s"]);
-    system.patch(DEPLOYMENT, "weir-controller", json!({"spec": spec})).await?;
-    install::ready(&t.lab, &t.api).await
+    /// The broker's nodes, as the lab names them.
+    pub(crate) fn broker_nodes(&self) -> Vec<String> {
+        match self.t.lab.broker.nodes.len() {
+            0 => vec!["broker".to_owned()],
+            count => (0..count).map(|index| format!("broker-{index}")).collect(),
+        }
+    }
+
+    /// The index of the node that leads the first partition.
+    pub(crate) async fn leading_node(&self) -> Result<usize> {
+        eventually("a leader", async || {
+            let queue = self.t.broker.get(&["queues", "%", "orders-0"]).await?;
+            self.t
+                .lab
+                .broker
+                .nodes
+                .iter()
+                .position(|node| queue["leader"] == node.node_name)
+                .context("there is none")
+        })
+        .await
+    }
 }

@@ -1,6 +1,8 @@
 //! A consumer under `delivery`. Weir posts each message here, and stores its offset after a 2xx.
 
 use std::{
+    fs,
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -33,6 +35,12 @@ struct Handler {
     /// Ask for a dead letter at the messages with these bodies, or with * at all
     #[arg(long, env = "REJECT_ON", value_delimiter = ',')]
     reject_on: Vec<String>,
+    /// While this file exists, fail at the bodies that end with its text
+    #[arg(long, env = "FAIL_FILE")]
+    fail_file: Option<PathBuf>,
+    /// While this file exists, ask for a dead letter at the bodies that end with its text
+    #[arg(long, env = "REJECT_FILE")]
+    reject_file: Option<PathBuf>,
     /// Fail at every message for this long after the start
     #[arg(long, env = "FAIL_FOR_SECONDS", default_value_t = 0)]
     fail_for_seconds: u64,
@@ -67,12 +75,18 @@ impl Handler {
         if self.hang_once_on.as_ref() == Some(&body) && header("Weir-Attempt") == "1" {
             std::future::pending::<()>().await;
         }
-        if self.fail_on.as_ref() == Some(&body) || self.started_at.elapsed().as_secs() < self.fail_for_seconds
+        let is_named_in = |file: &Option<PathBuf>| {
+            file.iter().flat_map(fs::read_to_string).any(|ending| body.ends_with(&ending))
+        };
+        if self.fail_on.as_ref() == Some(&body)
+            || is_named_in(&self.fail_file)
+            || self.started_at.elapsed().as_secs() < self.fail_for_seconds
         {
             eprintln!("{partition} at offset {offset}: cannot handle {body}");
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         }
-        if self.reject_on.iter().any(|bad| bad == "*" || *bad == body) {
+        if self.reject_on.iter().any(|bad| bad == "*" || *bad == body) || is_named_in(&self.reject_file) {
+            println!("rejected {partition} {offset} {body}");
             return (StatusCode::UNPROCESSABLE_ENTITY, [("Weir-Dead-Letter", "no such account")])
                 .into_response();
         }

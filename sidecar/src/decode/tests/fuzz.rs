@@ -1,8 +1,7 @@
-//! Good input, mutated at random. `WEIR_FUZZ_SECONDS=n` runs each test for that long.
-
-use std::time::{Duration, Instant};
+//! The chunks, the messages and the letters that producers choose, mutated.
 
 use fastrand::Rng;
+use serde_json::Value;
 use weir_shared::consumer::{Key, Property};
 
 use super::{
@@ -12,39 +11,23 @@ use super::{
     requests::requests,
     writing::{delivery, message},
 };
-use crate::decode::{key, request::Post, shown};
+use crate::decode::{key, pointer, request::Post, shown};
 
-fn mutated(rng: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
-    for _ in 0..rng.u8(1..4) {
-        let (start, any) = (rng.usize(..=bytes.len()), rng.u8(..));
-        let (removed, byte) = (rng.usize(..3), rng.choice([0, 0xFF, 0xE0, 0xD0, any, any]).unwrap());
-        // Mostly the length stays, so that the damage gets past the outer checks.
-        let added = if rng.u8(..4) > 0 { removed } else { rng.usize(..3) };
-        bytes.splice(start..bytes.len().min(start + removed), vec![byte; added]);
-    }
-    bytes
-}
-
-/// `attempt` tells whether its input was read in full. Some must be, and some not.
-fn fuzz(mut attempt: impl FnMut(&mut Rng) -> bool) {
-    let span =
-        std::env::var("WEIR_FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
-    let (began, mut runs, mut accepted) = (Instant::now(), 0_u64, 0);
-    while span.map_or(runs < 5000, |span| began.elapsed() < span) {
-        accepted += u64::from(attempt(&mut Rng::with_seed(runs)));
-        runs += 1;
-    }
-    println!("{runs} inputs, of which {accepted} were accepted");
-    assert!(accepted > runs / 100 && accepted < runs);
+fn seeds(some: impl Fn(&mut Rng) -> Vec<u8>) -> Vec<Vec<u8>> {
+    (0..60).map(|seed| some(&mut Rng::with_seed(seed))).collect()
 }
 
 #[test]
 fn a_fuzzed_chunk_gives_each_offset_in_turn_or_says_where_it_stops() {
-    fuzz(|rng| {
+    // The first byte is the count of messages.
+    let some_chunk = |rng: &mut Rng| {
         let (data, messages) = some_entries(rng);
-        let count = messages.len() as u64;
-        let (found, stop) = read(delivery(5, count as u32, mutated(rng, data)), 0);
-        let end = stop.as_ref().map_or(5 + count, |stop| stop.offsets.start);
+        [vec![messages.len() as u8], data].concat()
+    };
+    weir_fuzz::bytes(&seeds(some_chunk), |bytes| {
+        let Some((&count, data)) = bytes.split_first() else { return false };
+        let (found, stop) = read(delivery(5, count.into(), data.into()), 0);
+        let end = stop.as_ref().map_or(5 + u64::from(count), |stop| stop.offsets.start);
         assert!(found.iter().map(|(offset, _)| *offset).eq(5..end));
         assert!(found.iter().all(|(_, bytes)| bytes.len() <= MAX_BYTES as usize));
         stop.is_none()
@@ -59,10 +42,9 @@ fn a_fuzzed_message_sets_no_header_of_its_own_choosing() {
         Key::Property(Property::Subject),
         Key::Json(vec!["a".into(), "0".into()]),
     ];
-    fuzz(|rng| {
-        let sound = some_message(rng);
-        let message = message(7, mutated(rng, sound));
-        let key = key::of(&message.bytes, rng.choice(&places).unwrap());
+    weir_fuzz::bytes(&seeds(some_message), |bytes| {
+        let message = message(7, bytes.into());
+        let key = places.iter().filter_map(|place| key::of(bytes, place)).max();
         let Ok(request) = requests.build(&Post { message: message.clone(), key, attempt: 1 }) else {
             return false;
         };
@@ -84,9 +66,25 @@ fn a_fuzzed_message_sets_no_header_of_its_own_choosing() {
 
 #[test]
 fn a_fuzzed_message_comes_back_from_its_letter_and_a_fuzzed_letter_does_no_harm() {
-    fuzz(|rng| {
-        let sound = some_message(rng);
-        let written = assert_comes_back(mutated(rng, sound));
-        shown::of_letter(&message(0, mutated(rng, written.to_vec()))).source.is_some()
+    weir_fuzz::bytes(&seeds(|rng| assert_comes_back(some_message(rng)).into()), |bytes| {
+        assert_comes_back(bytes.into());
+        shown::of_letter(&message(0, bytes.into())).source.is_some()
+    });
+}
+
+#[test]
+fn a_fuzzed_body_has_the_key_that_a_whole_parse_finds() {
+    let steps = ["a".to_owned(), "1".to_owned()];
+    weir_fuzz::bytes(&[r#"{"b": {}, "a": [null, "é\"", 3]}"#, r#"{"a": 1, "a": {"1": -2.5}}"#], |body| {
+        let key = pointer::follow(body, &steps);
+        match serde_json::from_slice::<Value>(body).as_ref().map(|whole| whole.pointer("/a/1")) {
+            Ok(Some(Value::String(text))) => assert_eq!(key.as_ref(), Some(text)),
+            Ok(Some(scalar @ (Value::Number(_) | Value::Bool(_)))) => {
+                assert_eq!(serde_json::from_str::<Value>(key.as_ref().unwrap()).unwrap(), *scalar);
+            }
+            Ok(_) => assert_eq!(key, None),
+            Err(_) => {}
+        }
+        key.is_some()
     });
 }

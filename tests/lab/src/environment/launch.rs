@@ -36,7 +36,7 @@ pub async fn inside(request: &Request<'_>, work: impl AsyncFnOnce(Lab) -> Result
         status = lab.exec(&again) => status,
         _ = tokio::signal::ctrl_c() => Ok(ExitCode::from(130)),
     };
-    if !matches!(status, Ok(ExitCode::SUCCESS)) {
+    if request.purpose == Purpose::Measuring || !matches!(status, Ok(ExitCode::SUCCESS)) {
         keep_logs(&lab).await;
     }
     stop(request.name).await?;

@@ -38,18 +38,18 @@ pub enum Purpose {
     Standing,
     Demo,
     Tests,
-    /// The soak and the benchmarks.
+    /// The soak and the benchmarks, whose logs are always kept.
     Measuring,
 }
 
 impl Purpose {
     pub(super) fn controller_flags(self) -> &'static [&'static str] {
-        // A consumer is planned only when it is woken, so that a lost wake-up shows.
-        const NO_SAFETY_NET: &str = "--consumer-resync=1h";
         match self {
-            Self::Standing | Self::Demo => &[],
-            Self::Tests => &[NO_SAFETY_NET, "--resync=5s", "--quiet-window=30s", "--poll-interval=1s"],
-            Self::Measuring => &[NO_SAFETY_NET, "--resync=5s", "--quiet-window=30s"],
+            Self::Standing | Self::Demo | Self::Measuring => &[],
+            // A consumer is planned only when it is woken, so that a lost wake-up shows.
+            Self::Tests => {
+                &["--consumer-resync=1h", "--resync=5s", "--quiet-window=30s", "--poll-interval=1s"]
+            }
         }
     }
 }
