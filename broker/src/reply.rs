@@ -34,6 +34,7 @@ pub(crate) struct List<T, F> {
 enum Next {
     Start,
     ItemOrEnd,
+    Item,
     CommaOrEnd,
     Nothing,
 }
@@ -55,9 +56,10 @@ impl<T: DeserializeOwned, F: Fn(&T) -> bool> List<T, F> {
         let Some(first) = bytes.first() else { return Ok(None) };
         self.next = match (self.next, first) {
             (next, byte) if byte.is_ascii_whitespace() => next,
-            (Next::Start, b'[') | (Next::CommaOrEnd, b',') => Next::ItemOrEnd,
+            (Next::Start, b'[') => Next::ItemOrEnd,
+            (Next::CommaOrEnd, b',') => Next::Item,
             (Next::ItemOrEnd | Next::CommaOrEnd, b']') => Next::Nothing,
-            (Next::ItemOrEnd, b'{') => return self.item(bytes),
+            (Next::ItemOrEnd | Next::Item, b'{') => return self.item(bytes),
             _ => return Err(Error::NotABroker),
         };
         Ok(Some(1))
@@ -132,7 +134,8 @@ mod tests {
 
     #[test]
     fn anything_but_a_whole_list_is_refused() {
-        for text in ["", "[", "[{}", "[{},", "[{}{}]", "[1]", "{}", "[][]", "<html>", "[{\"a\" 1}]"] {
+        for text in ["", "[", "[{}", "[{},", "[{},]", "[{}{}]", "[1]", "{}", "[][]", "<html>", "[{\"a\" 1}]"]
+        {
             assert_eq!(read(text, 2), Err(Error::NotABroker), "{text}");
         }
     }

@@ -74,11 +74,15 @@ pub(crate) async fn freeze_leader(t: &Scene) -> Result<()> {
 pub(crate) async fn silence(pod: &Value, meanwhile: impl Future<Output = Result<()>>) -> Result<()> {
     let address = text(pod, "/status/podIP");
     let sockets = command("ss", ["-Htn", "state", "established", "dst", address]).run().await?;
-    let ports = sockets.lines().filter_map(|line| line.trim_end().rsplit(':').next());
-    let rules = Vec::from_iter(ports.flat_map(|port| {
+    // By both ports, as the pod may give the same one to a new connection that goes elsewhere.
+    let ports = sockets.lines().filter_map(|line| {
+        let mut ports = line.split_whitespace().rev().filter_map(|end| end.rsplit(':').next());
+        ports.next().zip(ports.next())
+    });
+    let rules = Vec::from_iter(ports.flat_map(|(of_pod, of_host)| {
         [
-            ["INPUT", "--source", address, "--sport", port],
-            ["OUTPUT", "--destination", address, "--dport", port],
+            ["INPUT", "--source", address, "--sport", of_pod, "--dport", of_host],
+            ["OUTPUT", "--destination", address, "--dport", of_pod, "--sport", of_host],
         ]
     }));
     ensure!(!rules.is_empty(), "{} has no connection", name(pod));
