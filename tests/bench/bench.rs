@@ -1,10 +1,15 @@
 //! What every part of the benchmark runs against.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use weir_lab::{
     command::command,
     environment::{Lab, processes::Processes},
 };
+
+/// A consumer's figures may reach its status a poll and half a minute after they have changed.
+pub(crate) const FIGURES_DELAY: Duration = Duration::from_secs(35);
 
 /// The lab, with a controller of our own in place of the installed one: it has the default flags, and can be
 /// restarted and measured.

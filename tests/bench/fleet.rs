@@ -14,15 +14,13 @@ use weir_lab::{
 };
 
 use crate::{
-    bench::Bench,
+    bench::{Bench, FIGURES_DELAY},
     figures::{Rounds, timed},
     pods::{Progress, remove},
 };
 
 /// A whole resync, so that it holds all that the controller ever does at rest.
 const REST: Duration = Duration::from_secs(60);
-/// A consumer's figures may reach its status a poll and half a minute after it is Ready.
-const FIGURES_DELAY: Duration = Duration::from_secs(35);
 
 pub(crate) async fn run(bench: &Bench) -> Result<()> {
     let mut own_times = Vec::new();

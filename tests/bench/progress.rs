@@ -17,11 +17,11 @@ use weir_lab::{
     messages,
     process_facts::{memory, processor_time, running},
     scene::Scene,
-    wait::eventually,
+    wait::{eventually, within},
 };
 
 use crate::{
-    bench::Bench,
+    bench::{Bench, FIGURES_DELAY},
     figures::{Rounds, percentile, timed},
     pods::{Progress, remove},
     tap::Tap,
@@ -62,8 +62,13 @@ pub(crate) async fn offsets(bench: &Bench) -> Result<()> {
     );
 
     client.close().await?;
-    // Each partition needs a last peek, and status its last write.
-    sleep(SPAN).await;
+    // Behind an offset that stands still, each backlog is counted chunk by chunk. Status then needs its last write.
+    within(Duration::from_secs(600), "the counting to end", async || {
+        ensure!(tap.next().await?.peeks.is_empty(), "the controller still peeks");
+        Ok(())
+    })
+    .await?;
+    sleep(FIGURES_DELAY).await;
     quiet_polls(&t, &tap).await?;
     remove(&t).await
 }

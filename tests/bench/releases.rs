@@ -1,14 +1,15 @@
 //! Releases: of real pods with messages flowing, and of ten times the pod specs.
 
-use std::{collections::HashMap, time::Duration};
+use std::{cell::Cell, collections::HashMap, mem::ManuallyDrop, pin::pin, time::Duration};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use rabbitmq_stream_client::types::Message;
 use serde_json::{Value, json};
 use weir_lab::{
     api::{CONSUMER, POD, merged},
-    consumed::Consumed,
-    flow::Flow,
+    consumed::{Consumed, Line},
+    messages,
     process_facts::processor_time,
     scene::{Scene, simulated},
     sidecar,
@@ -21,6 +22,8 @@ use crate::{
 };
 
 const PODS: usize = 8;
+/// On each partition.
+const MESSAGE_INTERVAL: Duration = Duration::from_millis(50);
 /// By default, the first pod of a release must stay Ready for this long.
 const PROBATION_SECONDS: f64 = 10.0;
 
@@ -104,7 +107,7 @@ pub(crate) async fn real(bench: &Bench) -> Result<()> {
         }
         anyhow::Ok(())
     };
-    while_flowing(&t, &flow, measure).await?;
+    flow.during(&t, measure).await?;
     by_default.report("rolling 8 real pods with default settings", "s");
     let [median, least, most] = [50, 0, 100].map(|percent| percentile(&extra_seconds, percent));
     println!(
@@ -127,7 +130,7 @@ pub(crate) async fn delivered(bench: &Bench) -> Result<()> {
 
     let (flow, mut times, mut gaps) = (Flow::default(), Vec::new(), Vec::new());
     let measure = async {
-        let (_, at_rest) = unread(&flow, &log, timed(log.all_of(8000))).await?;
+        let (_, at_rest) = unread(&flow, &log, timed(flow.handled(&log, 20))).await?;
         for version in ["1", "2"] {
             let release = json!({"podMetadata": {"labels": {"version": version}}, "updateStrategy": null});
             let (seconds, of_partitions) = unread(&flow, &log, roll(&t, "app", release)).await?;
@@ -136,7 +139,7 @@ pub(crate) async fn delivered(bench: &Bench) -> Result<()> {
         }
         anyhow::Ok(at_rest)
     };
-    let at_rest = while_flowing(&t, &flow, measure).await?;
+    let at_rest = flow.during(&t, measure).await?;
     println!(
         "rolling 8 Balanced pods under delivery, in {times:.0?} s: a partition was unread for {:.2} s, at most {:.2}; \
          with no release for {:.2} s, at most {:.2}",
@@ -148,25 +151,49 @@ pub(crate) async fn delivered(bench: &Bench) -> Result<()> {
     remove(&t).await
 }
 
-async fn while_flowing<T>(t: &Scene, flow: &Flow, work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::select! {
-        outcome = work => outcome,
-        stopped = flow.run(t, "orders", 80, Duration::from_millis(100)) => Err(stopped),
+/// Numbered messages at a steady pace, so that any longer pause is the consumer's.
+#[derive(Default)]
+struct Flow {
+    sent: Cell<u64>,
+}
+
+impl Flow {
+    async fn during<T>(&self, t: &Scene, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let (broker, mut producers) = (messages::connect(&t.broker).await?, Vec::new());
+        for index in 0..PODS {
+            // Dropped while open, it would block this thread.
+            producers.push(ManuallyDrop::new(broker.producer().build(&format!("orders-{index}")).await?));
+        }
+        let (mut work, mut ticks) = (pin!(work), tokio::time::interval(MESSAGE_INTERVAL));
+        loop {
+            tokio::select! {
+                outcome = &mut work => return outcome,
+                _ = ticks.tick() => for producer in &mut producers {
+                    let number = self.sent.replace(self.sent.get() + 1);
+                    producer.send(Message::builder().body(number.to_string()).build(), async |_| {}).await?;
+                },
+            }
+        }
+    }
+
+    /// The log, once it has the messages of this many more seconds.
+    async fn handled(&self, log: &Consumed, seconds: u64) -> Result<Vec<Line>> {
+        let more = PODS as u64 * seconds * 1000 / MESSAGE_INTERVAL.as_millis() as u64;
+        log.all_of(self.sent.get() + more).await
     }
 }
 
-/// The seconds that `work` gives, and each partition's longest pause between two handled messages meanwhile. The
-/// producer's own pauses count too.
+/// The seconds that `work` gives, and each partition's longest pause between two handled messages meanwhile.
 async fn unread(
     flow: &Flow,
     log: &Consumed,
     work: impl Future<Output = Result<f64>>,
 ) -> Result<(f64, Vec<f64>)> {
-    log.all_of(flow.count() as u64 + 400).await?;
+    flow.handled(log, 2).await?;
     let began = Timestamp::now();
     let seconds = work.await?;
     let (mut last, mut longest) = (HashMap::new(), HashMap::new());
-    for line in log.all_of(flow.count() as u64 + 400).await? {
+    for line in flow.handled(log, 2).await? {
         if let Some(before) = last.insert(line.partition.clone(), line.at).filter(|_| line.at > began) {
             let known = longest.entry(line.partition).or_insert(0.0);
             *known = line.at.duration_since(before).as_secs_f64().max(*known);

@@ -21,7 +21,7 @@ for program in $programs; do
     rm -rf "$folder"
     mkdir -p "$folder/seeds"
     WEIR_FUZZ_SEEDS=$folder/seeds "${test[@]}" >"$folder/log"
-    cargo afl fuzz -i "$folder/seeds" -o "$folder" -V "$seconds" -G 16384 -- "${test[@]}" >>"$folder/log"
+    cargo afl fuzz -i "$folder/seeds" -o "$folder" -V "$seconds" -G 16384 -- "${test[@]}" >>"$folder/log" 2>&1
     awk -v name="${name##*:}" '{ of[$1] = $3 } END {
       print name ": " of["execs_done"] " inputs, " of["edges_found"] " edges, " of["saved_crashes"] " failures, " of["saved_hangs"] " hangs"
       exit of["saved_crashes"] + of["saved_hangs"] > 0

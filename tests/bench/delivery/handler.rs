@@ -2,14 +2,19 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
 use anyhow::{Result, ensure};
-use axum::{Router, body::Bytes, http::StatusCode};
+use axum::{
+    Router,
+    body::to_bytes,
+    extract::Request,
+    http::{HeaderMap, StatusCode},
+};
 use parking_lot::Mutex;
 use tokio::{net::TcpListener, sync::oneshot};
 use weir_lab::wait::within;
@@ -24,6 +29,7 @@ pub(super) fn body(number: usize, bytes: usize) -> String {
 #[derive(Default)]
 struct Log {
     count: AtomicUsize,
+    first_headers: OnceLock<HeaderMap>,
     /// Each message's number, and when it came.
     arrivals: Mutex<Vec<(usize, Instant)>>,
 }
@@ -41,8 +47,10 @@ impl Handler {
         listener.set_nonblocking(true)?;
         let ((running, dropped), kept) = (oneshot::channel(), log.clone());
         let handler = Self { port: listener.local_addr()?.port(), log, _running: running };
-        let serve = async move |body: Bytes| {
-            let number = str::from_utf8(&body[..DIGITS]).unwrap().parse().unwrap_or(0);
+        let serve = async move |request: Request| {
+            kept.first_headers.get_or_init(|| request.headers().clone());
+            let body = to_bytes(request.into_body(), usize::MAX).await.unwrap_or_default();
+            let number = str::from_utf8(body.get(..DIGITS).unwrap_or_default()).unwrap().parse().unwrap_or(0);
             kept.arrivals.lock().push((number, Instant::now()));
             if !takes.is_zero() {
                 tokio::time::sleep(takes).await;
@@ -81,6 +89,10 @@ impl Handler {
             Ok(())
         })
         .await
+    }
+
+    pub(super) fn first_headers(&self) -> HeaderMap {
+        self.log.first_headers.get().cloned().unwrap_or_default()
     }
 
     pub(super) fn arrivals(&self) -> Vec<(usize, Instant)> {

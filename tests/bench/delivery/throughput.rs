@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Result, ensure};
 use axum::{
     body::{Body, Bytes},
-    http::{Request, StatusCode},
+    http::{HeaderMap, Request, StatusCode, header::HOST},
 };
 use futures::future::try_join_all;
 use hyper_util::rt::TokioIo;
@@ -67,23 +67,30 @@ async fn one_at_a_time(t: &Scene) -> Result<()> {
 }
 
 async fn many_in_flight(t: &Scene) -> Result<()> {
-    let mut rounds = Rounds::default();
-    for _ in 0..ROUNDS {
+    let (mut against_bare, mut against_alike) = (Rounds::default(), Rounds::default());
+    // It scatters more than the other rows, as the sidecar, the handler and the broker have two cores between them.
+    for _ in 0..2 * ROUNDS + 1 {
         let handler = Handler::fast()?;
         let weir = pace(&handler, Reader::sidecar(t, &handler, 1, &keyed(IN_FLIGHT))?, WARM_AFTER).await?;
-        let handler = Handler::fast()?;
-        let peer = tokio::select! {
-            failed = try_join_all((0..IN_FLIGHT).map(|_| generate_load(handler.port))) => return failed.map(drop),
-            peer = measure(&handler, std::process::id(), WARM_AFTER) => peer?,
-        };
-        rounds.push(weir.per_second, peer.per_second);
+        let only_host = HeaderMap::from_iter([(HOST, "127.0.0.1".try_into()?)]);
+        for (rounds, headers) in
+            [(&mut against_bare, only_host), (&mut against_alike, handler.first_headers())]
+        {
+            let handler = Handler::fast()?;
+            let load = try_join_all((0..IN_FLIGHT).map(|_| generate_load(handler.port, &headers)));
+            let peer = tokio::select! {
+                failed = load => return failed.map(drop),
+                peer = measure(&handler, std::process::id(), WARM_AFTER) => peer?,
+            };
+            rounds.push(weir.per_second, peer.per_second);
+        }
     }
-    rounds.report("64 in flight, against a load generator", "a second");
+    against_bare.report("64 in flight, against a load generator that sends only the body", "a second");
+    against_alike.report("The same, against one that sends the sidecar's headers too", "a second");
     Ok(())
 }
 
-/// It sends the same body, with no header but the host and the length.
-async fn generate_load(port: u16) -> Result<()> {
+async fn generate_load(port: u16, headers: &HeaderMap) -> Result<()> {
     let socket = TcpStream::connect(("127.0.0.1", port)).await?;
     socket.set_nodelay(true)?;
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
@@ -91,9 +98,9 @@ async fn generate_load(port: u16) -> Result<()> {
     let body = Bytes::from(body(0, MESSAGE_BYTES));
     loop {
         sender.ready().await?;
-        sender
-            .send_request(Request::post("/").header("host", "127.0.0.1").body(Body::from(body.clone()))?)
-            .await?;
+        let mut request = Request::post("/").body(Body::from(body.clone()))?;
+        request.headers_mut().clone_from(headers);
+        sender.send_request(request).await?;
     }
 }
 
