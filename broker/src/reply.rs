@@ -55,7 +55,7 @@ impl<T: DeserializeOwned, F: Fn(&T) -> bool> List<T, F> {
     fn step(&mut self, bytes: &[u8]) -> Result<Option<usize>, Error> {
         let Some(first) = bytes.first() else { return Ok(None) };
         self.next = match (self.next, first) {
-            (next, byte) if byte.is_ascii_whitespace() => next,
+            (next, b' ' | b'\t' | b'\n' | b'\r') => next,
             (Next::Start, b'[') => Next::ItemOrEnd,
             (Next::CommaOrEnd, b',') => Next::Item,
             (Next::ItemOrEnd | Next::CommaOrEnd, b']') => Next::Nothing,
@@ -134,8 +134,20 @@ mod tests {
 
     #[test]
     fn anything_but_a_whole_list_is_refused() {
-        for text in ["", "[", "[{}", "[{},", "[{},]", "[{}{}]", "[1]", "{}", "[][]", "<html>", "[{\"a\" 1}]"]
-        {
+        for text in [
+            "",
+            "[",
+            "[{}",
+            "[{},",
+            "[{},]",
+            "[]\x0C",
+            "[{}{}]",
+            "[1]",
+            "{}",
+            "[][]",
+            "<html>",
+            "[{\"a\" 1}]",
+        ] {
             assert_eq!(read(text, 2), Err(Error::NotABroker), "{text}");
         }
     }

@@ -30,6 +30,7 @@ impl Lookout {
     }
 
     pub(super) fn advance(&mut self, step: &mut Step) {
+        // The second round only asks to be woken for the next look.
         while step.has_reached(self.due_at) {
             step.act(Action::AskAnotherNode);
             self.pause = MAX_PAUSE.min(2 * self.pause);
