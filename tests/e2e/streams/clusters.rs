@@ -102,7 +102,8 @@ async fn a_probe_finds_each_partitions_only_copy(
 }
 
 async fn one_node_that_is_cut_off_or_hangs_is_no_news(t: &Scene) -> Result<()> {
-    let cluster = OwnBroker::start(t, 3, "").await?;
+    // Weir keeps its connections, and by chance none may lead to the third node. So each ends after a few calls.
+    let cluster = OwnBroker::start_with(t, 3, "", |_| "management.ssl.max_keepalive = 20".to_owned()).await?;
     let first = Management::new(&cluster.broker.nodes[0], &t.broker.vhost)?;
     first.create_vhost().await?;
     // This user is not shown the cluster's nodes.
