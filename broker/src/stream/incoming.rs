@@ -54,3 +54,19 @@ impl<R: AsyncBufRead + Unpin> Incoming<R> {
         head.decode(bytes.into()).map(Some)
     }
 }
+
+/// One whole frame, for a caller that gives up the connection when it gives up the wait. Of a larger chunk, it keeps only the header.
+pub(super) async fn read_frame(
+    reader: &mut (impl AsyncBufRead + Unpin),
+    max_chunk_bytes: u32,
+) -> Result<Frame, Error> {
+    let mut incoming = Incoming::new(reader, max_chunk_bytes);
+    loop {
+        if let Some(frame) = incoming.read().await? {
+            while incoming.surplus > 0 {
+                incoming.read().await?;
+            }
+            return Ok(frame);
+        }
+    }
+}

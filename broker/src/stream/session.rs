@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use tokio::{
-    io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, WriteHalf},
+    io::{self, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, WriteHalf},
     time::timeout,
 };
 
 use super::{
     error::Error,
-    frame::{Answer, Delivery, Frame, HEAD_BYTES, Head},
+    frame::{Answer, Delivery, Frame},
+    incoming::read_frame,
     protocol::{LOOPBACK_ONLY, NO_SUCH_MECHANISM, NOT_AVAILABLE, OK},
     request::{self, Request},
 };
@@ -187,7 +188,7 @@ async fn write(writer: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> Result<(
 }
 
 async fn read_replies(
-    reader: &mut (impl AsyncRead + Unpin),
+    reader: &mut Reader,
     ids: &[u32],
     max_chunk_bytes: u32,
     group: &mut Group,
@@ -210,21 +211,4 @@ async fn read_replies(
         }
     }
     Ok(replies)
-}
-
-/// Of a larger chunk, it reads only the header.
-pub(super) async fn read_frame(
-    reader: &mut (impl AsyncRead + Unpin),
-    max_chunk_bytes: u32,
-) -> Result<Frame, Error> {
-    let mut head = [0; HEAD_BYTES];
-    reader.read_exact(&mut head).await.map_err(failed)?;
-    let head = Head::parse(head, max_chunk_bytes)?;
-    let mut needed = vec![0; head.needed as usize];
-    reader.read_exact(&mut needed).await.map_err(failed)?;
-    let dropped = io::copy(&mut reader.take(head.surplus.into()), &mut io::sink()).await.map_err(failed)?;
-    if dropped < head.surplus.into() {
-        return Err(Error::Closed);
-    }
-    head.decode(needed.into())
 }

@@ -11,10 +11,10 @@ use weir_shared::partition::{Extent, Refusal};
 use super::{
     error::Error,
     frame::{Answer, Delivery, Frame},
-    incoming::Incoming,
+    incoming::{Incoming, read_frame},
     probe::extent,
     request::Request,
-    session::{Client, Session, read_frame},
+    session::{Client, Session},
 };
 
 pub(super) fn frame(key: u16, fields: &[&[u8]]) -> Vec<u8> {
@@ -74,7 +74,8 @@ async fn frames_read_back_however_they_are_split_and_never_when_cut_short() {
     for seed in 0..500 {
         let rng = &mut Rng::with_seed(seed);
         let (bytes, frames): (Vec<_>, Vec<_>) = (0..5).map(|_| some_frame(rng)).unzip();
-        let (mut sender, mut receiver) = tokio::io::duplex(rng.usize(1..40));
+        let (mut sender, receiver) = tokio::io::duplex(rng.usize(1..40));
+        let mut receiver = BufReader::new(receiver);
         let cut = &bytes[0][..rng.usize(..bytes[0].len())];
         let sent = [&bytes.concat(), cut].concat();
         tokio::spawn(async move { sender.write_all(&sent).await });

@@ -135,8 +135,7 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
         if let (Some(status), Some(broker)) = (&status, &findings.broker) {
             monitor_if_confirmed(environment, snapshot, status, broker);
         }
-        let written = write_status(environment, snapshot, status.as_deref(), events).await?;
-        written.iter().for_each(|written| self.memory.note_version(written));
+        let written = self.write_status(environment, snapshot, status.as_deref(), events).await?;
         self.memory.troubled_since = match &action {
             Action::WaitOut(_, since) => Some(*since),
             Action::Confirm(_) | Action::Retry | Action::Rest | Action::ReportUnreadable => None,
@@ -186,13 +185,35 @@ impl<E: Environment> Reconciler<E> for StreamReconciler {
         let outcome = Outcome::NotReady(obstacle.why.clone());
         let Plan { status, events, .. } =
             Plan::reporting(snapshot, stored, &outcome, environment.now(), Action::Retry);
-        let written = write_status(environment, snapshot, status.as_deref(), events).await?;
-        written.iter().for_each(|written| self.memory.note_version(written));
-        Ok(())
+        self.write_status(environment, snapshot, status.as_deref(), events).await.map(drop)
     }
 }
 
 impl StreamReconciler {
+    /// It gives the resource as it then is, if there was a status to write.
+    async fn write_status<E: Environment>(
+        &mut self,
+        environment: &E,
+        snapshot: &Snapshot,
+        status: Option<&SuperStreamStatus>,
+        events: Vec<Event>,
+    ) -> Result<Option<Snapshot>, CallError<E::Error>> {
+        if let Some(latest) = status.or(snapshot.status.as_ref()) {
+            environment.publish(&snapshot.key, latest);
+        }
+        let mut written = None;
+        if let (Some(new), Some(old)) = (status, &snapshot.status) {
+            let result = environment.write_status(snapshot, new).await;
+            let latest = result.map_err(|source| CallError::new("write the status", source))?;
+            self.memory.note_version(written.insert(latest));
+            log_reported(transitions(&old.conditions, &new.conditions));
+        }
+        if !events.is_empty() {
+            environment.record(snapshot, events);
+        }
+        Ok(written)
+    }
+
     fn needs_since(&mut self, detail: &Detail, snapshot: &Snapshot, now: Timestamp) -> Timestamp {
         if *detail != Detail::Needs {
             return now;
@@ -212,28 +233,6 @@ fn monitor_if_confirmed<E: Environment>(
     if snapshot.spec.as_ref().is_ok_and(|stream| !reference::has_changed(stream, status, &broker.address())) {
         environment.monitor_on(&snapshot.key, broker);
     }
-}
-
-/// It gives the resource as it then is, if there was a status to write.
-async fn write_status<E: Environment>(
-    environment: &E,
-    snapshot: &Snapshot,
-    status: Option<&SuperStreamStatus>,
-    events: Vec<Event>,
-) -> Result<Option<Snapshot>, CallError<E::Error>> {
-    if let Some(latest) = status.or(snapshot.status.as_ref()) {
-        environment.publish(&snapshot.key, latest);
-    }
-    let mut written = None;
-    if let (Some(new), Some(old)) = (status, &snapshot.status) {
-        let result = environment.write_status(snapshot, new).await;
-        written = Some(result.map_err(|source| CallError::new("write the status", source))?);
-        log_reported(transitions(&old.conditions, &new.conditions));
-    }
-    if !events.is_empty() {
-        environment.record(snapshot, events);
-    }
-    Ok(written)
 }
 
 async fn set_finalizer<E: Environment>(
