@@ -14,6 +14,7 @@ mod polling;
 mod progress;
 mod releases;
 mod reset;
+mod steady;
 mod tap;
 mod yes;
 

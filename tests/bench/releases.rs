@@ -1,15 +1,10 @@
 //! Releases: of real pods with messages flowing, and of ten times the pod specs.
 
-use std::{cell::Cell, collections::HashMap, mem::ManuallyDrop, pin::pin, time::Duration};
-
 use anyhow::Result;
-use jiff::Timestamp;
-use rabbitmq_stream_client::types::Message;
 use serde_json::{Value, json};
 use weir_lab::{
     api::{CONSUMER, POD, merged},
-    consumed::{Consumed, Line},
-    messages,
+    consumed::Consumed,
     process_facts::processor_time,
     scene::{Scene, simulated},
     sidecar,
@@ -19,11 +14,10 @@ use crate::{
     bench::Bench,
     figures::{Rounds, percentile, timed},
     pods::{Progress, SIDES, Side, is_ready_now, remove},
+    steady::SteadyProducer,
 };
 
 const PODS: usize = 8;
-/// On each partition.
-const MESSAGE_INTERVAL: Duration = Duration::from_millis(50);
 /// By default, the first pod of a release must stay Ready for this long.
 const PROBATION_SECONDS: f64 = 10.0;
 
@@ -88,18 +82,19 @@ pub(crate) async fn real(bench: &Bench) -> Result<()> {
     Side::Peer.create(&t, PODS, &peer, false).await?;
     Progress::of(&t, POD).pods_ready(2 * PODS, "0").await?;
 
-    let (flow, [mut by_default, mut unguarded, mut gaps]) = (Flow::default(), <[Rounds; 3]>::default());
+    let (producer, [mut by_default, mut unguarded, mut gaps]) =
+        (SteadyProducer::new(PODS), <[Rounds; 3]>::default());
     let mut extra_seconds = Vec::new();
     let measure = async {
         t.says(CONSUMER, "weir", "Consuming=True/AllPartitionsRead", "").await?;
         t.when(CONSUMER, "weir", |it| it["status"]["partitionsWithOffsets"] == "0-7").await?;
         for version in ["1", "2", "3", "4", "5"] {
             let defaults = json!({"podMetadata": {"labels": {"version": version}}, "updateStrategy": null});
-            let (guarded, _) = unread(&flow, &ours, roll(&t, "weir", defaults)).await?;
-            let (peer, peers_gaps) = unread(&flow, &theirs, Side::Peer.roll(&t, PODS, version)).await?;
+            let (guarded, _) = producer.unread(&ours, roll(&t, "weir", defaults)).await?;
+            let (peer, peers_gaps) = producer.unread(&theirs, Side::Peer.roll(&t, PODS, version)).await?;
             roll(&t, "weir", json!({"updateStrategy": {"waitForProgress": false, "minReadySeconds": 0}}))
                 .await?;
-            let (bare, our_gaps) = unread(&flow, &ours, Side::Weir.roll(&t, PODS, version)).await?;
+            let (bare, our_gaps) = producer.unread(&ours, Side::Weir.roll(&t, PODS, version)).await?;
             by_default.push(guarded, peer);
             extra_seconds.push((guarded - PROBATION_SECONDS - peer) / PODS as f64);
             unguarded.push(bare, peer);
@@ -107,7 +102,7 @@ pub(crate) async fn real(bench: &Bench) -> Result<()> {
         }
         anyhow::Ok(())
     };
-    flow.during(&t, measure).await?;
+    producer.during(&t, measure).await?;
     by_default.report("rolling 8 real pods with default settings", "s");
     let [median, least, most] = [50, 0, 100].map(|percent| percentile(&extra_seconds, percent));
     println!(
@@ -128,18 +123,18 @@ pub(crate) async fn delivered(bench: &Bench) -> Result<()> {
     let spec = json!({"assignment": "Balanced", "replicas": PODS});
     t.running("app", sidecar::handler(&[], spec)).await?;
 
-    let (flow, mut times, mut gaps) = (Flow::default(), Vec::new(), Vec::new());
+    let (producer, mut times, mut gaps) = (SteadyProducer::new(PODS), Vec::new(), Vec::new());
     let measure = async {
-        let (_, at_rest) = unread(&flow, &log, timed(flow.handled(&log, 20))).await?;
+        let (_, at_rest) = producer.unread(&log, timed(producer.handled(&log, 20))).await?;
         for version in ["1", "2"] {
             let release = json!({"podMetadata": {"labels": {"version": version}}, "updateStrategy": null});
-            let (seconds, of_partitions) = unread(&flow, &log, roll(&t, "app", release)).await?;
+            let (seconds, of_partitions) = producer.unread(&log, roll(&t, "app", release)).await?;
             times.push(seconds);
             gaps.extend(of_partitions);
         }
         anyhow::Ok(at_rest)
     };
-    let at_rest = flow.during(&t, measure).await?;
+    let at_rest = producer.during(&t, measure).await?;
     println!(
         "rolling 8 Balanced pods under delivery, in {times:.0?} s: a partition was unread for {:.2} s, at most {:.2}; \
          with no release for {:.2} s, at most {:.2}",
@@ -149,55 +144,4 @@ pub(crate) async fn delivered(bench: &Bench) -> Result<()> {
         percentile(&at_rest, 100)
     );
     remove(&t).await
-}
-
-/// Numbered messages at a steady pace, so that any longer pause is the consumer's.
-#[derive(Default)]
-struct Flow {
-    sent: Cell<u64>,
-}
-
-impl Flow {
-    async fn during<T>(&self, t: &Scene, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let (broker, mut producers) = (messages::connect(&t.broker).await?, Vec::new());
-        for index in 0..PODS {
-            // Dropped while open, it would block this thread.
-            producers.push(ManuallyDrop::new(broker.producer().build(&format!("orders-{index}")).await?));
-        }
-        let (mut work, mut ticks) = (pin!(work), tokio::time::interval(MESSAGE_INTERVAL));
-        loop {
-            tokio::select! {
-                outcome = &mut work => return outcome,
-                _ = ticks.tick() => for producer in &mut producers {
-                    let number = self.sent.replace(self.sent.get() + 1);
-                    producer.send(Message::builder().body(number.to_string()).build(), async |_| {}).await?;
-                },
-            }
-        }
-    }
-
-    /// The log, once it has the messages of this many more seconds.
-    async fn handled(&self, log: &Consumed, seconds: u64) -> Result<Vec<Line>> {
-        let more = PODS as u64 * seconds * 1000 / MESSAGE_INTERVAL.as_millis() as u64;
-        log.all_of(self.sent.get() + more).await
-    }
-}
-
-/// The seconds that `work` gives, and each partition's longest pause between two handled messages meanwhile.
-async fn unread(
-    flow: &Flow,
-    log: &Consumed,
-    work: impl Future<Output = Result<f64>>,
-) -> Result<(f64, Vec<f64>)> {
-    flow.handled(log, 2).await?;
-    let began = Timestamp::now();
-    let seconds = work.await?;
-    let (mut last, mut longest) = (HashMap::new(), HashMap::new());
-    for line in flow.handled(log, 2).await? {
-        if let Some(before) = last.insert(line.partition.clone(), line.at).filter(|_| line.at > began) {
-            let known = longest.entry(line.partition).or_insert(0.0);
-            *known = line.at.duration_since(before).as_secs_f64().max(*known);
-        }
-    }
-    Ok((seconds, longest.into_values().collect()))
 }

@@ -26,6 +26,10 @@ pub(super) fn body(number: usize, bytes: usize) -> String {
     format!("{number:0DIGITS$}{}", "x".repeat(bytes - DIGITS))
 }
 
+fn number(body: &[u8]) -> Option<usize> {
+    str::from_utf8(body.get(..DIGITS)?).ok()?.parse().ok()
+}
+
 #[derive(Default)]
 struct Log {
     count: AtomicUsize,
@@ -50,7 +54,8 @@ impl Handler {
         let serve = async move |request: Request| {
             kept.first_headers.get_or_init(|| request.headers().clone());
             let body = to_bytes(request.into_body(), usize::MAX).await.unwrap_or_default();
-            let number = str::from_utf8(body.get(..DIGITS).unwrap_or_default()).unwrap().parse().unwrap_or(0);
+            // A sender that is stopped may leave half a request.
+            let Some(number) = number(&body) else { return StatusCode::BAD_REQUEST };
             kept.arrivals.lock().push((number, Instant::now()));
             if !takes.is_zero() {
                 tokio::time::sleep(takes).await;

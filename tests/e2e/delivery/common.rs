@@ -26,9 +26,3 @@ pub(crate) fn repeats(lines: &[Line]) -> usize {
 pub(crate) fn restarts(pod: &Value, list: &str) -> u64 {
     pod["status"][list][0]["restartCount"].as_u64().unwrap()
 }
-
-pub(crate) async fn kill_sidecar(pod: &Value) -> Result<()> {
-    let container =
-        text(pod, "/status/initContainerStatuses/0/containerID").trim_start_matches("containerd://");
-    command("ctr", ["--namespace=k8s.io", "task", "kill", "--signal=KILL", container]).run().await.map(drop)
-}

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use weir_lab::{consumed::Consumed, sidecar};
+use weir_lab::{consumed::Consumed, container::Container, sidecar};
 
-use super::common::{LOGIN, create_login, handler, kill_sidecar, repeats, restarts};
+use super::common::{LOGIN, create_login, handler, repeats, restarts};
 use crate::{
     examples::common::CAUGHT_UP,
     support::{
@@ -122,7 +122,7 @@ async fn a_sidecar_that_is_killed_or_loses_its_password_loses_nothing(t: &Scene)
     let pod =
         t.running("app", handler(&[("WORK_MILLISECONDS", "20")], json!({}))).await?.remove("app-0").unwrap();
     consumed.all_of(100).await?;
-    kill_sidecar(&pod).await?;
+    Container::Sidecar.signal(&pod, "KILL").await?;
     // A second's work, the request in flight, and a store that was on its way.
     let repeated = repeats(&consumed.all_of(300).await?);
     assert!(repeated <= 102, "{repeated} were repeated");

@@ -1,16 +1,13 @@
 //! `kubectl weir redrive`, with real pods.
 
-use weir_lab::consumed::Consumed;
+use weir_lab::{consumed::Consumed, container::Container};
 
 use super::common::{app, prepare, refusal, sorted_bodies};
-use crate::{
-    delivery::common::kill_sidecar,
-    support::{
-        batch,
-        letters::{letters_wait, peeked},
-        prelude::*,
-        user::User,
-    },
+use crate::support::{
+    batch,
+    letters::{letters_wait, peeked},
+    prelude::*,
+    user::User,
 };
 
 cases! {
@@ -96,7 +93,7 @@ async fn a_second_redrive_is_refused_and_a_killed_sidecar_loses_no_letter(t: &Sc
         assert_holds(refusal(&user, "redrive app").await?, "another redrive is under way");
         assert_eq!(sorted_bodies(&consumed.lines()?).windows(2).find(|two| two[0] == two[1]), None);
         // The first pod hands the letters out.
-        kill_sidecar(&t.api.get(POD, "app-0").await?).await
+        Container::Sidecar.signal(&t.api.get(POD, "app-0").await?, "KILL").await
     };
     let (said, ()) = tokio::try_join!(refusal(&user, "redrive app"), meddle)?;
     assert_holds(said, "the rest still wait: run it again");

@@ -5,6 +5,7 @@ pub mod api;
 pub mod archive;
 pub mod command;
 pub mod consumed;
+pub mod container;
 pub mod demo;
 pub mod environment;
 pub mod flow;

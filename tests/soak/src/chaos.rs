@@ -8,12 +8,14 @@ use fastrand::Rng;
 use crate::{
     consumer::{Consumer, Habit},
     faults::Fault,
-    growth, letters, offsets,
-    outages::{self, PROGRAM, SIDECAR},
-    releases,
+    growth, letters, offsets, outages, releases,
     stage::Stage,
 };
-use weir_lab::{api::POD, environment::install};
+use weir_lab::{
+    api::POD,
+    container::Container::{Program, Sidecar},
+    environment::install,
+};
 
 /// Returns once Weir and the consumers have recovered from it.
 pub(crate) async fn deal(stage: &Stage, fault: Fault, victim: &Consumer, rng: &mut Rng) -> Result<()> {
@@ -35,10 +37,10 @@ pub(crate) async fn deal(stage: &Stage, fault: Fault, victim: &Consumer, rng: &m
         Fault::RotateSecret => releases::rotate_secret(stage).await?,
         Fault::Rename => releases::rename(stage, victim).await?,
         Fault::Evict => outages::evict(t, &pod).await?,
-        Fault::KillConsumer => outages::kill(t, &pod, PROGRAM).await?,
-        Fault::KillSidecar => outages::kill(t, &pod, SIDECAR).await?,
+        Fault::KillConsumer => outages::kill(t, &pod, Program).await?,
+        Fault::KillSidecar => outages::kill(t, &pod, Sidecar).await?,
         Fault::HangHandler => outages::hang(t, name, &pod).await?,
-        Fault::PauseHandler => outages::pause(&pod, span).await?,
+        Fault::PauseHandler => outages::pause(&pod, a_while).await?,
         Fault::HandlerOutage => victim.with_habit(Habit::Fail, "", a_while).await?,
         Fault::RejectAndRedrive => letters::reject(stage, victim).await?,
         Fault::SilenceConsumer => outages::silence(&pod, stage.recovered()).await?,
@@ -57,12 +59,12 @@ pub(crate) async fn deal(stage: &Stage, fault: Fault, victim: &Consumer, rng: &m
         Fault::KillWebhook => {
             let webhooks =
                 t.api.within(install::NAMESPACE).list(POD, "app.kubernetes.io/name=weir-webhook").await?;
-            outages::kill(t, &rng.choice(webhooks).context("there is no webhook")?, PROGRAM).await?
+            outages::kill(t, &rng.choice(webhooks).context("there is no webhook")?, Program).await?
         }
         // A leader at rest has nothing to get wrong, so each of these meets a release.
         Fault::KillLeader => {
             releases::good(stage, victim).await?;
-            outages::kill(t, &outages::leader(t).await?, PROGRAM).await?
+            outages::kill(t, &outages::leader(t).await?, Program).await?
         }
         Fault::FreezeLeader => {
             releases::good(stage, victim).await?;

@@ -5,11 +5,10 @@ use serde_json::{Value, json};
 
 use crate::{
     consumer::{FIXED, Habit, KEYED, SPREAD},
-    outages,
     stage::{RECOVERY_TIMEOUT, Stage},
 };
 use weir_lab::{
-    api::{CONSUMER, POD, STREAM},
+    api::{CONSUMER, POD, STREAM, items},
     wait::within,
 };
 
@@ -29,7 +28,6 @@ pub(crate) async fn ordered_without_the_leader(stage: &Stage) -> Result<()> {
     stage.caught_up(|role| role.is_balanced).await?;
     let count = double(stage, "Ordered").await?;
     drop(stopped_producer);
-    let leader = &stage.broker_nodes()[stage.leading_node().await?..][..1];
     let record_barriers = async {
         t.annotate(STREAM, "orders", "weir.dev/producers-restarted", Some(&count.to_string())).await?;
         // After an outage, the broker may list the publisher of a failed batch for minutes, and Weir waits for that to go.
@@ -38,7 +36,7 @@ pub(crate) async fn ordered_without_the_leader(stage: &Stage) -> Result<()> {
         }
         Ok(())
     };
-    outages::interrupt(t, leader, ["cut-off", "reconnect"], record_barriers).await?;
+    stage.without_the_leader(record_barriers).await?;
     stage.flowing().await?;
     for name in &behind {
         t.edit(CONSUMER, name, json!({"suspendedRoutingKeys": null})).await?;
@@ -52,9 +50,8 @@ pub(crate) async fn auto(stage: &Stage) -> Result<()> {
     let grow = async {
         for consumer in [keyed, spread] {
             let are_all_behind = |it: &Value| {
-                it["status"]["partitions"]
-                    .as_array()
-                    .is_some_and(|all| all.iter().all(|it| it["state"] == "NotMoving"))
+                let partitions = items(&it["status"]["partitions"]);
+                !partitions.is_empty() && partitions.iter().all(|it| it["state"] == "NotMoving")
             };
             t.when(CONSUMER, &consumer.name(), are_all_behind).await?;
         }

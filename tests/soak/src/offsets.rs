@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::{
     consumer::{Consumer, POISON},
-    outages,
     stage::{RECOVERY_TIMEOUT, Stage},
 };
 use weir_lab::{
@@ -45,9 +44,8 @@ pub(crate) async fn replay(stage: &Stage, consumer: &str) -> Result<()> {
 
 /// The same, while the node that led the first partition is cut off. It still takes stores, and loses them later.
 pub(crate) async fn replay_without_the_leader(stage: &Stage, consumer: &str) -> Result<()> {
-    let (t, since) = (&stage.t, recent_moment(stage).await?);
-    let leader = &stage.broker_nodes()[stage.leading_node().await?..][..1];
-    outages::interrupt(t, leader, ["cut-off", "reconnect"], replay_from(t, consumer, since)).await
+    let since = recent_moment(stage).await?;
+    stage.without_the_leader(replay_from(&stage.t, consumer, since)).await
 }
 
 /// The same, while one node copies the first partition anew. The pods that the reset restarts may reach that node too.

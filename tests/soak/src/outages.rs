@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use weir_lab::{
     api::{CONSUMER, LEASE, POD, is_ready, name, text},
     command::{Run, command},
+    container::Container::{self, Program},
     environment::install,
     management,
     scene::{Scene, uid},
@@ -16,10 +17,6 @@ use weir_lab::{
 
 /// A partition that has been restarted lately waits longer for its next restart.
 const HEALING_TIMEOUT: Duration = Duration::from_secs(600);
-
-/// Where a pod's status names each of its containers.
-pub(crate) const PROGRAM: &str = "/status/containerStatuses/0/containerID";
-pub(crate) const SIDECAR: &str = "/status/initContainerStatuses/0/containerID";
 
 pub(crate) async fn evict(t: &Scene, pod: &Value) -> Result<()> {
     eventually("the budget to allow it", async || {
@@ -30,9 +27,9 @@ pub(crate) async fn evict(t: &Scene, pod: &Value) -> Result<()> {
 }
 
 /// Kills a pod's container as running out of memory would.
-pub(crate) async fn kill(t: &Scene, pod: &Value, container: &str) -> Result<()> {
+pub(crate) async fn kill(t: &Scene, pod: &Value, container: Container) -> Result<()> {
     t.promises.excuse(pod);
-    signal(pod, container, "KILL").await?;
+    container.signal(pod, "KILL").await?;
     restarted(t, pod, container).await
 }
 
@@ -40,15 +37,15 @@ pub(crate) async fn kill(t: &Scene, pod: &Value, container: &str) -> Result<()> 
 pub(crate) async fn hang(t: &Scene, consumer: &str, pod: &Value) -> Result<()> {
     t.edit(CONSUMER, consumer, json!({"progress": {"stuckAfterSeconds": 15, "restart": "WhenStuck"}}))
         .await?;
-    signal(pod, PROGRAM, "STOP").await?;
+    Program.signal(pod, "STOP").await?;
     within(HEALING_TIMEOUT, "Weir to replace the hung pod", async || has_gone(t, pod).await).await?;
     t.edit(CONSUMER, consumer, json!({"progress": null})).await.map(drop)
 }
 
-pub(crate) async fn pause(pod: &Value, span: Duration) -> Result<()> {
-    signal(pod, PROGRAM, "STOP").await?;
-    tokio::time::sleep(span).await;
-    signal(pod, PROGRAM, "CONT").await
+pub(crate) async fn pause(pod: &Value, meanwhile: impl Future<Output = Result<()>>) -> Result<()> {
+    Program.signal(pod, "STOP").await?;
+    meanwhile.await?;
+    Program.signal(pod, "CONT").await
 }
 
 pub(crate) async fn leader(t: &Scene) -> Result<Value> {
@@ -60,14 +57,14 @@ pub(crate) async fn leader(t: &Scene) -> Result<Value> {
 /// The leader wakes while its successor is at work, and must then exit.
 pub(crate) async fn freeze_leader(t: &Scene) -> Result<()> {
     let frozen = leader(t).await?;
-    signal(&frozen, PROGRAM, "STOP").await?;
+    Program.signal(&frozen, "STOP").await?;
     eventually("another replica to lead", async || {
         ensure!(uid(&leader(t).await?) != uid(&frozen), "none does");
         Ok(())
     })
     .await?;
-    signal(&frozen, PROGRAM, "CONT").await?;
-    restarted(t, &frozen, PROGRAM).await
+    Program.signal(&frozen, "CONT").await?;
+    restarted(t, &frozen, Program).await
 }
 
 /// Drops every packet of the connections that `pod` has open, until `meanwhile` has ended. New ones work.
@@ -116,14 +113,10 @@ pub(crate) async fn interrupt(
 }
 
 /// Returns once that container is a new one, and Ready, or Weir has replaced the pod.
-async fn restarted(t: &Scene, pod: &Value, container: &str) -> Result<()> {
+async fn restarted(t: &Scene, pod: &Value, container: Container) -> Result<()> {
     eventually("its container to be restarted", async || {
         let Some(now) = find(t, pod).await? else { return Ok(()) };
-        ensure!(
-            text(&now, container) != text(pod, container) && is_ready(&now),
-            "its status is {}",
-            now["status"]
-        );
+        ensure!(container.id(&now) != container.id(pod) && is_ready(&now), "its status is {}", now["status"]);
         Ok(())
     })
     .await
@@ -137,9 +130,4 @@ async fn has_gone(t: &Scene, pod: &Value) -> Result<()> {
 async fn find(t: &Scene, pod: &Value) -> Result<Option<Value>> {
     let home = t.api.within(text(pod, "/metadata/namespace"));
     Ok(home.list(POD, "").await?.into_iter().find(|it| uid(it) == uid(pod)))
-}
-
-async fn signal(pod: &Value, container: &str, signal: &str) -> Result<()> {
-    let id = text(pod, container).trim_start_matches("containerd://");
-    command("ctr", ["--namespace=k8s.io", "tasks", "kill", "--signal", signal, id]).run().await.map(drop)
 }

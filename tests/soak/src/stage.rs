@@ -5,7 +5,10 @@ use std::{cell::Cell, time::Duration};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::consumer::{Consumer, LOGIN, ROLES, Role};
+use crate::{
+    consumer::{Consumer, LOGIN, ROLES, Role},
+    outages,
+};
 use weir_lab::{
     api::{CONSUMER, SECRET, STREAM, condition, items},
     environment::{Lab, install},
@@ -135,6 +138,12 @@ impl Stage {
             0 => vec!["broker".to_owned()],
             count => (0..count).map(|index| format!("broker-{index}")).collect(),
         }
+    }
+
+    /// Cuts off the node that leads the first partition, until `meanwhile` has ended.
+    pub(crate) async fn without_the_leader(&self, meanwhile: impl Future<Output = Result<()>>) -> Result<()> {
+        let leader = &self.broker_nodes()[self.leading_node().await?..][..1];
+        outages::interrupt(&self.t, leader, ["cut-off", "reconnect"], meanwhile).await
     }
 
     /// The index of the node that leads the first partition.
