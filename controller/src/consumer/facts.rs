@@ -129,15 +129,18 @@ pub(super) fn letter_streams(
     let describe = |name: &str| {
         let key = ObjectKey::new(&known.key.namespace, name);
         let stream = caches.streams.get(&key)?;
-        let mut rivals = caches.consumers.by_index(&key);
-        rivals.retain(|other| other.letter_stream().as_ref() == Some(&key));
-        let first =
-            rivals.iter().map(|other| claim_on(name, other)).min().filter(|it| *it < claim_on(name, known));
+        let mut writers = caches.consumers.by_index(&key);
+        writers.retain(|other| other.key != known.key && other.letter_stream().as_ref() == Some(&key));
+        let first = writers.iter().min_by_key(|other| claim_on(name, other));
+        // Under one name on one stream, as during a rename, two consumers have the same letters.
+        let rival = first.filter(|first| {
+            claim_on(name, first) < claim_on(name, known) && first.name_on_stream() != known.name_on_stream()
+        });
         let facts = LetterStream {
             topology: stream.confirmed.clone(),
             retention: stream.retention,
             has_other_address: address(&stream).zip(source.and_then(address)).is_some_and(|(a, b)| a != b),
-            serves: first.map(|(.., rival)| rival.to_owned()).filter(|rival| *rival != known.key.name),
+            serves: rival.map(|rival| rival.key.name.clone()),
         };
         Some((name.to_owned(), facts))
     };

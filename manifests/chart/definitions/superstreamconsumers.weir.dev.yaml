@@ -200,7 +200,7 @@ spec:
                           name:
                             description: >-
                               A SuperStream of this namespace, on the broker and the vhost of the one that is
-                              read. It serves one consumer.
+                              read. It serves one consumer name.
                             nullable: true
                             type: string
                         type: object

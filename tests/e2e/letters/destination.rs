@@ -13,6 +13,7 @@ use crate::{
 cases! {
     Shared: [
         pods_wait_for_it_only_until_its_name_is_known_and_it_serves_one_consumer,
+        a_renamed_balanced_consumer_runs_beside_the_old_one_and_keeps_its_letters,
         #[slow] one_on_another_broker_is_refused,
         #[slow] waiting_letters_put_off_a_tighter_retention_and_their_loss_is_told,
     ],
@@ -52,6 +53,27 @@ async fn pods_wait_for_it_only_until_its_name_is_known_and_it_serves_one_consume
     t.api.delete(STREAM, "failed").await?;
     t.says(CONSUMER, "app", UNUSABLE, "does not exist: create it").await?;
     assert!(writes_there(&t.successor(&t.delete_pod("app-0").await?).await?));
+    Ok(())
+}
+
+async fn a_renamed_balanced_consumer_runs_beside_the_old_one_and_keeps_its_letters(t: &Scene) -> Result<()> {
+    tokio::try_join!(t.orders(json!({"partitions": 1})), create_failed(t))?;
+    let balanced = merged(spec(), &json!({"assignment": "Balanced", "replicas": 1}));
+    t.running("old", balanced.clone()).await?;
+    t.publish(LETTERS, 3, 1).await?;
+
+    let old_name = json!({"consumerName": format!("{}.old", t.namespace())});
+    let pods = t.running("app", merged(balanced.clone(), &old_name)).await?;
+    letters_wait(t, 3).await?;
+    assert_eq!(t.ready(CONSUMER, "old").await?["status"]["readyReplicas"], 1);
+    t.consumer("another", balanced).await?;
+    t.says(CONSUMER, "another", UNUSABLE, "serves SuperStreamConsumer old").await?;
+
+    t.api.delete(CONSUMER, "old").await?;
+    t.says(CONSUMER, "another", UNUSABLE, "serves SuperStreamConsumer app").await?;
+    t.publish(LETTERS, 1, 1).await?;
+    letters_wait(t, 4).await?;
+    assert_eq!(t.settled("app").await?, pods);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! What the files of one run say of each other. A cluster may hold more, so these are only warnings.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use weir_shared::{
     admission::Kind,
@@ -11,6 +11,13 @@ use weir_shared::{
     stream::Stream,
 };
 
+/// A stream, and a consumer name on it.
+type NameOnStream = (ObjectKey, String);
+
+fn name_on_stream(consumer: &Consumer) -> NameOnStream {
+    (consumer.stream.clone(), consumer.consumer_name.clone())
+}
+
 /// The objects that can be referred to.
 #[derive(Default)]
 pub(crate) struct Directory {
@@ -19,9 +26,9 @@ pub(crate) struct Directory {
     /// With its stream, if it is valid.
     consumers: HashMap<ObjectKey, Option<ObjectKey>>,
     /// The consumers of each stream and consumer name, each with whether it is Balanced.
-    names: HashMap<(ObjectKey, String), BTreeMap<ObjectKey, bool>>,
+    names: HashMap<NameOnStream, BTreeMap<ObjectKey, bool>>,
     /// The consumers that write dead letters to each stream.
-    letter_writers: HashMap<ObjectKey, BTreeSet<ObjectKey>>,
+    letter_writers: HashMap<ObjectKey, BTreeMap<ObjectKey, NameOnStream>>,
 }
 
 impl Directory {
@@ -35,13 +42,15 @@ impl Directory {
             Kind::SuperStreamConsumer => {
                 let consumer = Consumer::parse(subject).ok();
                 self.consumers.insert(address.clone(), consumer.as_ref().map(|it| it.stream.clone()));
-                if let Some(stream) = consumer.as_ref().and_then(|it| letter_stream(address, it)) {
-                    self.letter_writers.entry(stream).or_default().insert(address.clone());
+                let Some(consumer) = consumer else { return };
+                if let Some(stream) = letter_stream(address, &consumer) {
+                    self.letter_writers
+                        .entry(stream)
+                        .or_default()
+                        .insert(address.clone(), name_on_stream(&consumer));
                 }
-                if let Some(Consumer { stream, consumer_name, assignment, .. }) = consumer {
-                    let namesakes = self.names.entry((stream, consumer_name)).or_default();
-                    namesakes.insert(address.clone(), assignment != Assignment::PerPartition);
-                }
+                let namesakes = self.names.entry(name_on_stream(&consumer)).or_default();
+                namesakes.insert(address.clone(), consumer.assignment != Assignment::PerPartition);
             }
             Kind::OffsetReset => {}
         }
@@ -75,7 +84,7 @@ impl Directory {
     }
 
     fn of_name(&self, address: &ObjectKey, consumer: &Consumer) -> Option<Fault> {
-        let namesakes = self.names.get(&(consumer.stream.clone(), consumer.consumer_name.clone()))?;
+        let namesakes = self.names.get(&name_on_stream(consumer))?;
         let is_balanced = consumer.assignment != Assignment::PerPartition;
         let rivals =
             namesakes.iter().filter(|(other, is_too)| *other != address && !(is_balanced && **is_too));
@@ -93,10 +102,12 @@ impl Directory {
         if !self.streams.is_empty() && !self.streams.contains_key(&stream) {
             return undefined(DEAD_LETTER_REFERENCE, Kind::SuperStream, &stream, &self.streams);
         }
-        let rivals = some_of(self.letter_writers.get(&stream)?.iter().filter(|other| *other != address));
+        let (writers, own_name) = (self.letter_writers.get(&stream)?, name_on_stream(consumer));
+        let rivals = writers.iter().filter(|(other, name)| *other != address && **name != own_name);
+        let rivals = some_of(rivals.map(|(other, _)| other));
         let message = format!(
-            "SuperStream {stream} takes the dead letters of SuperStreamConsumer {rivals} too, and serves only one: give \
-             each a SuperStream of its own"
+            "SuperStream {stream} takes the dead letters of SuperStreamConsumer {rivals} too, and serves only one \
+             consumer name: give each a SuperStream of its own"
         );
         (!rivals.is_empty()).then(|| Fault { field: DEAD_LETTER_REFERENCE.to_owned(), message })
     }

@@ -68,16 +68,20 @@ async fn a_rename_must_pin_the_name_on_the_broker() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_stream_for_dead_letters_must_be_there_and_serve_one_consumer() -> Result<()> {
+async fn a_stream_for_dead_letters_must_be_there_and_serve_one_consumer_name() -> Result<()> {
     let dead_letter = json!({"superStreamReference": {"name": "failed"}});
     let delivery = json!({"port": 8080, "connectionSecret": {"name": "login"}, "deadLetter": dead_letter});
     let [a, b] = ["a", "b"].map(|name| consumer(name, "app:1", spec(json!({"delivery": delivery}))));
+    let balanced =
+        json!({"delivery": delivery, "assignment": "Balanced", "replicas": 1, "consumerName": "default.old"});
+    let [old, new] = ["old", "new"].map(|name| consumer(name, "app:1", spec(balanced.clone())));
     let [orders, failed] = ["orders", "failed"].map(|name| stream(name, json!({})));
     let repository = Repository::with(&[("all.yaml", "")]).await?;
     for (objects, code, words) in [
         (vec![&orders, &failed, &a], 0, "0 denied"),
         (vec![&orders, &a], 1, "SuperStream default/failed is in none of these files"),
         (vec![&orders, &failed, &a, &b], 1, "takes the dead letters of SuperStreamConsumer default/b too"),
+        (vec![&orders, &failed, &old, &new], 0, "0 denied"),
     ] {
         repository
             .write("all.yaml", &Vec::from_iter(objects.iter().map(|it| it.to_string())).join("\n---\n"))?;

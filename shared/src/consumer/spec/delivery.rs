@@ -77,7 +77,7 @@ impl DeadLetterSpec {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct DeadLetterReferenceSpec {
-    /// A SuperStream of this namespace, on the broker and the vhost of the one that is read. It serves one consumer.
+    /// A SuperStream of this namespace, on the broker and the vhost of the one that is read. It serves one consumer name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
 }

@@ -153,7 +153,7 @@ pub struct LetterStream {
     pub retention: Retention,
     /// Whether its broker's address differs from that of the stream that is read.
     pub has_other_address: bool,
-    /// Another consumer that names it, and was first.
+    /// The consumer that was first to name it, if that has another consumer name or stream.
     pub serves: Option<String>,
 }
 

@@ -92,7 +92,7 @@ fn first_partition(snapshot: &Snapshot, name: &str, known: Option<&str>) -> Resu
     }
     if let Some(rival) = &stream.serves {
         return Err(unusable(&format!(
-            "serves SuperStreamConsumer {rival}: give each consumer one of its own"
+            "serves SuperStreamConsumer {rival}: give each consumer name one of its own"
         )));
     }
     match known.filter(|known| *known != partition) {
