@@ -123,9 +123,9 @@ async fn react(bench: &Bench, round: u64) -> Result<(f64, f64)> {
     let t = Scene::new(&bench.lab, &format!("reaction-{round}")).await?;
     t.orders(json!({"partitions": 1})).await?;
     messages::publish(&t.broker, "orders", 0..2).await?;
-    let client = messages::client(&t.broker).await?;
     for name in ["hung", "asleep"] {
-        client.store_offset(name, "orders-0", 1).await?;
+        // The two messages lie behind the two reserved offsets.
+        t.store(name, "orders-0", [3]).await?;
     }
     let hung = json!({"consumerName": "hung", "progress": {"stuckAfterSeconds": STUCK_AFTER as u64}});
     t.running("hung", merged(t.example(&[("WORK_MILLISECONDS", "9999999")]), &hung)).await?;
