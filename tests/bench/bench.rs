@@ -11,6 +11,11 @@ use weir_lab::{
 /// A consumer's figures may reach its status a poll and half a minute after they have changed.
 pub(crate) const FIGURES_DELAY: Duration = Duration::from_secs(35);
 
+/// The offset of the last of `count` messages on a new partition, whose first two offsets Weir reserves.
+pub(crate) fn last_offset(count: u64) -> u64 {
+    count + 1
+}
+
 /// The lab, with a controller of our own in place of the installed one: it has the default flags, and can be
 /// restarted and measured.
 pub(crate) struct Bench {

@@ -14,7 +14,7 @@ use weir_lab::{
 };
 
 use crate::{
-    bench::{Bench, FIGURES_DELAY},
+    bench::{Bench, FIGURES_DELAY, last_offset},
     figures::{Rounds, timed},
     pods::{Progress, remove},
 };
@@ -88,7 +88,7 @@ pub(crate) async fn at_rest(bench: &Bench) -> Result<()> {
     for partition in ["orders-0", "orders-1", "orders-2"] {
         t.publish(partition, 10, 1).await?;
         for name in &names {
-            client.store_offset(name, partition, 9).await?;
+            client.store_offset(name, partition, last_offset(10)).await?;
         }
     }
     client.close().await?;

@@ -21,7 +21,7 @@ use weir_lab::{
 };
 
 use crate::{
-    bench::{Bench, FIGURES_DELAY},
+    bench::{Bench, FIGURES_DELAY, last_offset},
     figures::{Rounds, percentile, timed},
     pods::{Progress, remove},
     tap::Tap,
@@ -124,8 +124,7 @@ async fn react(bench: &Bench, round: u64) -> Result<(f64, f64)> {
     t.orders(json!({"partitions": 1})).await?;
     messages::publish(&t.broker, "orders", 0..2).await?;
     for name in ["hung", "asleep"] {
-        // The two messages lie behind the two reserved offsets.
-        t.store(name, "orders-0", [3]).await?;
+        t.store(name, "orders-0", [last_offset(2)]).await?;
     }
     let hung = json!({"consumerName": "hung", "progress": {"stuckAfterSeconds": STUCK_AFTER as u64}});
     t.running("hung", merged(t.example(&[("WORK_MILLISECONDS", "9999999")]), &hung)).await?;
