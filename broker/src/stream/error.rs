@@ -70,3 +70,8 @@ impl Error {
         }
     }
 }
+
+/// For a connection that is open, whose host need not be named.
+pub(super) fn failed(error: io::Error) -> Error {
+    Error::of_io(&error, "")
+}

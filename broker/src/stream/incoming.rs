@@ -5,9 +5,8 @@ use std::mem;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 use super::{
-    error::Error,
+    error::{Error, failed},
     frame::{Frame, HEAD_BYTES, Head},
-    session::failed,
 };
 
 pub(super) struct Incoming<R> {

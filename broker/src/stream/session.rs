@@ -8,7 +8,7 @@ use tokio::{
 };
 
 use super::{
-    error::Error,
+    error::{Error, failed},
     frame::{Answer, Delivery, Frame},
     incoming::read_frame,
     protocol::{LOOPBACK_ONLY, NO_SUCH_MECHANISM, NOT_AVAILABLE, OK},
@@ -176,10 +176,6 @@ impl Session {
     pub(super) async fn close(mut self) {
         drop(self.exchange(&[Request::Close]).await);
     }
-}
-
-pub(super) fn failed(error: io::Error) -> Error {
-    Error::of_io(&error, "")
 }
 
 async fn write(writer: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> Result<(), Error> {

@@ -13,14 +13,14 @@ use weir_shared::{
 };
 
 use super::{
-    error::Error,
+    error::{Error, failed},
     frame::{Answer, Delivery, Frame},
     incoming::Incoming,
     login::Login,
     probe::extent,
     protocol::{NO_OFFSET, OK, refusal, refusal_to_subscribe},
     request::{self, Request},
-    session::{Reader, Session, Writer, failed},
+    session::{Reader, Session, Writer},
 };
 
 /// The broker sends something at least this often, and drops a connection that is silent for twice as long. The process
